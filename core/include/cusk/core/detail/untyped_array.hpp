@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+
+#include <cusk/core/buffer.hpp>
+#include <cusk/core/dtype.hpp>
+#include <cusk/core/shape.hpp>
+#include <cusk/core/slice.hpp>
+
+namespace cusk::detail {
+
+/// An Array without its static type, so that the logic of views and copies is compiled once.
+struct UntypedArray {
+  Buffer buffer;
+  std::int64_t offset = 0;  ///< Of the first element within the buffer, in elements.
+  DType dtype;
+  Shape shape;
+  Strides strides;
+
+  std::byte* data() const;
+  std::int64_t size() const;
+  bool is_contiguous() const;
+};
+
+/// The number of elements of a shape. Throws for a negative extent, or past 2^63 bytes.
+std::int64_t checked_size(const Shape& shape, DType dtype);
+Strides row_major_strides(const Shape& shape);
+
+UntypedArray allocate(DType dtype, const Shape& shape, Device device);
+UntypedArray borrow(const void* pointer, DType dtype, const Shape& shape, const Strides& strides,
+                    Device device);
+
+UntypedArray subscript(const UntypedArray& array, std::initializer_list<Subscript> subscripts);
+UntypedArray reshape(const UntypedArray& array, Shape shape);
+UntypedArray transpose(const UntypedArray& array);
+UntypedArray transpose(const UntypedArray& array, const Axes& axes);
+UntypedArray broadcast_to(const UntypedArray& array, const Shape& shape);
+
+UntypedArray copy(const UntypedArray& array, Device device);
+void assign(const UntypedArray& target, const UntypedArray& source);
+void fill(const UntypedArray& target, const void* value);
+
+/// Copies the elements, in row-major order, from or to host memory.
+UntypedArray from_host(const void* host, DType dtype, const Shape& shape, Device device);
+void to_host(const UntypedArray& array, void* host);
+
+void require_one_element(const UntypedArray& array);
+[[noreturn]] void throw_rebinding_borrowed();
+
+void print(std::ostream& out, const UntypedArray& array);
+
+}  // namespace cusk::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+// Checks of operands that all modules share.
+
+#include <string_view>
+
+#include <cusk/core/detail/untyped_array.hpp>
+
+namespace cusk::detail {
+
+/// Throws ValueError for a view that repeats elements.
+void require_writable(const UntypedArray& array);
+
+/// Throws DeviceError, naming both operands, unless the devices are the same.
+void require_same_device(std::string_view name, Device device, std::string_view other_name,
+                         Device other_device);
+
+/// Throws ShapeError unless `array` has shape (length,), and DeviceError unless it is on `device`.
+/// The message calls it `name`, and blames a matrix of shape `matrix`.
+void require_vector_for(const Shape& matrix, Device device, std::string_view name,
+                        const UntypedArray& array, std::int64_t length);
+
+}  // namespace cusk::detail

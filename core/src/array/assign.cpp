@@ -1,0 +1,89 @@
+#include <cusk/core/detail/untyped_array.hpp>
+#include <cusk/internal/operands.hpp>
+#include <cusk/internal/overlap.hpp>
+
+#include "array/copy_kernels.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/recording.hpp"
+
+namespace cusk::detail {
+namespace {
+
+std::size_t bytes_of(const UntypedArray& array) {
+  return static_cast<std::size_t>(array.size()) * array.dtype.bytes;
+}
+
+UntypedArray contiguous(const UntypedArray& array) {
+  return array.is_contiguous() ? array : copy(array, array.buffer.device());
+}
+
+// As in NumPy, an assignment drops the source's surplus leading axes of length one.
+UntypedArray broadcast_for(const UntypedArray& target, const UntypedArray& source) {
+  UntypedArray trimmed = source;
+  while (trimmed.shape.size() > target.shape.size() && trimmed.shape[0] == 1) {
+    trimmed = subscript(trimmed, {std::int64_t{0}});
+  }
+  return broadcast_to(trimmed, target.shape);
+}
+
+// `target` is contiguous and has the source's size.
+void transfer(const UntypedArray& target, const UntypedArray& source) {
+  Recording::forbid("a copy between devices");
+  const Device device = target.buffer.device();
+  if (device.is_cpu()) return to_host(source, target.data());
+  const UntypedArray host =
+      source.buffer.device().is_cpu() ? contiguous(source) : copy(source, Device::cpu());
+  backend(device).upload(target.data(), host.data(), bytes_of(target));
+}
+
+}  // namespace
+
+void assign(const UntypedArray& target, const UntypedArray& source) {
+  require_writable(target);
+  const UntypedArray spread = broadcast_for(target, source);
+  if (target.size() == 0) return;
+
+  const Device device = target.buffer.device();
+  if (source.buffer.device() != device) {
+    if (target.is_contiguous() && source.size() == target.size()) return transfer(target, source);
+    return assign(target, copy(source, device));
+  }
+
+  const Traversal plan = plan_traversal(target.shape, target.strides, spread.strides);
+  if (may_overlap(target, source)) {
+    const bool same_elements =
+        target.data() == source.data() && plan.target_strides == plan.source_strides;
+    if (!same_elements) assign(target, copy(source, device));
+  } else if (plan.target_strides == Strides(1) && plan.source_strides == Strides(1)) {
+    backend(device).copy(target.data(), source.data(), bytes_of(target));
+  } else {
+    copy_strided(target, spread, plan);
+  }
+}
+
+void fill(const UntypedArray& target, const void* value) {
+  require_writable(target);
+  fill_strided(target, value, plan_traversal(target.shape, target.strides, target.strides));
+}
+
+UntypedArray copy(const UntypedArray& array, Device device) {
+  UntypedArray result = allocate(array.dtype, array.shape, device);
+  assign(result, array);
+  return result;
+}
+
+UntypedArray from_host(const void* host, DType dtype, const Shape& shape, Device device) {
+  Recording::forbid("a copy from the host");
+  UntypedArray array = allocate(dtype, shape, device);
+  if (array.size() > 0) backend(device).upload(array.data(), host, bytes_of(array));
+  return array;
+}
+
+void to_host(const UntypedArray& array, void* host) {
+  Recording::forbid("reading a value on the host");
+  if (array.size() == 0) return;
+  const UntypedArray source = contiguous(array);
+  backend(source.buffer.device()).download(host, source.data(), bytes_of(source));
+}
+
+}  // namespace cusk::detail

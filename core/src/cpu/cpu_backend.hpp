@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace cusk::detail {
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend();
+
+  DeviceInfo info() const override;
+  std::shared_ptr<Allocator> default_allocator() override { return heap_; }
+  void require_reachable(const void* pointer) override;
+
+  void clear(void* target, std::size_t bytes) override;
+  void copy(void* target, const void* source, std::size_t bytes) override;
+  void upload(void* target, const void* host, std::size_t bytes) override;
+  void download(void* host, const void* source, std::size_t bytes) override;
+  void launch(const void* kernel, const Grid& grid, void** arguments) override;
+
+  bool sort_by_key(std::uint64_t* keys, std::uint64_t* spare_keys, std::int64_t* values,
+                   std::int64_t* spare_values, std::int64_t count, int bits) override;
+  void exclusive_scan(std::int64_t* values, std::int64_t count) override;
+
+  std::function<void()> record_loop(const int* flag, const std::function<void()>& body) override;
+
+ private:
+  std::shared_ptr<Allocator> heap_;
+};
+
+}  // namespace cusk::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "cuda/pool.hpp"
+#include "cuda/staging.hpp"
+#include "cuda/status.hpp"
+#include "runtime/backend.hpp"
+
+namespace cusk::detail {
+
+class CudaBackend final : public Backend {
+ public:
+  /// Creates no CUDA context, so listing the devices is cheap.
+  explicit CudaBackend(Device device) : device_(device) {}
+
+  /// The architecture that the kernels running on `device` were compiled for, such as 90.
+  /// Throws if none can run there.
+  static int kernel_architecture(Device device);
+
+  DeviceInfo info() const override;
+
+  NativeStream create_stream(bool blocking) override;
+  void destroy(NativeStream stream) noexcept override;
+  void synchronize(NativeStream stream) override;
+  void wait(NativeStream stream, NativeEvent event) override;
+
+  NativeEvent create_event(bool timed) override;
+  void destroy(NativeEvent event) noexcept override;
+  void record(NativeEvent event, NativeStream stream) override;
+  void synchronize(NativeEvent event) override;
+  bool done(NativeEvent event) override;
+  double elapsed_ms(NativeEvent start, NativeEvent stop) override;
+
+  std::shared_ptr<Allocator> default_allocator() override { return pool(); }
+  void add_pool_figures(MemoryStats& stats) override;
+  void trim_pool() override { pool()->trim(); }
+  void require_reachable(const void* pointer) override;
+
+  void clear(void* target, std::size_t bytes) override;
+  void copy(void* target, const void* source, std::size_t bytes) override;
+  void upload(void* target, const void* host, std::size_t bytes) override;
+  void download(void* host, const void* source, std::size_t bytes) override;
+  void launch(const void* kernel, const Grid& grid, void** arguments) override;
+
+  bool sort_by_key(std::uint64_t* keys, std::uint64_t* spare_keys, std::int64_t* values,
+                   std::int64_t* spare_values, std::int64_t count, int bits) override;
+  void exclusive_scan(std::int64_t* values, std::int64_t count) override;
+
+  std::function<void()> record_loop(const int* flag, const std::function<void()>& body) override;
+
+ private:
+  cudaStream_t current_stream() const { return Stream::current(device_).native(); }
+  std::shared_ptr<Pool> pool();
+  bool kernels_await_their_predecessor();
+
+  Device device_;
+  Staging staging_;
+  std::mutex mutex_;
+  std::shared_ptr<Pool> pool_;
+  std::atomic<int> architecture_ = 0;
+};
+
+}  // namespace cusk::detail

@@ -1,0 +1,95 @@
+#include "cuda/staging.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/backend.hpp"
+
+namespace cusk::detail {
+namespace {
+
+// Pinning costs half a millisecond a megabyte, once.
+constexpr std::size_t block_bytes = std::size_t{4} << 20;
+constexpr std::size_t ring_blocks = 4;
+
+}  // namespace
+
+class PinnedRing {
+ public:
+  struct Block {
+    void* memory = nullptr;
+    cudaEvent_t copied = nullptr;
+  };
+
+  /// Block `number`, counted round the ring, once its last copy is complete.
+  Block& ready(std::size_t number) {
+    Block& block = blocks_[number % ring_blocks];
+    if (block.copied == nullptr) {
+      check(cudaEventCreateWithFlags(&block.copied, cudaEventDisableTiming), "creating an event");
+    }
+    if (block.memory == nullptr)
+      check(cudaMallocHost(&block.memory, block_bytes), "pinning memory");
+    check(cudaEventSynchronize(block.copied), "waiting for the device");
+    return block;
+  }
+
+  /// Uploads go on round the ring, so that several small ones need not wait for each other.
+  Block& next_for_upload() { return ready(uploads_++); }
+
+ private:
+  std::array<Block, ring_blocks> blocks_{};
+  std::size_t uploads_ = 0;
+};
+
+Staging::Staging() = default;
+Staging::~Staging() = default;
+
+std::shared_ptr<PinnedRing> Staging::lease() {
+  std::unique_ptr<PinnedRing> ring;
+  {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) idle_.push_back(std::make_unique<PinnedRing>());
+    ring = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  return {ring.release(), [this](PinnedRing* leased) {
+            const std::lock_guard lock(mutex_);
+            idle_.emplace_back(leased);
+          }};
+}
+
+void Staging::upload(void* target, const void* host, std::size_t bytes, cudaStream_t stream) {
+  const auto ring = lease();
+  for (std::size_t offset = 0; offset < bytes; offset += block_bytes) {
+    const std::size_t length = std::min(block_bytes, bytes - offset);
+    const auto& block = ring->next_for_upload();
+    cpu_backend().copy(block.memory, static_cast<const std::byte*>(host) + offset, length);
+    check(cudaMemcpyAsync(static_cast<std::byte*>(target) + offset, block.memory, length,
+                          cudaMemcpyHostToDevice, stream),
+          "copying to the device");
+    check(cudaEventRecord(block.copied, stream), "recording an event");
+  }
+}
+
+void Staging::download(void* host, const void* source, std::size_t bytes, cudaStream_t stream) {
+  const auto ring = lease();
+  const std::size_t pieces = (bytes + block_bytes - 1) / block_bytes;
+  const auto length = [&](std::size_t piece) {
+    return std::min(block_bytes, bytes - piece * block_bytes);
+  };
+  std::size_t requested = 0;
+  for (std::size_t piece = 0; piece < pieces; ++piece) {
+    for (; requested < std::min(pieces, piece + ring_blocks); ++requested) {
+      const auto& block = ring->ready(requested);
+      check(cudaMemcpyAsync(block.memory,
+                            static_cast<const std::byte*>(source) + requested * block_bytes,
+                            length(requested), cudaMemcpyDeviceToHost, stream),
+            "copying from the device");
+      check(cudaEventRecord(block.copied, stream), "recording an event");
+    }
+    cpu_backend().copy(static_cast<std::byte*>(host) + piece * block_bytes,
+                       ring->ready(piece).memory, length(piece));
+  }
+}
+
+}  // namespace cusk::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cuda/status.hpp"
+
+namespace cusk::detail {
+
+class PinnedRing;
+
+/// Copies between pageable host memory and the current GPU through reused pinned blocks, filling
+/// one block while the bus carries another.
+class Staging {
+ public:
+  Staging();
+  ~Staging();
+
+  void upload(void* target, const void* host, std::size_t bytes, cudaStream_t stream);
+  void download(void* host, const void* source, std::size_t bytes, cudaStream_t stream);
+
+ private:
+  // A transfer has a ring to itself, so one thread never waits on a lock for another's stream.
+  std::shared_ptr<PinnedRing> lease();
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<PinnedRing>> idle_;
+};
+
+}  // namespace cusk::detail

@@ -1,0 +1,35 @@
+#include "cuda/status.hpp"
+
+#include <fmt/core.h>
+
+#include <cusk/core/error.hpp>
+
+namespace cusk::detail {
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  ignore(status);
+  std::string message = fmt::format("CUDA failed while {}: {} ({})", doing,
+                                    cudaGetErrorString(status), cudaGetErrorName(status));
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemoryError(message);
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
+    message += "; build cusk again with this GPU in CMAKE_CUDA_ARCHITECTURES";
+  }
+  throw DeviceError(message);
+}
+
+void ignore(cudaError_t status) noexcept {
+  if (status != cudaSuccess) cudaGetLastError();
+}
+
+OnGpu::OnGpu(Device device) {
+  check(cudaGetDevice(&before_), "finding the current device");
+  switched_ = before_ != device.index();
+  if (switched_) check(cudaSetDevice(device.index()), "selecting a device");
+}
+
+OnGpu::~OnGpu() {
+  if (switched_) ignore(cudaSetDevice(before_));
+}
+
+}  // namespace cusk::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <cusk/core/memory.hpp>
+#include <cusk/core/stream.hpp>
+#include <cusk/internal/launch.hpp>
+
+namespace cusk::detail {
+
+/// What core needs from one device. The defaults suit a device that has no queues.
+/// Back ends are never destroyed, so that static arrays can outlive main.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual DeviceInfo info() const = 0;
+
+  virtual NativeStream create_stream(bool /*blocking*/) { return nullptr; }
+  virtual void destroy(NativeStream /*stream*/) noexcept {}
+  virtual void synchronize(NativeStream /*stream*/) {}
+  virtual void wait(NativeStream /*stream*/, NativeEvent /*event*/) {}
+
+  virtual NativeEvent create_event(bool /*timed*/) { return nullptr; }
+  virtual void destroy(NativeEvent /*event*/) noexcept {}
+  virtual void record(NativeEvent /*event*/, NativeStream /*stream*/) {}
+  virtual void synchronize(NativeEvent /*event*/) {}
+  virtual bool done(NativeEvent /*event*/) { return true; }
+  virtual double elapsed_ms(NativeEvent /*start*/, NativeEvent /*stop*/) { return 0; }
+
+  virtual std::shared_ptr<Allocator> default_allocator() = 0;
+  virtual void add_pool_figures(MemoryStats& /*stats*/) {}
+  virtual void trim_pool() {}
+
+  /// Throws DeviceError if this device's kernels cannot reach the address.
+  virtual void require_reachable(const void* pointer) = 0;
+
+  // These work on the current stream. `upload` is done with the host's memory when it returns,
+  // and `download` waits.
+  virtual void clear(void* target, std::size_t bytes) = 0;
+  virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
+  virtual void upload(void* target, const void* host, std::size_t bytes) = 0;
+  virtual void download(void* host, const void* source, std::size_t bytes) = 0;
+  virtual void launch(const void* kernel, const Grid& grid, void** arguments) = 0;
+
+  /// Sorts into the spare arrays, or in place; returns whether the result is in the spare ones.
+  virtual bool sort_by_key(std::uint64_t* keys, std::uint64_t* spare_keys, std::int64_t* values,
+                           std::int64_t* spare_values, std::int64_t count, int bits) = 0;
+  virtual void exclusive_scan(std::int64_t* values, std::int64_t count) = 0;
+
+  /// Records what `body` submits, and returns a function that runs it until `*flag` is zero.
+  virtual std::function<void()> record_loop(const int* flag, const std::function<void()>& body) = 0;
+};
+
+Backend& backend(Device device);
+Backend& cpu_backend();
+
+// The CUDA back end's entry points. A CPU-only build has them too, and finds no GPU.
+
+struct GpuCensus {
+  int count = 0;
+  std::string why_none;
+};
+const GpuCensus& gpu_census();
+Backend& gpu_backend(Device device);
+int current_gpu();
+int gpu_of(NativeStream stream);
+
+/// The GPU whose memory this is, if the host cannot read it. Never starts the driver.
+std::optional<int> gpu_holding(const void* pointer);
+
+/// Why this build's kernels cannot run on a GPU; empty if they can.
+std::string why_kernels_cannot_run(Device device);
+
+}  // namespace cusk::detail

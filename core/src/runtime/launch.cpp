@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include <cusk/internal/launch.hpp>
+#include <cusk/internal/portable.hpp>
+
+#include "runtime/backend.hpp"
+#include "runtime/recording.hpp"
+
+namespace cusk::detail {
+namespace {
+
+constexpr int small_block_threads = 256;
+// About as many threads as the largest GPUs hold at once. Below it, every item gets a thread.
+constexpr int64_t resident_threads = int64_t{1} << 18;
+// Enough work to pay for handing a block to an OpenMP thread.
+constexpr int64_t cpu_items_per_block = 4096;
+
+}  // namespace
+
+Grid plan_grid(Device device, int64_t items, Tiling tiling, int64_t max_blocks) {
+  int threads = 1;
+  int64_t per_thread = cpu_items_per_block;
+  if (device.is_cuda()) {
+    threads =
+        items < resident_threads ? std::min(tiling.threads, small_block_threads) : tiling.threads;
+    per_thread = std::clamp<int64_t>(items / resident_threads, 1, tiling.items_per_thread);
+  }
+  per_thread = std::max(per_thread, divide_up(items, max_blocks * threads));
+  const int64_t per_block = per_thread * threads;
+  return {std::max<int64_t>(divide_up(items, per_block), 1), threads, per_block, tiling.backwards};
+}
+
+void launch_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
+  auto run = [blocks, block = std::move(block)] {
+    if (blocks == 1) return block(0);
+#pragma omp parallel for schedule(static)
+    for (int64_t b = 0; b < blocks; ++b) block(b);
+  };
+  if (Recording* recording = Recording::active(Device::cpu())) {
+    recording->cpu_steps().emplace_back(std::move(run));
+  } else {
+    run();
+  }
+}
+
+void launch_on_gpu(Device device, const void* kernel, const Grid& grid, void** arguments) {
+  backend(device).launch(kernel, grid, arguments);
+}
+
+void clear(const Buffer& buffer) { backend(buffer.device()).clear(buffer.data(), buffer.size()); }
+
+void download(const Buffer& buffer, void* host, std::size_t bytes) {
+  Recording::forbid("reading a value on the host");
+  backend(buffer.device()).download(host, buffer.data(), bytes);
+}
+
+}  // namespace cusk::detail

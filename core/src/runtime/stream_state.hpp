@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include <cusk/core/stream.hpp>
+
+namespace cusk::detail {
+
+/// What the handles to one stream share.
+class StreamState {
+ public:
+  enum class Origin { device_default, created, borrowed };
+
+  StreamState(Device device, Origin origin, NativeStream borrowed = nullptr);
+  ~StreamState();
+  StreamState(const StreamState&) = delete;
+  StreamState& operator=(const StreamState&) = delete;
+
+  static StreamState& of(const Stream& stream) { return *stream.state_; }
+
+  Device device() const { return device_; }
+  NativeStream native() const { return native_; }
+
+  void enter_scope();
+  void leave_scope() noexcept;
+
+  /// Holds later work on `waiter` until all that cusk has submitted here is complete. Returns
+  /// whether some thread still has this as its current stream, and so may submit more.
+  bool hand_over_to(const StreamState& waiter);
+
+ private:
+  Device device_;
+  Origin origin_;
+  NativeStream native_;
+  NativeEvent handover_;
+  std::mutex mutex_;
+  int scopes_ = 0;
+};
+
+}  // namespace cusk::detail
