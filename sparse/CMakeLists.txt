@@ -1,0 +1,23 @@
+cusk_module(sparse
+  DEPENDS core
+  SOURCES
+    src/formats/coo.cpp
+    src/formats/csr.cpp
+    src/formats/validate.cpp
+    src/gallery/gallery.cpp
+    src/packed/packed.cpp
+    src/product/matmul.cpp
+  KERNELS
+    src/formats/compress_kernels.cpp
+    src/formats/inspect_kernels.cpp
+    src/gallery/elasticity_kernels.cpp
+    src/gallery/grid_kernels.cpp
+    src/gallery/hashed_kernels.cpp
+    src/gallery/tetrahedra_kernels.cpp
+    src/packed/panel_kernels.cpp
+    src/packed/pattern_kernels.cpp
+    src/packed/value_kernels.cpp
+    src/product/csr_kernels.cpp
+    src/product/packed_kernels.cpp
+  CUDA
+    src/product/csr_tiles.cu)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include <cusk/internal/sliced.hpp>
+#include <cusk/sparse/packed.hpp>
+
+namespace cusk::detail {
+
+/// For rows too uneven to slice: a copy in CSR. If the rows range over more of x than a cache
+/// holds, it is split into matrices of the same shape that each keep one range of columns.
+template <class T, class Index>
+struct ColumnPanels {
+  int64_t columns_per_panel = 0;
+  std::vector<sparse::Csr<T, Index>> panels;
+};
+
+template <class T>
+struct PackedState {
+  Shape shape;
+  int64_t nnz;
+  Device device;
+  std::variant<SlicedMatrix<T>, ColumnPanels<T, int32_t>, ColumnPanels<T, int64_t>> storage;
+};
+
+/// From least to most.
+enum class Change { none, values, pattern };
+
+/// Brings the snapshot up to date and says what had changed. After a change of pattern the
+/// snapshot's memory is new. Waits.
+template <class T, class Index>
+Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& matrix);
+
+}  // namespace cusk::detail

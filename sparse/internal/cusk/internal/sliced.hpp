@@ -1,0 +1,151 @@
+#pragma once
+
+// The sliced layout. Each 32 rows form a slice, as wide as its longest row, whose values are stored
+// slot by slot so that a warp reads them in one piece. The entry of row `lane` in a slot lies in
+//
+//     column = slot.base + lane + delta
+//
+// and a slice stores its deltas in 0, 1, 2 or 4 bytes each. They take none where its rows share
+// their diagonals, as a stencil's do. Columns are computed modulo 2^32.
+
+#include <cusk/internal/launch.hpp>
+#include <cusk/internal/portable.hpp>
+
+namespace cusk::detail {
+
+inline constexpr int slice_rows = 32;
+
+struct alignas(16) SliceHeader {
+  uint32_t first_slot;
+  uint32_t first_delta;  ///< In units of slice_rows bytes.
+  int32_t width;
+  int32_t delta_bytes;
+};
+
+struct alignas(8) Slot {
+  uint32_t base;
+  uint32_t lanes;  ///< A bit for each row that has an entry here. The others must not read x.
+};
+
+/// The delta type of a slice that stores none.
+struct NoDelta {};
+
+/// One row's walk along its slots.
+template <class Delta>
+struct SlicedRow {
+  uint32_t lane;
+  int width;
+  int64_t first_value;
+  Slot* slots;
+  Delta* deltas;
+
+  struct Entry {
+    bool present;
+    uint32_t column;
+  };
+
+  CUSK_HOST_DEVICE Entry entry(int k) const {
+    const Slot slot = slots[k];
+    uint32_t column = slot.base + lane;
+    if constexpr (!std::is_same_v<Delta, NoDelta>) {
+      column += static_cast<uint32_t>(load_once(deltas + int64_t{k} * slice_rows));
+    }
+    return {((slot.lanes >> lane) & 1U) != 0, column};
+  }
+
+  CUSK_HOST_DEVICE int64_t value_position(int k) const {
+    return first_value + int64_t{k} * slice_rows;
+  }
+};
+
+struct SlicedPatternView {
+  SliceHeader* headers;
+  Slot* slots;
+  std::int8_t* deltas;
+
+  /// Returns `visitor(row)` for a SlicedRow of the right type.
+  template <class Visitor>
+  CUSK_HOST_DEVICE auto visit_row(int64_t row, const Visitor& visitor) const {
+    const SliceHeader header = headers[static_cast<uint64_t>(row) / slice_rows];
+    const auto lane = static_cast<uint32_t>(row) % slice_rows;
+    if (header.delta_bytes == 0) return visitor(typed_row<NoDelta>(header, lane));
+    if (header.delta_bytes == 1) return visitor(typed_row<std::int8_t>(header, lane));
+    if (header.delta_bytes == 2) return visitor(typed_row<std::int16_t>(header, lane));
+    return visitor(typed_row<int32_t>(header, lane));
+  }
+
+  template <class Delta>
+  CUSK_HOST_DEVICE SlicedRow<Delta> typed_row(SliceHeader header, uint32_t lane) const {
+    return {lane, header.width, int64_t{header.first_slot} * slice_rows + lane,
+            slots + header.first_slot,
+            reinterpret_cast<Delta*>(deltas + int64_t{header.first_delta} * slice_rows) + lane};
+  }
+};
+
+template <class K>
+struct RowTimesVector {
+  const K* values;
+  const K* x;
+
+  template <class Row>
+  CUSK_HOST_DEVICE K operator()(const Row& row) const {
+#ifdef __CUDA_ARCH__
+    // A batch's loads are all in flight before the first is used.
+    constexpr int batch = sizeof(K) > 8 ? 4 : 8;
+#else
+    constexpr int batch = 1;
+#endif
+    K sum{};
+    for (int first = 0; first < row.width; first += batch) {
+      K coefficients[batch];
+      typename Row::Entry entries[batch];
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const bool inside = first + j < row.width;
+        coefficients[j] = inside ? load_once(values + row.value_position(first + j)) : K{};
+        entries[j] = inside ? row.entry(first + j) : typename Row::Entry{};
+      }
+      K factors[batch];
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) factors[j] = entries[j].present ? x[entries[j].column] : K{};
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) sum = sum + coefficients[j] * factors[j];
+    }
+    return sum;
+  }
+};
+
+/// A sliced matrix as a kernel sees it.
+template <class K>
+struct SlicedView {
+  SlicedPatternView pattern;
+  const K* values;
+
+  CUSK_HOST_DEVICE K row_times(int64_t row, const K* x) const {
+    return pattern.visit_row(row, RowTimesVector<K>{values, x});
+  }
+};
+
+struct SlicedPattern {
+  int64_t rows = 0;
+  int64_t slot_count = 0;
+  Buffer headers;
+  Buffer slots;
+  Buffer deltas;
+  Tiling tiling;  ///< For kernels that multiply with it.
+
+  SlicedPatternView view() const {
+    return {pointer_to<SliceHeader>(headers), pointer_to<Slot>(slots),
+            pointer_to<std::int8_t>(deltas)};
+  }
+};
+
+template <class T>
+struct SlicedMatrix {
+  SlicedPattern pattern;
+  Array<T> values;
+
+  SlicedView<Kernel<T>> view() const { return {pattern.view(), pointer(values)}; }
+};
+
+}  // namespace cusk::detail

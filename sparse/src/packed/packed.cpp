@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include <cusk/core/creation.hpp>
+#include <cusk/internal/csr_view.hpp>
+
+#include "packed/pack_kernels.hpp"
+
+namespace cusk {
+namespace detail {
+namespace {
+
+// Slicing pays while its padding costs less than CSR's indices, and while no single row, which one
+// thread walks, takes longer than the rest of the matrix.
+bool slicing_pays(const Shape& shape, int64_t nnz, const SliceSurvey& survey) {
+  constexpr int64_t free_padding = int64_t{1} << 16;
+  constexpr int64_t harmless_width = 256;
+  constexpr int64_t entries_in_flight = int64_t{1} << 18;
+  const bool addressable = shape[1] <= INT32_MAX && survey.slots <= INT32_MAX / 4;
+  return addressable && survey.slots * slice_rows <= nnz + nnz / 3 + free_padding &&
+         survey.widest <= std::max(harmless_width, nnz / entries_in_flight);
+}
+
+// Panels pay when most reads of x would miss the L2 cache, and while a row has enough entries in
+// each to make up for reading and writing y once more.
+template <class T, class Index>
+int64_t panel_count(const sparse::Csr<T, Index>& matrix) {
+  // An H100 serves each multiprocessor from one 25 MB half of its cache.
+  constexpr int64_t cached_columns = (int64_t{20} << 20) / sizeof(T);
+  constexpr int64_t least_entries_per_row = 4;
+  constexpr int64_t most_panels = 16;
+  const int64_t count = std::min({divide_up(matrix.shape(1), cached_columns), most_panels,
+                                  matrix.nnz() / (least_entries_per_row * (matrix.shape(0) + 1))});
+  return count > 1 && 2 * entries_in_rows_spanning(matrix, cached_columns) > matrix.nnz() ? count
+                                                                                          : 1;
+}
+
+template <class T, class Index>
+PackedState<T> pack(const sparse::Csr<T, Index>& matrix) {
+  const SliceSurvey survey = survey_slices(matrix.indptr());
+  if (!slicing_pays(matrix.shape(), matrix.nnz(), survey)) {
+    return {matrix.shape(), matrix.nnz(), matrix.device(),
+            split_columns(matrix, panel_count(matrix))};
+  }
+  SlicedMatrix<T> sliced{slice_pattern(matrix.indptr(), matrix.indices(), survey),
+                         empty<T>(survey.slots * slice_rows, matrix.device())};
+  fill_values(sliced, matrix);
+  return {matrix.shape(), matrix.nnz(), matrix.device(), std::move(sliced)};
+}
+
+template <class T, class Index>
+Change refresh_in_place(const PackedState<T>& state, const sparse::Csr<T, Index>& matrix) {
+  if (state.shape != matrix.shape() || state.nnz != matrix.nnz() ||
+      state.device != matrix.device()) {
+    return Change::pattern;
+  }
+  if (const auto* sliced = std::get_if<SlicedMatrix<T>>(&state.storage)) {
+    return refresh_values(*sliced, matrix);
+  }
+  const auto* split = std::get_if<ColumnPanels<T, Index>>(&state.storage);
+  return split != nullptr ? refresh_values(*split, matrix) : Change::pattern;
+}
+
+template <class T>
+std::size_t bytes_of(const SlicedMatrix<T>& sliced) {
+  const SlicedPattern& pattern = sliced.pattern;
+  return pattern.headers.size() + pattern.slots.size() + pattern.deltas.size() +
+         sliced.values.nbytes();
+}
+
+template <class T, class Index>
+std::size_t bytes_of(const ColumnPanels<T, Index>& split) {
+  std::size_t bytes = 0;
+  for (const auto& panel : split.panels) {
+    bytes += panel.indptr().nbytes() + panel.indices().nbytes() + panel.data().nbytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+template <class T, class Index>
+Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& matrix) {
+  PackedState<T>& state = packed.state();
+  const Change change = refresh_in_place(state, matrix);
+  if (change == Change::pattern) {
+    // Frees the old memory first, and leaves no half-written matrix if packing then fails.
+    state = {{0, 0}, 0, Device::cpu(), SlicedMatrix<T>{}};
+    state = pack(matrix);
+  }
+  return change;
+}
+
+}  // namespace detail
+
+namespace sparse {
+
+template <Scalar T>
+template <IndexType Index>
+Packed<T>::Packed(const Csr<T, Index>& matrix)
+    : state_(std::make_shared<detail::PackedState<T>>(detail::pack(matrix))) {}
+
+template <Scalar T>
+template <IndexType Index>
+void Packed<T>::update(const Csr<T, Index>& matrix) {
+  detail::refresh(*this, matrix);
+}
+
+template <Scalar T>
+const Shape& Packed<T>::shape() const {
+  return state_->shape;
+}
+
+template <Scalar T>
+std::int64_t Packed<T>::nnz() const {
+  return state_->nnz;
+}
+
+template <Scalar T>
+Device Packed<T>::device() const {
+  return state_->device;
+}
+
+template <Scalar T>
+std::size_t Packed<T>::nbytes() const {
+  return std::visit([](const auto& stored) { return detail::bytes_of(stored); }, state_->storage);
+}
+
+}  // namespace sparse
+
+#define CUSK_INSTANTIATE_SCALAR(T) template class sparse::Packed<T>;
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_SCALAR)
+
+#define CUSK_INSTANTIATE(T, Index)                                       \
+  template sparse::Packed<T>::Packed(const sparse::Csr<T, Index>&);      \
+  template void sparse::Packed<T>::update(const sparse::Csr<T, Index>&); \
+  template detail::Change detail::refresh(const sparse::Packed<T>&, const sparse::Csr<T, Index>&);
+CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE)
+
+}  // namespace cusk

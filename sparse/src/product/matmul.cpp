@@ -1,0 +1,45 @@
+#include <cusk/internal/csr_view.hpp>
+#include <cusk/internal/operands.hpp>
+#include <cusk/internal/overlap.hpp>
+#include <cusk/internal/products.hpp>
+
+namespace cusk::detail {
+namespace {
+
+template <class T, class Index>
+bool overlaps(const sparse::Csr<T, Index>& a, const Array<T>& y) {
+  return may_overlap(a.data().untyped(), y.untyped());
+}
+
+template <class T>
+bool overlaps(const sparse::Packed<T>& /*a*/, const Array<T>& /*y*/) {
+  return false;
+}
+
+}  // namespace
+
+template <class M, class T>
+void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
+                   const MatmulOptions<T>& options) {
+  require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
+  require_vector_for(a.shape(), a.device(), "y", y.untyped(), a.shape(0));
+  require_writable(y.untyped());
+  if (y.is_contiguous() && !may_overlap(x.untyped(), y.untyped()) && !overlaps(a, y)) {
+    return multiply(a, ascontiguousarray(x), y, options);
+  }
+  const Array<T> result = options.beta == T(0) ? empty<T>(y.shape(), y.device()) : y.copy();
+  multiply(a, ascontiguousarray(x), result, options);
+  y.assign(result);
+}
+
+#define CUSK_INSTANTIATE_CSR(T, Index)                                             \
+  template void sparse_matmul(const sparse::Csr<T, Index>&, const Array<const T>&, \
+                              const Array<T>&, const MatmulOptions<T>&);
+CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE_CSR)
+
+#define CUSK_INSTANTIATE_PACKED(T)                                                              \
+  template void sparse_matmul(const sparse::Packed<T>&, const Array<const T>&, const Array<T>&, \
+                              const MatmulOptions<T>&);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_PACKED)
+
+}  // namespace cusk::detail
