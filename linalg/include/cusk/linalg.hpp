@@ -1,0 +1,8 @@
+#pragma once
+
+#include <cusk/linalg/error.hpp>
+#include <cusk/linalg/linear_operator.hpp>
+#include <cusk/linalg/options.hpp>
+#include <cusk/linalg/report.hpp>
+#include <cusk/linalg/solver.hpp>
+#include <cusk/sparse.hpp>
