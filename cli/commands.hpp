@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace cli {
+
+enum ExitStatus : int { done = 0, not_converged = 1, bad_input = 2 };
+
+struct SolveArguments {
+  std::string matrix;
+  std::optional<std::string> rhs;
+  std::optional<std::string> out;
+  std::string method = "auto";
+  std::string precond = "auto";
+  double rtol = 1e-8;
+  std::optional<std::int64_t> maxiter;
+};
+
+// Each works on the current device, and throws for bad input.
+ExitStatus solve(const SolveArguments& arguments, bool json);
+ExitStatus list_devices(bool json);
+
+}  // namespace cli

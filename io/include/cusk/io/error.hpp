@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cusk/core/error.hpp>
+
+namespace cusk::io {
+
+/// A file cannot be opened, read or written.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file's contents are malformed, or do not fit the type asked for.
+class FormatError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace cusk::io
