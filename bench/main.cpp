@@ -1,0 +1,35 @@
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <cusk/core.hpp>
+
+#include "groups.hpp"
+#include "timing.hpp"
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> all{"products", "cg", "memory"};
+  std::vector<std::string> groups = all;
+  std::string cupy_log;
+  CLI::App app("Times cusk, cuSPARSE and a device copy in one run. Times are in ms.");
+  app.add_option("groups", groups, "What to measure; all by default")->check(CLI::IsMember(all));
+  app.add_option("--cupy", cupy_log, "CuPy's times on this machine")->check(CLI::ExistingFile);
+  CLI11_PARSE(app, argc, argv);
+
+  const cusk::DeviceScope on(cusk::Device::cuda());
+  const double bandwidth = bench::copy_bandwidth();
+  fmt::print("{}; a device copy moves {:.0f} GB/s\n\n", cusk::devices().at(1).name,
+             bandwidth / 1e9);
+  for (const std::string& group : groups) {
+    if (group == "products") bench::products(bandwidth);
+    if (group == "cg") bench::cg(bandwidth, cupy_log);
+    if (group == "memory") bench::cg_memory();
+    std::fflush(stdout);
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "cusk-bench: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+namespace bench {
+
+struct Timing {
+  double cold_ms;
+  double ms;
+};
+
+double median(std::vector<double> samples);
+
+/// The wall time of `work` between two synchronizations.
+double time_once(const std::function<void()>& work);
+
+/// A first call alone, then the median time per call over several runs of `calls` calls.
+Timing time_calls(const std::function<void()>& work, int calls);
+
+/// The bytes read plus written per second by a 2 GiB device copy.
+double copy_bandwidth();
+
+}  // namespace bench

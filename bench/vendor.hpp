@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include <cusk/sparse.hpp>
+
+namespace bench {
+
+enum class VendorAlgorithm { csr_fast, csr_repeatable, sliced_ell };
+
+/// A call that computes y = A x with cuSPARSE, after all the preparation that cuSPARSE offers.
+/// Empty if sliced ELL would need more than four times the entries.
+std::function<void()> vendor_product(VendorAlgorithm algorithm, const cusk::sparse::Csr<double>& a,
+                                     const cusk::Array<double>& x, const cusk::Array<double>& y);
+
+}  // namespace bench
