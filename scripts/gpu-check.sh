@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Checks a build on another machine, which needs the CUDA 13 toolkit but no compiler.
+#
+#   scripts/gpu-check.sh stage [-DOPTION=VALUE ...]   builds, strips and fills stage/
+#   stage/gpu-check.sh run STEP ...                   there: tests, sanitize, bench or bench:GROUP
+#
+# Logs go to $CUSK_LOGS, by default stage/logs.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+
+stage() {
+  cd "$here/.."
+  cmake --preset dev -DCUSK_CUDA=ON "$@"
+  cmake --build --preset dev
+  rm -rf stage
+  mkdir -p stage/bin stage/lib
+  cp build/dev/bin/* stage/bin
+  # The other machine has its own C, C++ and CUDA runtimes, but perhaps another fmt.
+  ldd build/dev/bin/cusk | awk '/libcusk|libfmt/ { print $3 }' | xargs cp -L -t stage/lib
+  strip stage/bin/* stage/lib/*
+  cp "$here/gpu-check.sh" stage
+
+  local data
+  data=$(sed -n 's/^CUSK_TEST_DATA:PATH=//p' build/dev/CMakeCache.txt)
+  if [[ -d $data ]]; then
+    tar -C "$data" --mode=u+w -czf stage/data.tar.gz matrices.tsv matrices mtx-forms
+  fi
+  if [[ -f $data/../bench/peers.py ]]; then
+    install -D -m 644 -t stage/peers "$data"/../bench/*.py
+  fi
+  du -sh stage
+}
+
+# Runs a command in the background, and says in one line how it went.
+start() {
+  local name=$1
+  shift
+  {
+    local status=0
+    "$@" >"$logs/$name.log" 2>&1 || status=$?
+    case $status in
+      0) echo "passed   $name: $(grep -E 'PASSED|SKIPPED.*test|SUMMARY' "$logs/$name.log" | xargs)" ;;
+      77) echo "skipped  $name" ;;
+      *) echo "FAILED   $name" && grep -vE '^\[( RUN| +OK|-----)|^$' "$logs/$name.log" | head -n 30 ;;
+    esac
+    ((status == 0 || status == 77))
+  } &
+  started+=($!)
+}
+
+finish() {
+  for job in "${started[@]}"; do wait "$job" || failed=1; done
+  started=()
+}
+
+run_tests() {
+  for test in bin/*_test; do start "${test#bin/}" "$test" cuda; done
+  finish
+}
+
+run_sanitizers() {
+  # Left out: sizes that take minutes here, and a test that makes a CUDA call fail on purpose.
+  local filter='--gtest_filter=-Large.*:Memory.MoreThanTheDeviceHas*'
+  for tool in memcheck initcheck racecheck synccheck; do
+    for test in core sparse linalg interop; do
+      start "$tool-$test" compute-sanitizer --tool "$tool" --error-exitcode 1 "bin/${test}_test" cuda "$filter"
+    done
+  done
+  finish
+}
+
+run_benchmarks() {
+  local arguments=("$@")
+  if [[ -d peers && ($# == 0 || $1 == cg) ]] && python3 peers/peers.py krylov | tee "$logs/cupy.log"; then
+    arguments+=(--cupy "$logs/cupy.log")
+  fi
+  bin/cusk-bench "${arguments[@]}" | tee -a "$logs/bench.md" || failed=1
+}
+
+run() {
+  logs=$(realpath -m "${CUSK_LOGS:-$here/logs}")
+  mkdir -p "$logs"
+  cd "$here"
+  export CUSK_REQUIRE_GPU=1 CUSK_TEST_DATA=$here/data
+  export PATH=$PATH:/usr/local/cuda/bin
+  export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
+  # The programs run side by side, and spinning OpenMP threads would starve each other.
+  export OMP_WAIT_POLICY=passive
+  if [[ -f data.tar.gz ]]; then mkdir -p data && tar -C data -xzf data.tar.gz; fi
+  bin/cusk devices
+
+  failed=0
+  started=()
+  for step in "$@"; do
+    case $step in
+      tests) run_tests ;;
+      sanitize) run_sanitizers ;;
+      bench) run_benchmarks ;;
+      bench:*) run_benchmarks "${step#bench:}" ;;
+      *) usage ;;
+    esac
+  done
+  exit "$failed"
+}
+
+usage() {
+  sed -n '2,7s/^# \?//p' "$here/gpu-check.sh" >&2
+  exit 2
+}
+
+case ${1:-} in
+  stage) stage "${@:2}" ;;
+  run) (($# > 1)) || usage; run "${@:2}" ;;
+  *) usage ;;
+esac
