@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iostream>
 #include <new>
 #include <optional>
 #include <string_view>
@@ -63,7 +64,9 @@ int run(int argc, char** argv) {
   if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, solve or devices,");
 
   const cusk::DeviceScope on(device ? cusk::Device::parse(*device) : cusk::Device::current());
-  return solve->parsed() ? cli::solve(arguments, json) : cli::list_devices(json);
+  const int status = solve->parsed() ? cli::solve(arguments, json) : cli::list_devices(json);
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  return status;
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ start() {
     case $status in
       0) echo "passed   $name: $(grep -E 'PASSED|SKIPPED.*test|SUMMARY' "$logs/$name.log" | xargs)" ;;
       77) echo "skipped  $name" ;;
-      *) echo "FAILED   $name" && grep -vE '^\[( RUN| +OK|-----)|^$' "$logs/$name.log" | head -n 30 ;;
+      *) echo "FAILED   $name" && grep -vE '^\[( RUN| +OK|-----)|^$|Host Frame' "$logs/$name.log" | head -n 20 ;;
     esac
     ((status == 0 || status == 77))
   } &
@@ -58,15 +58,26 @@ run_tests() {
   finish
 }
 
+sanitize() {
+  # Left out: sizes that take minutes here, and tests that make a CUDA call fail on purpose.
+  start "$1-$2" env "${@:3}" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
+    '--gtest_filter=-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*'
+}
+
+# compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it
+# has the GPU to itself.
 run_sanitizers() {
-  # Left out: sizes that take minutes here, and a test that makes a CUDA call fail on purpose.
-  local filter='--gtest_filter=-Large.*:Memory.MoreThanTheDeviceHas*'
-  for tool in memcheck initcheck racecheck synccheck; do
-    for test in core sparse linalg interop; do
-      start "$tool-$test" compute-sanitizer --tool "$tool" --error-exitcode 1 "bin/${test}_test" cuda "$filter"
-    done
+  for test in core sparse linalg interop; do
+    sanitize racecheck "$test" CUSK_PLAIN_LAUNCHES=1
+    sanitize synccheck "$test" CUSK_PLAIN_LAUNCHES=1
   done
   finish
+  for test in core sparse linalg interop; do
+    for tool in memcheck initcheck; do
+      sanitize "$tool" "$test"
+      finish
+    done
+  done
 }
 
 run_benchmarks() {

@@ -13,15 +13,30 @@ tracked '*.sh' .ci/run | xargs shellcheck
 # that only a CUDA build has is linted with that build's flags, and .cu files not at all.
 cmake --preset cpu >/dev/null
 cmake --preset dev >/dev/null
-files=("$@")
-(($# > 0)) || mapfile -t files < <(tracked '*.cpp')
-for file in "${files[@]}"; do
+
+# A file that passed is not linted again until it, a header or the settings change.
+passed=${XDG_CACHE_HOME:-$HOME/.cache}/cusk-lint
+mkdir -p "$passed"
+context=$({ clang-tidy --version && tracked '*.hpp' '*.clang-tidy' 'cmake/*' | sort | xargs cat; } | sha256sum)
+
+lint() {
+  local stamp
+  stamp=$passed/$(cat - "$1" <<<"$context $1" | sha256sum | cut -c 1-32)
+  [[ ! -e $stamp ]] || return 0
   for build in build/cpu build/dev; do
-    if grep -qF "/$file\"" "$build/compile_commands.json"; then
-      echo "-p $build $file"
-      continue 2
+    if grep -qF "/$1\"" "$build/compile_commands.json"; then
+      clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build" "$1" \
+        2> >(grep -v ' generated\.$' >&2) && touch "$stamp"
+      return
     fi
   done
-  echo "not linted, because no build here compiles it: $file" >&2
-done | xargs -r -L 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option \
-  2> >(grep -v 'warnings\? generated' >&2)
+  echo "not linted, because no build here compiles it: $1" >&2
+}
+
+export -f lint
+export passed context
+files=("$@")
+(($# > 0)) || mapfile -t files < <(tracked '*.cpp')
+# shellcheck disable=SC2016
+printf '%s\n' "${files[@]}" | xargs -n 1 -P "$(nproc)" bash -c 'lint "$0"'
+echo "Format and lint are clean."

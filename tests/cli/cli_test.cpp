@@ -152,6 +152,12 @@ TEST_F(Program, FallsBackToTheCpuQuietlyWhenGpusAreHidden) {
   EXPECT_EQ(outcome.errors, "");
 }
 
+TEST_F(Program, ALostReportIsAnError) {
+  const Outcome outcome = shell("(" + built("cusk") + " solve a.mtx >/dev/full)");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_TRUE(contains(outcome.errors, "standard output"));
+}
+
 TEST_F(Program, HasHelp) {
   const Outcome outcome = cusk("solve --help");
   EXPECT_EQ(outcome.status, 0);

@@ -85,7 +85,7 @@ TEST(Borrow, SharesTheCallersMemory) {
   mine(1) = -1;
   EXPECT_EQ(owner.to_vector(), (Integers{0, 1, 2, -1, -1, -1}));
   const auto backwards =
-      Array<const std::int64_t>::borrow(owner.data() + 4, {3}, {-2}, owner.device());
+      Array<const std::int64_t>::borrow(owner.data() + 4, {3}, owner.device(), {-2});
   EXPECT_EQ(backwards.to_vector(), (Integers{-1, 2, 0}));
 }
 
@@ -96,9 +96,9 @@ TEST(Borrow, RefusesWhatCannotBeRead) {
   EXPECT_ERROR(ValueError, "null", Array<double>::borrow(nullptr, {2}, device));
   EXPECT_ERROR(ValueError, "aligned", Array<double>::borrow(odd, {2}, device));
   EXPECT_ERROR(ShapeError, "strides (1,)",
-               Array<double>::borrow(owner.data(), {2, 2}, {1}, device));
+               Array<double>::borrow(owner.data(), {2, 2}, device, {1}));
   EXPECT_ERROR(OverflowError, "too large",
-               Array<double>::borrow(owner.data(), {3}, {INT64_MAX}, device));
+               Array<double>::borrow(owner.data(), {3}, device, {INT64_MAX}));
   EXPECT_EQ(Array<double>::borrow(nullptr, {0}, device).size(), 0);
 }
 

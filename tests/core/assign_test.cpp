@@ -44,7 +44,7 @@ TEST(Assign, ShiftsOntoItself) {
 TEST(Assign, ReversesMemoryThatWasBorrowedTwice) {
   const std::int64_t n = 1'000'003;
   const auto v = counting(n);
-  v.assign(Array<std::int64_t>::borrow(v.data() + n - 1, {n}, {-1}, v.device()));
+  v.assign(Array<std::int64_t>::borrow(v.data() + n - 1, {n}, v.device(), {-1}));
   const Integers forwards = count_to(n);
   EXPECT_EQ(v.to_vector(), Integers(forwards.rbegin(), forwards.rend()));
 }

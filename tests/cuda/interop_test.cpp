@@ -91,6 +91,15 @@ TEST(Interop, AUsersKernelIsAnOperator) {
   }
 }
 
+TEST(Interop, AnOperatorThatBreaksItsCaptureIsAnError) {
+  const auto waits = [](const Array<const double>& /*x*/, const Array<double>& /*y*/) {
+    EXPECT_NE(cudaStreamSynchronize(Stream::current().native()), cudaSuccess);
+  };
+  EXPECT_ERROR(DeviceError, "capture",
+               linalg::Solver<double>({{3, 3}, waits, {.recordable = true}}));
+  EXPECT_TRUE(System<double>(tridiagonal(3)).solve().converged());
+}
+
 TEST(Interop, MixedDevicesAreTypedErrors) {
   const System<double> system(tridiagonal(3));
   const auto on_cpu = ones<double>(3, Device::cpu());

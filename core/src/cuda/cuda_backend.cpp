@@ -1,10 +1,18 @@
 #include "cuda/cuda_backend.hpp"
 
+#include <cstdlib>
+#include <string_view>
+
 #include <fmt/core.h>
 
 #include <cusk/core/error.hpp>
 
 namespace cusk::detail {
+
+CudaBackend::CudaBackend(Device device) : device_(device) {
+  const char* setting = std::getenv("CUSK_PLAIN_LAUNCHES");
+  plain_launches_ = setting != nullptr && std::string_view(setting) == "1";
+}
 
 DeviceInfo CudaBackend::info() const {
   cudaDeviceProp properties{};
@@ -115,10 +123,10 @@ void CudaBackend::download(void* host, const void* source, std::size_t bytes) {
   staging_.download(host, source, bytes, current_stream());
 }
 
-// Code for older architectures has no such instruction, even when a newer GPU runs it.
-bool CudaBackend::kernels_await_their_predecessor() {
+// Code compiled for older architectures cannot await the kernel before it, even on a newer GPU.
+bool CudaBackend::launches_may_overlap() {
   if (architecture_ == 0) architecture_ = kernel_architecture(device_);
-  return architecture_ >= 90;
+  return !plain_launches_ && architecture_ >= 90;
 }
 
 void CudaBackend::launch(const void* kernel, const Grid& grid, void** arguments) {
@@ -133,7 +141,7 @@ void CudaBackend::launch(const void* kernel, const Grid& grid, void** arguments)
   config.blockDim = dim3(static_cast<unsigned>(grid.threads));
   config.stream = current_stream();
   config.attrs = &overlap;
-  config.numAttrs = kernels_await_their_predecessor() ? 1 : 0;
+  config.numAttrs = launches_may_overlap() ? 1 : 0;
   check(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
 }
 

@@ -13,7 +13,7 @@ namespace cusk::detail {
 class CudaBackend final : public Backend {
  public:
   /// Creates no CUDA context, so listing the devices is cheap.
-  explicit CudaBackend(Device device) : device_(device) {}
+  explicit CudaBackend(Device device);
 
   /// The architecture that the kernels running on `device` were compiled for, such as 90.
   /// Throws if none can run there.
@@ -53,9 +53,11 @@ class CudaBackend final : public Backend {
  private:
   cudaStream_t current_stream() const { return Stream::current(device_).native(); }
   std::shared_ptr<Pool> pool();
-  bool kernels_await_their_predecessor();
+  bool launches_may_overlap();
 
   Device device_;
+  // No loop nodes in graphs, and no overlapping launches: NVIDIA's tools cannot always follow them.
+  bool plain_launches_;
   Staging staging_;
   std::mutex mutex_;
   std::shared_ptr<Pool> pool_;

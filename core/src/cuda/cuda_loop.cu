@@ -10,19 +10,67 @@ __global__ void repeat_while(cudaGraphConditionalHandle condition, const int* fl
   cudaGraphSetConditional(condition, *flag != 0 ? 1 : 0);
 }
 
-void capture_into(cudaGraph_t graph, cudaStream_t stream, const std::function<void()>& work) {
-  // Relaxed, because the body may allocate on another stream.
-  check(cudaStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0,
+struct DestroyGraph {
+  void operator()(cudaGraph_t graph) const { ignore(cudaGraphDestroy(graph)); }
+};
+using GraphHandle = std::unique_ptr<CUgraph_st, DestroyGraph>;
+using ExecutableHandle = std::shared_ptr<CUgraphExec_st>;
+
+GraphHandle new_graph() {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0), "creating a graph");
+  return GraphHandle(graph);
+}
+
+// `graph` is the owner's, or the body of a loop in it.
+void capture_into(GraphHandle& owner, cudaGraph_t graph, Device device,
+                  const std::function<void()>& work) {
+  // A private non-blocking stream, so that the capture forbids nothing to other streams.
+  const Stream stream(device);
+  const StreamScope capturing(stream);
+  // Relaxed, because the work may allocate on another stream.
+  check(cudaStreamBeginCaptureToGraph(stream.native(), graph, nullptr, nullptr, 0,
                                       cudaStreamCaptureModeRelaxed),
         "starting a graph capture");
-  cudaGraph_t captured = nullptr;
+  const auto end_capture = [&] {
+    cudaGraph_t captured = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(stream.native(), &captured);
+    // The driver frees a graph whose capture went wrong, and would crash on freeing it again.
+    if (status != cudaSuccess) static_cast<void>(owner.release());
+    return status;
+  };
   try {
     work();
   } catch (...) {
-    ignore(cudaStreamEndCapture(stream, &captured));
+    ignore(end_capture());
     throw;
   }
-  check(cudaStreamEndCapture(stream, &captured), "capturing a graph");
+  check(end_capture(), "capturing a graph");
+}
+
+void add_while_node(GraphHandle& graph, Device device, const int* flag,
+                    const std::function<void()>& body) {
+  cudaGraphConditionalHandle condition{};
+  check(cudaGraphConditionalHandleCreate(&condition, graph.get(), 1, cudaGraphCondAssignDefault),
+        "creating a graph's condition");
+  cudaGraphNodeParams loop{};
+  loop.type = cudaGraphNodeTypeConditional;
+  loop.conditional.handle = condition;
+  loop.conditional.type = cudaGraphCondTypeWhile;
+  loop.conditional.size = 1;
+  cudaGraphNode_t node = nullptr;
+  check(cudaGraphAddNode(&node, graph.get(), nullptr, nullptr, 0, &loop),
+        "adding a loop to a graph");
+  capture_into(graph, loop.conditional.phGraph_out[0], device, [&] {
+    body();
+    launch(device, repeat_while, Grid{}, condition, flag);
+  });
+}
+
+ExecutableHandle instantiate(cudaGraph_t graph) {
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, graph), "instantiating a graph");
+  return {executable, [](cudaGraphExec_t e) { ignore(cudaGraphExecDestroy(e)); }};
 }
 
 }  // namespace
@@ -36,38 +84,21 @@ int CudaBackend::kernel_architecture(Device device) {
 
 std::function<void()> CudaBackend::record_loop(const int* flag, const std::function<void()>& body) {
   const OnGpu on(device_);
-  cudaGraph_t graph = nullptr;
-  check(cudaGraphCreate(&graph, 0), "creating a graph");
-  const std::shared_ptr<CUgraph_st> graph_owner(graph,
-                                                [](cudaGraph_t g) { ignore(cudaGraphDestroy(g)); });
-
-  cudaGraphConditionalHandle condition{};
-  check(cudaGraphConditionalHandleCreate(&condition, graph, 1, cudaGraphCondAssignDefault),
-        "creating a graph's condition");
-  cudaGraphNodeParams loop{};
-  loop.type = cudaGraphNodeTypeConditional;
-  loop.conditional.handle = condition;
-  loop.conditional.type = cudaGraphCondTypeWhile;
-  loop.conditional.size = 1;
-  cudaGraphNode_t node = nullptr;
-  check(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop), "adding a loop to a graph");
-  {
-    // A private non-blocking stream, so that the capture forbids nothing to other streams.
-    const StreamScope capturing{Stream(device_)};
-    capture_into(loop.conditional.phGraph_out[0], current_stream(), [&] {
-      body();
-      detail::launch(device_, repeat_while, Grid{}, condition, flag);
-    });
+  GraphHandle graph = new_graph();
+  if (plain_launches_) {
+    capture_into(graph, graph.get(), device_, body);
+  } else {
+    add_while_node(graph, device_, flag, body);
   }
-
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph), "instantiating a graph");
-  const std::shared_ptr<CUgraphExec_st> owner(
-      executable, [](cudaGraphExec_t e) { ignore(cudaGraphExecDestroy(e)); });
-  check(cudaGraphUpload(executable, current_stream()), "uploading a graph");
-  return [this, owner] {
+  const ExecutableHandle executable = instantiate(graph.get());
+  check(cudaGraphUpload(executable.get(), current_stream()), "uploading a graph");
+  return [this, executable, flag] {
     const OnGpu running_on(device_);
-    check(cudaGraphLaunch(owner.get(), current_stream()), "launching a graph");
+    int again = 0;
+    do {
+      check(cudaGraphLaunch(executable.get(), current_stream()), "launching a graph");
+      if (plain_launches_) download(&again, flag, sizeof again);
+    } while (again != 0);
   };
 }
 

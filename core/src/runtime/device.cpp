@@ -35,7 +35,8 @@ bool gpu_can_be_default() {
   if (cause.empty()) return true;
   std::error_code ignored;
   const bool gpu_present = std::filesystem::exists("/dev/nvidiactl", ignored);
-  const bool hidden_on_purpose = gpu_count() == 0 && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr;
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  const bool hidden_on_purpose = visible != nullptr && (*visible == '\0' || *visible == '-');
   if (gpu_present && !hidden_on_purpose) {
     fmt::print(stderr, "cusk: warning: using the CPU although there is a GPU: {}\n", cause);
   }

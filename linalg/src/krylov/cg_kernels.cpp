@@ -118,14 +118,28 @@ struct Curvature {
   CUSK_HOST_DEVICE double operator()(int64_t i) const { return real_dot(v.p[i], v.q[i]); }
 };
 
-struct SetStepLength {
+// The scalar step after a reduction, on a copy of the scalars.
+template <class Step>
+struct UpdateScalars {
   CgScalars* scalars;
-  CUSK_HOST_DEVICE void operator()(double curvature) const {
-    CgScalars s = *scalars;
+  CgScalars copy{};
+
+  CUSK_HOST_DEVICE bool begin() {
+    copy = *scalars;
+    return true;
+  }
+  template <class Sum>
+  CUSK_HOST_DEVICE void operator()(Sum sum) {
+    Step{}(copy, sum);
+    update_running(copy.iteration);
+    *scalars = copy;
+  }
+};
+
+struct SetStepLength {
+  CUSK_HOST_DEVICE void operator()(CgScalars& s, double curvature) const {
     s.iteration.stop = judge_positive(curvature);
     s.alpha = s.iteration.stop == Stop::none ? s.rho / curvature : 0;
-    update_running(s.iteration);
-    *scalars = s;
   }
 };
 
@@ -147,17 +161,13 @@ struct UpdateResidual {
 };
 
 struct TestResidual {
-  CgScalars* scalars;
-  CUSK_HOST_DEVICE void operator()(ResidualDots dots) const {
-    CgScalars s = *scalars;
+  CUSK_HOST_DEVICE void operator()(CgScalars& s, ResidualDots dots) const {
     s.beta = dots.r_z / s.rho;
     s.rho = dots.r_z;
     ++s.iteration.count;
     s.iteration.residual_squared = dots.r_r;
     s.iteration.stop =
         dots.r_r <= s.iteration.target_squared ? Stop::target_reached : judge_positive(dots.r_z);
-    update_running(s.iteration);
-    *scalars = s;
   }
 };
 
@@ -206,11 +216,12 @@ void CgSteps<T>::find_step_length(const CgWork<T>& work, const FastOperator<T>& 
   const auto v = pointers_of(work);
   if (const SlicedMatrix<T>* sliced = a.sliced()) {
     transform_reduce(work.scratch, work.r.size(), MultiplyAndDot<Kernel<T>>{v, sliced->view()},
-                     SetStepLength{v.scalars}, sliced->pattern.tiling.heading(backwards));
+                     UpdateScalars<SetStepLength>{v.scalars},
+                     sliced->pattern.tiling.heading(backwards));
   } else {
     a.apply(work.p, work.q);
     transform_reduce(work.scratch, work.r.size(), Curvature<Kernel<T>>{v},
-                     SetStepLength{v.scalars});
+                     UpdateScalars<SetStepLength>{v.scalars});
   }
 }
 
@@ -219,7 +230,7 @@ template <class T>
 void CgSteps<T>::update_residual(const CgWork<T>& work, bool backwards) {
   const auto v = pointers_of(work);
   transform_reduce(work.scratch, work.r.size(), UpdateResidual<Kernel<T>>{v},
-                   TestResidual{v.scalars}, reduction_tiling.heading(backwards));
+                   UpdateScalars<TestResidual>{v.scalars}, reduction_tiling.heading(backwards));
 }
 
 template <class T>

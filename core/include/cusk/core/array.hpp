@@ -53,15 +53,12 @@ class Array {
 
   /// Wraps the caller's row-major memory without a copy. It must outlive all work on it.
   static Array borrow(T* pointer, const Shape& shape, Device device) {
-    return borrow(pointer, shape, detail::row_major_strides(shape), device);
+    return borrow(pointer, shape, device, detail::row_major_strides(shape));
   }
 
   /// The same with strides, in elements. `pointer` is the element whose indices are all zero.
-  static Array borrow(T* pointer, const Shape& shape, const Strides& strides, Device device) {
-    return Array(detail::borrow(pointer, detail::dtype_of<value_type>(), shape, strides, device));
-  }
   static Array borrow(T* pointer, const Shape& shape, Device device, const Strides& strides) {
-    return borrow(pointer, shape, strides, device);
+    return Array(detail::borrow(pointer, detail::dtype_of<value_type>(), shape, strides, device));
   }
 
   /// Rebinds. Throws ValueError if this array is borrowed, because the caller's memory would stay

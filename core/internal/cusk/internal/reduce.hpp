@@ -57,7 +57,11 @@ __device__ __forceinline__ bool arrives_last(unsigned* arrivals) {
                : "l"(arrivals), "r"(gridDim.x - 1)
                : "memory");
   if (earlier != gridDim.x - 1) return false;
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.acquire.gpu;" ::: "memory");
+#else
   asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#endif
   return true;
 }
 
@@ -73,6 +77,8 @@ static __global__ void __launch_bounds__(1024, 1)
   Sum sum{};
 #pragma unroll 1
   for (int64_t i = first + threadIdx.x; i < last; i += blockDim.x) sum = sum + terms(i);
+  // Early, so that its reads are under way while the sums are gathered.
+  if (threadIdx.x == 0) begin_kernel(finish);
   sum = sum_over_block(sum);
   if (gridDim.x > 1) {
     if (threadIdx.x == 0) partial_sums[block_number(grid)] = sum;
@@ -88,7 +94,8 @@ static __global__ void __launch_bounds__(1024, 1)
 #endif
 
 /// Adds `terms(i)` for each i below `items`, then calls `finish(sum)` once, on the device.
-/// `terms` may write memory, and its begin() skips `finish` too. Does not wait or allocate.
+/// `terms` may write memory, and its begin() alone decides whether both are skipped. Does not wait
+/// or allocate.
 template <class Terms, class Finish>
 static void transform_reduce(const ReductionScratch& scratch, int64_t items, const Terms& terms,
                              const Finish& finish, Tiling tiling = reduction_tiling) {
@@ -117,7 +124,9 @@ static void transform_reduce(const ReductionScratch& scratch, int64_t items, con
     if (!begin_kernel(own)) return;
     Sum sum{};
     for (int64_t block = 0; block < grid.blocks; ++block) sum = sum + partial_sums[block];
-    finish(sum);
+    Finish own_finish = finish;
+    begin_kernel(own_finish);
+    own_finish(sum);
   });
 }
 
