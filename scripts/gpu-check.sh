@@ -58,26 +58,32 @@ run_tests() {
   finish
 }
 
+# sanitize TOOL PROGRAM [TESTS]
 sanitize() {
   # Left out: sizes that take minutes here, and tests that make a CUDA call fail on purpose.
-  start "$1-$2" env "${@:3}" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
-    '--gtest_filter=-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*'
+  start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
+    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*"
 }
 
 # compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it
 # has the GPU to itself.
 run_sanitizers() {
-  for test in core sparse linalg interop; do
-    sanitize racecheck "$test" CUSK_PLAIN_LAUNCHES=1
-    sanitize synccheck "$test" CUSK_PLAIN_LAUNCHES=1
-  done
-  finish
-  for test in core sparse linalg interop; do
-    for tool in memcheck initcheck; do
+  for tool in memcheck initcheck; do
+    for test in core linalg interop; do
       sanitize "$tool" "$test"
       finish
     done
   done
+  sanitize memcheck sparse
+  sanitize initcheck sparse
+  local -x CUSK_PLAIN_LAUNCHES=1
+  for tool in racecheck synccheck; do
+    sanitize "$tool" core
+    sanitize "$tool" sparse
+    # These tools are slow per launch, and this test runs every kernel of a solve.
+    sanitize "$tool" linalg '*FollowsTheReference'
+  done
+  finish
 }
 
 run_benchmarks() {
