@@ -120,6 +120,7 @@ class EntryReader {
                       "holds the whole matrix, its banner must say general",
                       keyword(info_.symmetry)));
     }
+    // NOLINTNEXTLINE(readability-suspicious-call-argument): the mirror image swaps them
     take(column, row, mirrored(info_.symmetry, value));
   }
 
