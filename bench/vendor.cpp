@@ -75,7 +75,7 @@ struct Product {
   }
 
   cusparseHandle_t handle = nullptr;
-  cusparseSpMatDescr_t a = nullptr;
+  cusparseConstSpMatDescr_t a = nullptr;
   cusparseDnVecDescr_t x = nullptr;
   cusparseDnVecDescr_t y = nullptr;
   cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_SELL_ALG1;
@@ -96,16 +96,16 @@ std::function<void()> vendor_product(VendorAlgorithm algorithm, const Csr<double
     product->sliced = to_sliced_ell(a);
     if (!product->sliced) return nullptr;
     const SlicedEll& ell = *product->sliced;
-    check(cusparseCreateSlicedEll(&product->a, a.shape(0), a.shape(1), a.nnz(), ell.values.size(),
-                                  slice_rows, ell.offsets.data(), ell.columns.data(),
-                                  ell.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                                  CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    check(cusparseCreateConstSlicedEll(&product->a, a.shape(0), a.shape(1), a.nnz(),
+                                       ell.values.size(), slice_rows, ell.offsets.data(),
+                                       ell.columns.data(), ell.values.data(), CUSPARSE_INDEX_32I,
+                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
   } else {
     product->algorithm =
         algorithm == VendorAlgorithm::csr_fast ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
-    check(cusparseCreateCsr(&product->a, a.shape(0), a.shape(1), a.nnz(), a.indptr().data(),
-                            a.indices().data(), a.data().data(), CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    check(cusparseCreateConstCsr(&product->a, a.shape(0), a.shape(1), a.nnz(), a.indptr().data(),
+                                 a.indices().data(), a.data().data(), CUSPARSE_INDEX_32I,
+                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
   }
   std::size_t bytes = 0;
   product->call(cusparseSpMV_bufferSize, &bytes);

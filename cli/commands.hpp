@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -15,7 +14,7 @@ struct SolveArguments {
   std::string method = "auto";
   std::string precond = "auto";
   double rtol = 1e-8;
-  std::optional<std::int64_t> maxiter;
+  std::optional<double> maxiter;  ///< So that 1e5 is understood, and 010 is not octal.
 };
 
 // Each works on the current device, and throws for bad input.

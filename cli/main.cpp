@@ -29,7 +29,8 @@ CLI::App* add_solve(CLI::App& app, cli::SolveArguments& arguments) {
       ->capture_default_str();
   solve->add_option("--rtol", arguments.rtol, "Stop at |b - Ax| <= rtol |b|")
       ->capture_default_str();
-  solve->add_option("--maxiter", arguments.maxiter, "The most iterations (default: 10 per row)");
+  solve->add_option("--maxiter", arguments.maxiter, "The most iterations (default: 10 per row)")
+      ->type_name("INT");
   solve->footer("Example: cusk solve gallery:poisson7:64 --out x.mtx");
   return solve;
 }

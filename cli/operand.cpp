@@ -19,8 +19,9 @@ Csr<double> build_gallery(std::string_view text) {
     std::int64_t size = 0;
     const char* last = rest.data() + rest.size();
     const auto [end, error] = std::from_chars(rest.data() + colon + 1, last, size);
-    if (error == std::errc() && end == last)
+    if (error == std::errc() && end == last) {
       return cusk::sparse::gallery::make(rest.substr(0, colon), size);
+    }
   }
   throw cusk::ValueError(
       fmt::format("'{}' must have the form gallery:NAME:SIZE, as in gallery:poisson7:64", text));

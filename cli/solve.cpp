@@ -1,3 +1,4 @@
+#include <cmath>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -29,13 +30,15 @@ void require_usable_output(const SolveArguments& arguments) {
   const auto refuse = [&](std::string_view cause) {
     throw io::FileError(fmt::format("cannot write {}: {}", out.string(), cause));
   };
-  if (strcasecmp(out.extension().c_str(), ".mtx") != 0)
+  if (strcasecmp(out.extension().c_str(), ".mtx") != 0) {
     refuse("x is written as Matrix Market, so the name must end in .mtx");
+  }
   const fs::path folder = fs::absolute(out).parent_path();
   if (!fs::is_directory(folder)) refuse("its folder does not exist");
   if (fs::is_directory(out)) refuse("it is a folder");
-  if (access(folder.c_str(), W_OK) != 0 || (fs::exists(out) && access(out.c_str(), W_OK) != 0))
+  if (access(folder.c_str(), W_OK) != 0 || (fs::exists(out) && access(out.c_str(), W_OK) != 0)) {
     refuse("permission denied");
+  }
   std::error_code no_such_file;
   if (fs::equivalent(out, arguments.matrix, no_such_file) ||
       fs::equivalent(out, arguments.rhs.value_or(""), no_such_file)) {
@@ -78,12 +81,20 @@ Outcome solve_as(const Operand& matrix, const std::optional<Operand>& rhs,
   return {report, rows, a.nnz()};
 }
 
+std::optional<std::int64_t> whole_maxiter(std::optional<double> given) {
+  if (!given) return std::nullopt;
+  if (*given != std::trunc(*given) || std::abs(*given) > 1e18) {
+    throw ValueError(fmt::format("--maxiter must be a whole number up to 1e18, not {}", *given));
+  }
+  return static_cast<std::int64_t>(*given);
+}
+
 Outcome load_and_solve(const SolveArguments& arguments) {
   const ProgressLine progress;
   linalg::SolverOptions options{.method = linalg::parse_method(arguments.method),
                                 .precond = linalg::parse_precond(arguments.precond),
                                 .rtol = arguments.rtol,
-                                .maxiter = arguments.maxiter};
+                                .maxiter = whole_maxiter(arguments.maxiter)};
   if (progress.visible()) {
     options.callback = [&progress](const linalg::Progress& now) {
       progress.show(fmt::format("iteration {}, relative residual about {:.2e}", now.iterations,

@@ -60,9 +60,10 @@ run_tests() {
 
 # sanitize TOOL PROGRAM [TESTS]
 sanitize() {
-  # Left out: sizes that take minutes here, and tests that make a CUDA call fail on purpose.
+  # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and one
+  # that needs streams to run side by side.
   start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*"
+    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*"
 }
 
 # compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it

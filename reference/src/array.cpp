@@ -15,12 +15,14 @@ Tensor gather(const Tensor& source, const Integers& shape,
   for (std::int64_t flat = 0; flat < size; ++flat) {
     Integers index(shape.size());
     std::int64_t rest = flat;
-    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
       index[axis] = rest % shape[axis];
+    }
     index = source_index(index);
     std::int64_t position = 0;
-    for (std::size_t axis = 0; axis < index.size(); ++axis)
+    for (std::size_t axis = 0; axis < index.size(); ++axis) {
       position = position * source.shape[axis] + index[axis];
+    }
     result.values.push_back(source.values.at(position));
   }
   return result;

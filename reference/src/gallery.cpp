@@ -48,8 +48,9 @@ Matrix stencil(const Point& extents, const Weight& weight) {
   for (const Point& p : points_of(extents)) {
     for (const Point& corner : points_of({3, 3, 3})) {
       const Point offset = corner - 1;
-      if (weight(offset) != 0)
+      if (weight(offset) != 0) {
         add(triplets, number(p, extents), number(p + offset, extents), weight(offset));
+      }
     }
   }
   return from_triplets(extents.prod(), extents.prod(), triplets);
@@ -183,8 +184,9 @@ Matrix gallery(const std::string& name, int64_t n) {
   if (name == "aniso5") return faces({1, n, n}, 2.002, {0, -1, -1e-3}, {0, -1, -1e-3});
   if (name == "poisson7") return faces(cube, 6, {-1, -1, -1}, {-1, -1, -1});
   if (name == "convdiff7") return faces(cube, 7.75, {-2, -1.5, -1.25}, {-1, -1, -1});
-  if (name == "poisson27")
+  if (name == "poisson27") {
     return stencil(cube, [](const Point& o) { return (o == 0).all() ? 26.0 : -1.0; });
+  }
   if (name == "jumps7") return jumps(cube);
   if (name == "fem15") return tetrahedra(cube);
   if (name == "elasticity") return elasticity(cube);

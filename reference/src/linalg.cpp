@@ -19,7 +19,12 @@ Iterate run_cg(const Matrix& a, const Vector& b, double rtol, std::int64_t maxit
 }  // namespace
 
 double relative_residual(const Matrix& a, const Vector& x, const Vector& b) {
-  return relative_error(multiply(a, x), b);
+  using Extended = std::complex<long double>;
+  using Column = Eigen::Matrix<Extended, Eigen::Dynamic, 1>;
+  const Column wide_x = as_eigen(x).cast<Extended>();
+  const Column wide_b = as_eigen(b).cast<Extended>();
+  const Column residual = wide_b - as_eigen(a).cast<Extended>() * wide_x;
+  return static_cast<double>(residual.norm() / wide_b.norm());
 }
 
 double relative_error(const Vector& x, const Vector& expected) {

@@ -84,6 +84,7 @@ TEST_F(Program, OptionsReachTheSolver) {
   EXPECT_EQ(loose.at("device"), "cpu");
   EXPECT_LE(loose.at("relative_residual"), 1e-2);
   EXPECT_GT(loose.at("relative_residual"), 1e-4);
+  EXPECT_EQ(cusk("solve gallery:poisson7:10 --maxiter 010 --json").json().at("iterations"), 10);
 }
 
 TEST_F(Program, NotConvergingExitsWithOneAndStillWritesX) {
@@ -116,6 +117,7 @@ TEST_F(Program, BadInputExitsWithTwoAndOneLine) {
       {"solve a.mtx --rtol -1", "rtol"},
       {"solve a.mtx --rtol ''", "rtol"},
       {"solve a.mtx --rhs ''", "--rhs: it is empty"},
+      {"solve a.mtx --maxiter 1.5", "whole number"},
       {"solve a.mtx --maxiter many", "maxiter"},
       {"solve a.mtx --precond magic", "none, jacobi"},
       {"solve a.mtx --device cuda:99", "cuda:99 is not available"},

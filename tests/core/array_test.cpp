@@ -110,6 +110,9 @@ TEST(Borrow, RebindingThrowsAndPointsToAssign) {
   EXPECT_ERROR(ValueError, "assign", mine = other);
   EXPECT_ERROR(ValueError, "assign", mine = other.copy());
   EXPECT_ERROR(ValueError, "assign", handle = other.copy());
+  Array<std::int64_t> member;
+  member = Array<std::int64_t>::borrow(owner.data(), {3}, owner.device());
+  EXPECT_ERROR(ValueError, "assign", member = handle);
   EXPECT_EQ(mine.data(), owner.data());
   mine.reset();
   mine = other;
@@ -124,6 +127,8 @@ TEST(Borrow, ContainersAndSwapStillWork) {
   std::vector<Array<std::int64_t>> arrays{borrow(5), counting(2), borrow(4)};
   arrays.insert(arrays.begin(), borrow(3));
   arrays.push_back(borrow(1));
+  arrays[1].reset();
+  arrays[1] = borrow(5);
   arrays.erase(arrays.begin() + 1);
   std::sort(arrays.begin(), arrays.end(),
             [](const auto& a, const auto& b) { return a.size() < b.size(); });

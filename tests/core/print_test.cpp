@@ -30,6 +30,8 @@ TEST(Print, AlignsFloats) {
 }
 
 TEST(Print, KnowsTheOtherTypes) {
+  EXPECT_EQ(printed(asarray<float16>({-75.625, 1001})), "[-7.562e+01  1.001e+03]");
+  EXPECT_EQ(printed(asarray<double>({1e100, 2})), "[1.e+100 2.e+000]");
   EXPECT_EQ(printed(asarray<bool>({true, false})), "[ True False]");
   EXPECT_EQ(printed(asarray<std::complex<double>>({{1, 2}, {-0.5, -10.25}})),
             "[ 1.  +2.j   -0.5-10.25j]");

@@ -1,5 +1,8 @@
 // cusk beside a program's own CUDA memory, streams and kernels.
 
+#include <chrono>
+#include <semaphore>
+
 #include <cuda_runtime_api.h>
 
 #include "cuda/user_code.hpp"
@@ -75,6 +78,28 @@ TEST(Interop, ABorrowedStreamMayBeDestroyedWithWorkInFlight) {
   EXPECT_EQ(reusing.to_vector(), std::vector<double>(1000, 0));
 }
 
+TEST(Interop, ATransferDoesNotWaitForAnotherStreams) {
+  const Stream held_up;
+  std::binary_semaphore gate(0);
+  const auto wait_at_gate = [](void* semaphore) {
+    EXPECT_TRUE(
+        static_cast<std::binary_semaphore*>(semaphore)->try_acquire_for(std::chrono::seconds(20)));
+  };
+  const auto round_trips = [] {
+    for (int i = 0; i < 8; ++i) EXPECT_EQ(asarray({i}).item(), i);
+  };
+  round_trips();
+  ASSERT_EQ(cudaLaunchHostFunc(held_up.native(), wait_at_gate, &gate), cudaSuccess);
+  Array<int> pending;
+  {
+    const StreamScope scope(held_up);
+    pending = asarray({7});
+  }
+  round_trips();
+  gate.release();
+  EXPECT_EQ(pending.item(), 7);
+}
+
 TEST(Interop, TheDefaultStreamStaysInOrderWithCudas) {
   const auto a = zeros<double>(1000);
   slow_fill(a.data(), 1000, 3, nullptr);
@@ -95,6 +120,11 @@ TEST(Interop, AnOperatorThatBreaksItsCaptureIsAnError) {
   const auto waits = [](const Array<const double>& /*x*/, const Array<double>& /*y*/) {
     EXPECT_NE(cudaStreamSynchronize(Stream::current().native()), cudaSuccess);
   };
+  const auto reads = [](const Array<const double>& x, const Array<double>& y) {
+    y.assign(x(0).item());
+  };
+  EXPECT_ERROR(ValueError, "recorded work",
+               linalg::Solver<double>({{3, 3}, reads, {.recordable = true}}));
   EXPECT_ERROR(DeviceError, "capture",
                linalg::Solver<double>({{3, 3}, waits, {.recordable = true}}));
   EXPECT_TRUE(System<double>(tridiagonal(3)).solve().converged());

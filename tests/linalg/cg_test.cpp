@@ -97,7 +97,7 @@ TYPED_TEST(Cg, TakesAFunctionWhetherRecordedOrNot) {
     system.x.assign(T(0));
     const Report report = Solver<T>(a).solve(system.b, system.x);
     ASSERT_TRUE(report.converged()) << report;
-    EXPECT_EQ(calls < report.iterations, recordable);
+    EXPECT_EQ(calls < report.iterations, recordable && Device::current().is_cuda());
     EXPECT_LE(system.true_residual(), default_rtol<T> + 10 * epsilon<T>);
     EXPECT_EQ(matmul(a, system.x).to_vector(), matmul(system.a, system.x).to_vector());
     solutions.push_back(system.x.to_vector());

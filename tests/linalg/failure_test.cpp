@@ -62,6 +62,34 @@ TYPED_TEST(Failures, AMatrixThatIsNotPositiveDefiniteIsNamed) {
   check(from_dense(2, {0, 2, -2, 0}), {4, 6}, Precond::automatic, "A[0, 1] is not");
 }
 
+// The terms of A x are so much larger than b that a residual in working precision is only noise.
+TYPED_TEST(Failures, TheResidualIsRightAtTheLimitOfRounding) {
+  using T = TypeParam;
+  const double stiff = std::round(std::pow(epsilon<T>, -0.55));
+  const double rtol = 0.2 * stiff * epsilon<T>;
+  const Matrix a = from_dense(2, {stiff + 1, -stiff, -stiff, stiff + 1});
+  Random random;
+  for (int trial = 0; trial < 20; ++trial) {
+    const System<T> system(a, random.vector(2));
+    const Report report = system.solve({.rtol = rtol});
+    EXPECT_NEAR(report.relative_residual, system.true_residual(), 0.01 * rtol);
+    EXPECT_EQ(report.converged(), report.relative_residual <= rtol);
+  }
+}
+
+TEST(Failure, AResidualThatWouldUnderflowIsNotTakenForZero) {
+  const System<float> system(scaled(tridiagonal(20, -1, 4, -1), 1e-10), Vector(20, 1e-39));
+  expect_failure(system, {.rtol = 1e-9}, Status::stagnated, "underflow");
+}
+
+TEST(Failure, AnInconsistentSystemEndsBeforeTheLimit) {
+  Matrix neumann = tridiagonal(500);
+  neumann.data.front() = neumann.data.back() = 1;
+  const System<double> system(neumann);
+  expect_failure(system, {}, Status::not_positive_definite, "singular");
+  EXPECT_LE(system.true_residual(), 1);
+}
+
 TEST(Failure, ANonsymmetricMatrixDoesNotRunToTheLimit) {
   const System<double> system(reference::gallery("convdiff7", 20));
   expect_failure(system, {}, Status::not_positive_definite, "not symmetric");
@@ -130,12 +158,12 @@ TEST(Failure, ACallbackCanCancelOrThrow) {
   EXPECT_TRUE(solver.solve(system.b, system.x).converged());
 }
 
-TEST(Failure, AFunctionThatWaitsCannotBeRecorded) {
-  const auto waits = [](const Array<const double>& x, const Array<double>& y) {
-    y.assign(x(0).item());
+TEST(Failure, AFunctionThatRebindsItsOutputIsStopped) {
+  const System<double> system(tridiagonal(3));
+  const auto rebinds = [&](const Array<const double>& x, Array<double> y) {
+    y = matmul(system.a, x);
   };
-  EXPECT_ERROR(ValueError, "recorded work", Solver<double>({{3, 3}, waits, {.recordable = true}}));
-  EXPECT_TRUE(System<double>(tridiagonal(3)).solve().converged());
+  EXPECT_ERROR(ValueError, "assign", Solver<double>({{3, 3}, rebinds}).solve(system.b, system.x));
 }
 
 }  // namespace

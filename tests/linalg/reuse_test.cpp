@@ -49,6 +49,15 @@ TEST(Reuse, AForgottenUpdateStillGivesTheRightAnswer) {
   }
 }
 
+TEST(Reuse, AStaleMatrixDoesNotUseUpTheIterations) {
+  const System<double> system(tridiagonal(2000));
+  Solver solver(system.a, {.maxiter = 100});
+  system.a.data().assign(to_device<double>(tridiagonal(2000, -1, 4, -1).data));
+  const Report report = solver.solve(system.b, system.x);
+  EXPECT_TRUE(report.converged()) << report;
+  EXPECT_LE(system.true_residual(), 1e-8);
+}
+
 TEST(Reuse, ASolverOutlivesItsMatrixAndAFailedUpdate) {
   const System<double> system(tridiagonal(30));
   Solver first(system.a.copy(), {.precond = Precond::jacobi});

@@ -37,8 +37,9 @@ Matrix rescaled(Matrix a) {
                       cusk::detail::is_complex<T> ? static_cast<double>(i % 5) : 0);
   };
   for (std::int64_t i = 0; i < a.rows; ++i) {
-    for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k)
+    for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k) {
       a.data[k] *= std::conj(factor(i)) * factor(a.indices[k]);
+    }
   }
   return a;
 }

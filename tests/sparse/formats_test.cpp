@@ -106,6 +106,8 @@ TEST(Csr, BorrowSharesItsArrays) {
   owner(0) = 5;
   EXPECT_EQ(a.diagonal().to_vector(), (std::vector<double>{5, 2}));
   a = copy;
+  const auto moved = std::move(a);  // NOLINT(performance-move-const-arg)
+  // NOLINTNEXTLINE(bugprone-use-after-move): a handle stays usable
   EXPECT_EQ(a.diagonal().to_vector(), (std::vector<double>{1, 2}));
 }
 

@@ -58,8 +58,9 @@ testing::AssertionResult is_product(const Array<T>& y, const sparse::Csr<T, Inde
   const Vector product = reference::multiply(matrix, to_reference(x));
   const auto magnitudes = reference::multiply_magnitudes(matrix, to_reference(x));
   const Vector actual = to_reference(y);
-  if (actual.size() != product.size())
+  if (actual.size() != product.size()) {
     return testing::AssertionFailure() << "y has shape " << y.shape();
+  }
   for (std::size_t i = 0; i < actual.size(); ++i) {
     const Complex addend = before.empty() ? 0 : Complex(options.beta) * before[i];
     const Complex expected = Complex(options.alpha) * product[i] + addend;
@@ -151,8 +152,9 @@ TEST(Packed, PaddingNeverReadsX) {
     x(slice(0, none, 13)) = not_a_number;
     const auto plain = matmul(a, x).to_vector();
     const auto packed = matmul(Packed(a), x).to_vector();
-    for (std::size_t i = 0; i < plain.size(); ++i)
+    for (std::size_t i = 0; i < plain.size(); ++i) {
       ASSERT_EQ(std::isnan(packed[i]), std::isnan(plain[i])) << name << i;
+    }
   }
 }
 

@@ -106,8 +106,11 @@ Texts aligned_reals(const std::vector<double>& values, int bytes, bool plus) {
     if (!std::isfinite(values[i])) {
       texts.push_back(non_finite_text(values[i], plus));
     } else if (scientific) {
-      texts.push_back(fmt::format("{}.{:0<{}}e{}{:0>{}}", d.whole, d.fraction, fraction,
-                                  d.exponent[0], d.exponent.substr(1), exponent - 1));
+      // NumPy fills up with further digits, not with zeros.
+      const std::string all_places = fmt::format("{:#.{}e}", std::abs(values[i]), fraction);
+      texts.push_back(fmt::format("{}{}e{}{:0>{}}", d.whole.substr(0, d.whole.size() - 1),
+                                  all_places.substr(0, fraction + 2), d.exponent[0],
+                                  d.exponent.substr(1), exponent - 1));
     } else {
       texts.push_back(fmt::format("{}.{:<{}}", d.whole, d.fraction, fraction));
     }

@@ -29,8 +29,9 @@ void Shape::push_back(std::int64_t value) {
 
 std::string to_string(const Shape& shape) {
   std::string text;
-  for (const std::int64_t extent : shape)
+  for (const std::int64_t extent : shape) {
     text += fmt::format("{}{}", text.empty() ? "" : ", ", extent);
+  }
   return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
 }
 

@@ -32,8 +32,9 @@ std::int64_t checked_size(const Shape& shape, DType dtype) {
   std::int64_t bytes = dtype.bytes;
   bool is_empty = false;
   for (const std::int64_t extent : shape) {
-    if (extent < 0)
+    if (extent < 0) {
       throw ShapeError(fmt::format("shape {} has a negative extent", to_string(shape)));
+    }
     // An empty array's strides must fit too.
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes)) {
       throw OverflowError(fmt::format("an array of shape {} is too large", to_string(shape)));

@@ -27,8 +27,9 @@ class PinnedRing {
     if (block.copied == nullptr) {
       check(cudaEventCreateWithFlags(&block.copied, cudaEventDisableTiming), "creating an event");
     }
-    if (block.memory == nullptr)
+    if (block.memory == nullptr) {
       check(cudaMallocHost(&block.memory, block_bytes), "pinning memory");
+    }
     check(cudaEventSynchronize(block.copied), "waiting for the device");
     return block;
   }
@@ -36,7 +37,18 @@ class PinnedRing {
   /// Uploads go on round the ring, so that several small ones need not wait for each other.
   Block& next_for_upload() { return ready(uploads_++); }
 
+  /// Takes the ring for `stream`, unless another stream still has copies queued in it.
+  bool claim_for(cudaStream_t stream) {
+    const auto is_busy = [](const Block& block) {
+      return block.copied != nullptr && cudaEventQuery(block.copied) == cudaErrorNotReady;
+    };
+    if (stream != stream_ && std::any_of(blocks_.begin(), blocks_.end(), is_busy)) return false;
+    stream_ = stream;
+    return true;
+  }
+
  private:
+  cudaStream_t stream_ = nullptr;
   std::array<Block, ring_blocks> blocks_{};
   std::size_t uploads_ = 0;
 };
@@ -44,13 +56,20 @@ class PinnedRing {
 Staging::Staging() = default;
 Staging::~Staging() = default;
 
-std::shared_ptr<PinnedRing> Staging::lease() {
+std::shared_ptr<PinnedRing> Staging::lease(cudaStream_t stream) {
   std::unique_ptr<PinnedRing> ring;
   {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) idle_.push_back(std::make_unique<PinnedRing>());
-    ring = std::move(idle_.back());
-    idle_.pop_back();
+    const auto found = std::find_if(idle_.begin(), idle_.end(),
+                                    [&](const auto& idle) { return idle->claim_for(stream); });
+    if (found != idle_.end()) {
+      ring = std::move(*found);
+      idle_.erase(found);
+    }
+  }
+  if (!ring) {
+    ring = std::make_unique<PinnedRing>();
+    ring->claim_for(stream);
   }
   return {ring.release(), [this](PinnedRing* leased) {
             const std::lock_guard lock(mutex_);
@@ -59,7 +78,7 @@ std::shared_ptr<PinnedRing> Staging::lease() {
 }
 
 void Staging::upload(void* target, const void* host, std::size_t bytes, cudaStream_t stream) {
-  const auto ring = lease();
+  const auto ring = lease(stream);
   for (std::size_t offset = 0; offset < bytes; offset += block_bytes) {
     const std::size_t length = std::min(block_bytes, bytes - offset);
     const auto& block = ring->next_for_upload();
@@ -72,7 +91,7 @@ void Staging::upload(void* target, const void* host, std::size_t bytes, cudaStre
 }
 
 void Staging::download(void* host, const void* source, std::size_t bytes, cudaStream_t stream) {
-  const auto ring = lease();
+  const auto ring = lease(stream);
   const std::size_t pieces = (bytes + block_bytes - 1) / block_bytes;
   const auto length = [&](std::size_t piece) {
     return std::min(block_bytes, bytes - piece * block_bytes);

@@ -22,8 +22,8 @@ class Staging {
   void download(void* host, const void* source, std::size_t bytes, cudaStream_t stream);
 
  private:
-  // A transfer has a ring to itself, so one thread never waits on a lock for another's stream.
-  std::shared_ptr<PinnedRing> lease();
+  // A transfer has a ring to itself, so it never waits for another thread or another stream.
+  std::shared_ptr<PinnedRing> lease(cudaStream_t stream);
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<PinnedRing>> idle_;

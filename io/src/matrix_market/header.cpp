@@ -78,8 +78,9 @@ std::string_view keyword(MmSymmetry symmetry) {
 }
 
 std::string find_conflict(const io::MmInfo& info) {
-  if (info.field == MmField::pattern && info.format == MmFormat::array)
+  if (info.field == MmField::pattern && info.format == MmFormat::array) {
     return "an array cannot be a pattern";
+  }
   if (info.symmetry != MmSymmetry::general &&
       (info.shape.size() != 2 || info.shape[0] != info.shape[1])) {
     return fmt::format("a {} matrix must be square, but the shape is {}", keyword(info.symmetry),

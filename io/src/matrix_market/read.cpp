@@ -143,8 +143,9 @@ class EntryReader {
 template <class T>
 void add_repeat(T& sum, T value, const Scanner& scanner) {
   if constexpr (std::is_integral_v<T>) {
-    if (__builtin_add_overflow(sum, value, &sum))
+    if (__builtin_add_overflow(sum, value, &sum)) {
       scanner.fail("the sum of repeated entries overflows");
+    }
   } else {
     // Adding to zero would lose the sign of -0.
     sum = sum == T(0) ? value : sum + value;
@@ -161,7 +162,7 @@ MmInfo mminfo(const std::filesystem::path& path) {
   return detail::read_header(scanner);
 }
 
-template <Scalar T, sparse::IndexType Index>
+template <detail::Scalar T, sparse::IndexType Index>
 sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device) {
   detail::EntryReader<T> reader(path);
   const MmInfo& info = reader.info();

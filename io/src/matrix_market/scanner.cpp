@@ -86,8 +86,9 @@ std::int64_t Scanner::integer(std::string_view what) {
   if (parse_all(text, value) == std::errc()) return value;
   // Tables saved from a floating-point array write 3 as 3.000e+00.
   const auto number = parse_real<double>(text, what);
-  if (number != std::trunc(number))
+  if (number != std::trunc(number)) {
     fail(fmt::format("{} must be an integer, not {}", what, excerpt(text)));
+  }
   if (std::abs(number) >= 0x1p53) fail(fmt::format("{} is too large: {}", what, excerpt(text)));
   return static_cast<std::int64_t>(number);
 }

@@ -24,8 +24,9 @@ io::MmInfo describe(const Shape& shape, MmFormat format, const io::MmWriteOption
   const io::MmInfo info{shape, 0, format,
                         options.field.value_or(is_complex<T> ? MmField::complex : of_real),
                         options.symmetry};
-  if (const std::string conflict = find_conflict(info); !conflict.empty())
+  if (const std::string conflict = find_conflict(info); !conflict.empty()) {
     throw ValueError(conflict);
+  }
   return info;
 }
 
@@ -150,7 +151,7 @@ CUSK_INSTANTIATE_DENSE(int64_t)
 
 namespace io {
 
-template <Scalar T, sparse::IndexType Index>
+template <detail::Scalar T, sparse::IndexType Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Coo<T, Index>& matrix,
              const MmWriteOptions& options) {
   MmInfo info = detail::describe<T>(matrix.shape(), MmFormat::coordinate, options);

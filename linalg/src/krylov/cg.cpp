@@ -13,12 +13,12 @@ constexpr int steps_per_test = 4;
 }  // namespace
 
 template <class T>
-Cg<T>::Cg(FastOperator<T> a, std::optional<Array<T>> inverse_diagonal, std::int64_t rows,
+Cg<T>::Cg(const FastOperator<T>& a, std::optional<Array<T>> inverse_diagonal, std::int64_t rows,
           Device device)
-    : a_(std::move(a)), work_{empty<T>(rows, device),        empty<T>(rows, device),
-                              empty<T>(rows, device),        empty<T>(rows, device),
-                              std::move(inverse_diagonal),   Buffer(sizeof(CgScalars), device),
-                              ReductionScratch(device, rows)} {
+    : a_(a), work_{empty<T>(rows, device),        empty<T>(rows, device),
+                   empty<T>(rows, device),        empty<T>(rows, device),
+                   std::move(inverse_diagonal),   Buffer(sizeof(CgScalars), device),
+                   ReductionScratch(device, rows)} {
   if (!a_.recordable()) return;
   loop_.emplace(work_.scalars, [this] {
     for (int i = 0; i < steps_per_test; ++i) step(i % 2 == 1);

@@ -15,7 +15,8 @@ template <class T>
 class Cg {
  public:
   /// Both arguments are shared: new values written into them take effect.
-  Cg(FastOperator<T> a, std::optional<Array<T>> inverse_diagonal, std::int64_t rows, Device device);
+  Cg(const FastOperator<T>& a, std::optional<Array<T>> inverse_diagonal, std::int64_t rows,
+     Device device);
 
   /// Where the caller puts r before start().
   const Array<T>& residual() const { return work_.r; }

@@ -61,11 +61,19 @@ struct ScaleResidual {
   }
 };
 
+// rho grows by at most the condition number, so past this the matrix is singular to double
+// precision.
+constexpr double max_growth = 0x1p52;
+
 struct InitializeScalars {
   CgScalars* scalars;
   double target;
   CUSK_HOST_DEVICE void operator()(ResidualDots dots) const {
-    *scalars = {{0, judge_positive(dots.r_z), 0, 0, dots.r_r, target * target}, dots.r_z, 0, 0};
+    *scalars = {{0, judge_positive(dots.r_z), 0, 0, dots.r_r, target * target},
+                dots.r_z,
+                max_growth * dots.r_z,
+                0,
+                0};
   }
 };
 
@@ -168,6 +176,9 @@ struct TestResidual {
     s.iteration.residual_squared = dots.r_r;
     s.iteration.stop =
         dots.r_r <= s.iteration.target_squared ? Stop::target_reached : judge_positive(dots.r_z);
+    if (s.iteration.stop == Stop::none && s.rho > s.rho_limit) {
+      s.iteration.stop = Stop::not_positive_definite;
+    }
   }
 };
 

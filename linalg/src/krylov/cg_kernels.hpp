@@ -14,7 +14,8 @@ namespace cusk::detail {
 
 struct CgScalars {
   Iteration iteration;
-  double rho;    ///< r^H z
+  double rho;  ///< r^H z
+  double rho_limit;
   double alpha;  ///< The step along p that d has yet to take.
   double beta;
 };

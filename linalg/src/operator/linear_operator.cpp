@@ -14,7 +14,7 @@ namespace {
 template <class T, class Index>
 class CsrOperator final : public MatrixOperator<T> {
  public:
-  explicit CsrOperator(sparse::Csr<T, Index> a) : a_(std::move(a)) {}
+  explicit CsrOperator(const sparse::Csr<T, Index>& a) : a_(a) {}
 
   void apply(const Array<const T>& x, const Array<T>& y) const override { multiply(a_, x, y); }
   void residual(const Array<const T>& x, const Array<const T>& b,
@@ -45,14 +45,20 @@ class CallbackOperator final : public Operator<T> {
   void apply(const Array<const T>& x, const Array<T>& y) const override {
     // The callback's own temporaries then land on the right device.
     const DeviceScope on(options_.device);
-    matvec_(x, y);
+    // Borrowed, so that `y = ...` on a copy of the handle throws instead of losing the product.
+    const auto borrowed = Array<T>::borrow(y.data(), y.shape(), y.device());
+    // Asking for the address orders the current stream with any that the callback uses.
+    borrowed.data();
+    matvec_(x, borrowed);
+    borrowed.data();
   }
   void residual(const Array<const T>& x, const Array<const T>& b,
                 const Array<T>& r) const override {
     apply(x, r);
     subtract_from(b, r);
   }
-  bool recordable() const override { return options_.recordable; }
+  // On the CPU a callback's own loops run at once, and no recording would see them.
+  bool recordable() const override { return options_.recordable && options_.device.is_cuda(); }
 
  private:
   Matvec matvec_;
@@ -94,14 +100,14 @@ Change FastOperator<T>::refresh(const linalg::LinearOperator<T>& a) const {
 
 namespace linalg {
 
-template <Scalar T>
+template <detail::Scalar T>
 template <sparse::IndexType Index>
 LinearOperator<T>::LinearOperator(const sparse::Csr<T, Index>& matrix)
     : shape_(matrix.shape()),
       device_(matrix.device()),
       implementation_(std::make_shared<detail::CsrOperator<T, Index>>(matrix)) {}
 
-template <Scalar T>
+template <detail::Scalar T>
 LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options)
     : shape_(shape), device_(options.device) {
   if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
@@ -111,7 +117,7 @@ LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, const Opera
   implementation_ = std::make_shared<detail::CallbackOperator<T>>(std::move(matvec), options);
 }
 
-template <Scalar T>
+template <detail::Scalar T>
 Array<T> LinearOperator<T>::checked_matvec(const Array<const T>& x) const {
   detail::require_vector_for(shape_, device_, "x", x.untyped(), shape_[1]);
   auto y = empty<T>(shape_[0], device_);

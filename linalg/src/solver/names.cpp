@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ostream>
 #include <string_view>
 
 #include <fmt/ranges.h>
@@ -37,6 +38,10 @@ Enum parse(std::string_view name, const Names& names, std::string_view what) {
 std::string to_string(Method method) { return name_of(method, method_names); }
 std::string to_string(Precond precond) { return name_of(precond, precond_names); }
 std::string to_string(Status status) { return name_of(status, status_names); }
+
+std::ostream& operator<<(std::ostream& out, Method method) { return out << to_string(method); }
+std::ostream& operator<<(std::ostream& out, Precond precond) { return out << to_string(precond); }
+std::ostream& operator<<(std::ostream& out, Status status) { return out << to_string(status); }
 
 Method parse_method(std::string_view name) { return parse<Method>(name, method_names, "method"); }
 

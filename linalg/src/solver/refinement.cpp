@@ -45,25 +45,14 @@ class Refinement {
       x_.assign(T(0));
       return {.status = Status::converged};
     }
-    bool caught_up = false;
+    if (residual_may_underflow()) {
+      return report(Status::stagnated,
+                    "b is so small that its residual would underflow; scale it up");
+    }
     // Written so that a NaN cannot end the loop as converged.
-    for (bool first = true; !(norms_.residual <= tolerance_); first = false) {
-      if (iterations_ == limit_) return explain(Status::iteration_limit);
-      const double before = norms_.residual;
-      Status outcome = iterate(first ? tolerance_ : restart_margin * tolerance_);
-      const bool interrupted = outcome == Status::iteration_limit || outcome == Status::cancelled;
-      // Midway, CG's residual may be above the guess's although its error is smaller.
-      if (!try_iterate(interrupted && first) && !interrupted) outcome = Status::not_finite;
-      if (norms_.residual <= tolerance_) break;
-      if (interrupted) return explain(outcome);
-
-      if (!std::exchange(caught_up, true) && setup_.catch_up()) {
-        norms_ = measure(x_);
-      } else if (outcome != Status::converged) {
-        return explain(outcome);
-      } else if (norms_.residual > least_progress * before) {
-        return explain(Status::stagnated);
-      }
+    while (!(norms_.residual <= tolerance_)) {
+      const auto failure = iterations_ == limit_ ? Status::iteration_limit : improve();
+      if (failure) return explain(*failure);
     }
     return report(Status::converged, "");
   }
@@ -72,6 +61,42 @@ class Refinement {
   static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
   static constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
 
+  bool residual_may_underflow() const {
+    const double floor = std::sqrt(b_.size()) * std::numeric_limits<Real<T>>::denorm_min();
+    return tolerance_ < 1000 * floor && epsilon * epsilon * norms_.b < floor;
+  }
+
+  // Runs the method once and checks its iterate. Returns a status if it is no use going on.
+  std::optional<Status> improve() {
+    const bool first = iterations_ == 0;
+    const double before = norms_.residual;
+    const Status claim = run_method(first ? tolerance_ : restart_margin * tolerance_);
+    const Array<T> iterate = setup_.method().iterate_from(x_);
+    const SystemNorms checked = measure(iterate);
+
+    const bool interrupted = claim == Status::iteration_limit || claim == Status::cancelled;
+    const bool on_course =
+        interrupted && std::abs(checked.residual - estimate_) <= 0.01 * estimate_;
+    // Midway, CG's residual may be above the guess's although its error is smaller.
+    if (checked.residual < before || (first && on_course)) {
+      x_.assign(iterate);
+      norms_ = checked;
+    }
+    if (norms_.residual <= tolerance_) return std::nullopt;
+    if (on_course || claim == Status::cancelled) return claim;
+
+    if (!std::exchange(caught_up_, true) && setup_.catch_up()) {
+      // Those iterations went to a matrix that is no longer A.
+      iterations_ = 0;
+      norms_ = measure(x_);
+      return std::nullopt;
+    }
+    if (!std::isfinite(checked.residual)) return Status::not_finite;
+    if (claim != Status::converged) return claim;
+    return norms_.residual > least_progress * before ? std::optional(Status::stagnated)
+                                                     : std::nullopt;
+  }
+
   // Leaves the residual where the method starts from.
   SystemNorms measure(const Array<const T>& x) {
     const Cg<T>& method = setup_.method();
@@ -79,8 +104,8 @@ class Refinement {
     return measure_system<T>(method.scratch(), b_, x, method.residual());
   }
 
-  // Runs the method once, and returns what it claims.
-  Status iterate(double target) {
+  // Returns what the method claims.
+  Status run_method(double target) {
     Cg<T>& method = setup_.method();
     // The true residual cannot follow the recurrence below the rounding of where it began.
     method.start(norms_.residual, std::max(target, epsilon * norms_.residual));
@@ -94,16 +119,16 @@ class Refinement {
       const Stopwatch stopwatch;
       const auto standing = method.advance_to(pause);
       iterations_ = earlier + standing.iterations;
+      estimate_ = standing.estimated_residual;
       if (standing.stop != Stop::none) return status_of(standing.stop);
       if (iterations_ == limit_) return Status::iteration_limit;
-      if (!tell_callback(standing.estimated_residual, stopwatch.elapsed_ms()))
-        return Status::cancelled;
+      if (!tell_callback(stopwatch.elapsed_ms())) return Status::cancelled;
 
       if (standing.iterations == checkpoint) {
-        if (standing.estimated_residual > 0.5 * at_checkpoint && asymmetry()) {
+        if (estimate_ > 0.5 * at_checkpoint && asymmetry()) {
           return Status::not_positive_definite;
         }
-        at_checkpoint = standing.estimated_residual;
+        at_checkpoint = estimate_;
         checkpoint += patience;
       }
     }
@@ -114,25 +139,13 @@ class Refinement {
     return stop == Stop::not_finite ? Status::not_finite : Status::not_positive_definite;
   }
 
-  bool tell_callback(double estimated_residual, double stretch_ms) {
+  bool tell_callback(double stretch_ms) {
     const auto& callback = setup_.options().callback;
     if (!callback) return true;
-    if (stretch_ms < callback_interval_ms / 2)
+    if (stretch_ms < callback_interval_ms / 2) {
       callback_stride_ = std::min(2 * callback_stride_, patience);
-    return callback({iterations_, estimated_residual / norms_.b});
-  }
-
-  // Takes the method's iterate for x if its true residual is smaller, or on request if it is
-  // finite.
-  // Returns whether it is finite.
-  bool try_iterate(bool even_if_larger) {
-    const Array<T>& iterate = setup_.method().iterate_from(x_);
-    const SystemNorms norms = measure(iterate);
-    if (norms.residual < norms_.residual || (even_if_larger && std::isfinite(norms.residual))) {
-      x_.assign(iterate);
-      norms_ = norms;
     }
-    return std::isfinite(norms.residual);
+    return callback({iterations_, estimate_ / norms_.b});
   }
 
   const std::optional<std::string>& asymmetry() {
@@ -146,7 +159,7 @@ class Refinement {
         // In exact arithmetic CG needs no more iterations than there are rows.
         if (iterations_ >= b_.size() && asymmetry()) return report(status, *asymmetry_);
         return report(status,
-                      fmt::format("the limit of {} iterations was reached; raise maxiter", limit_));
+                      fmt::format("the limit of {} iterations, maxiter, was reached", limit_));
       case Status::stagnated:
         return report(status,
                       "rounding keeps the true residual above the tolerance, because A is "
@@ -174,6 +187,8 @@ class Refinement {
   SystemNorms norms_;  // Always those of x_.
   double tolerance_;
   int64_t iterations_ = 0;
+  double estimate_ = 0;  // The residual of the method's latest iterate, by its recurrence.
+  bool caught_up_ = false;
   int64_t callback_stride_ = 1;
   bool symmetry_checked_ = false;
   std::optional<std::string> asymmetry_;

@@ -25,6 +25,4 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   return out << to_string(report);
 }
 
-std::ostream& operator<<(std::ostream& out, Status status) { return out << to_string(status); }
-
 }  // namespace cusk::linalg

@@ -35,21 +35,21 @@ void require_solvable(const linalg::LinearOperator<T>& a, const linalg::SolverOp
 }  // namespace
 
 template <class T>
-Setup<T>::Setup(linalg::LinearOperator<T> a, linalg::SolverOptions options)
+Setup<T>::Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions options)
     : a_(a), options_(std::move(options)) {
   require_tolerance("rtol", options_.rtol.value_or(0));
   require_tolerance("atol", options_.atol);
   if (options_.maxiter.value_or(0) < 0) {
     throw ValueError(fmt::format("maxiter must not be negative, but is {}", *options_.maxiter));
   }
-  update(std::move(a));
+  update(a);
 }
 
 template <class T>
-void Setup<T>::update(linalg::LinearOperator<T> a) {
+void Setup<T>::update(const linalg::LinearOperator<T>& a) {
   require_solvable(a, options_);
   const Stopwatch stopwatch;
-  a_ = std::move(a);
+  a_ = a;
   refresh();
   Stream::current(a_.device()).synchronize();
   setup_ms_ = stopwatch.elapsed_ms();

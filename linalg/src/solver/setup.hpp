@@ -12,10 +12,10 @@ namespace cusk::detail {
 template <class T>
 class Setup {
  public:
-  Setup(linalg::LinearOperator<T> a, linalg::SolverOptions options);
+  Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions options);
 
   /// If this throws, the next call of method() sets up again.
-  void update(linalg::LinearOperator<T> a);
+  void update(const linalg::LinearOperator<T>& a);
 
   /// Catches up with values written into A since the last update. Returns whether there were any.
   bool catch_up();

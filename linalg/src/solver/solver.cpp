@@ -8,31 +8,31 @@
 
 namespace cusk::linalg {
 
-template <Scalar T>
-Solver<T>::Solver(LinearOperator<T> a, SolverOptions options)
-    : setup_(std::make_unique<detail::Setup<T>>(std::move(a), std::move(options))) {}
+template <detail::Scalar T>
+Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
+    : setup_(std::make_unique<detail::Setup<T>>(a, std::move(options))) {}
 
-template <Scalar T>
+template <detail::Scalar T>
 Solver<T>::~Solver() = default;
 
-template <Scalar T>
+template <detail::Scalar T>
 Solver<T>::Solver(Solver&& other) noexcept = default;
 
-template <Scalar T>
+template <detail::Scalar T>
 Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
 
-template <Scalar T>
+template <detail::Scalar T>
 detail::Setup<T>& Solver<T>::setup() const {
   if (!setup_) throw ValueError("this solver has been moved from");
   return *setup_;
 }
 
-template <Scalar T>
-void Solver<T>::update(LinearOperator<T> a) {
-  setup().update(std::move(a));
+template <detail::Scalar T>
+void Solver<T>::update(const LinearOperator<T>& a) {
+  setup().update(a);
 }
 
-template <Scalar T>
+template <detail::Scalar T>
 Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x) {
   const detail::Stopwatch stopwatch;
   const LinearOperator<T>& a = setup().a();

@@ -4,7 +4,7 @@
 
 namespace reference {
 
-/// |b - Ax| / |b|.
+/// |b - Ax| / |b|, in long double.
 double relative_residual(const Matrix& a, const Vector& x, const Vector& b);
 
 /// |x - expected| / |expected|.

@@ -62,7 +62,7 @@ TripletPointers<Kernel<T>, Index> pointers_of(const Triplets<T, Index>& triplets
 
 template <class K, class Index>
 struct SumRunOfRepeats {
-  TripletPointers<K, Index> given;
+  TripletPointers<K, const Index> given;
   TripletPointers<K, Index> merged;
   const int64_t* order;
   const int64_t* entries_before;
@@ -78,8 +78,9 @@ struct SumRunOfRepeats {
     merged.row[entry] = given.row[order[k]];
     merged.col[entry] = given.col[order[k]];
     auto sum = convert<Wide<K>>(given.data[order[k]]);
-    for (++k; k < count && !starts_entry(k); ++k)
+    for (++k; k < count && !starts_entry(k); ++k) {
       sum = sum + convert<Wide<K>>(given.data[order[k]]);
+    }
     merged.data[entry] = convert<K>(sum);
   }
 };
@@ -91,8 +92,8 @@ int bits_for(int64_t count) {
 }  // namespace
 
 template <class Index>
-Array<int64_t> row_major_order(const Shape& shape, const Array<Index>& row,
-                               const Array<Index>& col) {
+Array<int64_t> row_major_order(const Shape& shape, const Array<const Index>& row,
+                               const Array<const Index>& col) {
   const Device device = row.device();
   auto keys = empty<uint64_t>(row.shape(), device);
   auto order = empty<int64_t>(row.shape(), device);
@@ -111,7 +112,7 @@ Array<int64_t> row_major_order(const Shape& shape, const Array<Index>& row,
 }
 
 template <class Index>
-Array<int64_t> mark_new_entries(const Array<Index>& row, const Array<Index>& col,
+Array<int64_t> mark_new_entries(const Array<const Index>& row, const Array<const Index>& col,
                                 const Array<int64_t>& order) {
   auto marks = empty<int64_t>(order.size() + 1, order.device());
   for_each(order.device(), order.size(),
@@ -120,7 +121,7 @@ Array<int64_t> mark_new_entries(const Array<Index>& row, const Array<Index>& col
 }
 
 template <class T, class Index>
-void sum_repeats(const Triplets<T, Index>& given, const Array<int64_t>& order,
+void sum_repeats(const Triplets<T, const Index>& given, const Array<int64_t>& order,
                  const Array<int64_t>& entries_before, const Triplets<T, Index>& merged) {
   for_each(
       order.device(), order.size(),
@@ -129,30 +130,31 @@ void sum_repeats(const Triplets<T, Index>& given, const Array<int64_t>& order,
 }
 
 template <class Index>
-Array<Index> compress_rows(const Array<Index>& sorted_row, int64_t rows) {
+Array<Index> compress_rows(const Array<const Index>& sorted_row, int64_t rows) {
   auto indptr = empty<Index>(rows + 1, sorted_row.device());
   offsets_from_labels(sorted_row, indptr);
   return indptr;
 }
 
 template <class Index>
-Array<Index> expand_rows(const Array<Index>& indptr, int64_t nnz) {
+Array<Index> expand_rows(const Array<const Index>& indptr, int64_t nnz) {
   auto row = empty<Index>(nnz, indptr.device());
   labels_from_offsets(indptr, row);
   return row;
 }
 
-#define CUSK_INSTANTIATE_INDEX(Index)                                                              \
-  template Array<int64_t> row_major_order(const Shape&, const Array<Index>&, const Array<Index>&); \
-  template Array<int64_t> mark_new_entries(const Array<Index>&, const Array<Index>&,               \
-                                           const Array<int64_t>&);                                 \
-  template Array<Index> compress_rows(const Array<Index>&, int64_t);                               \
-  template Array<Index> expand_rows(const Array<Index>&, int64_t);
+#define CUSK_INSTANTIATE_INDEX(Index)                                                            \
+  template Array<int64_t> row_major_order(const Shape&, const Array<const Index>&,               \
+                                          const Array<const Index>&);                            \
+  template Array<int64_t> mark_new_entries(const Array<const Index>&, const Array<const Index>&, \
+                                           const Array<int64_t>&);                               \
+  template Array<Index> compress_rows(const Array<const Index>&, int64_t);                       \
+  template Array<Index> expand_rows(const Array<const Index>&, int64_t);
 CUSK_INSTANTIATE_INDEX(int32_t)
 CUSK_INSTANTIATE_INDEX(int64_t)
 
-#define CUSK_INSTANTIATE(T, Index)                                            \
-  template void sum_repeats(const Triplets<T, Index>&, const Array<int64_t>&, \
+#define CUSK_INSTANTIATE(T, Index)                                                  \
+  template void sum_repeats(const Triplets<T, const Index>&, const Array<int64_t>&, \
                             const Array<int64_t>&, const Triplets<T, Index>&);
 CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE)
 

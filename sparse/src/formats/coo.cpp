@@ -8,21 +8,22 @@
 
 namespace cusk::sparse {
 
-template <Scalar T, IndexType Index>
-Coo<T, Index>::Coo(const Shape& shape, Array<Index> row, Array<Index> col, Array<T> data)
+template <detail::Scalar T, IndexType Index>
+Coo<T, Index>::Coo(const Shape& shape, Array<const Index> row, Array<const Index> col,
+                   Array<T> data)
     : shape_(shape), row_(std::move(row)), col_(std::move(col)), data_(std::move(data)) {
   detail::validate_coo(shape_, row_, col_, data_.untyped());
 }
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 Coo<T, Index> Coo<T, Index>::to(Device target) const {
   return {shape_, row_.to(target), col_.to(target), data_.to(target)};
 }
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 Csr<T, Index> Coo<T, Index>::to_csr() const {
-  using Triplets = detail::Triplets<T, Index>;
-  const Triplets given{ascontiguousarray(row_), ascontiguousarray(col_), ascontiguousarray(data_)};
+  const detail::Triplets<T, const Index> given{ascontiguousarray(row_), ascontiguousarray(col_),
+                                               ascontiguousarray(data_)};
   // The arrays are shared, so they may have been written since the constructor saw them.
   detail::validate_coo(shape_, given.row, given.col, given.data.untyped());
 
@@ -31,11 +32,12 @@ Csr<T, Index> Coo<T, Index>::to_csr() const {
   const std::int64_t entries = detail::counts_to_offsets(entries_before);
   detail::require_fits<Index>(entries, "entries");
 
-  const Triplets merged{empty<Index>(entries, device()), empty<Index>(entries, device()),
-                        empty<T>(entries, device())};
+  const detail::Triplets<T, Index> merged{empty<Index>(entries, device()),
+                                          empty<Index>(entries, device()),
+                                          empty<T>(entries, device())};
   detail::sum_repeats(given, order, entries_before, merged);
-  return {detail::Unchecked{}, shape_, detail::compress_rows(merged.row, shape_[0]), merged.col,
-          merged.data};
+  return {detail::Unchecked{}, shape_, detail::compress_rows<Index>(merged.row, shape_[0]),
+          merged.col, merged.data};
 }
 
 #define CUSK_INSTANTIATE(T, Index) template class Coo<T, Index>;

@@ -11,7 +11,7 @@
 
 namespace cusk::sparse {
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 Csr<T, Index>::Csr(const Shape& shape, Device device) : shape_(shape) {
   detail::validate_shape<Index>(shape);
   indptr_ = zeros<Index>(shape[0] + 1, device);
@@ -19,14 +19,14 @@ Csr<T, Index>::Csr(const Shape& shape, Device device) : shape_(shape) {
   data_ = empty<T>(0, device);
 }
 
-template <Scalar T, IndexType Index>
-Csr<T, Index> Csr<T, Index>::borrow(const Shape& shape, Array<Index> indptr, Array<Index> indices,
-                                    Array<T> data) {
+template <detail::Scalar T, IndexType Index>
+Csr<T, Index> Csr<T, Index>::borrow(const Shape& shape, Array<const Index> indptr,
+                                    Array<const Index> indices, Array<T> data) {
   detail::validate_csr(shape, indptr, indices, data.untyped());
   return {detail::Unchecked{}, shape, std::move(indptr), std::move(indices), std::move(data)};
 }
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 Array<T> Csr<T, Index>::diagonal(std::int64_t k) const {
   k = std::clamp(k, -shape_[0], shape_[1]);
   const std::int64_t length =
@@ -36,12 +36,12 @@ Array<T> Csr<T, Index>::diagonal(std::int64_t k) const {
   return result;
 }
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 Csr<T, Index> Csr<T, Index>::to(Device target) const {
   return {detail::Unchecked{}, shape_, indptr_.to(target), indices_.to(target), data_.to(target)};
 }
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 Coo<T, Index> Csr<T, Index>::to_coo() const {
   return {shape_, detail::expand_rows(indptr_, nnz()), indices_.copy(), data_.copy()};
 }

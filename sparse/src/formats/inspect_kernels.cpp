@@ -90,19 +90,19 @@ std::optional<Coordinates> find_entry(const sparse::Csr<T, Index>& a, const Pred
 }  // namespace
 
 template <class Index>
-std::optional<int64_t> find_out_of_range(const Array<Index>& indices, int64_t count) {
+std::optional<int64_t> find_out_of_range(const Array<const Index>& indices, int64_t count) {
   return find_first(indices.device(), indices.size(), IsOutOfRange<Index>{pointer(indices), count});
 }
 
 template <class Index>
-std::optional<int64_t> find_bad_offset(const Array<Index>& indptr, int64_t nnz) {
+std::optional<int64_t> find_bad_offset(const Array<const Index>& indptr, int64_t nnz) {
   return find_first(indptr.device(), indptr.size(),
                     IsBadOffset<Index>{pointer(indptr), indptr.size() - 1, nnz});
 }
 
 template <class Index>
-std::optional<int64_t> find_unsorted_column(const Array<Index>& indptr,
-                                            const Array<Index>& indices) {
+std::optional<int64_t> find_unsorted_column(const Array<const Index>& indptr,
+                                            const Array<const Index>& indices) {
   return find_first(indices.device(), indices.size(),
                     IsUnsortedColumn<Index>{pointer(indptr), pointer(indices), indptr.size() - 1});
 }
@@ -124,10 +124,11 @@ std::optional<Coordinates> find_non_hermitian_entry(const sparse::Csr<T, Index>&
   return find_entry(a, BreaksSymmetry<Kernel<T>, Index>{view_of(a), tolerance});
 }
 
-#define CUSK_INSTANTIATE_INDEX(Index)                                              \
-  template std::optional<int64_t> find_out_of_range(const Array<Index>&, int64_t); \
-  template std::optional<int64_t> find_bad_offset(const Array<Index>&, int64_t);   \
-  template std::optional<int64_t> find_unsorted_column(const Array<Index>&, const Array<Index>&);
+#define CUSK_INSTANTIATE_INDEX(Index)                                                    \
+  template std::optional<int64_t> find_out_of_range(const Array<const Index>&, int64_t); \
+  template std::optional<int64_t> find_bad_offset(const Array<const Index>&, int64_t);   \
+  template std::optional<int64_t> find_unsorted_column(const Array<const Index>&,        \
+                                                       const Array<const Index>&);
 CUSK_INSTANTIATE_INDEX(int32_t)
 CUSK_INSTANTIATE_INDEX(int64_t)
 

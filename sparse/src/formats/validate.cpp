@@ -30,7 +30,7 @@ void require_beside_data(std::string_view name, const UntypedArray& array,
 }
 
 template <class Index>
-void require_in_range(std::string_view name, const Array<Index>& indices, std::int64_t count,
+void require_in_range(std::string_view name, const Array<const Index>& indices, std::int64_t count,
                       std::string_view what) {
   if (const auto position = find_out_of_range(ascontiguousarray(indices), count)) {
     throw IndexError(fmt::format("{}[{}] = {} is out of range for {} {}", name, *position,
@@ -39,12 +39,13 @@ void require_in_range(std::string_view name, const Array<Index>& indices, std::i
 }
 
 template <class Index>
-void validate_indptr(const Array<Index>& indptr, std::int64_t nnz) {
+void validate_indptr(const Array<const Index>& indptr, std::int64_t nnz) {
   const auto position = find_bad_offset(indptr, nnz);
   if (!position) return;
   const Index value = indptr(*position).item();
-  if (*position == 0 && value != 0)
+  if (*position == 0 && value != 0) {
     throw ValueError(fmt::format("indptr[0] = {}, but must be 0", value));
+  }
   if (*position > 0 && value < indptr(*position - 1).item()) {
     throw ValueError(fmt::format("indptr decreases: indptr[{}] = {} follows {}", *position, value,
                                  indptr(*position - 1).item()));
@@ -73,7 +74,7 @@ void validate_shape(const Shape& shape) {
 }
 
 template <class Index>
-void validate_coo(const Shape& shape, const Array<Index>& row, const Array<Index>& col,
+void validate_coo(const Shape& shape, const Array<const Index>& row, const Array<const Index>& col,
                   const UntypedArray& data) {
   validate_shape<Index>(shape);
   require_beside_data("row", row.untyped(), data);
@@ -83,8 +84,8 @@ void validate_coo(const Shape& shape, const Array<Index>& row, const Array<Index
 }
 
 template <class Index>
-void validate_csr(const Shape& shape, const Array<Index>& indptr, const Array<Index>& indices,
-                  const UntypedArray& data) {
+void validate_csr(const Shape& shape, const Array<const Index>& indptr,
+                  const Array<const Index>& indices, const UntypedArray& data) {
   validate_shape<Index>(shape);
   require_beside_data("indices", indices.untyped(), data);
   require_vector_for(shape, data.buffer.device(), "indptr", indptr.untyped(), shape[0] + 1);
@@ -101,12 +102,12 @@ void validate_csr(const Shape& shape, const Array<Index>& indptr, const Array<In
   }
 }
 
-#define CUSK_INSTANTIATE(Index)                                                      \
-  template void require_fits<Index>(std::int64_t, std::string_view);                 \
-  template void validate_shape<Index>(const Shape&);                                 \
-  template void validate_coo(const Shape&, const Array<Index>&, const Array<Index>&, \
-                             const UntypedArray&);                                   \
-  template void validate_csr(const Shape&, const Array<Index>&, const Array<Index>&, \
+#define CUSK_INSTANTIATE(Index)                                                                  \
+  template void require_fits<Index>(std::int64_t, std::string_view);                             \
+  template void validate_shape<Index>(const Shape&);                                             \
+  template void validate_coo(const Shape&, const Array<const Index>&, const Array<const Index>&, \
+                             const UntypedArray&);                                               \
+  template void validate_csr(const Shape&, const Array<const Index>&, const Array<const Index>&, \
                              const UntypedArray&);
 CUSK_INSTANTIATE(std::int32_t)
 CUSK_INSTANTIATE(std::int64_t)

@@ -16,11 +16,11 @@ void validate_shape(const Shape& shape);
 // These wait, and their errors name the first offending position.
 
 template <class Index>
-void validate_coo(const Shape& shape, const Array<Index>& row, const Array<Index>& col,
+void validate_coo(const Shape& shape, const Array<const Index>& row, const Array<const Index>& col,
                   const UntypedArray& data);
 
 template <class Index>
-void validate_csr(const Shape& shape, const Array<Index>& indptr, const Array<Index>& indices,
-                  const UntypedArray& data);
+void validate_csr(const Shape& shape, const Array<const Index>& indptr,
+                  const Array<const Index>& indices, const UntypedArray& data);
 
 }  // namespace cusk::detail

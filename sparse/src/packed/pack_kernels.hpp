@@ -14,10 +14,10 @@ struct SliceSurvey {
 // These wait, unless they say otherwise.
 
 template <class Index>
-SliceSurvey survey_slices(const Array<Index>& indptr);
+SliceSurvey survey_slices(const Array<const Index>& indptr);
 
 template <class Index>
-SlicedPattern slice_pattern(const Array<Index>& indptr, const Array<Index>& indices,
+SlicedPattern slice_pattern(const Array<const Index>& indptr, const Array<const Index>& indices,
                             const SliceSurvey& survey);
 
 /// Fills a new snapshot with the values of the matrix that gave it its pattern. Does not wait.

@@ -94,33 +94,33 @@ Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& mat
 
 namespace sparse {
 
-template <Scalar T>
+template <detail::Scalar T>
 template <IndexType Index>
 Packed<T>::Packed(const Csr<T, Index>& matrix)
     : state_(std::make_shared<detail::PackedState<T>>(detail::pack(matrix))) {}
 
-template <Scalar T>
+template <detail::Scalar T>
 template <IndexType Index>
 void Packed<T>::update(const Csr<T, Index>& matrix) {
   detail::refresh(*this, matrix);
 }
 
-template <Scalar T>
+template <detail::Scalar T>
 const Shape& Packed<T>::shape() const {
   return state_->shape;
 }
 
-template <Scalar T>
+template <detail::Scalar T>
 std::int64_t Packed<T>::nnz() const {
   return state_->nnz;
 }
 
-template <Scalar T>
+template <detail::Scalar T>
 Device Packed<T>::device() const {
   return state_->device;
 }
 
-template <Scalar T>
+template <detail::Scalar T>
 std::size_t Packed<T>::nbytes() const {
   return std::visit([](const auto& stored) { return detail::bytes_of(stored); }, state_->storage);
 }

@@ -91,9 +91,13 @@ template <bool Compare, class T, class Index>
 Change copy_pieces(const sparse::Csr<T, Index>& panel, const sparse::Csr<T, Index>& matrix,
                    const Pieces& pieces) {
   if (panel.nnz() != pieces.nnz) return Change::pattern;
-  const CopyPiece<Kernel<T>, Index, Compare> copy{view_of(matrix),          pointer(pieces.sources),
-                                                  pointer(pieces.offsets),  pointer(panel.indptr()),
-                                                  pointer(panel.indices()), pointer(panel.data())};
+  // A panel's pattern is the snapshot's own memory.
+  const CopyPiece<Kernel<T>, Index, Compare> copy{view_of(matrix),
+                                                  pointer(pieces.sources),
+                                                  pointer(pieces.offsets),
+                                                  const_cast<Index*>(pointer(panel.indptr())),
+                                                  const_cast<Index*>(pointer(panel.indices())),
+                                                  pointer(panel.data())};
   return sum_on_host(matrix.device(), greater(matrix.shape(0) + 1, pieces.nnz), copy).change();
 }
 

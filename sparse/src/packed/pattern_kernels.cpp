@@ -26,7 +26,7 @@ struct ChooseLeader {
   std::uint8_t* leaders;
   CUSK_HOST_DEVICE Widths operator()(int64_t slice) const {
     const Index* starts = indptr + slice * slice_rows;
-    const int64_t lanes = lesser<int64_t>(slice_rows, rows - slice * slice_rows);
+    const auto lanes = lesser<int64_t>(slice_rows, rows - slice * slice_rows);
     int64_t width = 0;
     int leader = 0;
     for (int lane = 0; lane < lanes; ++lane) {
@@ -180,7 +180,7 @@ Tiling product_tiling(int64_t slices, int64_t slots, int64_t delta_units) {
 }  // namespace
 
 template <class Index>
-SliceSurvey survey_slices(const Array<Index>& indptr) {
+SliceSurvey survey_slices(const Array<const Index>& indptr) {
   const int64_t rows = indptr.size() - 1;
   const auto leaders = empty<std::uint8_t>(divide_up(rows, slice_rows), indptr.device());
   const Widths widths = sum_on_host(indptr.device(), leaders.size(),
@@ -189,7 +189,7 @@ SliceSurvey survey_slices(const Array<Index>& indptr) {
 }
 
 template <class Index>
-SlicedPattern slice_pattern(const Array<Index>& indptr, const Array<Index>& indices,
+SlicedPattern slice_pattern(const Array<const Index>& indptr, const Array<const Index>& indices,
                             const SliceSurvey& survey) {
   const Device device = indptr.device();
   const int64_t row_count = indptr.size() - 1;
@@ -214,9 +214,9 @@ SlicedPattern slice_pattern(const Array<Index>& indptr, const Array<Index>& indi
   return pattern;
 }
 
-#define CUSK_INSTANTIATE(Index)                                                  \
-  template SliceSurvey survey_slices(const Array<Index>&);                       \
-  template SlicedPattern slice_pattern(const Array<Index>&, const Array<Index>&, \
+#define CUSK_INSTANTIATE(Index)                                                              \
+  template SliceSurvey survey_slices(const Array<const Index>&);                             \
+  template SlicedPattern slice_pattern(const Array<const Index>&, const Array<const Index>&, \
                                        const SliceSurvey&);
 CUSK_INSTANTIATE(int32_t)
 CUSK_INSTANTIATE(int64_t)

@@ -22,8 +22,9 @@ struct CopyIntoSlots {
     for (int k = 0; k < row.width; ++k) {
       K value{};
       if (row.entry(k).present) {
-        if (Compare && (next == end || a.indices[next] != int64_t{row.entry(k).column}))
+        if (Compare && (next == end || a.indices[next] != int64_t{row.entry(k).column})) {
           return {0, 1};
+        }
         value = a.data[next++];
       }
       K& stored = values[row.value_position(k)];

@@ -27,40 +27,41 @@ struct FindFirstRow {
 };
 
 // Adds what the earlier tiles left open to a tile's first row, in a fixed order.
-template <class K, class Index, class Sum>
+template <class Product>
 struct FinishFirstRow {
-  TiledProduct<K, Index, Sum> product;
+  Product product;
   CUSK_HOST_DEVICE void operator()(int64_t number) const {
     const Tile tile = product.tile(number);
     if (tile.first_row == tile.open_row) return;
-    Sum sum{};
-    int64_t earlier = (product.a.indptr[tile.first_row] + tile.first_row) / tile_items;
+    typename Product::Sum sum{};
+    int64_t earlier = (product.a.indptr[tile.first_row] + tile.first_row) / Product::tile_items;
     for (; earlier < number; ++earlier) sum = sum + product.open_row_sums[earlier];
     product.store(tile.first_row, sum + product.first_row_sums[number]);
   }
 };
 
-template <class K, class Index, class Sum>
-void sum_tile_on_cpu(const TiledProduct<K, Index, Sum>& product, int64_t number) {
-  const CsrView<K, Index>& a = product.a;
+template <class Product>
+void sum_tile_on_cpu(const Product& product, int64_t number) {
+  using Sum = typename Product::Sum;
+  const auto& a = product.a;
   const Tile tile = product.tile(number);
   int64_t k = tile.first_entry;
   for (int64_t row = tile.first_row; row <= tile.open_row; ++row) {
     const int64_t end = row == tile.open_row ? tile.end_entry : a.indptr[row + 1];
     Sum sum{};
-    for (; k < end; ++k)
-      sum = sum + convert<Sum>(a.data[k]) * convert<Sum>(product.x[a.indices[k]]);
+    for (; k < end; ++k) sum = sum + product_as<Sum>(a.data[k], product.x[a.indices[k]]);
     product.deliver(number, tile, row, sum);
   }
 }
 
-template <class T, class Index, class Sum>
+template <class T, class Index, class Store>
 void multiply_in_tiles(const sparse::Csr<T, Index>& a, const Array<const T>& x,
-                       const StoreRow<Kernel<T>, Sum>& store) {
-  using Product = TiledProduct<Kernel<T>, Index, Sum>;
+                       const Store& store) {
+  using Product = TiledProduct<Index, Store>;
+  using Sum = typename Store::Sum;
   if (a.shape(0) == 0) return;
   const Device device = a.device();
-  const int64_t tiles = divide_up(a.shape(0) + a.nnz(), tile_items);
+  const int64_t tiles = divide_up(a.shape(0) + a.nnz(), Product::tile_items);
   const Buffer work(sizeof(int64_t) * (tiles + 1) + 2 * sizeof(Sum) * tiles, device);
   auto* first_rows = pointer_to<int64_t>(work);
   auto* sums = reinterpret_cast<Sum*>(first_rows + tiles + 1);
@@ -73,7 +74,7 @@ void multiply_in_tiles(const sparse::Csr<T, Index>& a, const Array<const T>& x,
   } else if constexpr (cuda_built) {
     sum_tiles_on_gpu(device, tiles, product);
   }
-  for_each(device, tiles, FinishFirstRow<Kernel<T>, Index, Sum>{product}, spread_thin);
+  for_each(device, tiles, FinishFirstRow<Product>{product}, spread_thin);
 }
 
 }  // namespace
@@ -87,11 +88,7 @@ void multiply(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Arr
 template <class T, class Index>
 void residual(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<const T>& b,
               const Array<T>& r) {
-  using Sum = Wide<Kernel<T>>;
-  multiply_in_tiles(
-      a, x,
-      StoreRow<Kernel<T>, Sum>{convert<Sum>(to_kernel(T(-1))), convert<Sum>(to_kernel(T(1))),
-                               pointer(b), pointer(r)});
+  multiply_in_tiles(a, x, StoreResidual<Kernel<T>>{pointer(b), pointer(r)});
 }
 
 #define CUSK_INSTANTIATE(T, Index)                                                             \

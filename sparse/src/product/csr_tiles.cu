@@ -5,7 +5,6 @@
 namespace cusk::detail {
 namespace {
 
-constexpr int items_per_thread = tile_items / tile_threads;
 // A row with more terms than this for each of its lanes is summed by the whole warp instead.
 constexpr int max_terms_per_lane = 32;
 
@@ -18,8 +17,12 @@ __device__ __forceinline__ Sum sum_strided(const Sum* terms, int first, int end,
 
 // The block streams its entries in and leaves their products in shared memory. Then groups of
 // lanes, as large as the tile's number of rows allows, sum a row each.
-template <class K, class Index, class Sum>
-__global__ void __launch_bounds__(tile_threads) sum_tile(TiledProduct<K, Index, Sum> product) {
+template <class Index, class Store>
+__global__ void __launch_bounds__(tile_threads) sum_tile(TiledProduct<Index, Store> product) {
+  using K = typename Store::Value;
+  using Sum = typename Store::Sum;
+  constexpr int tile_items = TiledProduct<Index, Store>::tile_items;
+  constexpr int items_per_thread = tile_items / tile_threads;
   __shared__ Sum terms[tile_items];
   __shared__ std::uint16_t row_starts[tile_items + 2];
   await_previous_kernel();
@@ -45,11 +48,12 @@ __global__ void __launch_bounds__(tile_threads) sum_tile(TiledProduct<K, Index, 
   }
   K factors[items_per_thread];
   CUSK_UNROLL
-  for (int j = 0; j < items_per_thread; ++j)
+  for (int j = 0; j < items_per_thread; ++j) {
     factors[j] = columns[j] >= 0 ? product.x[columns[j]] : K{};
+  }
   CUSK_UNROLL
   for (int j = 0; j < items_per_thread; ++j) {
-    terms[thread + j * tile_threads] = convert<Sum>(values[j]) * convert<Sum>(factors[j]);
+    terms[thread + j * tile_threads] = product_as<Sum>(values[j], factors[j]);
   }
   __syncthreads();
 
@@ -65,8 +69,9 @@ __global__ void __launch_bounds__(tile_threads) sum_tile(TiledProduct<K, Index, 
     const int end = r < rows ? row_starts[r + 1] : 0;
     const bool is_long = end - first > max_terms_per_lane * lanes;
     Sum sum = sum_over_lanes(sum_strided(terms, first + lane, is_long ? first : end, lanes), lanes);
-    if (r < rows && lane == 0 && !is_long)
+    if (r < rows && lane == 0 && !is_long) {
       product.deliver(blockIdx.x, tile, tile.first_row + r, sum);
+    }
 
     for (unsigned left = __ballot_sync(~0U, is_long && lane == 0); left != 0; left &= left - 1) {
       const int long_row = warp_row + ((__ffs(static_cast<int>(left)) - 1) >> log_lanes);
@@ -79,19 +84,16 @@ __global__ void __launch_bounds__(tile_threads) sum_tile(TiledProduct<K, Index, 
 
 }  // namespace
 
-template <class K, class Index, class Sum>
-void sum_tiles_on_gpu(Device device, int64_t tiles, const TiledProduct<K, Index, Sum>& product) {
-  launch(device, sum_tile<K, Index, Sum>, Grid{tiles, tile_threads}, product);
+template <class Index, class Store>
+void sum_tiles_on_gpu(Device device, int64_t tiles, const TiledProduct<Index, Store>& product) {
+  launch(device, sum_tile<Index, Store>, Grid{tiles, tile_threads}, product);
 }
 
-#define CUSK_INSTANTIATE(K, Sum)                                                         \
-  template void sum_tiles_on_gpu(Device, int64_t, const TiledProduct<K, int32_t, Sum>&); \
-  template void sum_tiles_on_gpu(Device, int64_t, const TiledProduct<K, int64_t, Sum>&);
-CUSK_INSTANTIATE(float, float)
-CUSK_INSTANTIATE(float, double)
-CUSK_INSTANTIATE(double, double)
-CUSK_INSTANTIATE(Complex<float>, Complex<float>)
-CUSK_INSTANTIATE(Complex<float>, Complex<double>)
-CUSK_INSTANTIATE(Complex<double>, Complex<double>)
+#define CUSK_INSTANTIATE(T, Index)                                                     \
+  template void sum_tiles_on_gpu(Device, int64_t,                                      \
+                                 const TiledProduct<Index, StoreProduct<Kernel<T>>>&); \
+  template void sum_tiles_on_gpu(Device, int64_t,                                      \
+                                 const TiledProduct<Index, StoreResidual<Kernel<T>>>&);
+CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

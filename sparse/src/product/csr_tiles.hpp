@@ -11,7 +11,6 @@
 namespace cusk::detail {
 
 inline constexpr int tile_threads = 256;
-inline constexpr int tile_items = 8 * tile_threads;
 
 struct Tile {
   int64_t first_row;
@@ -20,11 +19,16 @@ struct Tile {
   int64_t end_entry;
 };
 
-template <class K, class Index, class Sum>
+template <class Index, class Store>
 struct TiledProduct {
+  using K = typename Store::Value;
+  using Sum = typename Store::Sum;
+  /// A tile's terms must fit in shared memory.
+  static constexpr int tile_items = (sizeof(Sum) > 16 ? 4 : 8) * tile_threads;
+
   CsrView<K, Index> a;
   const K* x;
-  StoreRow<K, Sum> store;
+  Store store;
   int64_t* first_rows;
   Sum* first_row_sums;
   Sum* open_row_sums;
@@ -53,7 +57,7 @@ struct TiledProduct {
   }
 };
 
-template <class K, class Index, class Sum>
-void sum_tiles_on_gpu(Device device, int64_t tiles, const TiledProduct<K, Index, Sum>& product);
+template <class Index, class Store>
+void sum_tiles_on_gpu(Device device, int64_t tiles, const TiledProduct<Index, Store>& product);
 
 }  // namespace cusk::detail

@@ -11,7 +11,7 @@ template <class K>
 struct MultiplySlicedRow {
   SlicedView<K> a;
   const K* x;
-  StoreRow<K, K> store;
+  StoreProduct<K> store;
   CUSK_HOST_DEVICE void operator()(int64_t row) const { store(row, a.row_times(row, x)); }
 };
 

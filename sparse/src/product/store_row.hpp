@@ -1,29 +1,45 @@
 #pragma once
 
+// What a product does with each row's sum, whose type it names.
+
 #include <cusk/internal/portable.hpp>
 #include <cusk/sparse/matmul.hpp>
 
+#include "product/compensated.hpp"
+
 namespace cusk::detail {
 
-/// y[row] = alpha sum + beta addend[row], in Sum's precision.
-template <class K, class Sum>
-struct StoreRow {
-  Sum alpha;
-  Sum beta;
-  const K* addend;  ///< Null if beta is zero, so that a stale NaN cannot leak through.
+/// y = alpha A x + beta y.
+template <class K>
+struct StoreProduct {
+  using Value = K;
+  using Sum = K;
+  K alpha;
+  K beta;
   K* y;
 
-  CUSK_HOST_DEVICE void operator()(int64_t row, Sum sum) const {
-    sum = alpha * sum;
-    if (addend != nullptr) sum = sum + beta * convert<Sum>(addend[row]);
-    y[row] = convert<K>(sum);
+  CUSK_HOST_DEVICE void operator()(int64_t row, K sum) const {
+    // At zero y is not read, so that a stale NaN cannot leak through.
+    y[row] = beta == K{} ? alpha * sum : alpha * sum + beta * y[row];
   }
 };
 
 template <class T>
-StoreRow<Kernel<T>, Kernel<T>> store_into(const Array<T>& y, const MatmulOptions<T>& options) {
-  return {to_kernel(options.alpha), to_kernel(options.beta),
-          options.beta == T(0) ? nullptr : pointer(y), pointer(y)};
+StoreProduct<Kernel<T>> store_into(const Array<T>& y, const MatmulOptions<T>& options) {
+  return {to_kernel(options.alpha), to_kernel(options.beta), pointer(y)};
 }
+
+/// r = b - A x.
+template <class K>
+struct StoreResidual {
+  using Value = K;
+  using Sum = Doubled<K>;
+  const K* b;
+  K* r;
+
+  CUSK_HOST_DEVICE void operator()(int64_t row, Sum sum) const {
+    r[row] = rounded_difference(b[row], sum);
+  }
+};
 
 }  // namespace cusk::detail

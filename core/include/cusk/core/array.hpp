@@ -37,7 +37,8 @@ template <class T>
 class Array {
  public:
   using value_type = std::remove_const_t<T>;
-  static_assert(Element<value_type>, "an Array holds bool, an integer, a float or a complex");
+  static_assert(detail::Element<value_type>,
+                "an Array holds bool, an integer, a float or a complex");
 
   /// Shape (0,), on the CPU.
   Array() = default;
@@ -65,14 +66,14 @@ class Array {
   /// unwritten: use assign() to write, or reset() first to rebind.
   Array& operator=(const Array& other) & {
     if (this != &other) {
-      allow_rebinding_to(other);
+      prepare_rebinding(other, origin_ != Origin::placed);
       untyped_ = other.untyped_;
     }
     return *this;
   }
   Array& operator=(Array&& other) & {  // NOLINT(performance-noexcept-move-constructor)
     if (this != &other) {
-      allow_rebinding_to(other);
+      prepare_rebinding(other, origin_ == Origin::returned);
       untyped_ = other.release();
     }
     return *this;
@@ -183,27 +184,37 @@ class Array {
   }
 
   // For cusk's own modules: detail::UntypedArray is not a stable interface.
-  explicit Array(detail::UntypedArray untyped) : untyped_(std::move(untyped)), original_(true) {}
+  explicit Array(detail::UntypedArray untyped)
+      : untyped_(std::move(untyped)), origin_(Origin::returned) {}
   const detail::UntypedArray& untyped() const { return untyped_; }
 
  private:
+  // How this handle came by its elements.
+  enum class Origin : std::uint8_t {
+    returned,  // It is the very object that a cusk function returned.
+    bound,     // By `=` from such an object, as a member or a variable declared earlier is.
+    placed,    // By a copy or a move of any other, as a container's elements are.
+  };
+
   static detail::UntypedArray unbound() noexcept {
     return {Buffer(), 0, detail::dtype_of<value_type>(), Shape(0), Strides(1)};
   }
 
   detail::UntypedArray release() noexcept {
-    original_ = false;
+    origin_ = Origin::placed;
     return std::exchange(untyped_, unbound());
   }
 
-  // Containers shuffle their elements with `=`, which looks the same as a user's slip. But their
-  // elements were all copied or moved into place, so between two such handles it is let through.
-  void allow_rebinding_to(const Array& other) const {
-    if (is_borrowed() && (original_ || other.original_)) detail::throw_rebinding_borrowed();
+  // Containers shuffle their elements with `=`, which to the compiler is the same as a user's slip.
+  // Only the handles' origins tell the two apart.
+  void prepare_rebinding(const Array& source, bool named_by_user) {
+    const bool from_result = source.origin_ == Origin::returned;
+    if (is_borrowed() && (named_by_user || from_result)) detail::throw_rebinding_borrowed();
+    origin_ = from_result ? Origin::bound : Origin::placed;
   }
 
   detail::UntypedArray untyped_ = unbound();
-  bool original_ = false;  // This very object is what a cusk function returned.
+  Origin origin_ = Origin::placed;
 };
 
 /// NumPy's function forms of the members.

@@ -7,7 +7,7 @@
 
 #include <cusk/core/float16.hpp>
 
-namespace cusk {
+namespace cusk::detail {
 
 /// The scalars of matrices and solvers.
 template <class T>
@@ -17,8 +17,6 @@ concept Scalar = std::same_as<T, float> || std::same_as<T, double> ||
 /// What an array can hold.
 template <class T>
 concept Element = Scalar<T> || std::same_as<T, float16> ||(std::integral<T> && sizeof(T) <= 8);
-
-namespace detail {
 
 template <class T>
 struct RealOf {
@@ -55,5 +53,4 @@ constexpr DType dtype_of() {
   return {is_complex<T> ? Kind::complex : Kind::real, sizeof(T)};
 }
 
-}  // namespace detail
-}  // namespace cusk
+}  // namespace cusk::detail

@@ -24,9 +24,10 @@ constexpr std::int64_t to_int64(I value) {
   return static_cast<std::int64_t>(value);
 }
 
-template <class Range>
-concept IntegerRange =
-    std::integral<std::remove_cvref_t<decltype(*std::begin(std::declval<Range&>()))>>;
+// char is left out, so that a string is not taken for a shape.
+template <class Range,
+          class Item = std::remove_cvref_t<decltype(*std::begin(std::declval<Range&>()))>>
+concept IntegerRange = std::integral<Item> && !std::same_as<Item, char>;
 
 }  // namespace detail
 
@@ -63,6 +64,10 @@ class Shape {
 
   friend bool operator==(const Shape&, const Shape&) = default;
 
+  /// As Python prints a tuple: "(2, 3)", "(5,)".
+  friend std::string to_string(const Shape& shape);
+  friend std::ostream& operator<<(std::ostream& out, const Shape& shape);
+
  private:
   int position(int axis) const;
   std::array<std::int64_t, max_ndim> values_{};
@@ -74,9 +79,5 @@ using Strides = Shape;
 
 /// A list of axis numbers.
 using Axes = Shape;
-
-/// As Python prints a tuple: "(2, 3)", "(5,)".
-std::string to_string(const Shape& shape);
-std::ostream& operator<<(std::ostream& out, const Shape& shape);
 
 }  // namespace cusk

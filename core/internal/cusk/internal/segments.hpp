@@ -34,14 +34,14 @@ struct LabelWithSegment {
 
 /// Fills `offsets` from each item's segment number, in sorted order.
 template <class Index>
-static void offsets_from_labels(const Array<Index>& labels, const Array<Index>& offsets) {
+static void offsets_from_labels(const Array<const Index>& labels, const Array<Index>& offsets) {
   for_each(offsets.device(), offsets.size(),
            FindSegmentStart<Index>{pointer(labels), labels.size(), pointer(offsets)});
 }
 
 /// Fills `labels` with each item's segment number.
 template <class Index>
-static void labels_from_offsets(const Array<Index>& offsets, const Array<Index>& labels) {
+static void labels_from_offsets(const Array<const Index>& offsets, const Array<Index>& labels) {
   for_each(labels.device(), labels.size(),
            LabelWithSegment<Index>{pointer(offsets), offsets.size() - 1, pointer(labels)});
 }

@@ -37,14 +37,15 @@ struct MmWriteOptions {
 
 /// The element types of a dense Matrix Market array.
 template <class T>
-concept MmElement = Scalar<T> || std::same_as<T, std::int64_t> || std::same_as<T, std::int32_t>;
+concept MmElement =
+    detail::Scalar<T> || std::same_as<T, std::int64_t> || std::same_as<T, std::int32_t>;
 
 /// Reads only the header.
 MmInfo mminfo(const std::filesystem::path& path);
 
 /// Reads a file of either format, with symmetric entries mirrored. Of an array file it keeps the
 /// entries that are not zero. A FormatError names the line.
-template <Scalar T = double, sparse::IndexType Index = std::int32_t>
+template <detail::Scalar T = double, sparse::IndexType Index = std::int32_t>
 sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device = Device::current());
 
 /// Reads a file of either format into a dense array of shape mminfo(path).shape.
@@ -53,11 +54,11 @@ Array<T> mmread_array(const std::filesystem::path& path, Device device = Device:
 
 /// Writes the coordinate format. Values read back exactly as T. On any error an existing file is
 /// left as it was. Waits.
-template <Scalar T, sparse::IndexType Index>
+template <detail::Scalar T, sparse::IndexType Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Coo<T, Index>& matrix,
              const MmWriteOptions& options = {});
 
-template <Scalar T, sparse::IndexType Index>
+template <detail::Scalar T, sparse::IndexType Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Csr<T, Index>& matrix,
              const MmWriteOptions& options = {}) {
   io::mmwrite(path, matrix.to_coo(), options);

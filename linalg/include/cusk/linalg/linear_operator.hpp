@@ -18,12 +18,12 @@ struct OperatorOptions {
   Device device = Device::current();
 
   /// Promises that `matvec` submits the same work to Stream::current() at every call, and does
-  /// nothing else. A solver then records it once and replays it without the host.
+  /// nothing else. On a GPU, a solver then records it once and replays it without the host.
   bool recordable = false;
 };
 
 /// A sparse matrix, or a function that multiplies with one, as a shared handle.
-template <Scalar T>
+template <detail::Scalar T>
 class LinearOperator {
  public:
   using value_type = T;
@@ -37,6 +37,10 @@ class LinearOperator {
   LinearOperator(const sparse::Csr<T, Index>& matrix);
 
   LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options = {});
+
+  // Moving copies the handle, so the source stays usable.
+  LinearOperator(const LinearOperator&) = default;
+  LinearOperator& operator=(const LinearOperator&) = default;
 
   const Shape& shape() const { return shape_; }
   std::int64_t shape(int axis) const { return shape_[axis]; }
@@ -64,7 +68,7 @@ class LinearOperator {
 namespace cusk {
 
 /// A x, in a new array.
-template <Scalar T, ArrayLikeOf<T> X>
+template <detail::Scalar T, ArrayLikeOf<T> X>
 Array<T> matmul(const linalg::LinearOperator<T>& a, X&& x) {
   return a.matvec(std::forward<X>(x));
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ enum class Precond {
 /// ValueError, which lists the known ones.
 std::string to_string(Method method);
 std::string to_string(Precond precond);
+std::ostream& operator<<(std::ostream& out, Method method);
+std::ostream& operator<<(std::ostream& out, Precond precond);
 Method parse_method(std::string_view name);
 Precond parse_precond(std::string_view name);
 

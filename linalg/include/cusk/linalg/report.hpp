@@ -26,7 +26,8 @@ struct Report {
   Status status = Status::iteration_limit;
   std::int64_t iterations = 0;
 
-  /// |b - Ax| / |b| for the x returned, recomputed from A itself in double precision. Zero if b is.
+  /// |b - Ax| / |b| for the x returned, recomputed from A itself in twice the working precision.
+  /// Zero if b is.
   double relative_residual = 0;
 
   Method method = Method::automatic;     ///< The one that was used.

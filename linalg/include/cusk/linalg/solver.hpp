@@ -15,11 +15,11 @@ class Setup;
 namespace cusk::linalg {
 
 /// Solves A x = b for any number of b. One thread at a time may use it.
-template <Scalar T>
+template <detail::Scalar T>
 class Solver {
  public:
   /// Keeps a handle to A, chooses what the options leave open, and sets up. Waits.
-  explicit Solver(LinearOperator<T> a, SolverOptions options = {});
+  explicit Solver(const LinearOperator<T>& a, SolverOptions options = {});
 
   ~Solver();
   Solver(Solver&& other) noexcept;
@@ -36,7 +36,7 @@ class Solver {
   }
 
   /// Takes new values, or another matrix. With an unchanged pattern all memory is reused. Waits.
-  void update(LinearOperator<T> a);
+  void update(const LinearOperator<T>& a);
 
  private:
   Report solve_evaluated(const Array<const T>& b, const Array<T>& x);

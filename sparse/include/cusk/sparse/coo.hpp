@@ -7,14 +7,18 @@
 namespace cusk::sparse {
 
 /// A matrix as (row, column, value) triplets in any order, as a shared handle. Repeats add up.
-template <Scalar T, IndexType Index = std::int32_t>
+template <detail::Scalar T, IndexType Index = std::int32_t>
 class Coo {
  public:
   using value_type = T;
   using index_type = Index;
 
   /// Shares three one-dimensional arrays on one device. Checks the indices, and so waits.
-  Coo(const Shape& shape, Array<Index> row, Array<Index> col, Array<T> data);
+  Coo(const Shape& shape, Array<const Index> row, Array<const Index> col, Array<T> data);
+
+  // Moving copies the handle, so the source stays usable.
+  Coo(const Coo&) = default;
+  Coo& operator=(const Coo&) = default;
 
   const Shape& shape() const { return shape_; }
   std::int64_t shape(int axis) const { return shape_[axis]; }
@@ -23,8 +27,8 @@ class Coo {
   /// The number of triplets, repeats included.
   std::int64_t nnz() const { return data_.size(); }
 
-  const Array<Index>& row() const { return row_; }
-  const Array<Index>& col() const { return col_; }
+  const Array<const Index>& row() const { return row_; }
+  const Array<const Index>& col() const { return col_; }
   const Array<T>& data() const { return data_; }
 
   /// A copy on `target`, also if the matrix is already there.
@@ -35,8 +39,8 @@ class Coo {
 
  private:
   Shape shape_;
-  Array<Index> row_;
-  Array<Index> col_;
+  Array<const Index> row_;
+  Array<const Index> col_;
   Array<T> data_;
 };
 

@@ -16,12 +16,12 @@ namespace cusk::sparse {
 template <class I>
 concept IndexType = std::same_as<I, std::int32_t> || std::same_as<I, std::int64_t>;
 
-template <Scalar T, IndexType Index>
+template <detail::Scalar T, IndexType Index>
 class Coo;
 
 /// A matrix in compressed sparse rows, as a shared handle. It is always canonical: each row's
 /// columns increase and none repeats. Stored zeros are kept.
-template <Scalar T, IndexType Index = std::int32_t>
+template <detail::Scalar T, IndexType Index = std::int32_t>
 class Csr {
  public:
   using value_type = T;
@@ -35,16 +35,21 @@ class Csr {
 
   /// Shares three contiguous arrays on one device. Checks that they are canonical, and so waits;
   /// the error names the first offending position.
-  static Csr borrow(const Shape& shape, Array<Index> indptr, Array<Index> indices, Array<T> data);
+  static Csr borrow(const Shape& shape, Array<const Index> indptr, Array<const Index> indices,
+                    Array<T> data);
+
+  // Moving copies the handle, so the source stays usable.
+  Csr(const Csr&) = default;
+  Csr& operator=(const Csr&) = default;
 
   const Shape& shape() const { return shape_; }
   std::int64_t shape(int axis) const { return shape_[axis]; }
   std::int64_t nnz() const { return data_.size(); }
   Device device() const { return data_.device(); }
 
-  /// The matrix's own arrays. Values may be written at any time; the pattern must stay canonical.
-  const Array<Index>& indptr() const { return indptr_; }
-  const Array<Index>& indices() const { return indices_; }
+  /// The matrix's own arrays. Values may be written at any time.
+  const Array<const Index>& indptr() const { return indptr_; }
+  const Array<const Index>& indices() const { return indices_; }
   const Array<T>& data() const { return data_; }
 
   /// The entries (i, i + k), with zero where none is stored.
@@ -59,8 +64,8 @@ class Csr {
   Coo<T, Index> to_coo() const;
 
   // For cusk's own modules.
-  Csr(detail::Unchecked /*tag*/, const Shape& shape, Array<Index> indptr, Array<Index> indices,
-      Array<T> data)
+  Csr(detail::Unchecked /*tag*/, const Shape& shape, Array<const Index> indptr,
+      Array<const Index> indices, Array<T> data)
       : shape_(shape),
         indptr_(std::move(indptr)),
         indices_(std::move(indices)),
@@ -68,8 +73,8 @@ class Csr {
 
  private:
   Shape shape_;
-  Array<Index> indptr_;
-  Array<Index> indices_;
+  Array<const Index> indptr_;
+  Array<const Index> indices_;
   Array<T> data_;
 };
 

@@ -15,7 +15,7 @@ namespace cusk::sparse {
 
 /// A snapshot of a matrix, laid out for fast repeated products, as a shared handle. It does not see
 /// later writes to the matrix until update().
-template <Scalar T>
+template <detail::Scalar T>
 class Packed {
  public:
   using value_type = T;
@@ -23,6 +23,10 @@ class Packed {
   /// Costs a few products. Waits.
   template <IndexType Index>
   explicit Packed(const Csr<T, Index>& matrix);
+
+  // Moving copies the handle, so the source stays usable.
+  Packed(const Packed&) = default;
+  Packed& operator=(const Packed&) = default;
 
   /// Takes the matrix's values, in place if its pattern is unchanged, else by packing anew. Waits.
   template <IndexType Index>

@@ -14,7 +14,7 @@ template <class T>
 void multiply(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
               const MatmulOptions<T>& options = {});
 
-/// r = b - A x, computed in double precision and rounded once.
+/// r = b - A x, computed in twice T's precision and rounded once.
 template <class T, class Index>
 void residual(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<const T>& b,
               const Array<T>& r);
