@@ -82,6 +82,20 @@ struct SlicedPatternView {
   }
 };
 
+/// A CPU's prefetcher cannot follow a row's stride, so each row fetches its share of the next
+/// slice.
+template <class K, class Row>
+[[gnu::always_inline]] inline void prefetch_next_slice(const K* values, const Row& row) {
+  constexpr std::size_t cache_line = 64;
+  const auto next =
+      reinterpret_cast<std::uintptr_t>(values + (row.value_position(row.width) - row.lane));
+  const std::size_t share = row.width * sizeof(K);
+  for (std::size_t byte = 0; byte < share; byte += cache_line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
+    __builtin_prefetch(reinterpret_cast<const void*>(next + row.lane * share + byte));
+  }
+}
+
 template <class K>
 struct RowTimesVector {
   const K* values;
@@ -94,6 +108,7 @@ struct RowTimesVector {
     constexpr int batch = sizeof(K) > 8 ? 4 : 8;
 #else
     constexpr int batch = 1;
+    prefetch_next_slice(values, row);
 #endif
     K sum{};
     for (int first = 0; first < row.width; first += batch) {
