@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "linalg/systems.hpp"
 
 namespace {

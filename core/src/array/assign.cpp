@@ -50,11 +50,14 @@ void assign(const UntypedArray& target, const UntypedArray& source) {
   }
 
   const Traversal plan = plan_traversal(target.shape, target.strides, spread.strides);
+  // Recorded, a copy is a kernel: only kernels overlap their launches in a graph.
+  const bool one_block = plan.target_strides == Strides(1) && plan.source_strides == Strides(1) &&
+                         Recording::active(device) == nullptr;
   if (may_overlap(target, source)) {
     const bool same_elements =
         target.data() == source.data() && plan.target_strides == plan.source_strides;
     if (!same_elements) assign(target, copy(source, device));
-  } else if (plan.target_strides == Strides(1) && plan.source_strides == Strides(1)) {
+  } else if (one_block) {
     backend(device).copy(target.data(), source.data(), bytes_of(target));
   } else {
     copy_strided(target, spread, plan);

@@ -43,8 +43,8 @@ CUSK_HOST_DEVICE Stop judge_positive(double value) {
   return value > 0 ? Stop::none : Stop::not_positive_definite;
 }
 
-CUSK_HOST_DEVICE void update_running(Iteration& iteration) {
-  iteration.running = iteration.stop == Stop::none && iteration.count < iteration.pause_at ? 1 : 0;
+CUSK_HOST_DEVICE int runs(Stop stop, int64_t count, int64_t pause_at) {
+  return stop == Stop::none && count < pause_at ? 1 : 0;
 }
 
 template <class K>
@@ -81,8 +81,9 @@ struct Resume {
   CgScalars* scalars;
   int64_t pause_at;
   CUSK_HOST_DEVICE void operator()(int64_t /*only*/) const {
-    scalars->iteration.pause_at = pause_at;
-    update_running(scalars->iteration);
+    Iteration& iteration = scalars->iteration;
+    iteration.pause_at = pause_at;
+    iteration.running = runs(iteration.stop, iteration.count, pause_at);
   }
 };
 
@@ -126,33 +127,35 @@ struct Curvature {
   CUSK_HOST_DEVICE double operator()(int64_t i) const { return real_dot(v.p[i], v.q[i]); }
 };
 
-// The scalar step after a reduction, on a copy of the scalars.
+// The scalar step after a reduction. It writes only what changes: keeping the rest for the write
+// would cost registers, and with them a resident block.
 template <class Step>
 struct UpdateScalars {
   CgScalars* scalars;
-  CgScalars copy{};
+  CgScalars old{};
 
   CUSK_HOST_DEVICE bool begin() {
-    copy = *scalars;
+    old = *scalars;
     return true;
   }
   template <class Sum>
-  CUSK_HOST_DEVICE void operator()(Sum sum) {
-    Step{}(copy, sum);
-    update_running(copy.iteration);
-    *scalars = copy;
+  CUSK_HOST_DEVICE void operator()(Sum sum) const {
+    Step{}(old, sum, *scalars);
   }
 };
 
 struct SetStepLength {
-  CUSK_HOST_DEVICE void operator()(CgScalars& s, double curvature) const {
-    s.iteration.stop = judge_positive(curvature);
-    s.alpha = s.iteration.stop == Stop::none ? s.rho / curvature : 0;
+  CUSK_HOST_DEVICE void operator()(const CgScalars& old, double curvature, CgScalars& next) const {
+    const Stop stop = judge_positive(curvature);
+    next.alpha = stop == Stop::none ? old.rho / curvature : 0;
+    next.iteration.stop = stop;
+    next.iteration.running = stop == Stop::none ? 1 : 0;
   }
 };
 
 template <class K>
 struct UpdateResidual {
+  using OnlyStreams = void;
   Pointers<K> v;
   Real<K> alpha = 0;
 
@@ -169,16 +172,17 @@ struct UpdateResidual {
 };
 
 struct TestResidual {
-  CUSK_HOST_DEVICE void operator()(CgScalars& s, ResidualDots dots) const {
-    s.beta = dots.r_z / s.rho;
-    s.rho = dots.r_z;
-    ++s.iteration.count;
-    s.iteration.residual_squared = dots.r_r;
-    s.iteration.stop =
-        dots.r_r <= s.iteration.target_squared ? Stop::target_reached : judge_positive(dots.r_z);
-    if (s.iteration.stop == Stop::none && s.rho > s.rho_limit) {
-      s.iteration.stop = Stop::not_positive_definite;
-    }
+  CUSK_HOST_DEVICE void operator()(const CgScalars& old, ResidualDots dots, CgScalars& next) const {
+    Stop stop = judge_positive(dots.r_z);
+    if (stop == Stop::none && dots.r_z > old.rho_limit) stop = Stop::not_positive_definite;
+    if (dots.r_r <= old.iteration.target_squared) stop = Stop::target_reached;
+    const int64_t count = old.iteration.count + 1;
+    next.iteration.stop = stop;
+    next.iteration.count = count;
+    next.iteration.running = runs(stop, count, old.iteration.pause_at);
+    next.iteration.residual_squared = dots.r_r;
+    next.rho = dots.r_z;
+    next.beta = dots.r_z / old.rho;
   }
 };
 

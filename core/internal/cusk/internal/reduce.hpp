@@ -65,9 +65,23 @@ __device__ __forceinline__ bool arrives_last(unsigned* arrivals) {
   return true;
 }
 
+/// Terms that only stream vectors declare `using OnlyStreams = void`. They need all of
+/// a multiprocessor's 2,048 threads to fill the bus, so the scalar step must not take more
+/// registers.
+template <class Terms>
+concept Streaming = requires {
+  typename Terms::OnlyStreams;
+};
+
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int most_full_blocks = 2;
+#else
+inline constexpr int most_full_blocks = 1;
+#endif
+
 /// The block that arrives last adds the partial sums, in block order, so one launch does it all.
 template <class Terms, class Finish, class Sum>
-static __global__ void __launch_bounds__(1024, 1)
+static __global__ void __launch_bounds__(1024, Streaming<Terms> ? most_full_blocks : 1)
     reduce_kernel(int64_t items, Grid grid, Terms terms, Finish finish, Sum* partial_sums,
                   unsigned* arrivals) {
   await_previous_kernel();
