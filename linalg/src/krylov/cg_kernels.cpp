@@ -127,35 +127,18 @@ struct Curvature {
   CUSK_HOST_DEVICE double operator()(int64_t i) const { return real_dot(v.p[i], v.q[i]); }
 };
 
-// The scalar step after a reduction. It writes only what changes: keeping the rest for the write
-// would cost registers, and with them a resident block.
-template <class Step>
-struct UpdateScalars {
-  CgScalars* scalars;
-  CgScalars old{};
-
-  CUSK_HOST_DEVICE bool begin() {
-    old = *scalars;
-    return true;
-  }
-  template <class Sum>
-  CUSK_HOST_DEVICE void operator()(Sum sum) const {
-    Step{}(old, sum, *scalars);
-  }
-};
-
 struct SetStepLength {
-  CUSK_HOST_DEVICE void operator()(const CgScalars& old, double curvature, CgScalars& next) const {
+  CgScalars* scalars;
+  CUSK_HOST_DEVICE void operator()(double curvature) const {
     const Stop stop = judge_positive(curvature);
-    next.alpha = stop == Stop::none ? old.rho / curvature : 0;
-    next.iteration.stop = stop;
-    next.iteration.running = stop == Stop::none ? 1 : 0;
+    scalars->alpha = stop == Stop::none ? scalars->rho / curvature : 0;
+    scalars->iteration.stop = stop;
+    scalars->iteration.running = stop == Stop::none ? 1 : 0;
   }
 };
 
 template <class K>
 struct UpdateResidual {
-  using OnlyStreams = void;
   Pointers<K> v;
   Real<K> alpha = 0;
 
@@ -171,8 +154,13 @@ struct UpdateResidual {
   }
 };
 
+// It writes only what changes. Holding all the scalars would take the kernel past 32 registers, and
+// so cost it a resident block.
 struct TestResidual {
-  CUSK_HOST_DEVICE void operator()(const CgScalars& old, ResidualDots dots, CgScalars& next) const {
+  CgScalars* scalars;
+  CUSK_HOST_DEVICE void operator()(ResidualDots dots) const {
+    const CgScalars old = *scalars;
+    CgScalars& next = *scalars;
     Stop stop = judge_positive(dots.r_z);
     if (stop == Stop::none && dots.r_z > old.rho_limit) stop = Stop::not_positive_definite;
     if (dots.r_r <= old.iteration.target_squared) stop = Stop::target_reached;
@@ -231,12 +219,11 @@ void CgSteps<T>::find_step_length(const CgWork<T>& work, const FastOperator<T>& 
   const auto v = pointers_of(work);
   if (const SlicedMatrix<T>* sliced = a.sliced()) {
     transform_reduce(work.scratch, work.r.size(), MultiplyAndDot<Kernel<T>>{v, sliced->view()},
-                     UpdateScalars<SetStepLength>{v.scalars},
-                     sliced->pattern.tiling.heading(backwards));
+                     SetStepLength{v.scalars}, sliced->pattern.tiling.heading(backwards));
   } else {
     a.apply(work.p, work.q);
     transform_reduce(work.scratch, work.r.size(), Curvature<Kernel<T>>{v},
-                     UpdateScalars<SetStepLength>{v.scalars});
+                     SetStepLength{v.scalars});
   }
 }
 
@@ -245,7 +232,7 @@ template <class T>
 void CgSteps<T>::update_residual(const CgWork<T>& work, bool backwards) {
   const auto v = pointers_of(work);
   transform_reduce(work.scratch, work.r.size(), UpdateResidual<Kernel<T>>{v},
-                   UpdateScalars<TestResidual>{v.scalars}, reduction_tiling.heading(backwards));
+                   TestResidual{v.scalars}, reduction_tiling.heading(backwards));
 }
 
 template <class T>

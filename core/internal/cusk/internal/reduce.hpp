@@ -65,23 +65,9 @@ __device__ __forceinline__ bool arrives_last(unsigned* arrivals) {
   return true;
 }
 
-/// Terms that only stream vectors declare `using OnlyStreams = void`. They need all of
-/// a multiprocessor's 2,048 threads to fill the bus, so the scalar step must not take more
-/// registers.
-template <class Terms>
-concept Streaming = requires {
-  typename Terms::OnlyStreams;
-};
-
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-inline constexpr int most_full_blocks = 2;
-#else
-inline constexpr int most_full_blocks = 1;
-#endif
-
 /// The block that arrives last adds the partial sums, in block order, so one launch does it all.
 template <class Terms, class Finish, class Sum>
-static __global__ void __launch_bounds__(1024, Streaming<Terms> ? most_full_blocks : 1)
+static __global__ void __launch_bounds__(1024, 1)
     reduce_kernel(int64_t items, Grid grid, Terms terms, Finish finish, Sum* partial_sums,
                   unsigned* arrivals) {
   await_previous_kernel();
@@ -91,8 +77,6 @@ static __global__ void __launch_bounds__(1024, Streaming<Terms> ? most_full_bloc
   Sum sum{};
 #pragma unroll 1
   for (int64_t i = first + threadIdx.x; i < last; i += blockDim.x) sum = sum + terms(i);
-  // Early, so that its reads are under way while the sums are gathered.
-  if (threadIdx.x == 0) begin_kernel(finish);
   sum = sum_over_block(sum);
   if (gridDim.x > 1) {
     if (threadIdx.x == 0) partial_sums[block_number(grid)] = sum;
@@ -108,8 +92,7 @@ static __global__ void __launch_bounds__(1024, Streaming<Terms> ? most_full_bloc
 #endif
 
 /// Adds `terms(i)` for each i below `items`, then calls `finish(sum)` once, on the device.
-/// `terms` may write memory, and its begin() alone decides whether both are skipped. Does not wait
-/// or allocate.
+/// `terms` may write memory, and its begin() skips `finish` too. Does not wait or allocate.
 template <class Terms, class Finish>
 static void transform_reduce(const ReductionScratch& scratch, int64_t items, const Terms& terms,
                              const Finish& finish, Tiling tiling = reduction_tiling) {
@@ -138,9 +121,7 @@ static void transform_reduce(const ReductionScratch& scratch, int64_t items, con
     if (!begin_kernel(own)) return;
     Sum sum{};
     for (int64_t block = 0; block < grid.blocks; ++block) sum = sum + partial_sums[block];
-    Finish own_finish = finish;
-    begin_kernel(own_finish);
-    own_finish(sum);
+    finish(sum);
   });
 }
 
