@@ -1,27 +1,28 @@
 #!/usr/bin/env bash
 # Installs missing packages, builds cusk, and solves a system on each device.
 #
-#   scripts/quickstart.sh [--test] [-DOPTION=VALUE ...]
+#   scripts/quickstart.sh [--test] [--no-install] [-DOPTION=VALUE ...]
 #
-# --test also builds and runs the tests. The other arguments go to CMake.
+# --test also builds and runs the tests. --no-install is for dependencies that do not come from
+# Debian's packages. The other arguments go to CMake.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-if [[ ${1:-} == -h || ${1:-} == --help ]]; then
-  sed -n '2,6s/^# \?//p' scripts/quickstart.sh
-  exit 0
-fi
-
 preset=release
+install=scripts/packages.sh
 packages=(g++ cmake ninja-build libfmt-dev libcli11-dev nlohmann-json3-dev)
-if [[ ${1:-} == --test ]]; then
-  shift
-  preset=dev
-  packages+=(libgtest-dev libeigen3-dev bsdutils)
-fi
+options=()
+for argument in "$@"; do
+  case $argument in
+    --test) preset=dev && packages+=(libgtest-dev libeigen3-dev bsdutils) ;;
+    --no-install) install=true ;;
+    -h | --help) exec sed -n '2,7s/^# \?//p' scripts/quickstart.sh ;;
+    *) options+=("$argument") ;;
+  esac
+done
 
-scripts/packages.sh "${packages[@]}"
-cmake --preset "$preset" "$@"
+"$install" "${packages[@]}"
+cmake --preset "$preset" "${options[@]}"
 cmake --build --preset "$preset"
 
 cusk=build/$preset/bin/cusk
