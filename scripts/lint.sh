@@ -25,7 +25,7 @@ lint() {
   [[ ! -e $stamp ]] || return 0
   for build in build/cpu build/dev; do
     if grep -qF "/$1\"" "$build/compile_commands.json"; then
-      clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build" "$1" \
+      clang-tidy --quiet -p "$build" "$1" \
         2> >(grep -v ' generated\.$' >&2) && touch "$stamp"
       return
     fi
