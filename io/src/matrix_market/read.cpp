@@ -153,6 +153,28 @@ void add_repeat(T& sum, T value, const Scanner& scanner) {
 }
 
 }  // namespace
+
+template <class T>
+Array<T> read_dense(const std::filesystem::path& path, Device device) {
+  EntryReader<T> reader(path);
+  // A file too short for its header fails here, at the right line, before memory is asked for.
+  if (!reader.plausible()) reader.read([](auto... /*entry*/) {});
+  Array<T> host = zeros<T>(reader.info().shape, Device::cpu());
+  T* elements = host.data();
+  const std::int64_t columns = reader.columns();
+  reader.read([&](std::int64_t row, std::int64_t column, T value) {
+    add_repeat(elements[row * columns + column], value, reader.scanner());
+  });
+  if (device.is_cuda()) return host.to(device);
+  return host;
+}
+
+#define CUSK_INSTANTIATE_DENSE(T) \
+  template Array<T> read_dense(const std::filesystem::path&, Device);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_DENSE)
+CUSK_INSTANTIATE_DENSE(std::int32_t)
+CUSK_INSTANTIATE_DENSE(std::int64_t)
+
 }  // namespace detail
 
 namespace io {
@@ -162,7 +184,7 @@ MmInfo mminfo(const std::filesystem::path& path) {
   return detail::read_header(scanner);
 }
 
-template <detail::Scalar T, sparse::IndexType Index>
+template <class T, class Index>
 sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device) {
   detail::EntryReader<T> reader(path);
   const MmInfo& info = reader.info();
@@ -191,30 +213,9 @@ sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device) {
           asarray(values, device)};
 }
 
-template <MmElement T>
-Array<T> mmread_array(const std::filesystem::path& path, Device device) {
-  detail::EntryReader<T> reader(path);
-  // A file too short for its header fails here, at the right line, before memory is asked for.
-  if (!reader.plausible()) reader.read([](auto... /*entry*/) {});
-  Array<T> host = zeros<T>(reader.info().shape, Device::cpu());
-  T* elements = host.data();
-  const std::int64_t columns = reader.columns();
-  reader.read([&](std::int64_t row, std::int64_t column, T value) {
-    detail::add_repeat(elements[row * columns + column], value, reader.scanner());
-  });
-  if (device.is_cuda()) return host.to(device);
-  return host;
-}
-
 #define CUSK_INSTANTIATE_SPARSE(T, Index) \
   template sparse::Coo<T, Index> mmread(const std::filesystem::path&, Device);
 CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE_SPARSE)
-
-#define CUSK_INSTANTIATE_DENSE(T) \
-  template Array<T> mmread_array(const std::filesystem::path&, Device);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_DENSE)
-CUSK_INSTANTIATE_DENSE(std::int32_t)
-CUSK_INSTANTIATE_DENSE(std::int64_t)
 
 }  // namespace io
 }  // namespace cusk

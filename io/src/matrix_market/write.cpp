@@ -117,8 +117,8 @@ void require_symmetry(const sparse::Csr<T, Index>& host, const io::MmInfo& info)
 }  // namespace
 
 template <class T>
-void mmwrite_array(const std::filesystem::path& path, const Array<const T>& array,
-                   const io::MmWriteOptions& options) {
+void write_dense(const std::filesystem::path& path, const Array<const T>& array,
+                 const io::MmWriteOptions& options) {
   if (array.ndim() != 1 && array.ndim() != 2) {
     throw ShapeError(
         fmt::format("Matrix Market holds one or two axes, not shape {}", to_string(array.shape())));
@@ -140,9 +140,9 @@ void mmwrite_array(const std::filesystem::path& path, const Array<const T>& arra
   writer.commit();
 }
 
-#define CUSK_INSTANTIATE_DENSE(T)                                                  \
-  template void mmwrite_array(const std::filesystem::path&, const Array<const T>&, \
-                              const io::MmWriteOptions&);
+#define CUSK_INSTANTIATE_DENSE(T)                                                \
+  template void write_dense(const std::filesystem::path&, const Array<const T>&, \
+                            const io::MmWriteOptions&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_DENSE)
 CUSK_INSTANTIATE_DENSE(int32_t)
 CUSK_INSTANTIATE_DENSE(int64_t)
@@ -151,7 +151,7 @@ CUSK_INSTANTIATE_DENSE(int64_t)
 
 namespace io {
 
-template <detail::Scalar T, sparse::IndexType Index>
+template <class T, class Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Coo<T, Index>& matrix,
              const MmWriteOptions& options) {
   MmInfo info = detail::describe<T>(matrix.shape(), MmFormat::coordinate, options);

@@ -101,7 +101,7 @@ Change FastOperator<T>::refresh(const linalg::LinearOperator<T>& a) const {
 namespace linalg {
 
 template <detail::Scalar T>
-template <sparse::IndexType Index>
+template <class Index>
 LinearOperator<T>::LinearOperator(const sparse::Csr<T, Index>& matrix)
     : shape_(matrix.shape()),
       device_(matrix.device()),

@@ -95,12 +95,12 @@ Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& mat
 namespace sparse {
 
 template <detail::Scalar T>
-template <IndexType Index>
+template <class Index>
 Packed<T>::Packed(const Csr<T, Index>& matrix)
     : state_(std::make_shared<detail::PackedState<T>>(detail::pack(matrix))) {}
 
 template <detail::Scalar T>
-template <IndexType Index>
+template <class Index>
 void Packed<T>::update(const Csr<T, Index>& matrix) {
   detail::refresh(*this, matrix);
 }

@@ -40,44 +40,51 @@ template <class T>
 concept MmElement =
     detail::Scalar<T> || std::same_as<T, std::int64_t> || std::same_as<T, std::int32_t>;
 
+}  // namespace cusk::io
+
+namespace cusk::detail {
+
+template <class T>
+Array<T> read_dense(const std::filesystem::path& path, Device device);
+
+template <class T>
+void write_dense(const std::filesystem::path& path, const Array<const T>& array,
+                 const io::MmWriteOptions& options);
+
+}  // namespace cusk::detail
+
+namespace cusk::io {
+
 /// Reads only the header.
 MmInfo mminfo(const std::filesystem::path& path);
 
 /// Reads a file of either format, with symmetric entries mirrored. Of an array file it keeps the
 /// entries that are not zero. A FormatError names the line.
-template <detail::Scalar T = double, sparse::IndexType Index = std::int32_t>
+template <class T = double, class Index = std::int32_t>
 sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device = Device::current());
 
 /// Reads a file of either format into a dense array of shape mminfo(path).shape.
 template <MmElement T = double>
-Array<T> mmread_array(const std::filesystem::path& path, Device device = Device::current());
+Array<T> mmread_array(const std::filesystem::path& path, Device device = Device::current()) {
+  return detail::read_dense<T>(path, device);
+}
 
 /// Writes the coordinate format. Values read back exactly as T. On any error an existing file is
 /// left as it was. Waits.
-template <detail::Scalar T, sparse::IndexType Index>
+template <class T, class Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Coo<T, Index>& matrix,
              const MmWriteOptions& options = {});
 
-template <detail::Scalar T, sparse::IndexType Index>
+template <class T, class Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Csr<T, Index>& matrix,
              const MmWriteOptions& options = {}) {
   io::mmwrite(path, matrix.to_coo(), options);
 }
 
-}  // namespace cusk::io
-
-namespace cusk::detail {
-template <class T>
-void mmwrite_array(const std::filesystem::path& path, const Array<const T>& array,
-                   const io::MmWriteOptions& options);
-}
-
-namespace cusk::io {
-
 /// Writes the array format, likewise. A one-dimensional array becomes one column.
 template <ArrayLike A, MmElement T = typename std::remove_cvref_t<A>::value_type>
 void mmwrite(const std::filesystem::path& path, A&& array, const MmWriteOptions& options = {}) {
-  detail::mmwrite_array<T>(path, std::forward<A>(array).eval(), options);
+  detail::write_dense<T>(path, std::forward<A>(array).eval(), options);
 }
 
 }  // namespace cusk::io

@@ -33,7 +33,7 @@ class LinearOperator {
   using Matvec = std::function<void(const Array<const T>& x, const Array<T>& y)>;
 
   /// Shares the matrix's arrays.
-  template <sparse::IndexType Index>
+  template <class Index>
   LinearOperator(const sparse::Csr<T, Index>& matrix);
 
   LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options = {});

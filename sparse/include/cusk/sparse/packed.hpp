@@ -21,7 +21,7 @@ class Packed {
   using value_type = T;
 
   /// Costs a few products. Waits.
-  template <IndexType Index>
+  template <class Index>
   explicit Packed(const Csr<T, Index>& matrix);
 
   // Moving copies the handle, so the source stays usable.
@@ -29,7 +29,7 @@ class Packed {
   Packed& operator=(const Packed&) = default;
 
   /// Takes the matrix's values, in place if its pattern is unchanged, else by packing anew. Waits.
-  template <IndexType Index>
+  template <class Index>
   void update(const Csr<T, Index>& matrix);
 
   const Shape& shape() const;
