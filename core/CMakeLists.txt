@@ -13,20 +13,24 @@ cusk_module(core
     src/array/views.cpp
     src/cpu/cpu_backend.cpp
     src/cpu/cpu_scan_sort.cpp
+    src/graph/graph.cpp
+    src/graph/loop.cpp
+    src/graph/recording.cpp
+    src/graph/step_log.cpp
     src/memory/buffer.cpp
     src/memory/memory.cpp
+    src/memory/stream_users.cpp
     src/primitives/scan_sort.cpp
     src/runtime/device.cpp
     src/runtime/event.cpp
     src/runtime/launch.cpp
-    src/runtime/loop.cpp
     src/runtime/stream.cpp
     $<$<NOT:$<BOOL:${CUSK_WITH_CUDA}>>:src/cuda/absent.cpp>
   KERNELS
     src/array/copy_kernels.cpp
   CUDA
     src/cuda/cuda_backend.cpp
-    src/cuda/cuda_loop.cu
+    src/cuda/cuda_graph.cu
     src/cuda/cuda_scan_sort.cu
     src/cuda/discovery.cpp
     src/cuda/pool.cpp

@@ -26,7 +26,7 @@ set(CUSK_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "A folder with matrices/ and mtx-forms/; the tests of real files skip without it")
 
 cusk_test(core LINK cusk_core_internal
-  SOURCES core/array_test.cpp core/assign_test.cpp core/memory_test.cpp core/primitives_test.cpp
+  SOURCES core/array_test.cpp core/assign_test.cpp core/graph_test.cpp core/memory_test.cpp core/primitives_test.cpp
           core/print_test.cpp core/runtime_test.cpp core/views_test.cpp
   KERNELS core/sample_kernels.cpp)
 cusk_test(sparse SOURCES sparse/formats_test.cpp sparse/gallery_test.cpp sparse/product_test.cpp)

@@ -163,4 +163,21 @@ TEST(Float16, RoundsToNearestEven) {
   EXPECT_EQ(float16(0x1.01p-25).bits(), 1);
 }
 
+TEST(Array, IsMadeFromNestedLists) {
+  using cusk::asarray;
+  using cusk::Shape;
+  using Complex = std::complex<double>;
+  EXPECT_EQ(asarray<double>({{1, 2, 3}, {4, 5, 6}}).shape(), Shape(2, 3));
+  EXPECT_EQ(asarray({{1, 2}, {3, 4}}).to_vector(), (std::vector{1, 2, 3, 4}));
+  EXPECT_EQ(asarray<int>({{1}, {2}}).shape(), Shape(2, 1));
+  EXPECT_EQ(asarray<int>({{{1, 2}}, {{3, 4}}}).shape(), Shape(2, 1, 2));
+  EXPECT_EQ(asarray<float>({}).shape(), Shape(0));
+  EXPECT_EQ(asarray<float>({{}, {}}).shape(), Shape(2, 0));
+  EXPECT_EQ(asarray(std::vector<std::vector<bool>>{{true}, {false}}).shape(), Shape(2, 1));
+  EXPECT_EQ(asarray(2.5).shape(), Shape());
+  EXPECT_EQ(asarray<Complex>({{1, 2}, {3, 4}}).to_vector(), (std::vector<Complex>{{1, 2}, {3, 4}}));
+  EXPECT_EQ(asarray<Complex>({{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}})(1, 0).item(), Complex(5, 6));
+  EXPECT_ERROR(cusk::ShapeError, "lengths are 2 and 3", asarray<int>({{1, 2}, {3, 4, 5}}));
+}
+
 }  // namespace

@@ -67,3 +67,27 @@ TEST(Assign, ToItselfNeedsNoTemporary) {
 }
 
 }  // namespace
+
+TEST(Assign, TransposesInTilesOfAnySizeAndType) {
+  const auto check = []<class T>(T /*tag*/) {
+    constexpr int planes = 2;
+    constexpr int rows = 67;
+    constexpr int columns = 130;
+    std::vector<T> values;
+    std::vector<T> transposed;
+    const auto value = [](int plane, int row, int column) {
+      return static_cast<T>((plane * 31 + row * 7 + column) % 101);
+    };
+    for (int i = 0; i < planes * rows * columns; ++i) {
+      values.push_back(value(i / (rows * columns), i / columns % rows, i % columns));
+      transposed.push_back(value(i / (rows * columns), i % rows, columns - 1 - i / rows % columns));
+    }
+    const auto a = cusk::asarray(values).reshape({planes, rows, columns});
+    const auto reversed = a(cusk::ellipsis, cusk::slice(cusk::none, cusk::none, -1));
+    EXPECT_EQ(reversed.transpose({0, 2, 1}).to_vector(), transposed);
+  };
+  check(std::uint8_t{});
+  check(float{});
+  check(double{});
+  check(std::complex<double>{});
+}

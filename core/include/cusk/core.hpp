@@ -7,6 +7,7 @@
 #include <cusk/core/dtype.hpp>
 #include <cusk/core/error.hpp>
 #include <cusk/core/float16.hpp>
+#include <cusk/core/graph.hpp>
 #include <cusk/core/memory.hpp>
 #include <cusk/core/shape.hpp>
 #include <cusk/core/slice.hpp>

@@ -1,20 +1,17 @@
 #include <cusk/core/detail/untyped_array.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
+#include <cusk/internal/step.hpp>
 
 #include "array/copy_kernels.hpp"
+#include "graph/recording.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/recording.hpp"
 
 namespace cusk::detail {
 namespace {
 
 std::size_t bytes_of(const UntypedArray& array) {
   return static_cast<std::size_t>(array.size()) * array.dtype.bytes;
-}
-
-UntypedArray contiguous(const UntypedArray& array) {
-  return array.is_contiguous() ? array : copy(array, array.buffer.device());
 }
 
 // As in NumPy, an assignment drops the source's surplus leading axes of length one.
@@ -49,24 +46,28 @@ void assign(const UntypedArray& target, const UntypedArray& source) {
     return assign(target, copy(source, device));
   }
 
-  const Traversal plan = plan_traversal(target.shape, target.strides, spread.strides);
-  // Recorded, a copy is a kernel: only kernels overlap their launches in a graph.
-  const bool one_block = plan.target_strides == Strides(1) && plan.source_strides == Strides(1) &&
-                         Recording::active(device) == nullptr;
   if (may_overlap(target, source)) {
-    const bool same_elements =
-        target.data() == source.data() && plan.target_strides == plan.source_strides;
-    if (!same_elements) assign(target, copy(source, device));
-  } else if (one_block) {
-    backend(device).copy(target.data(), source.data(), bytes_of(target));
+    if (!same_elements(target, spread)) assign(target, copy(source, device));
+    return;
+  }
+  const Step step(device, [&] { return "copy " + to_string(target.shape); });
+  // Recorded, a copy is a kernel: only kernels overlap their launches in a graph.
+  if (target.is_contiguous() && spread.is_contiguous() && Recording::active(device) == nullptr) {
+    backend(device).copy(target.data(), source.data_to_read(), bytes_of(target));
   } else {
-    copy_strided(target, spread, plan);
+    copy_strided(target, spread);
   }
 }
 
 void fill(const UntypedArray& target, const void* value) {
   require_writable(target);
-  fill_strided(target, value, plan_traversal(target.shape, target.strides, target.strides));
+  if (target.size() == 0) return;
+  const Step step(target.buffer.device(), [&] { return "fill " + to_string(target.shape); });
+  fill_strided(target, value);
+}
+
+UntypedArray contiguous(const UntypedArray& array) {
+  return array.is_contiguous() ? array : copy(array, array.buffer.device());
 }
 
 UntypedArray copy(const UntypedArray& array, Device device) {
@@ -86,7 +87,7 @@ void to_host(const UntypedArray& array, void* host) {
   Recording::forbid("reading a value on the host");
   if (array.size() == 0) return;
   const UntypedArray source = contiguous(array);
-  backend(source.buffer.device()).download(host, source.data(), bytes_of(source));
+  backend(source.buffer.device()).download(host, source.data_to_read(), bytes_of(source));
 }
 
 }  // namespace cusk::detail

@@ -3,7 +3,11 @@
 #include <cusk/core/error.hpp>
 #include <cusk/internal/operands.hpp>
 
+#include "graph/recording.hpp"
+
 namespace cusk::detail {
+
+void forbid_in_recording(std::string_view action) { Recording::forbid(action); }
 
 void require_writable(const UntypedArray& array) {
   if (array.size() == 0) return;

@@ -1,19 +1,25 @@
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
-#include <vector>
 
 #include <fmt/core.h>
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/buffer_access.hpp>
 #include <cusk/internal/overlap.hpp>
 
 namespace cusk::detail {
 namespace {
 
+std::intptr_t first_address(const UntypedArray& array) {
+  return reinterpret_cast<std::intptr_t>(BufferAccess::address(array.buffer)) +
+         array.offset * array.dtype.bytes;
+}
+
 std::pair<std::intptr_t, std::intptr_t> address_range(const UntypedArray& array) {
   const Reach reach = reach_of(array.shape, array.strides);
-  const auto first = reinterpret_cast<std::intptr_t>(array.data());
+  const std::intptr_t first = first_address(array);
   return {first + reach.low * array.dtype.bytes, first + reach.high * array.dtype.bytes};
 }
 
@@ -43,31 +49,45 @@ bool may_overlap(const UntypedArray& a, const UntypedArray& b) {
   return a_low < b_high && b_low < a_high;
 }
 
-Traversal plan_traversal(const Shape& shape, const Strides& target, const Strides& source) {
-  std::vector<int> axes;
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1) axes.push_back(axis);
+bool same_elements(const UntypedArray& a, const UntypedArray& b) {
+  for (int axis = 0; axis < a.shape.size(); ++axis) {
+    if (a.shape[axis] > 1 && a.strides[axis] != b.strides[axis]) return false;
   }
-  if (axes.empty()) return {1, 1, 1};
-  std::sort(axes.begin(), axes.end(),
-            [&](int a, int b) { return std::abs(target[a]) > std::abs(target[b]); });
+  return first_address(a) == first_address(b) && a.dtype.bytes == b.dtype.bytes;
+}
 
-  Traversal plan;
-  for (const int axis : axes) {
-    const bool continues = !plan.shape.empty() &&
-                           plan.target_strides[-1] == target[axis] * shape[axis] &&
-                           plan.source_strides[-1] == source[axis] * shape[axis];
-    if (continues) {
-      plan.shape[-1] *= shape[axis];
-      plan.target_strides[-1] = target[axis];
-      plan.source_strides[-1] = source[axis];
+Shape plan_traversal(const Shape& shape, const Strides& pace, std::span<Strides> operands) {
+  std::array<int, max_ndim> order{};
+  auto* end = order.begin();
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    auto* place = std::find_if(order.begin(), end, [&](int earlier) {
+      return std::abs(pace[earlier]) < std::abs(pace[axis]);
+    });
+    *end++ = axis;
+    std::rotate(place, end - 1, end);
+  }
+
+  Shape merged;
+  Axes innermost;  // Of each run of axes that merge.
+  for (const int axis : std::span(order.begin(), end)) {
+    const auto continues = [&](const Strides& strides) {
+      return strides[static_cast<int>(innermost[-1])] == strides[axis] * shape[axis];
+    };
+    if (!merged.empty() && std::all_of(operands.begin(), operands.end(), continues)) {
+      merged[-1] *= shape[axis];
+      innermost[-1] = axis;
     } else {
-      plan.shape.push_back(shape[axis]);
-      plan.target_strides.push_back(target[axis]);
-      plan.source_strides.push_back(source[axis]);
+      merged.push_back(shape[axis]);
+      innermost.push_back(axis);
     }
   }
-  return plan;
+  for (Strides& strides : operands) {
+    Strides kept;
+    for (const std::int64_t axis : innermost) kept.push_back(strides[static_cast<int>(axis)]);
+    strides = merged.empty() ? Strides(1) : kept;
+  }
+  return merged.empty() ? Shape(1) : merged;
 }
 
 }  // namespace cusk::detail

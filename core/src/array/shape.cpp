@@ -2,15 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <cusk/core/creation.hpp>
 #include <cusk/core/error.hpp>
 #include <cusk/core/shape.hpp>
-
-#include "array/axis.hpp"
+#include <cusk/internal/operands.hpp>
 
 namespace cusk {
 
 void detail::throw_too_large(std::uint64_t value) {
   throw OverflowError(fmt::format("{} is too large for a size or an index", value));
+}
+
+void detail::throw_ragged(int axis, std::size_t length, std::int64_t first_length) {
+  throw ShapeError(fmt::format("the nested lists are ragged: along axis {}, lengths are {} and {}",
+                               axis, first_length, length));
 }
 
 int detail::normalize_axis(std::int64_t axis, int ndim) {

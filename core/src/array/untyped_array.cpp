@@ -1,15 +1,27 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
 #include <cusk/core/detail/untyped_array.hpp>
 #include <cusk/core/error.hpp>
+#include <cusk/internal/buffer_access.hpp>
 #include <cusk/internal/overlap.hpp>
 
 namespace cusk::detail {
 
 std::byte* UntypedArray::data() const {
   return static_cast<std::byte*>(buffer.data()) + offset * dtype.bytes;
+}
+
+const std::byte* UntypedArray::data_to_read() const {
+  return static_cast<std::byte*>(BufferAccess::use(buffer, Access::read)) + offset * dtype.bytes;
+}
+
+std::string name_of(DType dtype) {
+  constexpr std::array kinds{"bool", "int", "uint", "float", "complex"};
+  if (dtype.kind == DType::Kind::boolean) return kinds[0];
+  return fmt::format("{}{}", kinds.at(static_cast<std::size_t>(dtype.kind)), 8 * dtype.bytes);
 }
 
 std::int64_t UntypedArray::size() const {
@@ -90,6 +102,12 @@ void throw_rebinding_borrowed() {
   throw ValueError(
       "= would rebind this borrowed array and leave its memory unwritten: use assign() to write to "
       "it, or reset() first to rebind it");
+}
+
+void throw_rebinding_in_recording() {
+  throw ValueError(
+      "rebinding or swapping an array from outside the block cannot be part of recorded work: use "
+      "assign() to write to it");
 }
 
 }  // namespace cusk::detail

@@ -6,8 +6,7 @@
 
 #include <cusk/core/detail/untyped_array.hpp>
 #include <cusk/core/error.hpp>
-
-#include "array/axis.hpp"
+#include <cusk/internal/operands.hpp>
 
 namespace cusk::detail {
 namespace {

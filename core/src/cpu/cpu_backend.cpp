@@ -11,7 +11,7 @@
 #include <cusk/core/error.hpp>
 #include <cusk/internal/portable.hpp>
 
-#include "runtime/recording.hpp"
+#include "graph/recording.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -91,12 +91,12 @@ void CpuBackend::launch(const void* /*kernel*/, const Grid& /*grid*/, void** /*a
   throw DeviceError("a CUDA kernel cannot run on the CPU");
 }
 
-std::function<void()> CpuBackend::record_loop(const int* flag, const std::function<void()>& body) {
+std::function<void()> CpuBackend::capture(const std::function<void()>& body, const int* flag) {
   body();
   return [flag, steps = std::move(Recording::active(Device::cpu())->cpu_steps())] {
     do {
       for (const auto& step : steps) step();
-    } while (*flag != 0);
+    } while (flag != nullptr && *flag != 0);
   };
 }
 

@@ -22,7 +22,7 @@ class CpuBackend final : public Backend {
                    std::int64_t* spare_values, std::int64_t count, int bits) override;
   void exclusive_scan(std::int64_t* values, std::int64_t count) override;
 
-  std::function<void()> record_loop(const int* flag, const std::function<void()>& body) override;
+  std::function<void()> capture(const std::function<void()>& body, const int* flag) override;
 
  private:
   std::shared_ptr<Allocator> heap_;

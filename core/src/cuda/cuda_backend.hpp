@@ -3,9 +3,10 @@
 #include <memory>
 #include <mutex>
 
+#include <cusk/internal/cuda_status.hpp>
+
 #include "cuda/pool.hpp"
 #include "cuda/staging.hpp"
-#include "cuda/status.hpp"
 #include "runtime/backend.hpp"
 
 namespace cusk::detail {
@@ -48,7 +49,7 @@ class CudaBackend final : public Backend {
                    std::int64_t* spare_values, std::int64_t count, int bits) override;
   void exclusive_scan(std::int64_t* values, std::int64_t count) override;
 
-  std::function<void()> record_loop(const int* flag, const std::function<void()>& body) override;
+  std::function<void()> capture(const std::function<void()>& body, const int* flag) override;
 
  private:
   cudaStream_t current_stream() const { return Stream::current(device_).native(); }

@@ -1,24 +1,11 @@
-#include <algorithm>
-
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+
+#include <cusk/internal/run_cub.hpp>
 
 #include "cuda/cuda_backend.hpp"
 
 namespace cusk::detail {
-namespace {
-
-// CUB asks for the size of its work memory in a first call with a null pointer.
-template <class Call>
-void run_cub(Device device, const char* doing, const Call& call) {
-  const OnGpu on(device);
-  std::size_t bytes = 0;
-  check(call(nullptr, bytes), doing);
-  const Buffer work(std::max<std::size_t>(bytes, 1), device);
-  check(call(work.data(), bytes), doing);
-}
-
-}  // namespace
 
 void CudaBackend::exclusive_scan(std::int64_t* values, std::int64_t count) {
   run_cub(device_, "scanning", [&](void* work, std::size_t& bytes) {

@@ -3,8 +3,7 @@
 #include <atomic>
 
 #include <cusk/core/memory.hpp>
-
-#include "cuda/status.hpp"
+#include <cusk/internal/cuda_status.hpp>
 
 namespace cusk::detail {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "cuda/status.hpp"
+#include <cusk/internal/cuda_status.hpp>
 
 namespace cusk::detail {
 

@@ -1,8 +1,7 @@
-#include "cuda/status.hpp"
-
 #include <fmt/core.h>
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/cuda_status.hpp>
 
 namespace cusk::detail {
 

@@ -1,19 +1,17 @@
-#include <mutex>
-#include <thread>
-#include <vector>
-
 #include <cusk/core/buffer.hpp>
 #include <cusk/core/error.hpp>
+#include <cusk/internal/buffer_access.hpp>
 
+#include "graph/recording.hpp"
 #include "memory/ledger.hpp"
+#include "memory/stream_users.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/recording.hpp"
-#include "runtime/stream_state.hpp"
 
 namespace cusk {
 
+using detail::Access;
+using detail::BufferAccess;
 using detail::Recording;
-using detail::StreamState;
 
 class Buffer::Storage {
  public:
@@ -22,57 +20,46 @@ class Buffer::Storage {
   Storage& operator=(const Storage&) = delete;
 
   ~Storage() {
-    if (!memory.allocator) return;
+    if (!memory.allocator && !owner) return;
     try {
       const Stream stream = Recording::memory_stream(device);
-      use_on(stream);
-      detail::release(memory, stream);
+      use_on(stream, Access::write);
+      if (owner) {
+        // The owner knows nothing of our streams, and may reuse the memory at once.
+        detail::backend(device).synchronize(stream.native());
+      } else {
+        detail::release(memory, stream);
+      }
     } catch (const std::exception&) {
       // The device has failed or CUDA has shut down, and the memory goes with it.
     }
   }
 
-  /// Orders `stream` after the other streams that have used the memory, and lists it as a user.
-  void use_on(const Stream& stream) {
-    if (device.is_cpu()) return;
-    const std::lock_guard lock(mutex_);
-    const StreamState& waiter = StreamState::of(stream);
-    const std::thread::id thread = std::this_thread::get_id();
-    std::erase_if(users_, [&](const User& user) {
-      StreamState& state = StreamState::of(user.stream);
-      if (&state == &waiter) return false;
-      // Another thread may hold the address and not have launched yet, so it stays listed.
-      const bool may_submit_more = state.hand_over_to(waiter);
-      return user.thread == thread || !may_submit_more;
-    });
-    for (User& user : users_) {
-      if (&StreamState::of(user.stream) != &waiter) continue;
-      if (user.thread != thread) user.thread = {};
-      return;
-    }
-    users_.push_back({stream, thread});
+  void use_on(const Stream& stream, Access access) {
+    if (device.is_cuda()) users_.add(stream, access);
   }
 
   const Device device;
   const bool borrowed;
   detail::Allocation memory;
+  std::shared_ptr<void> owner;
 
  private:
-  struct User {
-    Stream stream;
-    std::thread::id thread;  // No thread's, if several have used this stream.
-  };
-
-  std::mutex mutex_;
-  std::vector<User> users_;
+  detail::StreamUsers users_;
 };
 
 Buffer::Buffer(std::size_t bytes, Device device)
     : storage_(std::make_shared<Storage>(device, false)) {
   if (bytes == 0) return;
+  Recording* recording = Recording::active(device);
+  if (const auto spare = recording != nullptr ? recording->spare(bytes) : std::nullopt) {
+    storage_ = spare->storage_;
+    return;
+  }
   const Stream stream = Recording::memory_stream(device);
   storage_->memory = detail::acquire(bytes, stream);
-  storage_->use_on(stream);
+  storage_->use_on(stream, Access::write);
+  if (recording != nullptr) recording->add_temporary(*this);
 }
 
 Buffer Buffer::borrow(void* pointer, std::size_t bytes, Device device) {
@@ -86,17 +73,27 @@ Buffer Buffer::borrow(void* pointer, std::size_t bytes, Device device) {
   return buffer;
 }
 
-void* Buffer::data() const {
-  if (!storage_) return nullptr;
-  if (Recording* recording = Recording::active(storage_->device)) recording->keep(*this);
-  storage_->use_on(Recording::memory_stream(storage_->device));
-  return storage_->memory.pointer;
-}
+void* Buffer::data() const { return BufferAccess::use(*this, Access::write); }
 
 std::size_t Buffer::size() const { return storage_ ? storage_->memory.bytes : 0; }
 
 Device Buffer::device() const { return storage_ ? storage_->device : Device::cpu(); }
 
 bool Buffer::is_borrowed() const { return storage_ && storage_->borrowed; }
+
+void* BufferAccess::use(const Buffer& buffer, Access access) {
+  if (!buffer.storage_) return nullptr;
+  Recording::note_use(buffer, access);
+  buffer.storage_->use_on(Recording::memory_stream(buffer.device()), access);
+  return buffer.storage_->memory.pointer;
+}
+
+const void* BufferAccess::address(const Buffer& buffer) {
+  return buffer.storage_ ? buffer.storage_->memory.pointer : nullptr;
+}
+
+void BufferAccess::keep_alive(const Buffer& buffer, std::shared_ptr<void> owner) {
+  buffer.storage_->owner = std::move(owner);
+}
 
 }  // namespace cusk

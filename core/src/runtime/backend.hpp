@@ -53,8 +53,9 @@ class Backend {
                            std::int64_t* spare_values, std::int64_t count, int bits) = 0;
   virtual void exclusive_scan(std::int64_t* values, std::int64_t count) = 0;
 
-  /// Records what `body` submits, and returns a function that runs it until `*flag` is zero.
-  virtual std::function<void()> record_loop(const int* flag, const std::function<void()>& body) = 0;
+  /// Records what `body` submits, and returns a function that runs it: once, or with a `flag`
+  /// until that is zero.
+  virtual std::function<void()> capture(const std::function<void()>& body, const int* flag) = 0;
 };
 
 Backend& backend(Device device);

@@ -3,8 +3,8 @@
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/operands.hpp>
 
+#include "graph/recording.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/recording.hpp"
 
 namespace cusk {
 
@@ -32,7 +32,10 @@ NativeEvent Event::native() const { return state_->native; }
 
 bool Event::done() const { return detail::backend(device()).done(native()); }
 
-void Event::synchronize() const { detail::backend(device()).synchronize(native()); }
+void Event::synchronize() const {
+  detail::Recording::forbid("waiting for an event");
+  detail::backend(device()).synchronize(native());
+}
 
 double Event::elapsed_ms_since(const Event& start) const {
   detail::require_same_device("the event", device(), "its start", start.device());

@@ -2,9 +2,10 @@
 
 #include <cusk/internal/launch.hpp>
 #include <cusk/internal/portable.hpp>
+#include <cusk/internal/step.hpp>
 
+#include "graph/recording.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/recording.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -37,6 +38,7 @@ void launch_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
     for (int64_t b = 0; b < blocks; ++b) block(b);
   };
   if (Recording* recording = Recording::active(Device::cpu())) {
+    const Step step(Device::cpu(), "kernel");
     recording->cpu_steps().emplace_back(std::move(run));
   } else {
     run();
@@ -44,10 +46,14 @@ void launch_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
 }
 
 void launch_on_gpu(Device device, const void* kernel, const Grid& grid, void** arguments) {
+  const Step step(device, "kernel");
   backend(device).launch(kernel, grid, arguments);
 }
 
-void clear(const Buffer& buffer) { backend(buffer.device()).clear(buffer.data(), buffer.size()); }
+void clear(const Buffer& buffer) {
+  const Step step(buffer.device(), "clear");
+  backend(buffer.device()).clear(buffer.data(), buffer.size());
+}
 
 void download(const Buffer& buffer, void* host, std::size_t bytes) {
   Recording::forbid("reading a value on the host");

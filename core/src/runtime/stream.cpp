@@ -1,9 +1,9 @@
 #include <cusk/core/error.hpp>
 #include <cusk/core/stream.hpp>
 
+#include "graph/recording.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/per_device.hpp"
-#include "runtime/recording.hpp"
 #include "runtime/stream_state.hpp"
 
 namespace cusk {
@@ -61,13 +61,15 @@ Stream Stream::borrow(NativeStream stream) {
 }
 
 Stream Stream::current(Device device) {
-  for (const StreamScope* scope = innermost_scope; scope != nullptr; scope = scope->outer_) {
-    if (scope->stream_.device() == device) return scope->stream_;
-  }
+  const StreamScope* scope = innermost_scope;
+  while (scope != nullptr && scope->stream_.device() != device) scope = scope->outer_;
   static detail::PerDevice<Stream> defaults;
-  return defaults.get(device, [device] {
+  const auto make_default = [device] {
     return new Stream(std::make_shared<StreamState>(device, Origin::device_default));
-  });
+  };
+  const Stream& stream = scope != nullptr ? scope->stream_ : defaults.get(device, make_default);
+  detail::Recording* recording = detail::Recording::active(device);
+  return recording != nullptr ? recording->lane_for(stream) : stream;
 }
 
 Device Stream::device() const { return state_->device(); }
@@ -80,6 +82,7 @@ void Stream::synchronize() const {
 }
 
 void Stream::wait(const Event& event) const {
+  detail::Recording::forbid("waiting for an event");
   if (event.device().is_cpu()) return;
   if (device().is_cpu()) {
     event.synchronize();

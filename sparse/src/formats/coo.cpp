@@ -11,13 +11,13 @@ namespace cusk::sparse {
 template <detail::Scalar T, IndexType Index>
 Coo<T, Index>::Coo(const Shape& shape, Array<const Index> row, Array<const Index> col,
                    Array<T> data)
-    : shape_(shape), row_(std::move(row)), col_(std::move(col)), data_(std::move(data)) {
+    : Coo(detail::Unchecked{}, shape, std::move(row), std::move(col), std::move(data)) {
   detail::validate_coo(shape_, row_, col_, data_.untyped());
 }
 
 template <detail::Scalar T, IndexType Index>
 Coo<T, Index> Coo<T, Index>::to(Device target) const {
-  return {shape_, row_.to(target), col_.to(target), data_.to(target)};
+  return {detail::Unchecked{}, shape_, row_.to(target), col_.to(target), data_.to(target)};
 }
 
 template <detail::Scalar T, IndexType Index>

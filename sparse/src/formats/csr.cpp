@@ -43,7 +43,8 @@ Csr<T, Index> Csr<T, Index>::to(Device target) const {
 
 template <detail::Scalar T, IndexType Index>
 Coo<T, Index> Csr<T, Index>::to_coo() const {
-  return {shape_, detail::expand_rows(indptr_, nnz()), indices_.copy(), data_.copy()};
+  return {detail::Unchecked{}, shape_, detail::expand_rows(indptr_, nnz()), indices_.copy(),
+          data_.copy()};
 }
 
 #define CUSK_INSTANTIATE(T, Index) template class Csr<T, Index>;

@@ -203,7 +203,6 @@ SlicedPattern slice_pattern(const Array<const Index>& indptr, const Array<const 
   const int64_t delta_units = counts_to_offsets(starts) >> 32;
 
   SlicedPattern pattern{.rows = row_count,
-                        .slot_count = survey.slots,
                         .headers = Buffer(sizeof(SliceHeader) * slices, device),
                         .slots = Buffer(sizeof(Slot) * survey.slots, device),
                         .deltas = Buffer(slice_rows * delta_units, device),

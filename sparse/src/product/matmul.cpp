@@ -2,6 +2,7 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/products.hpp>
+#include <cusk/internal/step.hpp>
 
 namespace cusk::detail {
 namespace {
@@ -24,6 +25,7 @@ void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
   require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
   require_vector_for(a.shape(), a.device(), "y", y.untyped(), a.shape(0));
   require_writable(y.untyped());
+  const Step step(a.device(), [&] { return "sparse matmul " + to_string(a.shape()); });
   if (y.is_contiguous() && !may_overlap(x.untyped(), y.untyped()) && !overlaps(a, y)) {
     return multiply(a, ascontiguousarray(x), y, options);
   }

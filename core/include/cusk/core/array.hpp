@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/detail/dense_members.hpp>
 #include <cusk/core/detail/untyped_array.hpp>
 #include <cusk/core/error.hpp>
 
@@ -28,13 +29,27 @@ concept ArrayLike = requires(A&& a) {
 template <class A, class T>
 concept ArrayLikeOf = ArrayLike<A> && std::same_as<typename std::remove_cvref_t<A>::value_type, T>;
 
+namespace detail {
+
+/// Elements that are not computed yet, such as an expression's.
+template <class L>
+concept Lazy = std::remove_cvref_t<L>::is_lazy;
+
+template <class L, class T>
+concept LazyOf = Lazy<L> &&
+    (dtype_of<typename std::remove_cvref_t<L>::value_type>() == dtype_of<T>());
+
+}  // namespace detail
+
 /// An n-dimensional array on one device, as a shared handle like NumPy's.
 ///
 /// Copying the handle shares the elements, and `=` on a named array rebinds it. Write with
 /// `a.assign(b)` or `a(slices) = b`. `const Array<T>` fixes the handle, `Array<const T>` the
 /// elements. Work goes to the current stream, and only functions that say so wait for it.
+///
+/// With <cusk/dense.hpp>, common functions are members too: `a.sum(1)`, `a.astype<float>()`.
 template <class T>
-class Array {
+class Array : public detail::DenseMembers<Array<T>> {
  public:
   using value_type = std::remove_const_t<T>;
   static_assert(detail::Element<value_type>,
@@ -51,6 +66,11 @@ class Array {
   template <class Writable>
   requires std::same_as<T, const Writable> Array(const Array<Writable>& other)
       : untyped_(other.untyped()) {}
+
+  /// Evaluates an expression into a new array.
+  template <detail::LazyOf<value_type> Source>
+  Array(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): never an Array
+      : Array(std::forward<Source>(source).eval().untyped()) {}
 
   /// Wraps the caller's row-major memory without a copy. It must outlive all work on it.
   static Array borrow(T* pointer, const Shape& shape, Device device) {
@@ -84,7 +104,7 @@ class Array {
     assign(source);
     return *this;
   }
-  template <ArrayLikeOf<value_type> Source>
+  template <ArrayLike Source>
   Array& operator=(Source&& source) && {
     assign(std::forward<Source>(source));
     return *this;
@@ -95,9 +115,16 @@ class Array {
   }
 
   /// Lets go of the elements, leaving shape (0,).
-  void reset() noexcept { release(); }
+  void reset() {
+    require_not_frozen();
+    release();
+  }
 
-  friend void swap(Array& a, Array& b) noexcept { std::swap(a.untyped_, b.untyped_); }
+  friend void swap(Array& a, Array& b) {
+    a.require_not_frozen();
+    b.require_not_frozen();
+    std::swap(a.untyped_, b.untyped_);
+  }
 
   const Shape& shape() const { return untyped_.shape; }
   std::int64_t shape(int axis) const { return untyped_.shape[axis]; }
@@ -112,12 +139,25 @@ class Array {
   bool is_contiguous() const { return untyped_.is_contiguous(); }
 
   /// The first element's address on device(), for work on Stream::current().
-  T* data() const { return reinterpret_cast<T*>(untyped_.data()); }
+  T* data() const {
+    if constexpr (std::is_const_v<T>) {
+      return reinterpret_cast<T*>(untyped_.data_to_read());
+    } else {
+      return reinterpret_cast<T*>(untyped_.data());
+    }
+  }
 
   /// A view, by NumPy's rules for integers, `slice`, `newaxis` and `ellipsis`.
   template <detail::IsSubscript... Subscripts>
   Array operator()(Subscripts... subscripts) const {
     return Array(detail::subscript(untyped_, {detail::to_subscript(subscripts)...}));
+  }
+
+  /// With <cusk/dense.hpp>: the elements that a mask or arrays of indices select.
+  template <ArrayLike First, ArrayLike... Rest>
+  auto operator()(First&& first, Rest&&... rest) const {
+    return needs_dense_select(untyped_, std::type_identity<T>{}, std::forward<First>(first),
+                              std::forward<Rest>(rest)...);
   }
 
   /// A view where the strides allow one, otherwise a copy. One extent may be -1.
@@ -141,10 +181,15 @@ class Array {
   }
 
   /// Writes `source`, broadcast to this shape. It may overlap this array or be on another device.
-  template <ArrayLikeOf<value_type> Source>
+  /// With <cusk/dense.hpp> it may be an expression, or have another element type.
+  template <ArrayLike Source>
   void assign(Source&& source) const {
     static_assert(!std::is_const_v<T>, "an Array<const T> cannot be written");
-    detail::assign(untyped_, std::forward<Source>(source).eval().untyped());
+    if constexpr (ArrayLikeOf<Source, value_type> && !detail::Lazy<Source>) {
+      detail::assign(untyped_, std::forward<Source>(source).eval().untyped());
+    } else {
+      needs_dense_assign(untyped_, std::type_identity<T>{}, std::forward<Source>(source));
+    }
   }
 
   /// Sets every element.
@@ -160,6 +205,9 @@ class Array {
     detail::to_host(untyped_, &value);
     return value;
   }
+
+  /// For `if (any(mask))`. Waits.
+  explicit operator bool() const requires std::same_as<value_type, bool> { return item(); }
 
   /// The elements in row-major order. Waits.
   std::vector<value_type> to_vector() const {
@@ -200,7 +248,18 @@ class Array {
     return {Buffer(), 0, detail::dtype_of<value_type>(), Shape(0), Strides(1)};
   }
 
+  // A replay cannot rebind, so a handle from outside a block is frozen while that is recorded.
+  bool is_frozen() const noexcept {
+    const std::uint32_t recording = detail::recording_number();
+    return recording != 0 && recording != born_in_recording_;
+  }
+
+  void require_not_frozen() const {
+    if (is_frozen()) detail::throw_rebinding_in_recording();
+  }
+
   detail::UntypedArray release() noexcept {
+    if (is_frozen()) return untyped_;
     origin_ = Origin::placed;
     return std::exchange(untyped_, unbound());
   }
@@ -208,6 +267,7 @@ class Array {
   // Containers shuffle their elements with `=`, which to the compiler is the same as a user's slip.
   // Only the handles' origins tell the two apart.
   void prepare_rebinding(const Array& source, bool named_by_user) {
+    require_not_frozen();
     const bool from_result = source.origin_ == Origin::returned;
     if (is_borrowed() && (named_by_user || from_result)) detail::throw_rebinding_borrowed();
     origin_ = from_result ? Origin::bound : Origin::placed;
@@ -215,31 +275,32 @@ class Array {
 
   detail::UntypedArray untyped_ = unbound();
   Origin origin_ = Origin::placed;
+  std::uint32_t born_in_recording_ = detail::recording_number();
 };
 
 /// NumPy's function forms of the members.
-template <class T>
-Array<T> reshape(const Array<T>& array, const Shape& shape) {
-  return array.reshape(shape);
+template <ArrayLike A>
+auto reshape(A&& array, const Shape& shape) {
+  return std::forward<A>(array).eval().reshape(shape);
 }
-template <class T>
-Array<T> transpose(const Array<T>& array) {
-  return array.transpose();
+template <ArrayLike A>
+auto transpose(A&& array) {
+  return std::forward<A>(array).eval().transpose();
 }
-template <class T>
-Array<T> transpose(const Array<T>& array, const Axes& axes) {
-  return array.transpose(axes);
+template <ArrayLike A>
+auto transpose(A&& array, const Axes& axes) {
+  return std::forward<A>(array).eval().transpose(axes);
 }
-template <class T>
-Array<T> broadcast_to(const Array<T>& array, const Shape& shape) {
-  return array.broadcast_to(shape);
+template <ArrayLike A>
+auto broadcast_to(A&& array, const Shape& shape) {
+  return std::forward<A>(array).eval().broadcast_to(shape);
 }
 
 /// The array itself if it is contiguous, otherwise a copy.
-template <class T>
-Array<T> ascontiguousarray(const Array<T>& array) {
-  if (array.is_contiguous()) return array;
-  return array.copy();
+template <ArrayLike A>
+auto ascontiguousarray(A&& array) {
+  const auto evaluated = std::forward<A>(array).eval();
+  return std::remove_const_t<decltype(evaluated)>(detail::contiguous(evaluated.untyped()));
 }
 
 }  // namespace cusk

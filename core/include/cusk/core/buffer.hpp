@@ -7,6 +7,10 @@
 
 namespace cusk {
 
+namespace detail {
+struct BufferAccess;
+}
+
 /// Untyped memory on one device, as a shared handle.
 ///
 /// A buffer remembers the streams that used it. data() makes the current stream wait for them, and
@@ -33,6 +37,7 @@ class Buffer {
   friend bool operator==(const Buffer&, const Buffer&) = default;
 
  private:
+  friend struct detail::BufferAccess;
   class Storage;
   std::shared_ptr<Storage> storage_;
 };

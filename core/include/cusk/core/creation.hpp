@@ -58,4 +58,61 @@ Array<T> asarray(const std::vector<T>& values, Device device = Device::current()
   }
 }
 
+namespace detail {
+
+template <class T>
+using List = std::initializer_list<T>;
+
+template <class T>
+concept RealElement = Element<T> && !is_complex<T>;
+
+[[noreturn]] void throw_ragged(int axis, std::size_t length, std::int64_t first_length);
+
+template <class T, class Nested>
+void flatten_nested(const Nested& nested, int axis, Shape& shape, std::vector<T>& values) {
+  if (axis == shape.size()) shape.push_back(static_cast<std::int64_t>(nested.size()));
+  if (static_cast<std::int64_t>(nested.size()) != shape[axis]) {
+    throw_ragged(axis, nested.size(), shape[axis]);
+  }
+  if constexpr (std::is_convertible_v<typename Nested::value_type, T>) {
+    values.insert(values.end(), nested.begin(), nested.end());
+  } else {
+    for (const auto& inner : nested) flatten_nested(inner, axis + 1, shape, values);
+  }
+}
+
+template <class T, class Nested>
+Array<T> from_nested(const Nested& nested, Device device) {
+  Shape shape;
+  std::vector<T> values;
+  flatten_nested(nested, 0, shape, values);
+  return asarray(values, device).reshape(shape);
+}
+
+}  // namespace detail
+
+/// Nested lists, all of one length at each depth: `asarray<double>({{1, 2}, {3, 4}})`.
+template <detail::RealElement T>
+Array<T> asarray(detail::List<detail::List<T>> rows, Device device = Device::current()) {
+  return detail::from_nested<T>(rows, device);
+}
+
+template <detail::RealElement T>
+Array<T> asarray(detail::List<detail::List<detail::List<T>>> blocks,
+                 Device device = Device::current()) {
+  return detail::from_nested<T>(blocks, device);
+}
+
+/// Also takes rows of complex numbers, whose innermost braces are one number, `{re, im}`.
+template <detail::Element T>
+Array<T> asarray(const std::vector<std::vector<T>>& rows, Device device = Device::current()) {
+  return detail::from_nested<T>(rows, device);
+}
+
+/// A 0-d array.
+template <detail::Element T>
+Array<T> asarray(T value, Device device = Device::current()) {
+  return full<T>({}, value, device);
+}
+
 }  // namespace cusk

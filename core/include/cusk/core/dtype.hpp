@@ -3,6 +3,7 @@
 #include <complex>
 #include <concepts>
 #include <cstdint>
+#include <string>
 #include <type_traits>
 
 #include <cusk/core/float16.hpp>
@@ -41,7 +42,11 @@ struct DType {
   std::uint8_t bytes = 8;
 
   constexpr int alignment() const { return kind == Kind::complex ? bytes / 2 : bytes; }
+  friend constexpr bool operator==(DType, DType) = default;
 };
+
+/// NumPy's name, such as "float64".
+std::string name_of(DType dtype);
 
 template <Element T>
 constexpr DType dtype_of() {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <vector>
+#include <memory>
 
 #include <cusk/core/buffer.hpp>
 
 namespace cusk::detail {
+
+struct Recorded;
 
 /// `do body while (flag)`, recorded once and then run with no help from the host: a CUDA graph on
 /// a GPU, a list of launches on the CPU.
@@ -21,8 +23,7 @@ class Loop {
   void run() const;
 
  private:
-  std::vector<Buffer> buffers_;
-  std::function<void()> replay_;
+  std::shared_ptr<const Recorded> recorded_;
 };
 
 }  // namespace cusk::detail

@@ -8,6 +8,12 @@
 
 namespace cusk::detail {
 
+/// Resolves a negative axis. Throws IndexError if there is no such axis.
+int normalize_axis(std::int64_t axis, int ndim);
+
+/// Throws ValueError during a recording: `action` would happen once, not at each replay.
+void forbid_in_recording(std::string_view action);
+
 /// Throws ValueError for a view that repeats elements.
 void require_writable(const UntypedArray& array);
 

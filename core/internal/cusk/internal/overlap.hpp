@@ -1,5 +1,9 @@
 #pragma once
 
+// The planner of passes over arrays: it merges axes, and compares address ranges.
+
+#include <span>
+
 #include <cusk/core/detail/untyped_array.hpp>
 
 namespace cusk::detail {
@@ -14,12 +18,11 @@ Reach reach_of(const Shape& shape, const Strides& strides);
 /// Whether the address ranges intersect. Interleaved views count as overlapping.
 bool may_overlap(const UntypedArray& a, const UntypedArray& b);
 
-/// One pass over two arrays of one shape, with the fewest axes, the target's fastest axis last.
-struct Traversal {
-  Shape shape;
-  Strides target_strides;
-  Strides source_strides;
-};
-Traversal plan_traversal(const Shape& shape, const Strides& target, const Strides& source);
+/// Whether two arrays of one shape are views of the same elements in the same order.
+bool same_elements(const UntypedArray& a, const UntypedArray& b);
+
+/// Plans one pass over operands of one shape, with the fewest axes but at least one, and the axis
+/// whose `pace` is least last. Returns the pass's shape, and rewrites the strides for it.
+Shape plan_traversal(const Shape& shape, const Strides& pace, std::span<Strides> operands);
 
 }  // namespace cusk::detail

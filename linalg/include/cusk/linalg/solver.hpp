@@ -28,8 +28,8 @@ class Solver {
   /// x is the starting guess, and then the solution. b may overlap it. Waits.
   ///
   /// Failing to converge is a status, not an exception. At the iteration limit, or when cancelled,
-  /// x is the last iterate. After any other failure it is the iterate or the guess, whichever has
-  /// the smaller residual.
+  /// x is the last iterate, unless the iteration has restarted or drifted from the true residual.
+  /// Then, and after any other failure, it is the best one checked, the guess included.
   template <ArrayLikeOf<T> B>
   Report solve(B&& b, const Array<T>& x) {
     return solve_evaluated(std::forward<B>(b).eval(), x);

@@ -37,6 +37,11 @@ class Coo {
   /// Sorts on the device and sums repeats, in their given order and in double precision. Waits.
   Csr<T, Index> to_csr() const;
 
+  // For cusk's own modules.
+  Coo(detail::Unchecked /*tag*/, const Shape& shape, Array<const Index> row, Array<const Index> col,
+      Array<T> data)
+      : shape_(shape), row_(std::move(row)), col_(std::move(col)), data_(std::move(data)) {}
+
  private:
   Shape shape_;
   Array<const Index> row_;

@@ -143,7 +143,6 @@ struct SlicedView {
 
 struct SlicedPattern {
   int64_t rows = 0;
-  int64_t slot_count = 0;
   Buffer headers;
   Buffer slots;
   Buffer deltas;

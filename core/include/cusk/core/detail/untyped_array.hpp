@@ -20,7 +20,10 @@ struct UntypedArray {
   Shape shape;
   Strides strides;
 
+  /// The first element's address, for work on the current stream.
   std::byte* data() const;
+  const std::byte* data_to_read() const;
+
   std::int64_t size() const;
   bool is_contiguous() const;
 };
@@ -40,6 +43,7 @@ UntypedArray transpose(const UntypedArray& array, const Axes& axes);
 UntypedArray broadcast_to(const UntypedArray& array, const Shape& shape);
 
 UntypedArray copy(const UntypedArray& array, Device device);
+UntypedArray contiguous(const UntypedArray& array);
 void assign(const UntypedArray& target, const UntypedArray& source);
 void fill(const UntypedArray& target, const void* value);
 
@@ -49,6 +53,10 @@ void to_host(const UntypedArray& array, void* host);
 
 void require_one_element(const UntypedArray& array);
 [[noreturn]] void throw_rebinding_borrowed();
+[[noreturn]] void throw_rebinding_in_recording();
+
+/// Tells one recording from another; zero if this thread is not recording.
+std::uint32_t recording_number() noexcept;
 
 void print(std::ostream& out, const UntypedArray& array);
 

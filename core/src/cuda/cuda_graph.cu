@@ -1,6 +1,7 @@
 #include <cusk/internal/for_each.hpp>
 
 #include "cuda/cuda_backend.hpp"
+#include "graph/recording.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -25,9 +26,7 @@ GraphHandle new_graph() {
 // `graph` is the owner's, or the body of a loop in it.
 void capture_into(GraphHandle& owner, cudaGraph_t graph, Device device,
                   const std::function<void()>& work) {
-  // A private non-blocking stream, so that the capture forbids nothing to other streams.
-  const Stream stream(device);
-  const StreamScope capturing(stream);
+  const Stream stream = Stream::current(device);
   // Relaxed, because the work may allocate on another stream.
   check(cudaStreamBeginCaptureToGraph(stream.native(), graph, nullptr, nullptr, 0,
                                       cudaStreamCaptureModeRelaxed),
@@ -82,22 +81,23 @@ int CudaBackend::kernel_architecture(Device device) {
   return attributes.ptxVersion;
 }
 
-std::function<void()> CudaBackend::record_loop(const int* flag, const std::function<void()>& body) {
+std::function<void()> CudaBackend::capture(const std::function<void()>& body, const int* flag) {
   const OnGpu on(device_);
   GraphHandle graph = new_graph();
-  if (plain_launches_) {
+  if (flag == nullptr || plain_launches_) {
     capture_into(graph, graph.get(), device_, body);
   } else {
     add_while_node(graph, device_, flag, body);
   }
   const ExecutableHandle executable = instantiate(graph.get());
-  check(cudaGraphUpload(executable.get(), current_stream()), "uploading a graph");
+  check(cudaGraphUpload(executable.get(), Recording::memory_stream(device_).native()),
+        "uploading a graph");
   return [this, executable, flag] {
     const OnGpu running_on(device_);
     int again = 0;
     do {
       check(cudaGraphLaunch(executable.get(), current_stream()), "launching a graph");
-      if (plain_launches_) download(&again, flag, sizeof again);
+      if (flag != nullptr && plain_launches_) download(&again, flag, sizeof again);
     } while (again != 0);
   };
 }

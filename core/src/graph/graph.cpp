@@ -1,0 +1,32 @@
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include <cusk/core/error.hpp>
+#include <cusk/core/graph.hpp>
+
+#include "graph/recording.hpp"
+
+namespace cusk {
+
+Graph Graph::record(const std::function<void()>& block, Device device) {
+  if (!block) throw ValueError("the block to record is an empty function");
+  return Graph(std::make_shared<detail::Recorded>(detail::Recording::of(device, block, nullptr)));
+}
+
+void Graph::replay(std::int64_t times) const {
+  if (times < 0) throw ValueError(fmt::format("cannot replay a graph {} times", times));
+  for (std::int64_t time = 0; time < times; ++time) recorded_->replay();
+}
+
+Device Graph::device() const { return recorded_->device; }
+
+std::size_t Graph::size() const { return recorded_->log.entries().size(); }
+
+std::string Graph::to_dot() const { return recorded_->log.to_dot(); }
+
+std::string to_string(const Graph& graph) { return graph.recorded_->log.to_text(); }
+
+std::ostream& operator<<(std::ostream& out, const Graph& graph) { return out << to_string(graph); }
+
+}  // namespace cusk

@@ -1,0 +1,150 @@
+#include "graph/recording.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+#include <fmt/core.h>
+
+#include <cusk/core/detail/untyped_array.hpp>
+#include <cusk/core/error.hpp>
+
+#include "runtime/backend.hpp"
+#include "runtime/stream_state.hpp"
+
+namespace cusk::detail {
+namespace {
+thread_local Recording* current_recording = nullptr;
+thread_local std::uint32_t current_number = 0;
+}  // namespace
+
+std::uint32_t recording_number() noexcept { return current_number; }
+
+void Recorded::replay() const {
+  Recording::forbid("replaying other recorded work");
+  // Orders the current stream after each buffer's earlier users.
+  for (const Use& use : uses) BufferAccess::use(use.buffer, use.access);
+  submit();
+}
+
+Recording::Recording(Device device)
+    : lanes_{{Stream::current(device), Stream(device)}},
+      start_(backend(device).create_event(false)) {
+  static std::atomic<std::uint32_t> recordings = 0;
+  recorded_.device = device;
+  current_recording = this;
+  current_number = ++recordings;
+}
+
+Recording::~Recording() {
+  current_recording = nullptr;
+  current_number = 0;
+  backend(recorded_.device).destroy(start_);
+}
+
+Recorded Recording::of(Device device, const std::function<void()>& body, const Buffer* flag) {
+  forbid("starting another recording");
+  Recording recording(device);
+  const auto* repeat = flag != nullptr ? static_cast<const int*>(flag->data()) : nullptr;
+  recording.recorded_.submit =
+      backend(device).capture([&] { recording.run_on_lanes(body); }, repeat);
+  return std::move(recording.recorded_);
+}
+
+// A capture can only end once every lane has rejoined the first.
+void Recording::run_on_lanes(const std::function<void()>& body) {
+  backend(recorded_.device).record(start_, lanes_[0].stand_in.native());
+  std::exception_ptr failure;
+  try {
+    body();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (std::size_t lane = 1; lane < lanes_.size(); ++lane) wait(0, lane);
+  if (failure) std::rethrow_exception(failure);
+}
+
+Recording* Recording::active(Device device) {
+  const bool here = current_recording != nullptr && current_recording->recorded_.device == device;
+  return here ? current_recording : nullptr;
+}
+
+void Recording::forbid(std::string_view action) {
+  if (current_recording != nullptr) {
+    throw ValueError(fmt::format("{} cannot be part of recorded work", action));
+  }
+}
+
+Stream Recording::memory_stream(Device device) {
+  const Recording* recording = active(device);
+  return recording != nullptr ? recording->lanes_[0].given : Stream::current(device);
+}
+
+const Stream& Recording::lane_for(const Stream& stream) {
+  const StreamState* state = &StreamState::of(stream);
+  for (const Lane& lane : lanes_) {
+    if (state == &StreamState::of(lane.given) || state == &StreamState::of(lane.stand_in)) {
+      return lane.stand_in;
+    }
+  }
+  lanes_.push_back({stream, Stream(recorded_.device)});
+  backend(recorded_.device).wait(lanes_.back().stand_in.native(), start_);
+  return lanes_.back().stand_in;
+}
+
+std::size_t Recording::current_lane() {
+  const Stream current = Stream::current(recorded_.device);
+  const auto is_current = [&](const Lane& lane) {
+    return &StreamState::of(lane.stand_in) == &StreamState::of(current);
+  };
+  return std::find_if(lanes_.begin(), lanes_.end(), is_current) - lanes_.begin();
+}
+
+void Recording::wait(std::size_t waiter, std::size_t lane) {
+  if (waiter == lane) return;
+  StreamState::of(lanes_[lane].stand_in).hand_over_to(StreamState::of(lanes_[waiter].stand_in));
+  log().note_wait(waiter, lane);
+}
+
+Recording::Users& Recording::users_of(const Buffer& buffer) {
+  const auto [entry, is_new] =
+      users_.try_emplace(BufferAccess::identity(buffer), Users{recorded_.uses.size()});
+  if (is_new) recorded_.uses.push_back({buffer});
+  return entry->second;
+}
+
+void Recording::note_use(const Buffer& buffer, Access access) {
+  if (current_recording == nullptr) return;
+  Recording& self = *current_recording;
+  if (buffer.device() != self.recorded_.device) {
+    throw DeviceError(fmt::format("work on {} cannot be part of work recorded for {}",
+                                  to_string(buffer.device()), to_string(self.recorded_.device)));
+  }
+  const std::size_t lane = self.current_lane();
+  Users& users = self.users_of(buffer);
+  if (access == Access::write) {
+    for (const std::size_t other : users.lanes) self.wait(lane, other);
+    users = {users.position, lane, {lane}};
+    self.recorded_.uses[users.position].access = Access::write;
+  } else if (users.lanes.insert(lane).second && users.writer) {
+    self.wait(lane, *users.writer);
+  }
+}
+
+std::optional<Buffer> Recording::spare(std::size_t bytes) {
+  const std::set<std::size_t> this_lane_alone{current_lane()};
+  const auto [first, last] = temporaries_.equal_range(bytes);
+  for (auto temporary = first; temporary != last; ++temporary) {
+    const Users& users = users_.at(temporary->second);
+    const Buffer& buffer = recorded_.uses[users.position].buffer;
+    if (BufferAccess::is_last_handle(buffer) && users.lanes == this_lane_alone) return buffer;
+  }
+  return std::nullopt;
+}
+
+void Recording::add_temporary(const Buffer& buffer) {
+  users_of(buffer);
+  temporaries_.emplace(buffer.size(), BufferAccess::identity(buffer));
+}
+
+}  // namespace cusk::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <cusk/core/buffer.hpp>
+#include <cusk/core/stream.hpp>
+#include <cusk/internal/buffer_access.hpp>
+
+#include "graph/step_log.hpp"
+
+namespace cusk::detail {
+
+/// Work that was recorded, with every buffer that it touches or allocates.
+struct Recorded {
+  struct Use {
+    Buffer buffer;
+    Access access = Access::read;
+  };
+
+  Device device = Device::cpu();
+  std::vector<Use> uses;
+  std::function<void()> submit;
+  StepLog log;
+
+  /// Submits the work to the current stream.
+  void replay() const;
+};
+
+/// While it lives, this thread's work on one device is recorded instead of run.
+///
+/// Each stream that the work uses is stood in for by a lane: a private non-blocking stream, so that
+/// a CUDA capture forbids nothing to the real ones.
+class Recording {
+ public:
+  /// Records `body`. With a `flag`, a replay repeats it until the int there is zero.
+  static Recorded of(Device device, const std::function<void()>& body, const Buffer* flag);
+
+  /// This thread's recording on `device`, or null.
+  static Recording* active(Device device);
+
+  /// Throws ValueError during a recording: `action` would happen once, not at each replay.
+  static void forbid(std::string_view action);
+
+  /// Notes a use of `buffer` if this thread is recording, and orders the lanes for it.
+  static void note_use(const Buffer& buffer, Access access);
+
+  /// Where memory is allocated, ordered and freed. That is never part of a recording.
+  static Stream memory_stream(Device device);
+
+  const Stream& lane_for(const Stream& stream);
+  std::size_t current_lane();
+
+  /// A temporary of this size that the current lane has finished with.
+  std::optional<Buffer> spare(std::size_t bytes);
+  void add_temporary(const Buffer& buffer);
+
+  StepLog& log() { return recorded_.log; }
+
+  /// The CPU's launches; a GPU's are captured by CUDA.
+  std::vector<std::function<void()>>& cpu_steps() { return cpu_steps_; }
+
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+ private:
+  struct Lane {
+    Stream given;
+    Stream stand_in;
+  };
+  struct Users {
+    std::size_t position = 0;  // Among the recorded uses.
+    std::optional<std::size_t> writer{};
+    std::set<std::size_t> lanes{};  // The writer, and those that have read since.
+  };
+
+  explicit Recording(Device device);
+  ~Recording();
+  void run_on_lanes(const std::function<void()>& body);
+  void wait(std::size_t waiter, std::size_t lane);
+  Users& users_of(const Buffer& buffer);
+
+  Recorded recorded_;
+  std::vector<Lane> lanes_;
+  NativeEvent start_;
+  std::unordered_map<const void*, Users> users_;
+  std::unordered_multimap<std::size_t, const void*> temporaries_;  // By size.
+  std::vector<std::function<void()>> cpu_steps_;
+};
+
+}  // namespace cusk::detail
