@@ -29,6 +29,7 @@ include(cmake/Targets.cmake)
 find_package(fmt REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(dense)
 add_subdirectory(sparse)
 add_subdirectory(linalg)
 add_subdirectory(io)

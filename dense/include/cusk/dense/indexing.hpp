@@ -1,0 +1,154 @@
+#pragma once
+
+// Reading and writing by masks and by arrays of indices.
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <cusk/dense/axis_options.hpp>
+#include <cusk/dense/operators.hpp>
+#include <cusk/dense/shapes.hpp>
+
+namespace cusk {
+
+/// What becomes of an index outside an axis. Only `raise` waits, so a Graph needs another.
+enum class IndexMode : std::uint8_t {
+  raise,  ///< IndexError, before anything is written. Negative indices count from the end.
+  wrap,
+  clip,  ///< The nearer end; a negative index is 0.
+};
+
+struct IndexOptions {
+  AxisSelection axis{};  ///< Without one, indices count through the flattened array.
+  IndexMode mode = IndexMode::raise;
+};
+
+struct AddAtOptions {
+  AxisSelection axis = 0;
+  IndexMode mode = IndexMode::raise;
+};
+
+namespace detail::dense {
+
+UntypedArray take(const UntypedArray& a, const Term& indices, const IndexOptions& options);
+void put(const UntypedArray& a, const Term& indices, const Term& values, const IndexOptions&);
+void add_at(const UntypedArray& a, const Term& indices, const Term& values, const AddAtOptions&);
+UntypedArray flatnonzero(const Term& x);
+Arrays nonzero(const Term& x);
+
+/// One mask, or an array of indices for each of the leading axes.
+struct Selected {
+  UntypedArray array;
+  std::vector<Term> keys;
+
+  Term read() const;
+  void write(const Term& values) const;
+  void update(Op op, const Term& values) const;
+};
+
+}  // namespace detail::dense
+
+/// What `a(mask)` and `a(rows, columns)` give: read it like an expression, or assign to it.
+///
+/// It waits, to count the mask or to check the indices, unless a scalar is written under a mask.
+/// Where indices repeat, the last value is written; add_at adds them all.
+template <class T>
+class [[nodiscard]] Selection : public detail::LazyArray<Selection<T>, std::remove_const_t<T>> {
+ public:
+  Selection(const Selection&) = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator): it writes elements, and yields nothing
+  template <Operand X>
+  void operator=(X&& values) && {
+    detail::dense::require_assignable<T, X>();
+    selected_.write(detail::dense::term_of(std::forward<X>(values)));
+  }
+  // NOLINTEND(misc-unconventional-assign-operator)
+
+#define CUSK_UPDATE(symbol, op)                                 \
+  template <Operand X>                                          \
+  void operator symbol##=(X&& values)&& {                       \
+    using namespace detail::dense;                              \
+    require_updatable<Op::op, T, X>();                          \
+    selected_.update(Op::op, term_of(std::forward<X>(values))); \
+  }
+  CUSK_ARITHMETIC_OPERATORS(CUSK_UPDATE)
+#undef CUSK_UPDATE
+
+  Shape shape() const { return term().shape(); }
+  std::int64_t size() const { return term().size(); }
+  Device device() const { return selected_.array.buffer.device(); }
+
+  // For cusk's own modules.
+  explicit Selection(detail::dense::Selected selected) : selected_(std::move(selected)) {}
+  detail::dense::Term term() const { return selected_.read(); }
+
+ private:
+  const detail::dense::Selected selected_;
+};
+
+namespace detail {
+
+template <class T, class... Keys>
+Selection<T> needs_dense_select(const UntypedArray& array, std::type_identity<T> /*tag*/,
+                                Keys&&... keys) {
+  static_assert((dense::IntegerArray<Keys> && ...) ||
+                    (sizeof...(Keys) == 1 && (ArrayLikeOf<Keys, bool> && ...)),
+                "an array is indexed by one mask, or by arrays of integers");
+  return Selection<T>({array, {dense::term_of(std::forward<Keys>(keys))...}});
+}
+
+}  // namespace detail
+
+/// The elements at `indices`, whose axes take the place of the indexed one.
+template <ArrayLike A, Operand Indices>
+auto take(A&& a, Indices&& indices, const IndexOptions& options = {}) {
+  using namespace detail::dense;
+  static_assert(is_integer(dtype<Indices>), "indices are integers");
+  return CopyOf<A>(detail::dense::take(array_of(std::forward<A>(a)),
+                                       term_of(std::forward<Indices>(indices)), options));
+}
+template <ArrayLike A, Operand Indices, detail::AxisArgument Axis>
+auto take(A&& a, Indices&& indices, Axis axis) {
+  return cusk::take(std::forward<A>(a), std::forward<Indices>(indices), {.axis = axis});
+}
+
+/// Writes the elements that `take` would read; the last of repeated indices counts. Without an
+/// axis, too few values start over, as in NumPy. With one, they are broadcast.
+template <class T, Operand Indices, Operand Values>
+void put(const Array<T>& a, Indices&& indices, Values&& values, const IndexOptions& options = {}) {
+  using namespace detail::dense;
+  static_assert(is_integer(dtype<Indices>), "indices are integers");
+  require_assignable<T, Values>();
+  detail::dense::put(a.untyped(), term_of(std::forward<Indices>(indices)),
+                     term_of(std::forward<Values>(values)), options);
+}
+
+/// numpy.add.at: adds every value, also where indices repeat. The result repeats bit for bit.
+template <class T, Operand Indices, Operand Values>
+void add_at(const Array<T>& a, Indices&& indices, Values&& values,
+            const AddAtOptions& options = {}) {
+  using namespace detail::dense;
+  static_assert(is_integer(dtype<Indices>), "indices are integers");
+  require_updatable<Op::add, T, Values>();
+  detail::dense::add_at(a.untyped(), term_of(std::forward<Indices>(indices)),
+                        term_of(std::forward<Values>(values)), options);
+}
+
+/// The indices of the elements that are not zero, in an array for each axis. Waits.
+template <ArrayLike X>
+std::vector<Array<std::int64_t>> nonzero(X&& x) {
+  using namespace detail::dense;
+  return typed_all<Array<std::int64_t>>(detail::dense::nonzero(term_of(std::forward<X>(x))));
+}
+
+/// Their positions in the flattened array. Waits.
+template <ArrayLike X>
+Array<std::int64_t> flatnonzero(X&& x) {
+  using namespace detail::dense;
+  return Array<std::int64_t>(detail::dense::flatnonzero(term_of(std::forward<X>(x))));
+}
+
+}  // namespace cusk
