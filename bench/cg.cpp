@@ -1,6 +1,5 @@
 #include <array>
 #include <cmath>
-#include <fstream>
 
 #include <fmt/core.h>
 
@@ -39,14 +38,6 @@ constexpr std::array<Case, 6> cases{{{"poisson7", 256, false, Precond::none},
                                      {"poisson5", 100, false, Precond::none},
                                      {"poisson7", 256, true, Precond::none},
                                      {"jumps7", 200, true, Precond::jacobi}}};
-
-double logged_ms(const std::filesystem::path& log, const std::string& label) {
-  std::ifstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(label + ' ')) return std::stod(line.substr(label.size()));
-  }
-  return NAN;
-}
 
 // Recomputes the residual with cuSPARSE and on the host.
 void check(const Case& run, const linalg::Report& report, const sparse::Csr<double>& a,

@@ -5,11 +5,15 @@
 namespace bench {
 
 // Each prints a Markdown table, and throws if a timed result is wrong. `bandwidth` is a device
-// copy's, in bytes per second.
+// copy's, in bytes per second. `cupy_log` holds CuPy's times; it may be empty.
+
+void arrays(double bandwidth, const std::filesystem::path& cupy_log);
+
+/// Run it twice, alone, with a new $CUSK_CACHE_DIR.
+void first_use();
 
 void products(double bandwidth);
 
-/// `cupy_log` holds CuPy's times as lines "cg 100 its NAME(N)  MS ms"; it may be empty.
 void cg(double bandwidth, const std::filesystem::path& cupy_log);
 
 void cg_memory();

@@ -10,7 +10,7 @@
 #include "timing.hpp"
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> all{"products", "cg", "memory"};
+  const std::vector<std::string> all{"first-use", "arrays", "products", "cg", "memory"};
   std::vector<std::string> groups = all;
   std::string cupy_log;
   CLI::App app("Times cusk, cuSPARSE and a device copy in one run. Times are in ms.");
@@ -23,6 +23,8 @@ int main(int argc, char** argv) try {
   fmt::print("{}; a device copy moves {:.0f} GB/s\n\n", cusk::devices().at(1).name,
              bandwidth / 1e9);
   for (const std::string& group : groups) {
+    if (group == "first-use") bench::first_use();
+    if (group == "arrays") bench::arrays(bandwidth, cupy_log);
     if (group == "products") bench::products(bandwidth);
     if (group == "cg") bench::cg(bandwidth, cupy_log);
     if (group == "memory") bench::cg_memory();

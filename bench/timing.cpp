@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <fstream>
 
 #include <cusk/sparse.hpp>
 
@@ -30,6 +32,14 @@ Timing time_calls(const std::function<void()>& work, int calls) {
   std::vector<double> samples(7);
   for (double& sample : samples) sample = time_once(run) / calls;
   return {cold_ms, median(samples)};
+}
+
+double logged_ms(const std::filesystem::path& log, const std::string& label) {
+  std::ifstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(label + ' ')) return std::stod(line.substr(label.size()));
+  }
+  return NAN;
 }
 
 double copy_bandwidth() {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace bench {
@@ -17,6 +19,9 @@ double time_once(const std::function<void()>& work);
 
 /// A first call alone, then the median time per call over several runs of `calls` calls.
 Timing time_calls(const std::function<void()>& work, int calls);
+
+/// The time on the line "LABEL  MS ms" of a peer's log, or NaN.
+double logged_ms(const std::filesystem::path& log, const std::string& label);
 
 /// The bytes read plus written per second by a 2 GiB device copy.
 double copy_bandwidth();

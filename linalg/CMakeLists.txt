@@ -1,5 +1,5 @@
 cusk_module(linalg
-  DEPENDS sparse
+  DEPENDS dense sparse
   SOURCES
     src/krylov/cg.cpp
     src/operator/linear_operator.cpp

@@ -54,16 +54,22 @@ finish() {
 }
 
 run_tests() {
-  for test in bin/*_test; do start "${test#bin/}" "$test" cuda; done
+  for test in bin/*_test; do
+    [[ $test == bin/dense_test ]] || start "${test#bin/}" "$test" cuda
+  done
+  # It spends its time compiling kernels.
+  for shard in {0..11}; do
+    GTEST_TOTAL_SHARDS=12 GTEST_SHARD_INDEX=$shard start "dense_test-$shard" bin/dense_test cuda
+  done
   finish
 }
 
 # sanitize TOOL PROGRAM [TESTS]
 sanitize() {
-  # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and one
-  # that needs streams to run side by side.
+  # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
+  # that need streams to run side by side.
   start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*"
+    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*"
 }
 
 # compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it
@@ -75,31 +81,56 @@ run_sanitizers() {
       finish
     done
   done
-  sanitize memcheck sparse
-  sanitize initcheck sparse
+  for tool in memcheck initcheck; do
+    sanitize "$tool" sparse
+    sanitize "$tool" dense
+  done
   local -x CUSK_PLAIN_LAUNCHES=1
   for tool in racecheck synccheck; do
     sanitize "$tool" core
     sanitize "$tool" sparse
+    sanitize "$tool" dense 'Reduction.Long*:Reduction.Random*:Reductions/6.*'
     # These tools are slow per launch, and this test runs every kernel of a solve.
     sanitize "$tool" linalg '*FollowsTheReference'
   done
   finish
 }
 
-run_benchmarks() {
-  local arguments=("$@")
-  if [[ -d peers && ($# == 0 || $1 == cg) ]] && python3 peers/peers.py krylov | tee "$logs/cupy.log"; then
-    arguments+=(--cupy "$logs/cupy.log")
+bench() {
+  bin/cusk-bench "$@" | tee -a "$logs/bench.md" || failed=1
+}
+
+# bench_beside_cupy GROUP PEER_GROUP ...
+bench_beside_cupy() {
+  local log=$logs/cupy-$1.log
+  if [[ -d peers ]] && for peer in "${@:2}"; do python3 peers/peers.py "$peer"; done | tee "$log"; then
+    bench "$1" --cupy "$log"
+  else
+    bench "$1"
   fi
-  bin/cusk-bench "${arguments[@]}" | tee -a "$logs/bench.md" || failed=1
+}
+
+run_benchmarks() {
+  for group in "$@"; do
+    case $group in
+      first-use)
+        local -x CUSK_CACHE_DIR
+        CUSK_CACHE_DIR=$(mktemp -d)
+        bench first-use
+        bench first-use
+        ;;
+      arrays) bench_beside_cupy arrays arrays rest ;;
+      cg) bench_beside_cupy cg krylov ;;
+      *) bench "$group" ;;
+    esac
+  done
 }
 
 run() {
   logs=$(realpath -m "${CUSK_LOGS:-$here/logs}")
   mkdir -p "$logs"
   cd "$here"
-  export CUSK_REQUIRE_GPU=1 CUSK_TEST_DATA=$here/data
+  export CUSK_REQUIRE_GPU=1 CUSK_TEST_DATA=$here/data CUSK_CACHE_DIR=$here/kernels
   export PATH=$PATH:/usr/local/cuda/bin
   export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
   # The programs run side by side, and spinning OpenMP threads would starve each other.
@@ -113,7 +144,7 @@ run() {
     case $step in
       tests) run_tests ;;
       sanitize) run_sanitizers ;;
-      bench) run_benchmarks ;;
+      bench) run_benchmarks first-use arrays products cg memory ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;
     esac

@@ -16,7 +16,8 @@ int main() try {
   static const cusk::Stream stream;
   early_solver.emplace(a);
   solution = cusk::zeros<double>(64);
-  const auto b = matmul(a, cusk::ones<double>(64));
+  static const auto square = matmul(cusk::eye(64), cusk::eye(64));
+  const auto b = matmul(a, square.sum(0));
   const cusk::StreamScope scope(stream);
   return early_solver->solve(b, solution).converged() && late_solver.solve(b, solution).converged()
              ? 0

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Mistakes that must not compile, and what the compiler says: misuse.sh CXX SOURCE_DIR
+set -euo pipefail
+compiler=$1 source=$2
+
+refused() {
+  local cause=$1 said
+  if said=$("$compiler" -std=c++20 -fsyntax-only -I"$source/core/include" \
+    -I"$source/dense/include" -x c++ - 2>&1 <<<"#include <cusk/dense.hpp>
+using namespace cusk;
+void f(Array<double> x, Array<int> i, Array<const double> c, Array<std::complex<double>> z) { $2 }"); then
+    echo "compiled: $2" >&2
+    exit 1
+  fi
+  grep -q -- "$cause" <<<"$said" || { echo "no \"$cause\" for $2: $said" >&2 && exit 1; }
+}
+
+refused 'use auto x = eval' 'auto r = c - x; x += 1; norm(r);'
+refused 'use auto x = eval' 'auto r = c - x; Array<double> y = r;'
+refused 'use auto x = eval' 'auto r = c - x; x += 2 * r;'
+refused 'cannot be written' 'c += 1;'
+refused 'drop imaginary parts' 'x.assign(z * 2);'
+refused 'does not fit the target' 'i /= 2;'
+refused 'not defined for this element type' 'x = x & 1;'
