@@ -16,7 +16,7 @@ stage() {
   mkdir -p stage/bin stage/lib
   cp build/dev/bin/* stage/bin
   # The other machine has its own C, C++ and CUDA runtimes, but perhaps another fmt.
-  ldd build/dev/bin/cusk | awk '/libcusk|libfmt/ { print $3 }' | xargs cp -L -t stage/lib
+  ldd build/dev/bin/* | awk '/libcusk|libfmt/ { print $3 }' | xargs realpath -s | sort -u | xargs cp -L -t stage/lib
   strip stage/bin/* stage/lib/*
   cp "$here/gpu-check.sh" stage
 
@@ -75,6 +75,7 @@ sanitize() {
 # compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it
 # has the GPU to itself.
 run_sanitizers() {
+  local -x CUSK_PLAIN_MEMORY=1
   for tool in memcheck initcheck; do
     for test in core linalg interop; do
       sanitize "$tool" "$test"

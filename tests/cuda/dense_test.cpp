@@ -32,8 +32,9 @@ TEST(Interop, AUsersKernelIndexesAView) {
 class Rendezvous : public testing::Test {
  protected:
   void meet_on_two_streams() const {
+    const StreamScope outer(one_);
     meet_(1, 1, flags_, 0, first_);
-    const StreamScope scope(other_);
+    const StreamScope inner(other_);
     meet_(1, 1, flags_, 1, second_);
   }
   bool met() const { return first_.item() == 1 && second_.item() == 1; }
@@ -48,6 +49,7 @@ __global__ void meet(const int* flags, int own, int* met) {
   *met = shared[1 - own];
 })",
                   "meet"};
+  Stream one_;
   Stream other_;
   Array<int> flags_ = zeros<int>(2);
   Array<int> first_ = zeros<int>({});
@@ -55,7 +57,6 @@ __global__ void meet(const int* flags, int own, int* met) {
 };
 
 TEST_F(Rendezvous, WorkOnOneStreamDoesNotWaitForAnothers) {
-  Stream::current().synchronize();
   meet_on_two_streams();
   EXPECT_TRUE(met());
 }

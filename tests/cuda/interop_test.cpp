@@ -144,6 +144,19 @@ TEST(Interop, MixedDevicesAreTypedErrors) {
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
+TEST(Interop, AFreedBlockIsNotHandedToAnotherStreamWhileInUse) {
+  const Stream other;
+  Array<double> reusing;
+  // Twice, because loading a kernel for its first launch waits for the device.
+  for (int round = 0; round < 2; ++round) {
+    slow_fill(empty<double>(1000).data(), 1000, 1, Stream::current().native());
+    const StreamScope scope(other);
+    reusing = full(1000, 2.0);
+  }
+  Stream::current().synchronize();
+  EXPECT_EQ(reusing.to_vector(), std::vector<double>(1000, 2));
+}
+
 TEST(Interop, ThePoolKeepsItsMemoryUntilTrimmed) {
   const std::size_t bytes = std::size_t{256} << 20;
   trim_memory();

@@ -57,6 +57,7 @@ TEST_F(Kernels, EveryReductionCompiles) {
 }
 
 TEST_F(Kernels, GathersAndDeepViewsCompileForOlderAndNewerGpus) {
+  const DeviceScope on(Device::cpu());
   for (const int architecture : {75, 90, 120}) {
     const Rehearsal other(architecture);
     const std::size_t before = compiled();

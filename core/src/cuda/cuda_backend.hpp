@@ -36,7 +36,7 @@ class CudaBackend final : public Backend {
 
   std::shared_ptr<Allocator> default_allocator() override { return pool(); }
   void add_pool_figures(MemoryStats& stats) override;
-  void trim_pool() override { pool()->trim(); }
+  void trim_pool() override { pool()->trim(Stream::current(device_)); }
   void require_reachable(const void* pointer) override;
 
   void clear(void* target, std::size_t bytes) override;

@@ -1,12 +1,25 @@
 #include "cuda/pool.hpp"
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
 
 #include <cusk/core/error.hpp>
 
+#include "runtime/stream_state.hpp"
+
 namespace cusk::detail {
+namespace {
+constexpr std::size_t max_spares = 16;
+constexpr std::size_t max_spare_bytes = std::size_t{1} << 20;
+}  // namespace
 
 Pool::Pool(Device device) : device_(device) {
+  const char* setting = std::getenv("CUSK_PLAIN_MEMORY");
+  keeps_spares_ = setting == nullptr || std::string_view(setting) != "1";
+  spares_.reserve(max_spares + 1);
   const OnGpu on(device);
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -18,14 +31,25 @@ Pool::Pool(Device device) : device_(device) {
         "configuring the memory pool");
 }
 
+void* Pool::take_spare(std::size_t bytes, const Stream& stream) {
+  const std::lock_guard lock(spares_mutex_);
+  const auto found = std::ranges::find_if(spares_, [&](const Spare& spare) {
+    return spare.bytes == bytes && &StreamState::of(spare.stream) == &StreamState::of(stream);
+  });
+  if (found == spares_.end()) return nullptr;
+  void* pointer = found->pointer;
+  spares_.erase(found);
+  return pointer;
+}
+
 void* Pool::allocate(std::size_t bytes, const Stream& stream) {
+  if (void* spare = take_spare(bytes, stream)) return spare;
   const OnGpu on(device_);
   void* pointer = nullptr;
   cudaError_t status = cudaMallocFromPoolAsync(&pointer, bytes, pool_, stream.native());
   if (status == cudaErrorMemoryAllocation) {
     ignore(status);
-    check(cudaStreamSynchronize(stream.native()), "waiting for memory to be freed");
-    trim();
+    trim(stream);
     status = cudaMallocFromPoolAsync(&pointer, bytes, pool_, stream.native());
   }
   if (status == cudaErrorMemoryAllocation) {
@@ -38,16 +62,36 @@ void* Pool::allocate(std::size_t bytes, const Stream& stream) {
   return pointer;
 }
 
-void Pool::deallocate(void* pointer, std::size_t /*bytes*/, const Stream& stream) noexcept {
+void Pool::deallocate(void* pointer, std::size_t bytes, const Stream& stream) noexcept {
+  // A borrowed stream may be gone by the time that a spare is freed.
+  if (!keeps_spares_ || bytes > max_spare_bytes || StreamState::of(stream).is_borrowed()) {
+    return free({pointer, bytes, stream});
+  }
+  const std::lock_guard lock(spares_mutex_);
+  spares_.push_back({pointer, bytes, stream});
+  if (spares_.size() > max_spares) {
+    free(spares_.front());
+    spares_.erase(spares_.begin());
+  }
+}
+
+void Pool::free(const Spare& block) noexcept {
   try {
     const OnGpu on(device_);
-    ignore(cudaFreeAsync(pointer, stream.native()));
+    ignore(cudaFreeAsync(block.pointer, block.stream.native()));
   } catch (const Error&) {
     // CUDA has shut down, and the memory went with it.
   }
 }
 
-void Pool::trim() {
+void Pool::trim(const Stream& stream) {
+  const OnGpu on(device_);
+  {
+    const std::lock_guard lock(spares_mutex_);
+    for (const Spare& spare : spares_) free(spare);
+    spares_.clear();
+  }
+  check(cudaStreamSynchronize(stream.native()), "waiting for memory to be freed");
   check(cudaMemPoolTrimTo(pool_, 0), "trimming the memory pool");
   last_held_bytes_ = held_bytes();
 }

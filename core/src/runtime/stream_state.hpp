@@ -20,6 +20,7 @@ class StreamState {
   static StreamState& of(const Stream& stream) { return *stream.state_; }
 
   Device device() const { return device_; }
+  bool is_borrowed() const { return origin_ == Origin::borrowed; }
   NativeStream native() const { return native_; }
 
   void enter_scope();

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <span>
 
 #include <cusk/internal/portable.hpp>
 
 namespace cusk::detail::dense {
 namespace {
-
-int64_t tune(const char* name, int64_t otherwise) {
-  const char* s = std::getenv(name);
-  return s ? std::atol(s) : otherwise;
-}  // TUNE
 
 constexpr int pack_bytes = 16;
 // What each thread should have in flight, to keep the memory busy.
@@ -70,7 +64,7 @@ int64_t share_threads(const Pass& pass, Variant variant, int64_t steps, Spread& 
   const int64_t packs = spread.outputs / (pass.by_columns ? variant.width : 1);
   const int64_t useful = power_of_two_above(divide_up(steps, variant.depth));
   const int64_t least_across =
-      pass.by_columns ? std::min<int64_t>(tune("T_ACROSS", 32), power_of_two_above(packs)) : 1;
+      pass.by_columns ? std::min<int64_t>(32, power_of_two_above(packs)) : 1;
   spread.along = std::min(useful, pass_threads / least_across);
   return divide_up(packs, pass_threads / spread.along);
 }
@@ -110,8 +104,7 @@ Variant choose_variant(const Pass& pass) {
   // Rows of a stencil share most of their loads.
   const int wanted =
       pass.reduction || pass.kept.size() == 1 ? bytes_in_flight : 2 * bytes_in_flight;
-  const auto depth =
-      static_cast<int>(tune("T_DEPTH", power_of_two_above(divide_up(wanted, loaded))));
+  const auto depth = static_cast<int>(power_of_two_above(divide_up(wanted, loaded)));
   return {width, std::min({depth, 8, lanes / width})};
 }
 
@@ -122,7 +115,7 @@ Spread spread_of(const Pass& pass, Variant variant) {
   const int64_t groups = share_threads(pass, variant, spread.steps, spread);
   const int64_t round = spread.along * variant.depth;
   const int64_t splits = std::clamp(spread.steps / (spread.along * least_steps_per_thread),
-                                    int64_t{1}, divide_up(tune("T_BLOCKS", enough_blocks), groups));
+                                    int64_t{1}, divide_up(enough_blocks, groups));
   spread.steps_per_split = divide_up(divide_up(spread.steps, splits), round) * round;
   spread.splits = divide_up(spread.steps, spread.steps_per_split);
   spread.blocks = groups * spread.splits;
