@@ -3,10 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/packages.sh git clang-format clang-tidy libomp-dev shellcheck
+# From version 22 on, clang-tidy passes over system headers, which more than halves its time.
+scripts/packages.sh git clang-format clang-tidy-22 libomp-22-dev shellcheck
 tracked() { git ls-files --cached --others --exclude-standard "$@"; }
 
-tracked '*.cpp' '*.hpp' '*.cu' | xargs clang-format --dry-run --Werror
+tracked '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs shellcheck
 
 # clang-tidy cannot parse CUDA 13, so kernels are linted as the CPU build compiles them. Host code
@@ -17,7 +18,7 @@ cmake --preset dev >/dev/null
 # A file that passed is not linted again until it, a header or the settings change.
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/cusk-lint
 mkdir -p "$passed"
-context=$({ clang-tidy --version && tracked '*.hpp' '*.clang-tidy' 'cmake/*' | sort | xargs cat; } | sha256sum)
+context=$({ clang-tidy-22 --version && tracked '*.hpp' '*.clang-tidy' 'cmake/*' | sort | xargs cat; } | sha256sum)
 
 lint() {
   local stamp
@@ -25,7 +26,7 @@ lint() {
   [[ ! -e $stamp ]] || return 0
   for build in build/cpu build/dev; do
     if grep -qF "/$1\"" "$build/compile_commands.json"; then
-      clang-tidy --quiet -p "$build" "$1" \
+      clang-tidy-22 --quiet -p "$build" "$1" \
         2> >(grep -v ' generated\.$' >&2) && touch "$stamp"
       return
     fi

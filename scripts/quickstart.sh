@@ -10,11 +10,11 @@ cd "$(dirname "$0")/.."
 
 preset=release
 install=scripts/packages.sh
-packages=(g++ cmake ninja-build libfmt-dev libcli11-dev nlohmann-json3-dev)
+packages=(g++ cmake ninja-build libfmt-dev libopenblas-dev libcli11-dev nlohmann-json3-dev)
 options=()
 for argument in "$@"; do
   case $argument in
-    --test) preset=dev && packages+=(libgtest-dev libeigen3-dev bsdutils) ;;
+    --test) preset=dev && packages+=(libgtest-dev libeigen3-dev libdlpack-dev bsdutils) ;;
     --no-install) install=true ;;
     -h | --help) exec sed -n '2,7s/^# \?//p' scripts/quickstart.sh ;;
     *) options+=("$argument") ;;

@@ -61,9 +61,6 @@ Array<T> asarray(const std::vector<T>& values, Device device = Device::current()
 namespace detail {
 
 template <class T>
-using List = std::initializer_list<T>;
-
-template <class T>
 concept RealElement = Element<T> && !is_complex<T>;
 
 [[noreturn]] void throw_ragged(int axis, std::size_t length, std::int64_t first_length);
@@ -93,12 +90,13 @@ Array<T> from_nested(const Nested& nested, Device device) {
 
 /// Nested lists, all of one length at each depth: `asarray<double>({{1, 2}, {3, 4}})`.
 template <detail::RealElement T>
-Array<T> asarray(detail::List<detail::List<T>> rows, Device device = Device::current()) {
+Array<T> asarray(std::initializer_list<std::initializer_list<T>> rows,
+                 Device device = Device::current()) {
   return detail::from_nested<T>(rows, device);
 }
 
 template <detail::RealElement T>
-Array<T> asarray(detail::List<detail::List<detail::List<T>>> blocks,
+Array<T> asarray(std::initializer_list<std::initializer_list<std::initializer_list<T>>> blocks,
                  Device device = Device::current()) {
   return detail::from_nested<T>(blocks, device);
 }
