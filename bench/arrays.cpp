@@ -95,7 +95,7 @@ void arrays(double bandwidth, const std::filesystem::path& cupy_log) {
       "transposed copy 8192^2", 2, 5, [&] { return m.transpose().copy(); }, -2,
       x[count - side - 1]);
 
-  const Array<double> out = m.copy();
+  Array<double> out = m.copy();
   const Slice in = slice(1, -1);
   const auto stencil = [&] {
     out(in, in) = 0.25 * (m(slice(-2), in) + m(slice(2, none), in) + m(in, slice(-2)) +

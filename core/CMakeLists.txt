@@ -7,6 +7,7 @@ cusk_module(core
     src/array/number_format.cpp
     src/array/operands.cpp
     src/array/overlap.cpp
+    src/array/pending_reads.cpp
     src/array/print.cpp
     src/array/shape.cpp
     src/array/untyped_array.cpp

@@ -17,12 +17,14 @@ cusk_module(dense
     src/cpu/run.cpp
     src/cpu/transfer_loops.cpp
     src/expression/apply.cpp
+    src/expression/deferred.cpp
     src/expression/evaluate.cpp
     src/expression/pass.cpp
     src/expression/term.cpp
     src/gpu/disk_cache.cpp
     src/indexing/indexing.cpp
     src/indexing/places.cpp
+    src/indexing/selected.cpp
     src/order/counting.cpp
     src/order/sort.cpp
     src/products/einsum.cpp
@@ -56,7 +58,8 @@ if(CUSK_WITH_CUDA)
 
   # The headers of run-time kernels go into the library as text.
   file(GLOB headers CONFIGURE_DEPENDS src/portable/*.hpp src/gpu/*.cuh)
-  foreach(header IN LISTS headers ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/include/cusk/dense/strided_view.hpp)
+  list(APPEND headers ${CMAKE_CURRENT_SOURCE_DIR}/include/cusk/dense/strided_view.hpp)
+  foreach(header IN LISTS headers)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
     file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${header})
     string(REGEX REPLACE "^(src|include)/" "" name ${name})

@@ -10,7 +10,7 @@ tracked() { git ls-files --cached --others --exclude-standard "$@"; }
 tracked '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs shellcheck
 
-# clang-tidy cannot parse CUDA 13, so kernels are linted as the CPU build compiles them. Host code
+# clang-tidy cannot take nvcc's flags, so kernels are linted as the CPU build compiles them. Host code
 # that only a CUDA build has is linted with that build's flags, and .cu files not at all.
 cmake --preset cpu >/dev/null
 cmake --preset dev >/dev/null

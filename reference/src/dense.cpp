@@ -5,6 +5,18 @@
 #include <reference/dense.hpp>
 
 namespace reference {
+namespace {
+
+void add_axes(const std::string& input, const Dense& operand, std::string& labels,
+              Integers& shape) {
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    if (labels.find(input[axis]) == std::string::npos) labels += input[axis];
+    shape.resize(labels.size(), 1);
+    if (operand.shape[axis] != 1) shape[labels.find(input[axis])] = operand.shape[axis];
+  }
+}
+
+}  // namespace
 
 Number Dense::at(const Integers& index) const {
   std::int64_t position = 0;
@@ -78,18 +90,8 @@ Dense reduce(const Dense& a, const Integers& axes, const std::function<Number(co
 Dense einsum(const std::vector<std::string>& inputs, const std::string& output,
              const std::vector<Dense>& operands) {
   std::string labels = output;
-  for (const std::string& input : inputs) {
-    for (const char label : input) {
-      if (labels.find(label) == std::string::npos) labels += label;
-    }
-  }
   Integers shape(labels.size(), 1);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    for (std::size_t axis = 0; axis < inputs[i].size(); ++axis) {
-      if (operands[i].shape[axis] != 1)
-        shape[labels.find(inputs[i][axis])] = operands[i].shape[axis];
-    }
-  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) add_axes(inputs[i], operands[i], labels, shape);
   const auto summed = shape.begin() + std::ssize(output);
   const std::vector<Integers> terms = indices_of({summed, shape.end()});
   return generate({shape.begin(), summed}, [&](const Integers& place) {

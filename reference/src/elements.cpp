@@ -30,10 +30,13 @@ Real rounded(Real x, int bytes) {
   return std::rint(x / spacing) * spacing;
 }
 
-Wide floor_quotient(Wide a, Wide b) { return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0); }
+Wide floor_quotient(Wide a, Wide b) {
+  if (b == 0) return 0;
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
 
 Wide integer_power(Wide base, Wide exponent) {
-  if (exponent < 0) return base * base == 1 ? integer_power(base, -exponent) : 0;
+  if (exponent < 0) return base == 1 || base == -1 ? integer_power(base, -exponent) : 0;
   std::uint64_t result = 1;
   for (auto square = static_cast<std::uint64_t>(base); exponent > 0; exponent /= 2) {
     if (exponent % 2 == 1) result *= square;
@@ -47,10 +50,10 @@ std::optional<Wide> integer_result(std::string_view name, Wide a, Wide b, int bi
   if (name == "multiply") return static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b);
   if (name == "add") return a + b;
   if (name == "subtract") return a - b;
-  if (name == "floor_divide") return b == 0 ? 0 : floor_quotient(a, b);
+  if (name == "floor_divide") return floor_quotient(a, b);
   if (name == "remainder") return b == 0 ? 0 : a - b * floor_quotient(a, b);
   if (name == "fmod") return b == 0 ? 0 : a % b;
-  if (name == "pow") return integer_power(b < 0 && (a > 1 || a < -1) ? 2 : a, b);
+  if (name == "pow") return integer_power(a, b);
   if (name == "bitwise_and") return a & b;
   if (name == "bitwise_or") return a | b;
   if (name == "bitwise_xor") return a ^ b;

@@ -33,7 +33,7 @@ std::size_t place_of_extreme(const Numbers& line, bool greatest) {
 
 Number logsumexp(const Numbers& line) {
   if (std::ranges::any_of(line, is_nan)) return NAN;
-  Real peak = -INFINITY;
+  Real peak = -HUGE_VALL;
   for (const Number x : line) peak = std::max(peak, x.real());
   if (std::isinf(peak)) return peak;
   Number total = 0;
@@ -69,8 +69,9 @@ Number slope(const Numbers& f, const Numbers& x, std::size_t first, std::size_t 
 Number statistic(std::string_view name, const Numbers& line) {
   const auto nonzero = static_cast<Real>(std::ssize(line) - std::ranges::count(line, Number()));
   if (name == "sum") return sum(line);
-  if (name == "prod")
+  if (name == "prod") {
     return std::accumulate(line.begin(), line.end(), Number(1), std::multiplies());
+  }
   if (name == "mean") return sum(line) / length_of(line);
   if (name == "var") return variance(line);
   if (name == "stddev") return std::sqrt(variance(line));
@@ -146,8 +147,9 @@ Number interp(long double x, const Numbers& xp, const Numbers& fp) {
   if (std::isnan(x)) return x;
   if (x <= xp.front().real()) return fp.front();
   for (std::size_t i = 1; i < xp.size(); ++i) {
-    if (x < xp[i].real())
+    if (x < xp[i].real()) {
       return fp[i - 1] + (fp[i] - fp[i - 1]) * (x - xp[i - 1]) / (xp[i] - xp[i - 1]);
+    }
   }
   return fp.back();
 }

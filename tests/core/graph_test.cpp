@@ -1,3 +1,4 @@
+#include <optional>
 #include <sstream>
 
 #include "core/counting.hpp"
@@ -53,6 +54,8 @@ TEST(Graph, RefusesWhatWouldReplayWronglyAndLeavesTheDeviceUsable) {
   EXPECT_ERROR(ValueError, "rebinding", Graph::record([&] { a = b.copy(); }));
   EXPECT_ERROR(ValueError, "rebinding", Graph::record([&] { swap(a, b); }));
   EXPECT_ERROR(ValueError, "rebinding", Graph::record([&] { std::swap(a, b); }));
+  std::optional<Array<std::int64_t>> held = a;
+  EXPECT_ERROR(ValueError, "rebinding", Graph::record([&] { held.emplace(b.copy()); }));
   EXPECT_ERROR(ValueError, "waiting", Graph::record([] { Stream::current().synchronize(); }));
   EXPECT_ERROR(ValueError, "another recording", Graph::record([] { Graph::record([] {}); }));
   EXPECT_ERROR(ValueError, "replaying", Graph::record([&] { empty_graph.replay(); }));

@@ -18,7 +18,7 @@ Dense hard_values(DType dtype) {
   }
   if (dtype.kind == DType::Kind::real) {
     return converted(line({0, -0.0, 1, -1, 0.1, 0.5, -0.5, 2.5, -3.5, 2, 7, -7, 1e-4, 30.25, 1000.5,
-                           infinity, -infinity, not_a_number}),
+                           HUGE_VALL, -HUGE_VALL, not_a_number}),
                      dtype);
   }
   return converted(line({{0.5, 0.25},
@@ -147,6 +147,9 @@ TEST(Elementwise, IntegersCompareExactlyAndScalarsMustFit) {
   const auto bytes = asarray<std::uint8_t>({44, 255});
   EXPECT_MATCH(bytes == 300 || bytes < -1, line({0, 0}));
   EXPECT_ERROR(OverflowError, "300 is out of range for uint8", eval(bytes + 300));
+  EXPECT_ERROR(OverflowError, "300", bytes(bytes > 1) = 300);
+  EXPECT_ERROR(OverflowError, "-1", put(bytes, {0}, -1));
+  EXPECT_MATCH(clip(bytes, -1, 256), line({44, 255}));
   EXPECT_ERROR(ValueError, "negative power", eval(pow(arange(3), -1)));
 }
 
@@ -190,6 +193,13 @@ TEST(Elementwise, ComplexFunctionsDoNotOverflowOnTheWay) {
   EXPECT_MATCH(sqrt(a), expected("sqrt"), 4);
   EXPECT_MATCH(log(a), expected("log"), 4);
   EXPECT_MATCH(arcsinh(a), expected("arcsinh"), 4);
+  EXPECT_MATCH(sign(a), expected("sign"), 4);
+  const Number large(710, 0.75);
+  const auto b = asarray({std::complex<double>(large)});
+  EXPECT_MATCH(exp(b), line({std::exp(large)}), 6);
+  EXPECT_MATCH(cosh(b + 0.625), line({std::cosh(large + 0.625L)}), 6);
+  EXPECT_MATCH(sinh(-b - 0.625), line({std::sinh(-large - 0.625L)}), 6);
+  EXPECT_MATCH(prod(full(2, std::complex(1e200, 0.0))), scalar(HUGE_VALL));
   EXPECT_MATCH(a(slice(2)) / a(slice(2)), line({1, 1}), 2);
 }
 

@@ -85,6 +85,32 @@ TEST(Expression, AStatementIsOneStepWithoutATemporary) {
   EXPECT_EQ(total.item(), sum(square(a - out)).item());
 }
 
+// A return statement turns a name into an rvalue, so this compiles.
+template <class Make, class Change>
+Array<int64_t> returned_after(const Make& make, const Change& change) {
+  auto named = make();
+  change();
+  return named;
+}
+
+TEST(Expression, ANamedOneThatIsReturnedKeepsItsValues) {
+  const auto a = arange(4);
+  const auto indices = asarray<int64_t>({3, 1});
+  const Graph increment = Graph::record([&] { a += 1; });
+  EXPECT_MATCH(returned_after([&] { return 2 * a; }, [&] { a(1) = 5; }), line({0, 2, 4, 6}));
+  EXPECT_MATCH(returned_after([&] { return -a; }, [&] { increment.replay(); }),
+               line({0, -5, -2, -3}));
+  EXPECT_MATCH(returned_after([&] { return a(a > 3); }, [&] { a *= 2; }), line({6, 4}));
+  EXPECT_MATCH(returned_after([&] { return a(indices) + 1; }, [&] { indices += 1L << 40; }),
+               line({9, 13}));
+}
+
+TEST(Expression, OurNamesWinBesideTheStandardOnes) {
+  using namespace std;
+  EXPECT_EQ(empty<double>({3, 4}).shape(), Shape(3, 4));
+  EXPECT_MATCH(sqrt(abs(pow(arange(3), 2))) + max(arange(3)), line({2, 3, 4}));
+}
+
 TEST(Expression, AVeryLongOneIsSplit) {
   const auto a = arange(5);
   Expression<int64_t> total = a + 0;
@@ -100,6 +126,9 @@ TEST(Expression, HasAnArraysMembers) {
   EXPECT_MATCH((m * m).sum(1), line({5, 50}));
   EXPECT_MATCH(m.max({.axis = 0, .keepdims = true}), Dense{{1, 3}, {3, 4, 5}});
   EXPECT_MATCH(m.astype<float>().mean({0, 1}), scalar(2.5));
+  EXPECT_MATCH(m.cumsum({.axis = 0}).take(1, {.axis = 1}).repeat(2, {.axis = 0}),
+               line({1, 1, 5, 5}));
+  EXPECT_MATCH((-m).argsort({.axis = 0}).cumsum(1).take(0, 0), line({1, 2, 3}));
   EXPECT_EQ(sum(m) > 14 ? 1 : 0, 1);
   EXPECT_EQ(testing::PrintToString(eval(m(0) - 1)), "[-1  0  1]");
 }
@@ -108,6 +137,7 @@ TEST(Expression, BadOperandsAreTypedErrorsThatChangeNothing) {
   const auto a = ones<double>({2, 3});
   EXPECT_ERROR(ShapeError, "(2, 3) and (4,)", eval(a + ones<double>(4)));
   EXPECT_ERROR(ShapeError, "(2, 3) to (3,)", a(0) += a);
+  EXPECT_ERROR(ShapeError, "(1, 2, 3) to (2, 3)", a += a(newaxis));
   EXPECT_ERROR(ValueError, "broadcast", broadcast_to(a(0), {2, 3}) += a);
   EXPECT_ERROR(ValueError, "broadcast", broadcast_to(a(0), {2, 3}).assign(a * 2));
   const auto wide = broadcast_to(a(0, 0), {int64_t{1} << 40});
@@ -125,6 +155,7 @@ TEST(Expression, MixedDevicesAreTypedErrors) {
   EXPECT_ERROR(DeviceError, "is on cpu", matmul(a, host));
   EXPECT_ERROR(DeviceError, "is on cpu", concatenate({a, host}));
   EXPECT_ERROR(DeviceError, "is on cpu", take(a, indices));
+  EXPECT_ERROR(DeviceError, "is on cpu", add_at(a, 0, host(0)));
   EXPECT_ERROR(DeviceError, "is on cpu", a(host > 0) = 1);
   EXPECT_ERROR(DeviceError, "is on cpu", searchsorted(a(0), host));
   EXPECT_ERROR(DeviceError, "is on cpu", repeat(a, indices, 0));

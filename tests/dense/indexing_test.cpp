@@ -109,6 +109,22 @@ TEST(Indexing, ModesMasksAndPositions) {
   EXPECT_MATCH(exact, line({INT64_MAX - 1, 2}));
 }
 
+TEST(Indexing, ArraysMixWithSlicesAsInNumPy) {
+  const auto t = arange(24).reshape({2, 3, 4});
+  const auto i = asarray({1, 0});
+  const auto odd = asarray({false, true, false, true});
+  EXPECT_MATCH(t(i, 2, 3), line({23, 11}));
+  EXPECT_MATCH(t(slice(), i, 1), Dense{{2, 2}, {5, 1, 17, 13}});
+  EXPECT_MATCH(t(1, slice(), i), Dense{{2, 3}, {13, 17, 21, 12, 16, 20}});
+  EXPECT_MATCH(t(i, slice(2, none), newaxis, odd), Dense{{2, 1, 1}, {21, 11}});
+  EXPECT_EQ(t(ellipsis, odd).shape(), Shape(2, 3, 2));
+  t(ellipsis, odd) = 0;
+  t(slice(), i, slice(1)) += asarray({100, 200})(slice(), newaxis);
+  EXPECT_MATCH(take(t, {0, 1, 4, 22}), line({200, 0, 104, 22}));
+  EXPECT_ERROR(IndexError, "index 3", eval(t(i, 3)));
+  EXPECT_ERROR(IndexError, "one ellipsis", eval(t(ellipsis, i, ellipsis)));
+}
+
 TEST(Indexing, BadIndicesAreErrorsBeforeAnythingIsWritten) {
   const auto a = arange(4);
   EXPECT_ERROR(IndexError, "index 4 is out of range for 4", take(a, asarray({0, 4, 9})));

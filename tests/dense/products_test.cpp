@@ -38,9 +38,10 @@ TYPED_TEST(Products, MatmulTakesAnyLayout) {
 
 TYPED_TEST(Products, MatmulBroadcastsAndTakesVectors) {
   const auto product = [](const auto& a, const auto& b) { return matmul(a, b); };
-  this->check({"bij", "bjk"}, "bik", {3, 2, 4}, {3, 4, 5}, product);
-  this->check({"abij", "bjk"}, "abik", {2, 1, 3, 4}, {5, 4, 2}, product);
+  this->check({"bij", "bjk"}, "bik", {3, 2, 9}, {3, 9, 5}, product);
+  this->check({"abij", "bjk"}, "abik", {2, 1, 3, 9}, {5, 9, 2}, product);
   this->check({"abcdefij", "jk"}, "abcdefik", {2, 1, 1, 2, 1, 2, 2, 3}, {3, 2}, product);
+  this->check({"bij", "bjk"}, "bik", {300, 3, 3}, {300, 3, 3}, product);
   this->check({"bij", "j"}, "bi", {2, 3, 4}, {4}, product);
   this->check({"j", "bjk"}, "bk", {4}, {2, 4, 3}, product);
   this->check({"j", "j"}, "", {9}, {9}, product);
@@ -51,13 +52,13 @@ TYPED_TEST(Products, MatmulBroadcastsAndTakesVectors) {
 
 TYPED_TEST(Products, OtherContractions) {
   this->check({"aij", "bjk"}, "aibk", {2, 3, 4}, {2, 4, 3},
-              [](auto a, auto b) { return dot(a, b); });
-  this->check({"ij", "j"}, "i", {3, 4}, {4}, [](auto a, auto b) { return a.dot(b); });
-  this->check({"", "j"}, "j", {}, {4}, [](auto a, auto b) { return dot(a, b); });
-  this->check({"i", "j"}, "ij", {3}, {4}, [](auto a, auto b) { return outer(a, b); });
+              [](const auto& a, const auto& b) { return dot(a, b); });
+  this->check({"ij", "j"}, "i", {3, 4}, {4}, [](const auto& a, const auto& b) { return a.dot(b); });
+  this->check({"", "j"}, "j", {}, {4}, [](const auto& a, const auto& b) { return dot(a, b); });
+  this->check({"i", "j"}, "ij", {3}, {4}, [](const auto& a, const auto& b) { return outer(a, b); });
   this->check({"ijk", "jkl"}, "il", {2, 3, 4}, {3, 4, 2},
-              [](auto a, auto b) { return tensordot(a, b); });
-  this->check({"ijk", "kli"}, "jl", {2, 3, 4}, {4, 5, 2}, [](auto a, auto b) {
+              [](const auto& a, const auto& b) { return tensordot(a, b); });
+  this->check({"ijk", "kli"}, "jl", {2, 3, 4}, {4, 5, 2}, [](const auto& a, const auto& b) {
     return tensordot(a, b, {-1, 0}, {0, 2});
   });
 
@@ -119,9 +120,9 @@ TEST(Product, SinglePrecisionIsRoundedOnlyOnRequest) {
 
 TEST(Product, ComplexMemoryNeedsOnlyItsOwnAlignment) {
   using C = std::complex<double>;
-  const auto parts = ones<double>(33);
-  const auto a = Array<C>::borrow(reinterpret_cast<C*>(parts.data() + 1), {4, 4}, parts.device());
-  EXPECT_MATCH(matmul(a, a) + cumsum(a, 0)(0), Dense{{4, 4}, Numbers(16, {1, 9})});
+  const auto parts = ones<double>(201);
+  const auto a = Array<C>::borrow(reinterpret_cast<C*>(parts.data() + 1), {10, 10}, parts.device());
+  EXPECT_MATCH(matmul(a, a) + cumsum(a, 0)(0), Dense{{10, 10}, Numbers(100, {1, 21})});
 }
 
 TEST(Product, BadShapesAndSubscriptsNameTheirCause) {

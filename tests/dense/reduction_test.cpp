@@ -138,6 +138,7 @@ TEST(Reduction, NothingOverflowsOnTheWay) {
   EXPECT_MATCH(norm(asarray({3e-200, 4e-200})), scalar(5e-200), 2);
   EXPECT_MATCH(norm(asarray({infinity, 1.0})), scalar(infinity));
   EXPECT_MATCH(norm(asarray({1e300, not_a_number})), scalar(NAN));
+  EXPECT_MATCH(logsumexp(asarray({0, -40})), scalar(std::exp(-40.0L)), 4);
   EXPECT_MATCH(median(asarray({1.5e308, 1.7e308})), scalar(1.6e308), 1);
   EXPECT_MATCH(logsumexp(asarray<double>({{1000, 1000}, {-infinity, -infinity}, {infinity, 0}}), 1),
                line({1000 + std::log(2.0L), -infinity, infinity}), 1);

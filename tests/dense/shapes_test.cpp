@@ -21,7 +21,7 @@ TEST(Creation, Ranges) {
   EXPECT_MATCH(linspace(0.1, 0.7, 4), line({0.1, 0.3, 0.5, 0.7}), 1);
   EXPECT_EQ(linspace(0.1, 0.7, 50)(-1).item(), 0.7);
   EXPECT_MATCH(linspace<int>(-1, 1, 4, {.endpoint = false}), line({-1, -1, 0, 0}));
-  EXPECT_MATCH(linspace(2, 3, 1), line({2}));
+  EXPECT_MATCH(linspace(2, 3, 1, Device::cpu()) + arange(1, 2, Device::cpu()), line({3}));
   EXPECT_ERROR(ValueError, "not zero", arange(0, 5, 0));
   EXPECT_ERROR(ValueError, "cannot count", arange(0, not_a_number));
   EXPECT_ERROR(ValueError, "-1 points", linspace(0, 1, -1));
@@ -33,13 +33,14 @@ TEST(Creation, MatricesAndGrids) {
   for (const int k : {-5, -1, 0, 2, 9}) {
     const auto masked = [&](auto keeps) {
       return generate({2, 3, 4},
-                      [&](auto i) { return keeps(i[2] - i[1], k) ? m.values.at(i) : 0; });
+                      [&](const auto& i) { return keeps(i[2] - i[1], k) ? m.values.at(i) : 0; });
     };
     EXPECT_MATCH(tril(m.array, k), masked(std::less_equal()));
     EXPECT_MATCH(triu(m.array, k), masked(std::greater_equal()));
-    EXPECT_MATCH(eye<int>(3, 4, k), generate({3, 4}, [&](auto i) { return i[1] - i[0] == k; }));
+    EXPECT_MATCH(eye<int>(3, 4, k),
+                 generate({3, 4}, [&](const auto& i) { return i[1] - i[0] == k; }));
     const int n = 3 + std::abs(k);
-    EXPECT_MATCH(diag(v.array, k), generate({n, n}, [&](auto i) {
+    EXPECT_MATCH(diag(v.array, k), generate({n, n}, [&](const auto& i) {
                    return i[1] - i[0] == k ? v.values.values[std::min(i[0], i[1])] : 0;
                  }));
     EXPECT_MATCH(diag(diag(v.array, k), k), v.values);
@@ -108,17 +109,19 @@ TYPED_TEST(Shapes, JoinsAndSplits) {
 TYPED_TEST(Shapes, RepeatsAndRolls) {
   const Sample<TypeParam> x({3, 4});
   const auto& v = x.values;
-  EXPECT_MATCH(tile(x.array, {2, 1, 3}), generate({2, 3, 12}, [&](auto i) {
+  EXPECT_MATCH(tile(x.array, {2, 1, 3}), generate({2, 3, 12}, [&](const auto& i) {
                  return v.at({i[1], i[2] % 4});
                }));
   EXPECT_MATCH(tile(x.array, 0), Dense{{3, 0}, {}});
-  EXPECT_MATCH(repeat(x.array, 2), generate({24}, [&](auto i) { return v.values[i[0] / 2]; }));
-  EXPECT_MATCH(repeat(x.array, asarray({2, 0, 1}), 0), map_lines(v, 0, [](auto l) {
+  EXPECT_MATCH(repeat(x.array, 2),
+               generate({24}, [&](const auto& i) { return v.values[i[0] / 2]; }));
+  EXPECT_MATCH(repeat(x.array, asarray({2, 0, 1}), 0), map_lines(v, 0, [](const auto& l) {
                  return Numbers{l[0], l[0], l[2]};
                }));
-  EXPECT_MATCH(roll(x.array, -5),
-               generate({3, 4}, [&](auto i) { return v.values[(4 * i[0] + i[1] + 5) % 12]; }));
-  EXPECT_MATCH(roll(x.array, {7, -1}, {0, 1}), generate({3, 4}, [&](auto i) {
+  EXPECT_MATCH(roll(x.array, -5), generate({3, 4}, [&](const auto& i) {
+                 return v.values[(4 * i[0] + i[1] + 5) % 12];
+               }));
+  EXPECT_MATCH(roll(x.array, {7, -1}, {0, 1}), generate({3, 4}, [&](const auto& i) {
                  return v.at({(i[0] + 2) % 3, (i[1] + 1) % 4});
                }));
   EXPECT_MATCH(roll(x.array(slice(0)), 1, 0), Dense{{0, 4}, {}});
@@ -156,7 +159,7 @@ TEST(Shape, BadArgumentsNameTheirCause) {
   EXPECT_ERROR(ShapeError, "length 3", repeat(a, asarray({1, 2}), 1));
   EXPECT_ERROR(OverflowError, "", repeat(a, INT64_MAX));
   EXPECT_ERROR(ValueError, "(-1, -1)", pad(a, -1));
-  EXPECT_ERROR(ValueError, "empty", pad(a(slice(0)), 1, {.mode = PadMode::wrap}));
+  EXPECT_ERROR(ValueError, "empty", pad(a(slice(0)), 1, PadMode::wrap));
 }
 
 TYPED_TEST(Shapes, Differences) {
@@ -174,7 +177,8 @@ TYPED_TEST(Shapes, Differences) {
   const Array<double> x(upload(line(uneven), dtype_with('d')));
   for (const int order : {1, 2}) {
     const auto slopes = [&](int axis, const Numbers& at) {
-      return map_lines(f.values, axis, [&](auto l) { return reference::gradient(l, at, order); });
+      return map_lines(f.values, axis,
+                       [&](const auto& l) { return reference::gradient(l, at, order); });
     };
     EXPECT_MATCH(gradient(f.array, x, {0, order}), slopes(0, uneven), 8, 30);
     EXPECT_MATCH(gradient(f.array, 0.5, {1, order}), slopes(1, {0, 0.5, 1}), 2, 30);
@@ -183,16 +187,18 @@ TYPED_TEST(Shapes, Differences) {
   const Dense points = line({-1, 0, 0.1L, 2, 2.125, 3.75, 4, 5, NAN});
   const Dense at = converted(points, dtype_with('d'));
   const Numbers first_column = download(f.array(slice(), 0).untyped()).values;
-  EXPECT_MATCH(
-      interp(Array<double>(upload(at, dtype_with('d'))), x, f.array(slice(), 0)),
-      generate({9},
-               [&](auto i) { return reference::interp(at.at(i).real(), uneven, first_column); }),
-      4, 30);
+  EXPECT_MATCH(interp(Array<double>(upload(at, dtype_with('d'))), x, f.array(slice(), 0)),
+               generate({9},
+                        [&](const auto& i) {
+                          return reference::interp(at.at(i).real(), uneven, first_column);
+                        }),
+               4, 30);
 }
 
 TEST(Shape, DifferencesAtTheirLimits) {
   EXPECT_MATCH(diff(asarray({true, false, false})), line({1, 0}));
   EXPECT_MATCH(gradient(asarray({1, 4})), line({3, 3}));
+  EXPECT_MATCH(gradient(asarray<double>({1, NAN, 3, 4}), arange(4)), line({NAN, 1, NAN, 1}));
   const auto xp = asarray({1, 2});
   EXPECT_MATCH(interp(arange(4), xp, asarray({5, 6}), {.left = -1, .right = 9}),
                line({-1, 5, 6, 9}));

@@ -17,7 +17,7 @@ Dense with_extremes(Dense x, DType dtype) {
   const long double top = std::ldexp(1.0L, 8 * dtype.bytes - 1);
   const Numbers extremes =
       untyped::is_inexact(dtype)
-          ? Numbers{-not_a_number, infinity, -0.0, NAN, -infinity, {1, NAN}, {-9, NAN}, {NAN, -1}}
+          ? Numbers{-not_a_number, HUGE_VALL, -0.0, NAN, -HUGE_VALL, {1, NAN}, {-9, NAN}, {NAN, -1}}
           : Numbers{top, top - 1, -1, 0};
   for (std::size_t i = 0; i < extremes.size(); ++i) x.values[5 * i] = extremes[i];
   return converted(x, dtype);
@@ -36,14 +36,14 @@ TEST_P(Sorted, AlongEachAxisStablyWithNaNLast) {
   EXPECT_MATCH(in_order, line(sorted));
   EXPECT_MATCH(array, x) << "the input is left alone";
 
-  EXPECT_MATCH(untyped::searchsorted(in_order, array, Side::left), generate(x.shape, [&](auto i) {
-                 return std::ranges::lower_bound(sorted, x.at(i), reference::sorts_before) -
-                        sorted.begin();
-               }));
-  EXPECT_MATCH(untyped::searchsorted(in_order, array, Side::right), generate(x.shape, [&](auto i) {
-                 return std::ranges::upper_bound(sorted, x.at(i), reference::sorts_before) -
-                        sorted.begin();
-               }));
+  EXPECT_MATCH(
+      untyped::searchsorted(in_order, array, Side::left), generate(x.shape, [&](const auto& i) {
+        return std::ranges::lower_bound(sorted, x.at(i), reference::sorts_before) - sorted.begin();
+      }));
+  EXPECT_MATCH(
+      untyped::searchsorted(in_order, array, Side::right), generate(x.shape, [&](const auto& i) {
+        return std::ranges::upper_bound(sorted, x.at(i), reference::sorts_before) - sorted.begin();
+      }));
 
   Numbers distinct = sorted;
   const auto same = [](Number a, Number b) { return a == b || reference::is_nan(a); };
@@ -65,7 +65,7 @@ TEST(Order, LongAndEmptyArrays) {
   EXPECT_MATCH(unique(zeros<int>(0)), line({}));
   EXPECT_MATCH(unique_all(zeros<int>(0)).counts, line({}));
   EXPECT_MATCH(searchsorted(arange(3), 1.5), scalar(2));
-  EXPECT_MATCH(searchsorted(arange(0), arange(2), {.side = Side::right}), line({0, 0}));
+  EXPECT_MATCH(searchsorted(arange(0), arange(2), Side::right), line({0, 0}));
   EXPECT_ERROR(IndexError, "axis 1", sort(arange(3), 1));
   EXPECT_ERROR(ShapeError, "(2, 2)", searchsorted(eye(2), 1));
 }
@@ -101,11 +101,13 @@ TEST(Order, BinsMatchAPlainCount) {
 
 TEST(Order, BinsAtTheirLimits) {
   const auto x = asarray<double>({-1, 0, 1, 2, 2.5, NAN, infinity});
-  EXPECT_MATCH(histogram(x, 2, {.range = {{0, 2}}}).hist, line({1, 2}));
+  EXPECT_MATCH(histogram(x, 2, {.range = {0, 2}}).hist, line({1, 2}));
   EXPECT_MATCH(histogram(ones<int>({2, 2}), 2).bin_edges, line({0.5, 1, 1.5}));
   EXPECT_MATCH(histogram(x(slice(0)), 2).hist, line({0, 0}));
   EXPECT_MATCH(bincount(arange(0)), line({}));
   EXPECT_ERROR(ValueError, "finite", histogram(x));
+  EXPECT_EQ(histogram(x, {.range = {0, 10}}).hist(2).item(), 2);
+  EXPECT_ERROR(ValueError, "too narrow", histogram(full(2, 1e17), 3));
   EXPECT_ERROR(ValueError, "0 bins", histogram(x, 0));
   EXPECT_ERROR(ValueError, "must rise", histogram(x, asarray({0, 2, 1})));
   EXPECT_ERROR(ValueError, "no bin for -3", bincount(asarray({1, -3})));

@@ -84,8 +84,20 @@ TEST_F(OnGpu, AnElementwiseKernelBroadcastsAndFuses) {
   EXPECT_EQ(sum(gap(arange(4), 1)).item(), 8);
 
   using C = std::complex<float>;
-  const ElementwiseKernel<float16(C)> parts({"z"}, "return z.re - z.im;");
+  const ElementwiseKernel<float16(C)> parts({"z"}, "return z.real() - z.im;");
   EXPECT_MATCH(parts(asarray<C>({{3, 1}})), line({2}));
+}
+
+TEST_F(OnGpu, UsersMacrosStayInTheirOwnCode) {
+  const auto x = arange<double>(1000);
+  using Unary = ElementwiseKernel<double(double)>;
+  const Unary triple({"x"}, "return x * width;", {.preamble = "#define width 3\n # define C(a) a"});
+  const Unary finite({"C"}, "return C < INFINITY ? C : M_PI;");
+  EXPECT_TRUE(array_equal(finite(triple(x)), 3 * x));
+
+  const char* macros = "#define T double\n__global__ void f(T* x) { *x = N + R; }";
+  RawKernel(macros, "f", {{"-DN=4", "-DR", "-std=c++17"}})(1, 1, x);
+  EXPECT_EQ(x(0).item(), 5);
 }
 
 TEST_F(WithCompiler, ArgumentsAreChecked) {
@@ -102,7 +114,13 @@ TEST_F(WithCompiler, ArgumentsAreChecked) {
   EXPECT_ERROR(ValueError, "read-only", axpy(1, 4, 2.0, fixed, fixed, 4));
   EXPECT_ERROR(ValueError, "not contiguous", axpy(1, 4, 2.0, flip(y), y, 4));
   EXPECT_ERROR(ValueError, "has 4 bytes, and the kernel takes 8",
-               RawKernel(source, "number<double>")(1, 1, y, 1));
+               RawKernel(source, "number<double>")(1, 1, y, std::array{1}));
+  EXPECT_ERROR(ValueError, "is float32", axpy(1, 4, 2.0, ones<float>(4).data(), y, 4));
+  EXPECT_ERROR(ValueError, "or a pointer", axpy(1, 4, y.data(), y, y, 4));
+  EXPECT_ERROR(ValueError, "2 of f is float64, and the kernel takes elements of 16 bytes",
+               RawKernel("__global__ void f(void*, double2*) {}", "f")(1, 1, y, y));
+  EXPECT_ERROR(ValueError, "broadcast",
+               RawKernel(source, "number<double>")(1, 1, broadcast_to(y, {2, 4}), Step{}));
   EXPECT_ERROR(ValueError, "a block has", axpy(1, 0, 2.0, y, y, 4));
   EXPECT_ERROR(ValueError, "a grid has", axpy({1, 1, 1, 1}, 4, 2.0, y, y, 4));
 }

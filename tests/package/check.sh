@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 mv "$scratch/first" "$scratch/prefix"
 env -i "$scratch/prefix/bin/cusk" solve gallery:poisson7:8
 
-if grep -rE '#include <(cu[^s]|cusp|cub/|thrust|Eigen|fmt|omp|cusk/internal)' "$scratch/prefix/include"; then
+if grep -rE '#include <(cu[^s]|cusp|cub/|nvrtc|cblas|thrust|Eigen|fmt|omp|cusk/internal)' "$scratch/prefix/include"; then
   echo "an installed header includes a private one" >&2
   exit 1
 fi
@@ -22,3 +22,4 @@ done
 "$cmake" --build "$scratch/build"
 cd "$scratch"
 env -i build/solve
+env -i build/heat

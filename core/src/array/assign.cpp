@@ -36,7 +36,7 @@ void transfer(const UntypedArray& target, const UntypedArray& source) {
 }  // namespace
 
 void assign(const UntypedArray& target, const UntypedArray& source) {
-  require_writable(target);
+  prepare_to_write(target);
   const UntypedArray spread = broadcast_for(target, source);
   if (target.size() == 0) return;
 
@@ -60,7 +60,7 @@ void assign(const UntypedArray& target, const UntypedArray& source) {
 }
 
 void fill(const UntypedArray& target, const void* value) {
-  require_writable(target);
+  prepare_to_write(target);
   if (target.size() == 0) return;
   const Step step(target.buffer.device(), [&] { return "fill " + to_string(target.shape); });
   fill_strided(target, value);

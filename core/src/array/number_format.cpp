@@ -138,6 +138,7 @@ std::vector<double> parts_of(const UntypedArray& array, int part) {
   const int bytes = array.dtype.alignment();
   const std::byte* first = array.data() + static_cast<std::ptrdiff_t>(part) * bytes;
   std::vector<double> parts;
+  parts.reserve(array.size());
   for (std::int64_t i = 0; i < array.size(); ++i) {
     parts.push_back(load_real(first + i * array.dtype.bytes, bytes));
   }

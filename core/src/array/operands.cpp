@@ -2,6 +2,7 @@
 
 #include <cusk/core/error.hpp>
 #include <cusk/internal/operands.hpp>
+#include <cusk/internal/pending_reads.hpp>
 
 #include "graph/recording.hpp"
 
@@ -9,7 +10,8 @@ namespace cusk::detail {
 
 void forbid_in_recording(std::string_view action) { Recording::forbid(action); }
 
-void require_writable(const UntypedArray& array) {
+void prepare_to_write(const UntypedArray& array) {
+  announce_write(&array);
   if (array.size() == 0) return;
   for (int axis = 0; axis < array.shape.size(); ++axis) {
     if (array.shape[axis] > 1 && array.strides[axis] == 0) {

@@ -4,18 +4,30 @@
 
 #include <cusk/core/error.hpp>
 #include <cusk/core/graph.hpp>
+#include <cusk/internal/pending_reads.hpp>
 
 #include "graph/recording.hpp"
 
 namespace cusk {
+namespace {
+thread_local bool handle_was_lost = false;
+}
+
+void detail::note_lost_handle() noexcept { handle_was_lost = true; }
 
 Graph Graph::record(const std::function<void()>& block, Device device) {
   if (!block) throw ValueError("the block to record is an empty function");
-  return Graph(std::make_shared<detail::Recorded>(detail::Recording::of(device, block, nullptr)));
+  const auto checked = [&] {
+    handle_was_lost = false;
+    block();
+    if (handle_was_lost) detail::throw_rebinding_in_recording();
+  };
+  return Graph(std::make_shared<detail::Recorded>(detail::Recording::of(device, checked, nullptr)));
 }
 
 void Graph::replay(std::int64_t times) const {
   if (times < 0) throw ValueError(fmt::format("cannot replay a graph {} times", times));
+  detail::announce_write(nullptr);
   for (std::int64_t time = 0; time < times; ++time) recorded_->replay();
 }
 

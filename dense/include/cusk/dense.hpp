@@ -13,3 +13,10 @@
 #include <cusk/dense/shapes.hpp>
 #include <cusk/dense/sorting.hpp>
 #include <cusk/dense/user_kernels.hpp>
+
+template <class Self>
+struct cusk::detail::DenseOptions {
+  using Axis = AxisOptions;
+  using Index = IndexOptions;
+  using Sort = SortOptions;
+};

@@ -57,7 +57,7 @@ UntypedArray diff(const UntypedArray& x, const DiffOptions& options) {
   const int axis = normalize_axis(options.axis, x.shape.size());
   if (options.n == 0 || x.shape[axis] == 0) return evaluate(x);
   UntypedArray result = x;
-  for (int order = 0; order < options.n && result.shape[axis] > 0; ++order) {
+  for (int64_t order = 0; order < options.n && result.shape[axis] > 0; ++order) {
     const int64_t length = result.shape[axis] - 1;
     result = evaluate(apply(x.dtype == boolean ? Op::not_equal : Op::subtract,
                             along(result, axis, 1, length), along(result, axis, 0, length)));
@@ -93,8 +93,10 @@ UntypedArray gradient(const UntypedArray& f, const Term& spacing, const Gradient
 
   UntypedArray result = allocate(dtype, f.shape, f.buffer.device());
   const Triple inner = triple(0, n - 2);
+  // Between equal distances the middle sample has no weight, not even if it is NaN.
+  const Term central = (inner.f2 - inner.f0) / (2 * inner.h0);
   store(along(result, axis, 1, n - 2),
-        even ? (inner.f2 - inner.f0) / (2 * inner.h0) : slope_at_middle(inner));
+        even ? central : where(inner.h0 == inner.h1, central, slope_at_middle(inner)));
   const bool straight = options.edge_order == 1;
   store(along(result, axis, 0, 1), straight ? chord(0) : slope_at_first(triple(0, 1)));
   store(along(result, axis, n - 1, 1), straight ? chord(n - 2) : slope_at_last(triple(n - 3, 1)));

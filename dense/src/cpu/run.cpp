@@ -24,7 +24,7 @@ int64_t tile_elements(const TiledPass& tiled) {
 
 // Calls `work(interpreter, item)` for items that each cover about `elements` elements.
 template <class Work>
-void for_each_item(const Shared& tiled, int64_t items, int64_t elements, Work work) {
+void for_each_item(const Shared& tiled, int64_t items, int64_t elements, const Work& work) {
   const int64_t per_block = divide_up(elements_per_block, elements);
   launch_on_cpu(divide_up(items, per_block), [=](int64_t block) {
     Interpreter interpreter(*tiled);
@@ -83,8 +83,9 @@ class Folding {
       const Tile own = outputs_of(group);
       State* states = partials + own.first;
       for (int64_t other = outputs; other < splits * outputs; other += outputs) {
-        for (int i = 0; i < own.count; ++i)
+        for (int i = 0; i < own.count; ++i) {
           states[i] = Reducer::merge(states[i], states[other + i]);
+        }
       }
       finish(it, own, states);
     });

@@ -22,14 +22,6 @@ bool fits(const Term& x, DType dtype) {
   return value_of<double>(cast(x, dtype)) == value_of<double>(x);
 }
 
-Term convert(const Term& x, DType dtype) {
-  if (!fits(x, dtype)) {
-    throw OverflowError(fmt::format("the integer {:.0f} is out of range for {}",
-                                    value_of<double>(x), name_of(dtype)));
-  }
-  return cast(x, dtype);
-}
-
 // float16 is rounded after each operation, as in NumPy.
 Term operate(Op op, DType common, std::vector<Term> operands) {
   if (!accepts(op, common)) {
@@ -37,7 +29,7 @@ Term operate(Op op, DType common, std::vector<Term> operands) {
   }
   const DType working = working_type(op, common);
   const DType result = result_type(op, common);
-  for (Term& operand : operands) operand = cast(convert(operand, working), computed_in(working));
+  for (Term& operand : operands) operand = cast(fitted(operand, working), computed_in(working));
   return cast(join({.op = op, .dtype = computed_in(result)}, std::move(operands)), result);
 }
 
@@ -71,18 +63,31 @@ Term power(const Term& base, const Term& exponent) {
 
 }  // namespace
 
+Term fitted(const Term& x, DType dtype) {
+  if (!fits(x, dtype)) {
+    throw OverflowError(fmt::format("the integer {:.0f} is out of range for {}",
+                                    value_of<double>(x), name_of(dtype)));
+  }
+  return cast(x, dtype);
+}
+
 Term apply(Op op, const Term& x) { return operate(op, x.dtype(), {x}); }
 
 Term apply(Op op, const Term& a, const Term& b) {
   if (operation(op).rule == Rule::test) return compare(op, a, b);
   if (op == Op::pow) return power(a, b);
+  // A bound beyond the type's range clips nothing.
+  if ((op == Op::minimum || op == Op::maximum) && !fits(b, common_type(a, b)) &&
+      (value_of<double>(b) > 0) == (op == Op::minimum)) {
+    return cast(a, common_type(a, b));
+  }
   return operate(op, common_type(a, b), {a, b});
 }
 
 Term where(const Term& condition, const Term& a, const Term& b) {
   const DType common = common_type(a, b);
   return join({.op = Op::where, .dtype = common},
-              {cast(condition, boolean), convert(a, common), convert(b, common)});
+              {cast(condition, boolean), fitted(a, common), fitted(b, common)});
 }
 
 Term round(const Term& x, int decimals) {

@@ -14,6 +14,9 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// Throws ShapeError, with both shapes.
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 
+/// As cast, but throws OverflowError for a C++ integer that an integer type cannot hold.
+Term fitted(const Term& x, DType dtype);
+
 /// An int64 term without memory: the sum of each index times its stride.
 Term position(const Shape& shape, const Strides& strides);
 

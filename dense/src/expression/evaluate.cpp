@@ -12,16 +12,18 @@
 namespace cusk::detail::dense {
 namespace {
 
+[[noreturn]] void throw_misfit(const Shape& source, const Shape& target) {
+  throw ShapeError(
+      fmt::format("cannot broadcast shape {} to {}", to_string(source), to_string(target)));
+}
+
 // As in NumPy, an assignment drops the source's surplus leading axes of length one.
 Shape padded_for(const Shape& source, const Shape& target) {
   Shape padded;
   while (padded.size() + target.size() < source.size()) padded.push_back(1);
   for (const int64_t extent : target) padded.push_back(extent);
   for (int axis = -source.size(); axis < 0; ++axis) {
-    if (source[axis] != 1 && source[axis] != padded[axis]) {
-      throw ShapeError(
-          fmt::format("cannot broadcast shape {} to {}", to_string(source), to_string(target)));
-    }
+    if (source[axis] != 1 && source[axis] != padded[axis]) throw_misfit(source, target);
   }
   return padded;
 }
@@ -38,7 +40,7 @@ bool races_with(const UntypedArray& target, const Node& node) {
 
 // Copies and fills are precompiled.
 void store_apart(const UntypedArray& target, const Term& source) {
-  const Term converted = cast(source, target.dtype);
+  const Term converted = fitted(source, target.dtype);
   const Node& node = converted.node();
   if (node.op == Op::array) return assign(target, node.array);
   if (node.op == Op::constant) return fill(target, node.value.data());
@@ -62,7 +64,7 @@ UntypedArray materialize(const Term& x) {
 UntypedArray flat(const Term& x) { return reshape(contiguous(materialize(x)), x.size()); }
 
 void store(const UntypedArray& target, const Term& source) {
-  require_writable(target);
+  prepare_to_write(target);
   const Shape shape = padded_for(source.shape(), target.shape);
   const Device device = target.buffer.device();
   const Device source_device = source.node().device.value_or(device);
@@ -78,6 +80,7 @@ void store(const UntypedArray& target, const Term& source) {
 }
 
 void update(Op op, const UntypedArray& target, const Term& source) {
+  if (source.shape().size() > target.shape.size()) throw_misfit(source.shape(), target.shape);
   store(target, apply(op, target, source));
 }
 

@@ -1,5 +1,6 @@
-// Follows a RawKernel's source. The host reads the kernel's parameter types out of the mangled name
-// of signature<...>, where each is four numbers: form, bytes, the element's kind and its bytes.
+// Precedes a RawKernel's source. The host reads the kernel's parameter types out of the mangled
+// name of signature<...>, where each is four numbers: form, bytes, the element's kind and its
+// bytes.
 
 namespace cusk::detail::scalar {
 
@@ -26,10 +27,9 @@ CUSK_INTEGER_KINDS(char) CUSK_INTEGER_KINDS(short) CUSK_INTEGER_KINDS(int)
 CUSK_INTEGER_KINDS(long) CUSK_INTEGER_KINDS(long long)
     // clang-format on
 
-    // Only a known type is sure to have a size.
     template <class T>
     constexpr int bytes_of() {
-  if constexpr (kind<T> < 5) {
+  if constexpr (!is_same<T, void> && requires { sizeof(T); }) {
     return sizeof(T);
   } else {
     return 0;

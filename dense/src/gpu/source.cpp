@@ -92,6 +92,7 @@ std::string source_of(const Pass& pass, Variant variant) {
       "#include \"gpu/pass.cuh\"\n",
       pass.reduction ? "reducers" : "comparisons", pass.kept.size(), pass.reduced.size(),
       pass.operands.size(), pass.words.size() + 1, pass_threads, variant.width, variant.depth);
+  if (!pass.functions.empty()) source += "#include \"gpu/user.cuh\"\n";
   for (std::size_t i = 0; i < pass.functions.size(); ++i) {
     source += fmt::format("namespace user{} {{\n{}\n}}\n#line 1 \"expression\"\n", i,
                           pass.functions[i]->source);

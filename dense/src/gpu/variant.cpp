@@ -71,8 +71,9 @@ int64_t share_threads(const Pass& pass, Variant variant, int64_t steps, Spread& 
 
 Spread map_spread(const Pass& pass, Variant variant) {
   const int64_t packs = pass.kept[-1] / variant.width;
-  if (pass.kept.size() == 1)
+  if (pass.kept.size() == 1) {
     return {.blocks = divide_up(packs, int64_t{pass_threads} * variant.depth)};
+  }
   const int64_t planes = product_of(pass.kept) / pass.kept[-1] / pass.kept[-2];
   const int64_t stacks = planes * divide_up(pass.kept[-2], variant.depth);
   return {.outputs = planes, .blocks = divide_up(stacks * packs, pass_threads)};

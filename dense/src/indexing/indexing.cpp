@@ -16,45 +16,6 @@ Places places_along(const UntypedArray& a, const Term& indices, const AxisSelect
               : places_at(a, 0, a.shape.size(), indices, mode);
 }
 
-// Whether the keys are a mask, which must then fit.
-bool is_masked(const Selected& selected) {
-  const Term& key = selected.keys[0];
-  if (key.dtype() != boolean) return false;
-  const Shape& shape = selected.array.shape;
-  if (key.shape().size() > shape.size() || key.shape() != part(shape, 0, key.shape().size())) {
-    throw IndexError(fmt::format("a mask of shape {} does not fit an array of shape {}",
-                                 to_string(key.shape()), to_string(shape)));
-  }
-  require_same_device("the array", selected.array.buffer.device(), "the mask", key.device());
-  return true;
-}
-
-Places places_of(const Selected& selected) {
-  const auto& [array, keys] = selected;
-  if (is_masked(selected)) return places_under(array, keys[0]);
-  if (std::ssize(keys) > array.shape.size()) {
-    throw IndexError(fmt::format("{} arrays of indices are too many for shape {}", keys.size(),
-                                 to_string(array.shape)));
-  }
-  Places places = places_at(array, 0, 1, keys[0], IndexMode::raise);
-  for (; places.last < std::ssize(keys); ++places.last) {
-    const int axis = places.last;
-    places.offsets =
-        places.offsets + places_at(array, axis, axis + 1, keys[axis], IndexMode::raise).offsets;
-    places.distinct = false;
-  }
-  return places;
-}
-
-// Needs no count, so it does not wait.
-void store_under_mask(const Selected& selected, const Term& values) {
-  const UntypedArray& array = selected.array;
-  const Term& mask = selected.keys[0];
-  const int missing = array.shape.size() - mask.shape().size();
-  store(array, where(missing == 0 ? mask : with_trailing_axes(materialize(mask), missing),
-                     cast(values, array.dtype), array));
-}
-
 }  // namespace
 
 UntypedArray take(const UntypedArray& a, const Term& indices, const IndexOptions& options) {
@@ -96,21 +57,6 @@ Arrays nonzero(const Term& x) {
     indices.push_back(evaluate(quotient(positions, strides[axis]) % shape[axis]));
   }
   return indices;
-}
-
-Term Selected::read() const { return places_of(*this).read(); }
-
-void Selected::write(const Term& values) const {
-  if (values.shape().empty() && is_masked(*this)) return store_under_mask(*this, values);
-  places_of(*this).write(values);
-}
-
-void Selected::update(Op op, const Term& values) const {
-  if (values.shape().empty() && is_masked(*this)) {
-    return store_under_mask(*this, apply(op, array, values));
-  }
-  const Places places = places_of(*this);
-  places.write(apply(op, places.read(), values));
 }
 
 }  // namespace cusk::detail::dense

@@ -69,7 +69,8 @@ struct Delivery {
 Delivery delivery_of(const Places& to, const Term& values, DType dtype) {
   const UntypedArray& array = to.array;
   const Device device = array.buffer.device();
-  require_writable(array);
+  require_same_device("the array", device, "the values", values.node().device.value_or(device));
+  prepare_to_write(array);
   const auto others = [&](const Shape& all) {
     return joined(part(all, 0, to.first), part(all, to.last, all.size()));
   };
@@ -147,9 +148,9 @@ Places places_at(const UntypedArray& array, int first, int last, const Term& ind
   return {array, first, last, offsets_of(array, first, last, positions), indices.size() == 1};
 }
 
-Places places_under(const UntypedArray& array, const Term& mask) {
-  const int last = mask.shape().size();
-  return {array, 0, last, offsets_of(array, 0, last, flatnonzero(mask)), true};
+Places places_under(const UntypedArray& array, int first, const Term& mask) {
+  const int last = first + mask.shape().size();
+  return {array, first, last, offsets_of(array, first, last, flatnonzero(mask)), true};
 }
 
 }  // namespace cusk::detail::dense

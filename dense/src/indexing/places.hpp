@@ -27,7 +27,7 @@ struct Places {
 Places places_at(const UntypedArray& array, int first, int last, const Term& indices,
                  IndexMode mode);
 
-/// Of a mask over the leading axes. Waits.
-Places places_under(const UntypedArray& array, const Term& mask);
+/// Of a mask over the axes from `first` on. Waits.
+Places places_under(const UntypedArray& array, int first, const Term& mask);
 
 }  // namespace cusk::detail::dense

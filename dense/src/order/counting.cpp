@@ -53,8 +53,8 @@ UntypedArray tally(const Term& labels, int64_t bins, const std::optional<Term>& 
 
 std::pair<double, double> range_of(const Term& x, const HistogramOptions& options) {
   std::pair range(0.0, 1.0);
-  if (options.range) {
-    range = *options.range;
+  if (const auto& given = options.range.ends()) {
+    range = *given;
   } else if (x.size() > 0) {
     range = {value_of<double>(min(x)), value_of<double>(max(x))};
   }
@@ -112,6 +112,10 @@ UntypedArray bin_edges(const Term& x, const Term& bins, const HistogramOptions& 
       throw ValueError(fmt::format("a histogram cannot have {} bins", count));
     }
     const auto [low, high] = range_of(x, options);
+    const double width = (high - low) / static_cast<double>(count);
+    if (low + width / 2 == low || high - width / 2 == high) {
+      throw ValueError(fmt::format("[{}, {}] is too narrow for {} bins", low, high, count));
+    }
     return linspace(low, high, count + 1, true, float64, x.device());
   }
   if (bins.shape().size() != 1 || bins.size() < 2) {

@@ -37,6 +37,12 @@ inline constexpr R ln2 = static_cast<R>(0.693147180559945309417);
 template <class R>
 inline constexpr R ln10 = static_cast<R>(2.302585092994045684018);
 
+/// a b, where zero times infinity is zero.
+template <Float R>
+R times_unless_zero(R a, R b) {
+  return b == 0 ? (a < 0 ? -b : b) : a * b;
+}
+
 // R. L. Smith's method, which squares nothing.
 template <class R>
 Complex<R> divide(Complex<R> a, Complex<R> b) {
@@ -78,15 +84,10 @@ CUSK_UNARY(operator-, Complex<R>, negative(z))
 CUSK_BINARY(operator==, bool, equal(a, b))
     // clang-format on
 
-    /// a b, where zero times infinity is zero.
-    template <Float R>
-    R times_unless_zero(R a, R b) {
-  return b == 0 ? (a < 0 ? -b : b) : a * b;
-}
-
-template <class R>
-Complex<R> sign(Complex<R> z) {
+    template <class R>
+    Complex<R> sign(Complex<R> z) {
   if (isinf(z)) z = {isinf(z.re) ? sign(z.re) : R(0), isinf(z.im) ? sign(z.im) : R(0)};
+  if (isinf(abs(z))) z = {z.re / 2, z.im / 2};
   const R length = abs(z);
   return length == 0 ? Complex<R>{0, 0} : Complex<R>{z.re / length, z.im / length};
 }
@@ -104,10 +105,31 @@ Complex<R> sqrt(Complex<R> z) {
                    : Complex<R>{minor, copysign(major, z.im)};
 }
 
+/// factor exp(z), whose parts may fit where its length does not.
+template <class R>
+Complex<R> huge_exp(Complex<R> z, R factor) {
+  const R root = exp(z.re / 2);
+  return {root * (factor * cos(z.im)) * root,
+          times_unless_zero(root, times_unless_zero(root, factor * sin(z.im)))};
+}
+
+template <class R>
+Complex<R> sinh(Complex<R> z) {
+  if (isinf(cosh(z.re))) return huge_exp(z.re > 0 ? z : negative(z), sign(z.re) / 2);
+  return {sinh(z.re) * cos(z.im), times_unless_zero(cosh(z.re), sin(z.im))};
+}
+
+template <class R>
+Complex<R> cosh(Complex<R> z) {
+  if (isinf(cosh(z.re))) return huge_exp(z.re > 0 ? z : negative(z), R(0.5));
+  return {cosh(z.re) * cos(z.im), times_unless_zero(sinh(z.re), sin(z.im))};
+}
+
 template <class R>
 Complex<R> exp(Complex<R> z) {
   const R length = exp(z.re);
   if (length == 0 && !isfinite(z.im)) return {0, 0};
+  if (isinf(length)) return huge_exp(z, R(1));
   return {length * cos(z.im), times_unless_zero(length, sin(z.im))};
 }
 
@@ -201,8 +223,6 @@ Complex<R> arctanh(Complex<R> z) {
 CUSK_UNARY(exp2, Complex<R>, {exp2(z.re) * cos(z.im * ln2<R>), times_unless_zero(exp2(z.re), sin(z.im * ln2<R>))})
 CUSK_UNARY(log2, Complex<R>, {log(z).re / ln2<R>, angle(z) / ln2<R>})
 CUSK_UNARY(log10, Complex<R>, {log(z).re / ln10<R>, angle(z) / ln10<R>})
-CUSK_UNARY(sinh, Complex<R>, {sinh(z.re) * cos(z.im), times_unless_zero(cosh(z.re), sin(z.im))})
-CUSK_UNARY(cosh, Complex<R>, {cosh(z.re) * cos(z.im), times_unless_zero(sinh(z.re), sin(z.im))})
 CUSK_UNARY(sin, Complex<R>, over_i(sinh(times_i(z))))
 CUSK_UNARY(cos, Complex<R>, cosh(times_i(z)))
 CUSK_UNARY(tan, Complex<R>, over_i(tanh(times_i(z))))

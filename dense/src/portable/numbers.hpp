@@ -22,6 +22,10 @@ template <class R>
 struct Complex {
   R re;
   R im;
+
+  // For users' kernels.
+  R real() const { return re; }
+  R imag() const { return im; }
 };
 
 template <class A, class B>
@@ -53,7 +57,7 @@ To from_bytes(const From& from) {
 #ifdef __CUDACC_RTC__
   memcpy(&to, &from, sizeof to);
 #else
-  __builtin_memcpy(&to, &from, sizeof to);
+  __builtin_memcpy(&to, &from, sizeof(To));
 #endif
   return to;
 }

@@ -35,7 +35,14 @@ struct RootMean : Sum<T> {
 template <class T>
 struct Product : Sum<T> {
   static T identity() { return cast<T>(1); }
-  static T merge(T a, T b) { return multiply(a, b); }
+  static T merge(T a, T b) {
+    if constexpr (is_complex<T>) {
+      // The identity's zero would turn an infinity into NaN.
+      if (equal(a, identity())) return b;
+      if (equal(b, identity())) return a;
+    }
+    return multiply(a, b);
+  }
 };
 
 template <class T>

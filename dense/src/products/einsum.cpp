@@ -129,6 +129,7 @@ void contract_one_pair(std::vector<Labelled>& terms, const std::string& output,
 
 UntypedArray einsum(std::string_view subscripts, const Arrays& operands, DType dtype) {
   std::vector<int> ndims;
+  ndims.reserve(operands.size());
   for (const UntypedArray& operand : operands) ndims.push_back(operand.shape.size());
   const Subscripts parsed = parse_subscripts(subscripts, ndims);
   const Extents extents = extents_of(parsed, operands);

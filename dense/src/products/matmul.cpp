@@ -91,12 +91,14 @@ void multiply_batches(const UntypedArray& a, const UntypedArray& b, const Untype
   }
 }
 
-// A product with a vector is bound by memory, where a fused sum is as fast as BLAS.
+// A product with a vector is bound by memory, where a fused sum is as fast as BLAS. Tiny matrices
+// would each fill a corner of one of cuBLAS's tiles.
 UntypedArray multiply_matrices(const UntypedArray& a, const UntypedArray& b, const Shape& batch,
                                bool tf32) {
   const DType dtype = promote(a.dtype, b.dtype);
   const auto [least, most] = std::minmax({a.shape[-2], a.shape[-1], b.shape[-1]});
-  if (!is_inexact(dtype) || least < 2 || most > INT32_MAX || product_of(batch) == 0) {
+  const bool is_tiny = most <= 8 && a.buffer.device().is_cuda();
+  if (!is_inexact(dtype) || least < 2 || is_tiny || most > INT32_MAX || product_of(batch) == 0) {
     return sum_of_products(a, b, batch, dtype);
   }
   const UntypedArray c =

@@ -121,8 +121,17 @@ UntypedArray logsumexp(const Term& x, const ReduceOptions& options) {
   }
   const auto if_finite = [](const Term& peak) { return where(apply(Op::isfinite, peak), peak, 0); };
   const UntypedArray peak = max(apply(Op::real, values), {options.axis, true});
-  const UntypedArray total = sum(apply(Op::exp, values - if_finite(peak)), options);
-  return evaluate(cast(apply(Op::log, total) + if_finite(reshape(peak, total.shape)), dtype));
+  const Term shifted = values - if_finite(peak);
+  const auto finish = [&](const Term& logarithm) {
+    return evaluate(cast(logarithm + if_finite(reshape(peak, logarithm.shape())), dtype));
+  };
+  if (dtype.kind == Kind::complex) {
+    return finish(apply(Op::log, sum(apply(Op::exp, shifted), options)));
+  }
+  // The peaks are counted apart, in the imaginary part, so that they do not swallow small terms.
+  const UntypedArray total =
+      sum(where(shifted == 0, std::complex(0.0, 1.0), apply(Op::exp, shifted)), options);
+  return finish(apply(Op::log1p, apply(Op::real, total) + (apply(Op::imag, total) - 1)));
 }
 
 }  // namespace cusk::detail::dense

@@ -11,7 +11,6 @@ namespace cusk::detail::dense {
 namespace {
 
 constexpr int warp = 32;
-constexpr int per_lane = 4;
 
 template <class K>
 using Total = std::conditional_t<std::is_integral_v<K>, K, Wide<K>>;
@@ -55,6 +54,8 @@ struct ScanChunk {
 };
 
 #ifdef __CUDACC__
+
+constexpr int per_lane = 4;
 
 template <class T>
 __device__ __forceinline__ T from_lane(T value, int lane) {

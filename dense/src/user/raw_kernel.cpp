@@ -23,13 +23,19 @@ bool writes(Form form) { return form == Form::pointer || form == Form::view; }
 std::string fault_of(const RawArgument& argument, const RawParameter& parameter) {
   const auto& array = argument.array;
   const std::optional<DType> dtype = array ? array->dtype : argument.dtype;
-  if (array && parameter.form == Form::value) return "is an array, and the kernel takes a value";
-  if (!array && dtype && parameter.form != Form::value) {
+  if ((array || argument.is_pointer) && parameter.form == Form::value) {
+    return "is an array or a pointer, and the kernel takes a value";
+  }
+  if (!array && !argument.is_pointer && dtype && parameter.form != Form::value) {
     return "is a number, and the kernel takes an array";
   }
   if (dtype && parameter.dtype && dtype != parameter.dtype) {
     return fmt::format("is {}, and the kernel takes {}", name_of(*dtype),
                        name_of(*parameter.dtype));
+  }
+  if (dtype && parameter.element_bytes != 0 && dtype->bytes != parameter.element_bytes) {
+    return fmt::format("is {}, and the kernel takes elements of {} bytes", name_of(*dtype),
+                       parameter.element_bytes);
   }
   if (!array) {
     if (argument.bytes == parameter.bytes) return {};
@@ -44,8 +50,9 @@ std::string fault_of(const RawArgument& argument, const RawParameter& parameter)
   return {};
 }
 
-void require_fitting(const std::string& name, const std::vector<RawArgument>& arguments,
-                     const std::vector<RawParameter>& parameters) {
+[[maybe_unused]] void require_fitting(const std::string& name,
+                                      const std::vector<RawArgument>& arguments,
+                                      const std::vector<RawParameter>& parameters) {
   if (arguments.size() != parameters.size()) {
     throw ValueError(
         fmt::format("{} takes {} arguments, not {}", name, parameters.size(), arguments.size()));
@@ -53,6 +60,7 @@ void require_fitting(const std::string& name, const std::vector<RawArgument>& ar
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string fault = fault_of(arguments[i], parameters[i]);
     if (!fault.empty()) throw ValueError(fmt::format("argument {} of {} {}", i + 1, name, fault));
+    if (arguments[i].array && writes(parameters[i].form)) prepare_to_write(*arguments[i].array);
   }
 }
 
@@ -76,7 +84,7 @@ Device device_of(const std::vector<RawArgument>& arguments) {
 }
 
 // A view begins with its pointer, so it serves for either form of parameter.
-StridedView<const std::byte> view_for(const UntypedArray& array, Form form) {
+[[maybe_unused]] StridedView<const std::byte> view_for(const UntypedArray& array, Form form) {
   return view_at<const std::byte>(writes(form) ? array.data() : array.data_to_read(), array);
 }
 

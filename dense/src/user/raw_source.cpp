@@ -12,21 +12,33 @@
 namespace cusk::detail::dense {
 namespace {
 
-const Binary& binary_of(const RawSource& source, int architecture) {
-  const auto has_include = [](const std::string& text) {
-    return text.find("include") != std::string::npos;
-  };
-  return compiled(
-      {.text = fmt::format("#include \"portable/complex_functions.hpp\"\n"
-                           "#include \"cusk/dense/strided_view.hpp\"\n"
-                           "#line 1 \"source\"\n{}\n#include \"gpu/signature.cuh\"\n",
-                           source.text),
-       .options = source.options.options,
-       .names = {"&" + source.name, fmt::format("&{0}::signature<decltype({0}::describe(&{1}))>",
-                                                "cusk::detail::scalar", source.name)},
-       .reads_other_files =
-           has_include(source.text) || std::ranges::any_of(source.options.options, has_include)},
-      architecture);
+// "N=4" of "-DN=4", or nothing for another option.
+std::optional<std::string> definition_in(const std::string& option) {
+  for (const std::string_view flag : {"-D", "--define-macro="}) {
+    if (option.starts_with(flag)) return option.substr(flag.size());
+  }
+  return std::nullopt;
+}
+
+// The user's macros follow our headers, which they would break. So would an older standard.
+const Binary& binary_of(const RawSource& raw, int architecture) {
+  Source source{
+      .text = "#include \"gpu/user.cuh\"\n#include \"gpu/signature.cuh\"\n",
+      .names = {"&" + raw.name, fmt::format("&{0}::signature<decltype({0}::describe(&{1}))>",
+                                            "cusk::detail::scalar", raw.name)},
+      .reads_other_files = raw.text.find("include") != std::string::npos};
+  for (const std::string& option : raw.options.options) {
+    if (const auto macro = definition_in(option)) {
+      const std::size_t equals = macro->find('=');
+      source.text += fmt::format("#define {} {}\n", macro->substr(0, equals),
+                                 equals == std::string::npos ? "1" : macro->substr(equals + 1));
+    } else if (!option.starts_with("-std=") && !option.starts_with("--std=")) {
+      source.options.push_back(option);
+      source.reads_other_files |= option.find("include") != std::string::npos;
+    }
+  }
+  source.text += fmt::format("#line 1 \"source\"\n{}\n", raw.text);
+  return compiled(source, architecture);
 }
 
 dim3 dimensions(const Shape& shape) {
@@ -51,7 +63,8 @@ std::vector<RawParameter> parameters_of(const RawSource& source, int architectur
     const auto kind = static_cast<Kind>(numbers[i + 2]);
     parameters.push_back(
         {static_cast<RawParameter::Form>(numbers[i]), static_cast<std::size_t>(numbers[i + 1]),
-         kind <= Kind::complex ? std::optional(sized(kind, numbers[i + 3])) : std::nullopt});
+         kind <= Kind::complex ? std::optional(sized(kind, numbers[i + 3])) : std::nullopt,
+         static_cast<std::size_t>(numbers[i + 3])});
   }
   return parameters;
 }

@@ -18,6 +18,7 @@ struct RawParameter {
   Form form;
   std::size_t bytes;
   std::optional<DType> dtype;  ///< Of the value or its elements, if that is a number.
+  std::size_t element_bytes;   ///< Zero for void.
 };
 
 struct RawFunction {

@@ -38,7 +38,7 @@ Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x) {
   const LinearOperator<T>& a = setup().a();
   detail::require_vector_for(a.shape(), a.device(), "b", b.untyped(), a.shape(0));
   detail::require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
-  detail::require_writable(x.untyped());
+  detail::prepare_to_write(x.untyped());
 
   // x is written only once b has been read for the last time.
   const bool in_place = x.is_contiguous() && !detail::may_overlap(b.untyped(), x.untyped());

@@ -24,7 +24,7 @@ void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
                    const MatmulOptions<T>& options) {
   require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
   require_vector_for(a.shape(), a.device(), "y", y.untyped(), a.shape(0));
-  require_writable(y.untyped());
+  prepare_to_write(y.untyped());
   const Step step(a.device(), [&] { return "sparse matmul " + to_string(a.shape()); });
   if (y.is_contiguous() && !may_overlap(x.untyped(), y.untyped()) && !overlaps(a, y)) {
     return multiply(a, ascontiguousarray(x), y, options);

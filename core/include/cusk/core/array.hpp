@@ -35,6 +35,9 @@ namespace detail {
 template <class L>
 concept Lazy = std::remove_cvref_t<L>::is_lazy;
 
+template <class K>
+concept IsKey = IsSubscript<std::remove_cvref_t<K>> || ArrayLike<K>;
+
 template <class L, class T>
 concept LazyOf = Lazy<L> &&
     (dtype_of<typename std::remove_cvref_t<L>::value_type>() == dtype_of<T>());
@@ -57,7 +60,9 @@ class Array : public detail::DenseMembers<Array<T>> {
 
   /// Shape (0,), on the CPU.
   Array() = default;
-  ~Array() = default;
+  ~Array() {
+    if (is_frozen()) detail::note_lost_handle();
+  }
 
   Array(const Array& other) : untyped_(other.untyped_) {}
   Array(Array&& other) noexcept : untyped_(other.release()) {}
@@ -120,6 +125,7 @@ class Array : public detail::DenseMembers<Array<T>> {
     release();
   }
 
+  // NOLINTNEXTLINE(performance-noexcept-swap): it throws during a recording
   friend void swap(Array& a, Array& b) {
     a.require_not_frozen();
     b.require_not_frozen();
@@ -153,11 +159,10 @@ class Array : public detail::DenseMembers<Array<T>> {
     return Array(detail::subscript(untyped_, {detail::to_subscript(subscripts)...}));
   }
 
-  /// With <cusk/dense.hpp>: the elements that a mask or arrays of indices select.
-  template <ArrayLike First, ArrayLike... Rest>
-  auto operator()(First&& first, Rest&&... rest) const {
-    return needs_dense_select(untyped_, std::type_identity<T>{}, std::forward<First>(first),
-                              std::forward<Rest>(rest)...);
+  /// With <cusk/dense.hpp>: the same where some keys are masks or arrays of indices.
+  template <detail::IsKey... Keys>
+  requires(ArrayLike<Keys> || ...) auto operator()(Keys&&... keys) const {
+    return needs_dense_select(untyped_, std::type_identity<T>{}, std::forward<Keys>(keys)...);
   }
 
   /// A view where the strides allow one, otherwise a copy. One extent may be -1.

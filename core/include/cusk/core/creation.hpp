@@ -15,6 +15,12 @@ Array<T> empty(const Shape& shape, Device device = Device::current()) {
   return Array<T>(detail::allocate(detail::dtype_of<T>(), shape, device));
 }
 
+// Beats std::empty, which would take the braces for a list.
+template <detail::Element T = double, std::integral I>
+Array<T> empty(std::initializer_list<I> shape, Device device = Device::current()) {
+  return empty<T>(Shape(shape), device);
+}
+
 template <detail::Element T>
 Array<T> full(const Shape& shape, T value, Device device = Device::current()) {
   Array<T> array = empty<T>(shape, device);

@@ -14,8 +14,8 @@ int normalize_axis(std::int64_t axis, int ndim);
 /// Throws ValueError during a recording: `action` would happen once, not at each replay.
 void forbid_in_recording(std::string_view action);
 
-/// Throws ValueError for a view that repeats elements.
-void require_writable(const UntypedArray& array);
+/// Throws ValueError for a view that repeats elements, and announces the write to pending reads.
+void prepare_to_write(const UntypedArray& array);
 
 /// Throws DeviceError, naming both operands, unless the devices are the same.
 void require_same_device(std::string_view name, Device device, std::string_view other_name,

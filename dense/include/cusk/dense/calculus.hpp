@@ -13,7 +13,7 @@
 namespace cusk {
 
 struct DiffOptions {
-  int n = 1;  ///< How many times to take differences.
+  std::int64_t n = 1;  ///< How many times to take differences.
   std::int64_t axis = -1;
 };
 
@@ -61,7 +61,7 @@ auto diff(X&& x, const DiffOptions& options = {}) {
 }
 template <ArrayLike X, std::integral N>
 auto diff(X&& x, N n, std::int64_t axis = -1) {
-  return cusk::diff(std::forward<X>(x), {.n = static_cast<int>(n), .axis = axis});
+  return cusk::diff(std::forward<X>(x), {.n = detail::to_int64(n), .axis = axis});
 }
 
 /// The derivative along one axis, by central differences. `spacing` is a distance, or a

@@ -29,13 +29,17 @@ struct MeshgridOptions {
 
 namespace detail::dense {
 
-UntypedArray arange(std::int64_t start, std::int64_t stop, std::int64_t step, DType, Device);
+UntypedArray arange(std::int64_t start, std::int64_t stop, std::int64_t step, DType dtype,
+                    Device device);
 UntypedArray arange(double start, double stop, double step, DType dtype, Device device);
-UntypedArray linspace(double start, double stop, std::int64_t num, bool endpoint, DType, Device);
-UntypedArray eye(std::int64_t rows, std::int64_t columns, std::int64_t k, DType, Device);
+UntypedArray linspace(double start, double stop, std::int64_t num, bool endpoint, DType dtype,
+                      Device device);
+UntypedArray eye(std::int64_t rows, std::int64_t columns, std::int64_t k, DType dtype,
+                 Device device);
 UntypedArray diag(const UntypedArray& v, std::int64_t k);
 UntypedArray triangle(const Term& m, std::int64_t k, bool lower);
-UntypedArray grid_of(const UntypedArray& values, Shape lengths, int number, const MeshgridOptions&);
+UntypedArray grid_of(const UntypedArray& values, Shape lengths, int number,
+                     const MeshgridOptions& options);
 
 template <class N>
 concept RealNumber = std::is_arithmetic_v<N>;
@@ -91,6 +95,10 @@ auto arange(Start start, Stop stop, Step step = 1, Device device = Device::curre
                                        static_cast<double>(step), dtype_of<Result>(), device));
   }
 }
+template <class T = void, detail::dense::RealNumber Start, detail::dense::RealNumber Stop>
+auto arange(Start start, Stop stop, Device device) {
+  return arange<T>(start, stop, 1, device);
+}
 template <class T = void, detail::dense::RealNumber Stop>
 auto arange(Stop stop, Device device = Device::current()) {
   return arange<T>(0, stop, 1, device);
@@ -101,6 +109,10 @@ Array<T> linspace(double start, double stop, std::int64_t num = 50,
                   const LinspaceOptions& options = {}, Device device = Device::current()) {
   return Array<T>(
       detail::dense::linspace(start, stop, num, options.endpoint, detail::dtype_of<T>(), device));
+}
+template <detail::Element T = double, std::same_as<Device> OnDevice>
+Array<T> linspace(double start, double stop, std::int64_t num, OnDevice device) {
+  return linspace<T>(start, stop, num, {}, device);
 }
 
 /// Ones on the diagonal `k` places above the main one.

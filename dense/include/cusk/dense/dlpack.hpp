@@ -39,6 +39,7 @@ Managed* lend(const Array<T>& array) {
   };
   const UntypedArray& untyped = array.untyped();
   void* data = array.size() > 0 ? untyped.data() : nullptr;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below
   auto* loan = new Loan{{},
                         untyped,
                         {untyped.shape.begin(), untyped.shape.end()},

@@ -58,7 +58,7 @@ auto part_of(X&& x) {
   } else if constexpr (Which == Op::real) {
     return std::forward<X>(x).eval();
   } else {
-    return unary<Which>(std::forward<X>(x)).eval();
+    return Array<const typename CopyOf<X>::value_type>(unary<Which>(std::forward<X>(x)));
   }
 }
 

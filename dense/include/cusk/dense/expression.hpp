@@ -73,18 +73,18 @@ class LazyArray : public DenseMembers<Self> {
 template <class T>
 class [[nodiscard]] Expression : public detail::LazyArray<Expression<T>, T> {
  public:
-  const Shape& shape() const { return term_.shape(); }
+  const Shape& shape() const { return term_.peek().shape(); }
   std::int64_t shape(int axis) const { return shape()[axis]; }
   int ndim() const { return shape().size(); }
-  std::int64_t size() const { return term_.size(); }
-  Device device() const { return term_.device(); }
+  std::int64_t size() const { return term_.peek().size(); }
+  Device device() const { return term_.peek().device(); }
 
   // For cusk's own modules.
   explicit Expression(detail::dense::Term term) : term_(std::move(term)) {}
-  const detail::dense::Term& term() const { return term_; }
+  const detail::dense::Term& term() const { return term_.take(); }
 
  private:
-  detail::dense::Term term_;
+  detail::dense::Deferred term_;
 };
 
 /// An expression's elements in a new array, or an array itself.
@@ -125,9 +125,6 @@ using CopyOf = Array<typename std::remove_cvref_t<A>::value_type>;
 /// A view of A's elements, read-only if they are.
 template <class A>
 using ViewOf = std::remove_cvref_t<decltype(std::declval<A>().eval())>;
-
-template <class A>
-concept IntegerArray = ArrayLike<A> &&(is_integer(dtype<A>));
 
 template <class A>
 concept RealArray = ArrayLike<A> &&(dtype<A>.kind != Kind::complex);

@@ -3,10 +3,13 @@
 // Reading and writing by masks and by arrays of indices.
 
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include <cusk/core/creation.hpp>
 #include <cusk/dense/axis_options.hpp>
 #include <cusk/dense/operators.hpp>
 #include <cusk/dense/shapes.hpp>
@@ -33,24 +36,48 @@ struct AddAtOptions {
 namespace detail::dense {
 
 UntypedArray take(const UntypedArray& a, const Term& indices, const IndexOptions& options);
-void put(const UntypedArray& a, const Term& indices, const Term& values, const IndexOptions&);
-void add_at(const UntypedArray& a, const Term& indices, const Term& values, const AddAtOptions&);
+void put(const UntypedArray& a, const Term& indices, const Term& values,
+         const IndexOptions& options);
+void add_at(const UntypedArray& a, const Term& indices, const Term& values,
+            const AddAtOptions& options);
 UntypedArray flatnonzero(const Term& x);
 Arrays nonzero(const Term& x);
 
-/// One mask, or an array of indices for each of the leading axes.
-struct Selected {
-  UntypedArray array;
-  std::vector<Term> keys;
+using Key = std::variant<Subscript, Term>;
 
+class Selected {
+ public:
+  Selected(const UntypedArray& array, const std::vector<Key>& keys);
+
+  Device device() const { return view_.buffer.device(); }
+  Shape shape() const;
   Term read() const;
   void write(const Term& values) const;
   void update(Op op, const Term& values) const;
+
+ private:
+  bool is_whole_mask_for(const Term& values) const;
+  void write_under_mask(const Term& values) const;
+
+  UntypedArray view_;  ///< After the slices, with the indexed axes together from `first_` on.
+  Deferred values_;
+  int first_ = 0;
+  std::vector<Deferred> keys_;
 };
+
+template <class K>
+Key key_of(K&& key) {
+  if constexpr (ArrayLike<K>) {
+    static_assert(!is_inexact(dtype<K>), "an array is indexed by masks or arrays of integers");
+    return term_of(std::forward<K>(key));
+  } else {
+    return Key(std::in_place_index<0>, to_subscript(key));
+  }
+}
 
 }  // namespace detail::dense
 
-/// What `a(mask)` and `a(rows, columns)` give: read it like an expression, or assign to it.
+/// What `a(mask)` and `a(slice(), columns)` give: read it like an expression, or assign to it.
 ///
 /// It waits, to count the mask or to check the indices, unless a scalar is written under a mask.
 /// Where indices repeat, the last value is written; add_at adds them all.
@@ -77,9 +104,11 @@ class [[nodiscard]] Selection : public detail::LazyArray<Selection<T>, std::remo
   CUSK_ARITHMETIC_OPERATORS(CUSK_UPDATE)
 #undef CUSK_UPDATE
 
-  Shape shape() const { return term().shape(); }
-  std::int64_t size() const { return term().size(); }
-  Device device() const { return selected_.array.buffer.device(); }
+  Shape shape() const { return selected_.shape(); }
+  std::int64_t shape(int axis) const { return shape()[axis]; }
+  int ndim() const { return shape().size(); }
+  std::int64_t size() const { return detail::checked_size(shape(), detail::dense::boolean); }
+  Device device() const { return selected_.device(); }
 
   // For cusk's own modules.
   explicit Selection(detail::dense::Selected selected) : selected_(std::move(selected)) {}
@@ -94,10 +123,7 @@ namespace detail {
 template <class T, class... Keys>
 Selection<T> needs_dense_select(const UntypedArray& array, std::type_identity<T> /*tag*/,
                                 Keys&&... keys) {
-  static_assert((dense::IntegerArray<Keys> && ...) ||
-                    (sizeof...(Keys) == 1 && (ArrayLikeOf<Keys, bool> && ...)),
-                "an array is indexed by one mask, or by arrays of integers");
-  return Selection<T>({array, {dense::term_of(std::forward<Keys>(keys))...}});
+  return Selection<T>({array, {dense::key_of(std::forward<Keys>(keys))...}});
 }
 
 }  // namespace detail
@@ -115,6 +141,12 @@ auto take(A&& a, Indices&& indices, Axis axis) {
   return cusk::take(std::forward<A>(a), std::forward<Indices>(indices), {.axis = axis});
 }
 
+template <ArrayLike A>
+auto take(A&& a, std::initializer_list<std::int64_t> indices, const IndexOptions& options = {}) {
+  const auto listed = asarray(indices, a.device());
+  return cusk::take(std::forward<A>(a), listed, options);
+}
+
 /// Writes the elements that `take` would read; the last of repeated indices counts. Without an
 /// axis, too few values start over, as in NumPy. With one, they are broadcast.
 template <class T, Operand Indices, Operand Values>
@@ -124,6 +156,12 @@ void put(const Array<T>& a, Indices&& indices, Values&& values, const IndexOptio
   require_assignable<T, Values>();
   detail::dense::put(a.untyped(), term_of(std::forward<Indices>(indices)),
                      term_of(std::forward<Values>(values)), options);
+}
+
+template <class T, Operand Values>
+void put(const Array<T>& a, std::initializer_list<std::int64_t> indices, Values&& values,
+         const IndexOptions& options = {}) {
+  cusk::put(a, asarray(indices, a.device()), std::forward<Values>(values), options);
 }
 
 /// numpy.add.at: adds every value, also where indices repeat. The result repeats bit for bit.

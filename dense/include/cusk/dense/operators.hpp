@@ -35,7 +35,10 @@ constexpr void require_updatable() {
   constexpr DType common = promoted<Array<T>, X>;
   require_assignable<T, Array<T>>();
   require_accepted<accepts(Which, common)>();
-  static_assert(category(result_type(Which, common)) <= category(dtype<Array<T>>),
+  constexpr DType result = result_type(Which, common);
+  constexpr DType target = dtype<Array<T>>;
+  static_assert(category(result) <= category(target) &&
+                    (result.kind != Kind::signed_integer || target.kind != Kind::unsigned_integer),
                 "as in NumPy, the result does not fit the target's kind of element: for "
                 "integers, write a.assign(floor_divide(a, b)) or convert with astype");
 }
@@ -59,6 +62,7 @@ constexpr void require_updatable() {
   X(&, bitwise_and) X(|, bitwise_or) X(^, bitwise_xor) X(<<, left_shift) X(>>, right_shift)
 // clang-format on
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): as the built-in operators do
 CUSK_ARITHMETIC_OPERATORS(CUSK_ARITHMETIC)
 
 #undef CUSK_ARITHMETIC

@@ -49,6 +49,16 @@ CUSK_REDUCTION_WITH_AXIS(max, ReduceOptions, dtype<X>)
 CUSK_REDUCTION_WITH_AXIS(argmin, ReduceOptions, int64)
 CUSK_REDUCTION_WITH_AXIS(argmax, ReduceOptions, int64)
 
+// Without these, std::min and std::max would take two arrays.
+template <class T>
+void min(const Array<T>& /*a*/, const Array<T>& /*b*/) {
+  static_assert(sizeof(T) == 0, "min reduces one array; minimum(a, b) compares two");
+}
+template <class T>
+void max(const Array<T>& /*a*/, const Array<T>& /*b*/) {
+  static_assert(sizeof(T) == 0, "max reduces one array; maximum(a, b) compares two");
+}
+
 CUSK_REDUCTION_WITH_AXIS(any, ReduceOptions, boolean)
 CUSK_REDUCTION_WITH_AXIS(all, ReduceOptions, boolean)
 CUSK_REDUCTION_WITH_AXIS(count_nonzero, ReduceOptions, int64)

@@ -63,7 +63,8 @@ UntypedArray flip(const UntypedArray& a, const AxisSelection& axis);
 UntypedArray diagonal(const UntypedArray& a, std::int64_t offset, std::int64_t first_axis,
                       std::int64_t second_axis);
 Arrays split_evenly(const UntypedArray& a, std::int64_t sections, const AxisSelection& axis);
-Arrays split_at(const UntypedArray& a, const std::vector<std::int64_t>& cuts, const AxisSelection&);
+Arrays split_at(const UntypedArray& a, const std::vector<std::int64_t>& cuts,
+                const AxisSelection& axis);
 
 UntypedArray concatenate(Arrays arrays, const AxisSelection& axis);
 UntypedArray stack(Arrays arrays, const AxisSelection& axis);
@@ -215,6 +216,10 @@ template <ArrayLike A>
 auto pad(A&& a, const PadWidth& width, const PadOptions& options = {}) {
   using namespace detail::dense;
   return CopyOf<A>(detail::dense::pad(array_of(std::forward<A>(a)), width, options));
+}
+template <ArrayLike A, std::same_as<PadMode> Mode>
+auto pad(A&& a, const PadWidth& width, Mode mode) {
+  return cusk::pad(std::forward<A>(a), width, PadOptions{.mode = mode});
 }
 
 }  // namespace cusk

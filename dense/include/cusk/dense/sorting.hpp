@@ -25,8 +25,20 @@ struct BincountOptions {
   std::int64_t minlength = 0;
 };
 
+/// `{low, high}`, or by default the least and the greatest value.
+class HistogramRange {
+ public:
+  HistogramRange() = default;
+  HistogramRange(double low, double high) : ends_({low, high}) {}
+
+  const std::optional<std::pair<double, double>>& ends() const { return ends_; }
+
+ private:
+  std::optional<std::pair<double, double>> ends_;
+};
+
 struct HistogramOptions {
-  std::optional<std::pair<double, double>> range{};  ///< The least and greatest value by default.
+  HistogramRange range{};
 };
 
 template <class T>
@@ -95,6 +107,10 @@ Array<std::int64_t> searchsorted(A&& sorted, Values&& values, const SearchOption
   return Array<std::int64_t>(detail::dense::searchsorted(
       term_of(std::forward<A>(sorted)), term_of(std::forward<Values>(values)), options.side));
 }
+template <ArrayLike A, Operand Values, std::same_as<Side> Which>
+Array<std::int64_t> searchsorted(A&& sorted, Values&& values, Which side) {
+  return cusk::searchsorted(std::forward<A>(sorted), std::forward<Values>(values), {.side = side});
+}
 
 /// NaN if there is one, or no element.
 template <ArrayLike X>
@@ -145,6 +161,10 @@ template <detail::dense::RealArray X, Operand Bins = int>
 Histogram<std::int64_t> histogram(X&& x, Bins&& bins = 10, const HistogramOptions& options = {}) {
   return detail::dense::histogram<std::int64_t>(std::forward<X>(x), std::forward<Bins>(bins),
                                                 std::nullopt, options);
+}
+template <detail::dense::RealArray X>
+Histogram<std::int64_t> histogram(X&& x, const HistogramOptions& options) {
+  return cusk::histogram(std::forward<X>(x), 10, options);
 }
 template <detail::dense::RealArray X, Operand Bins, detail::dense::RealArray Weights>
 Histogram<double> histogram(X&& x, Bins&& bins, Weights&& weights,

@@ -23,8 +23,8 @@ class CompileError : public Error {
 };
 
 struct RawKernelOptions {
-  std::vector<std::string>
-      options{};  ///< For NVRTC, such as "-DN=4" or "-I/usr/local/cuda/include".
+  /// For NVRTC, such as "-DN=4" or "-I/usr/local/cuda/include". The language is always C++20.
+  std::vector<std::string> options{};
 };
 
 struct LaunchOptions {
@@ -49,7 +49,8 @@ struct RawArgument {
   bool read_only = false;
   const void* value = nullptr;
   std::size_t bytes = 0;
-  std::optional<DType> dtype{};  ///< Of a value that is a number.
+  std::optional<DType> dtype{};  ///< Of a number, or of what a pointer points to.
+  bool is_pointer = false;
 };
 
 template <class X>
@@ -60,14 +61,17 @@ RawArgument raw_argument(X&& x) {
   } else {
     static_assert(std::is_trivially_copyable_v<Plain>, "a kernel takes arrays and plain values");
     RawArgument argument{.value = &x, .bytes = sizeof(Plain)};
-    if constexpr (Element<Plain>) argument.dtype = dtype_of<Plain>();
+    using Number = std::remove_const_t<std::remove_pointer_t<Plain>>;
+    if constexpr (Element<Number>) argument.dtype = dtype_of<Number>();
+    argument.is_pointer = std::is_pointer_v<Plain>;
     return argument;
   }
 }
 
 std::shared_ptr<const UserFunction> define(DType result, const std::vector<DType>& types,
                                            const std::vector<std::string>& names,
-                                           const std::string& body, const ElementwiseOptions&);
+                                           const std::string& body,
+                                           const ElementwiseOptions& options);
 Term call(const std::shared_ptr<const UserFunction>& function, const std::vector<Term>& arguments);
 
 template <class T>
@@ -107,7 +111,7 @@ class RawKernel {
 
   /// Launches on the current stream of the arrays' device. A pointer parameter takes a contiguous
   /// array, and a StridedView any. Throws ValueError unless the arguments match the parameters in
-  /// number, size and element type.
+  /// number, size and element type; a `void*` takes any element.
   template <class... Arguments>
   void launch(const LaunchOptions& options, Arguments&&... arguments) const {
     launch_with(options, {detail::dense::raw_argument(std::forward<Arguments>(arguments))...});

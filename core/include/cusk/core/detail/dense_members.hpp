@@ -60,11 +60,33 @@ using AxisList = std::initializer_list<std::int64_t>;
   CUSK_REDUCTION_MEMBER(name, Options, const&) CUSK_REDUCTION_MEMBER(name, Options, &&)
 #define CUSK_PLAIN_MEMBERS(name) CUSK_PLAIN_MEMBER(name, const&) CUSK_PLAIN_MEMBER(name, &&)
 
+// Braces deduce no type, so a member that takes options names them. Only dense can define this.
+template <class Self>
+struct DenseOptions;
+
+#define CUSK_OPTIONS_MEMBER(name, Options, qualifier)                       \
+  template <class S = Self>                                                 \
+  auto name(const typename DenseOptions<S>::Options& options) qualifier {   \
+    return needs_dense_##name(static_cast<Self qualifier>(*this), options); \
+  }
+#define CUSK_OPERAND_MEMBER(name, Options, qualifier)                                           \
+  template <class X, class S = Self>                                                            \
+  auto name(X&& x, const typename DenseOptions<S>::Options& options) qualifier {                \
+    return needs_dense_##name(static_cast<Self qualifier>(*this), std::forward<X>(x), options); \
+  }
+#define CUSK_MEMBERS_WITH_OPTIONS(qualifier)                                                    \
+  CUSK_OPTIONS_MEMBER(cumsum, Axis, qualifier)                                                  \
+  CUSK_OPTIONS_MEMBER(cumprod, Axis, qualifier) CUSK_OPTIONS_MEMBER(squeeze, Axis, qualifier)   \
+      CUSK_OPTIONS_MEMBER(argsort, Sort, qualifier) CUSK_OPERAND_MEMBER(take, Index, qualifier) \
+          CUSK_OPERAND_MEMBER(repeat, Axis, qualifier)
+
 /// Makes `x.sum(1)` mean `sum(x, 1)`, for arrays and expressions alike.
 template <class Self>
 class DenseMembers {
  public:
   CUSK_DENSE_MEMBERS(CUSK_REDUCTION_MEMBERS, CUSK_PLAIN_MEMBERS)
+  CUSK_MEMBERS_WITH_OPTIONS(const&)
+  CUSK_MEMBERS_WITH_OPTIONS(&&)
 
   template <class U>
   auto astype() const& {
@@ -80,6 +102,9 @@ class DenseMembers {
 #undef CUSK_PLAIN_MEMBER
 #undef CUSK_REDUCTION_MEMBERS
 #undef CUSK_PLAIN_MEMBERS
+#undef CUSK_OPTIONS_MEMBER
+#undef CUSK_OPERAND_MEMBER
+#undef CUSK_MEMBERS_WITH_OPTIONS
 #undef CUSK_DENSE_MEMBERS
 
 }  // namespace cusk::detail

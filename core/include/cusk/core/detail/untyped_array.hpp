@@ -58,6 +58,9 @@ void require_one_element(const UntypedArray& array);
 /// Tells one recording from another; zero if this thread is not recording.
 std::uint32_t recording_number() noexcept;
 
+/// A handle from outside the recording was destroyed in it, which a destructor cannot throw for.
+void note_lost_handle() noexcept;
+
 void print(std::ostream& out, const UntypedArray& array);
 
 }  // namespace cusk::detail

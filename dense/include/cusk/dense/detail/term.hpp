@@ -36,6 +36,22 @@ class Term {
   std::shared_ptr<const Node> node_;
 };
 
+/// A term in a user's hands. It is evaluated early if this thread is about to write to its arrays,
+/// because the compiler cannot refuse a named expression in a return statement.
+class Deferred {
+ public:
+  explicit Deferred(Term term);
+
+  const Term& peek() const;
+
+  /// For use at once: later writes are no longer watched.
+  const Term& take() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
 Term apply(Op op, const Term& x);
 Term apply(Op op, const Term& a, const Term& b);
 Term where(const Term& condition, const Term& a, const Term& b);
