@@ -14,6 +14,10 @@ void first_use();
 
 void products(double bandwidth);
 
+void sparse_algebra(double bandwidth, const std::filesystem::path& cupy_log);
+
+void sparse_scaling();
+
 void cg(double bandwidth, const std::filesystem::path& cupy_log);
 
 void cg_memory();

@@ -10,7 +10,8 @@
 #include "timing.hpp"
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> all{"first-use", "arrays", "products", "cg", "memory"};
+  const std::vector<std::string> all{"first-use", "arrays", "products", "sparse",
+                                     "scaling",   "cg",     "memory"};
   std::vector<std::string> groups = all;
   std::string cupy_log;
   CLI::App app("Times cusk, cuSPARSE and a device copy in one run. Times are in ms.");
@@ -26,6 +27,8 @@ int main(int argc, char** argv) try {
     if (group == "first-use") bench::first_use();
     if (group == "arrays") bench::arrays(bandwidth, cupy_log);
     if (group == "products") bench::products(bandwidth);
+    if (group == "sparse") bench::sparse_algebra(bandwidth, cupy_log);
+    if (group == "scaling") bench::sparse_scaling();
     if (group == "cg") bench::cg(bandwidth, cupy_log);
     if (group == "memory") bench::cg_memory();
     std::fflush(stdout);

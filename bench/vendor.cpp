@@ -1,8 +1,10 @@
 #include "vendor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
+#include <type_traits>
 
 #include <cusparse.h>
 
@@ -57,62 +59,87 @@ std::optional<SlicedEll> to_sliced_ell(const Csr<double>& a) {
   return SlicedEll{cusk::asarray(offsets), cusk::asarray(columns), cusk::asarray(values)};
 }
 
-struct Product {
-  Product() = default;
-  Product(const Product&) = delete;
-  Product& operator=(const Product&) = delete;
-  ~Product() {
-    cusparseDestroyDnVec(x);
-    cusparseDestroyDnVec(y);
-    if (a != nullptr) cusparseDestroySpMat(a);
-    cusparseDestroy(handle);
-  }
+template <class Handle>
+using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
-  template <class Routine, class Last>
-  void call(Routine routine, Last last) const {
-    check(routine(handle, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, a, x, &zero, y, CUDA_R_64F,
-                  algorithm, last));
-  }
+template <class Handle, class Destroy, class... Parameters, class... Arguments>
+Owned<Handle> create(cusparseStatus_t (*make)(Handle*, Parameters...), Destroy destroy,
+                     Arguments... arguments) {
+  Handle handle = nullptr;
+  check(make(&handle, arguments...));
+  return {handle, destroy};
+}
 
-  cusparseHandle_t handle = nullptr;
-  cusparseConstSpMatDescr_t a = nullptr;
-  cusparseDnVecDescr_t x = nullptr;
-  cusparseDnVecDescr_t y = nullptr;
-  cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_SELL_ALG1;
-  std::optional<SlicedEll> sliced;
-  cusk::Buffer work;
-};
+Owned<cusparseHandle_t> new_handle() {
+  auto handle = create(cusparseCreate, cusparseDestroy);
+  check(cusparseSetStream(handle.get(), cusk::Stream::current().native()));
+  return handle;
+}
+
+auto describe(const Csr<double>& a) {
+  return create(cusparseCreateConstCsr, cusparseDestroySpMat, a.shape(0), a.shape(1), a.nnz(),
+                a.indptr().data(), a.indices().data(), a.data().data(), CUSPARSE_INDEX_32I,
+                CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
+}
+
+auto describe(const Csr<double>& a, const SlicedEll& ell) {
+  return create(cusparseCreateConstSlicedEll, cusparseDestroySpMat, a.shape(0), a.shape(1), a.nnz(),
+                ell.values.size(), slice_rows, ell.offsets.data(), ell.columns.data(),
+                ell.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                CUDA_R_64F);
+}
+
+auto describe_vector(const Array<double>& x) {
+  return create(cusparseCreateDnVec, cusparseDestroyDnVec, x.size(), x.data(), CUDA_R_64F);
+}
+
+auto describe_matrix(const Array<double>& x) {
+  const bool by_rows = x.is_contiguous();
+  return create(cusparseCreateDnMat, cusparseDestroyDnMat, x.shape(0), x.shape(1),
+                x.shape(by_rows ? 1 : 0), x.data(), CUDA_R_64F,
+                by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
+}
 
 }  // namespace
 
 std::function<void()> vendor_product(VendorAlgorithm algorithm, const Csr<double>& a,
                                      const Array<double>& x, const Array<double>& y) {
-  const auto product = std::make_shared<Product>();
-  check(cusparseCreate(&product->handle));
-  check(cusparseSetStream(product->handle, cusk::Stream::current().native()));
-  check(cusparseCreateDnVec(&product->x, x.size(), x.data(), CUDA_R_64F));
-  check(cusparseCreateDnVec(&product->y, y.size(), y.data(), CUDA_R_64F));
+  std::optional<SlicedEll> sliced;
+  auto chosen =
+      algorithm == VendorAlgorithm::csr_fast ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
   if (algorithm == VendorAlgorithm::sliced_ell) {
-    product->sliced = to_sliced_ell(a);
-    if (!product->sliced) return nullptr;
-    const SlicedEll& ell = *product->sliced;
-    check(cusparseCreateConstSlicedEll(&product->a, a.shape(0), a.shape(1), a.nnz(),
-                                       ell.values.size(), slice_rows, ell.offsets.data(),
-                                       ell.columns.data(), ell.values.data(), CUSPARSE_INDEX_32I,
-                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-  } else {
-    product->algorithm =
-        algorithm == VendorAlgorithm::csr_fast ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
-    check(cusparseCreateConstCsr(&product->a, a.shape(0), a.shape(1), a.nnz(), a.indptr().data(),
-                                 a.indices().data(), a.data().data(), CUSPARSE_INDEX_32I,
-                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    sliced = to_sliced_ell(a);
+    if (!sliced) return nullptr;
+    chosen = CUSPARSE_SPMV_SELL_ALG1;
   }
+  const auto call = [handle = new_handle(), matrix = sliced ? describe(a, *sliced) : describe(a),
+                     in = describe_vector(x), out = describe_vector(y),
+                     chosen](auto routine, auto last) {
+    check(routine(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix.get(), in.get(),
+                  &zero, out.get(), CUDA_R_64F, chosen, last));
+  };
   std::size_t bytes = 0;
-  product->call(cusparseSpMV_bufferSize, &bytes);
-  product->work = cusk::Buffer(bytes);
-  void* work = product->work.data();
-  if (!product->sliced) product->call(cusparseSpMV_preprocess, work);
-  return [product, work] { product->call(cusparseSpMV, work); };
+  call(cusparseSpMV_bufferSize, &bytes);
+  const cusk::Buffer work(bytes);
+  if (!sliced) call(cusparseSpMV_preprocess, work.data());
+  return [call, sliced, work, address = work.data()] { call(cusparseSpMV, address); };
+}
+
+std::function<void()> vendor_columns_product(int algorithm, const Csr<double>& a,
+                                             const Array<double>& x, const Array<double>& y) {
+  constexpr std::array algorithms{CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2,
+                                  CUSPARSE_SPMM_CSR_ALG3};
+  const auto call = [handle = new_handle(), matrix = describe(a), in = describe_matrix(x),
+                     out = describe_matrix(y),
+                     chosen = algorithms.at(algorithm - 1)](auto routine, auto last) {
+    check(routine(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                  &one, matrix.get(), in.get(), &zero, out.get(), CUDA_R_64F, chosen, last));
+  };
+  std::size_t bytes = 0;
+  call(cusparseSpMM_bufferSize, &bytes);
+  const cusk::Buffer work(bytes);
+  call(cusparseSpMM_preprocess, work.data());
+  return [call, work, address = work.data()] { call(cusparseSpMM, address); };
 }
 
 }  // namespace bench

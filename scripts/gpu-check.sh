@@ -121,6 +121,7 @@ run_benchmarks() {
         bench first-use
         ;;
       arrays) bench_beside_cupy arrays arrays rest ;;
+      sparse) bench_beside_cupy sparse rest ;;
       cg) bench_beside_cupy cg krylov ;;
       *) bench "$group" ;;
     esac
@@ -145,7 +146,7 @@ run() {
     case $step in
       tests) run_tests ;;
       sanitize) run_sanitizers ;;
-      bench) run_benchmarks first-use arrays products cg memory ;;
+      bench) run_benchmarks first-use arrays products sparse scaling cg memory ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;
     esac

@@ -1,23 +1,51 @@
 cusk_module(sparse
   DEPENDS core
   SOURCES
-    src/formats/coo.cpp
-    src/formats/csr.cpp
+    src/assembly/assembly.cpp
+    src/formats/convert.cpp
     src/formats/validate.cpp
     src/gallery/gallery.cpp
+    src/graphs/cuthill_mckee.cpp
     src/packed/packed.cpp
     src/product/matmul.cpp
+    src/spgemm/plan.cpp
+    src/triangular/triangular.cpp
   KERNELS
-    src/formats/compress_kernels.cpp
+    src/algebra/entrywise_kernels.cpp
+    src/algebra/parts_kernels.cpp
+    src/algebra/reduction_kernels.cpp
+    src/algebra/select_kernels.cpp
+    src/assembly/dirichlet_kernels.cpp
+    src/construct/diags_kernels.cpp
+    src/construct/kron_kernels.cpp
+    src/construct/stack_kernels.cpp
+    src/formats/block_kernels.cpp
+    src/formats/dense_kernels.cpp
     src/formats/inspect_kernels.cpp
     src/gallery/elasticity_kernels.cpp
     src/gallery/grid_kernels.cpp
     src/gallery/hashed_kernels.cpp
     src/gallery/tetrahedra_kernels.cpp
+    src/graphs/coloring_kernels.cpp
+    src/graphs/components_kernels.cpp
+    src/packed/block_kernels.cpp
     src/packed/panel_kernels.cpp
     src/packed/pattern_kernels.cpp
     src/packed/value_kernels.cpp
+    src/product/columns_kernels.cpp
     src/product/csr_kernels.cpp
     src/product/packed_kernels.cpp
+    src/spgemm/bins_kernels.cpp
+    src/spgemm/heavy_kernels.cpp
+    src/spgemm/numeric_kernels.cpp
+    src/spgemm/symbolic_kernels.cpp
+    src/structure/compress_kernels.cpp
+    src/structure/indices_kernels.cpp
+    src/structure/patterns_kernels.cpp
+    src/structure/values_kernels.cpp
   CUDA
-    src/product/csr_tiles.cu)
+    src/product/csr_tiles.cu
+    src/triangular/substitution_gpu.cpp)
+if(CUSK_WITH_CUDA)
+  target_link_libraries(cusk_sparse PRIVATE CUDA::cusparse)
+endif()

@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(cusk_test_support STATIC)
-cusk_sources(cusk_test_support SOURCES support/files.cpp support/main.cpp support/matrices.cpp)
+cusk_sources(cusk_test_support SOURCES support/files.cpp support/main.cpp support/matrices.cpp
+                                       sparse/samples.cpp)
 target_include_directories(cusk_test_support PUBLIC .)
 target_link_libraries(cusk_test_support PUBLIC cusk::sparse cusk_reference GTest::gtest)
 
@@ -38,7 +39,11 @@ cusk_test(dense LINK cusk_dense_samples
           dense/shapes_test.cpp dense/sorting_test.cpp dense/user_kernels_test.cpp)
 add_test(NAME dense.misuse COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dense/misuse.sh
                                    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
-cusk_test(sparse SOURCES sparse/formats_test.cpp sparse/gallery_test.cpp sparse/product_test.cpp)
+cusk_test(sparse LINK cusk_sparse_internal
+  SOURCES sparse/algebra_test.cpp sparse/assembly_test.cpp sparse/construct_test.cpp
+          sparse/convert_test.cpp sparse/formats_test.cpp sparse/gallery_test.cpp
+          sparse/graphs_test.cpp sparse/product_test.cpp sparse/spgemm_test.cpp
+          sparse/triangular_test.cpp)
 cusk_test(linalg LINK cusk::linalg
   SOURCES linalg/cg_test.cpp linalg/failure_test.cpp linalg/reuse_test.cpp)
 cusk_test(io LINK cusk::io SOURCES io/read_test.cpp io/write_test.cpp)

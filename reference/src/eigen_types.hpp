@@ -15,6 +15,15 @@ inline Eigen::Map<const Eigen::VectorXcd> as_eigen(const Vector& x) {
   return {x.data(), static_cast<Eigen::Index>(x.size())};
 }
 
+inline Matrix to_matrix(EigenSparse a) {
+  a.makeCompressed();
+  return {a.rows(),
+          a.cols(),
+          {a.outerIndexPtr(), a.outerIndexPtr() + a.rows() + 1},
+          {a.innerIndexPtr(), a.innerIndexPtr() + a.nonZeros()},
+          {a.valuePtr(), a.valuePtr() + a.nonZeros()}};
+}
+
 inline Vector to_vector(const Eigen::VectorXcd& x) { return {x.begin(), x.end()}; }
 
 }  // namespace reference

@@ -11,11 +11,7 @@ Matrix from_triplets(std::int64_t rows, std::int64_t columns,
   for (const Triplet& t : triplets) entries.emplace_back(t.row, t.column, t.value);
   EigenSparse a(rows, columns);
   a.setFromTriplets(entries.begin(), entries.end());
-  return {rows,
-          columns,
-          {a.outerIndexPtr(), a.outerIndexPtr() + rows + 1},
-          {a.innerIndexPtr(), a.innerIndexPtr() + a.nonZeros()},
-          {a.valuePtr(), a.valuePtr() + a.nonZeros()}};
+  return to_matrix(a);
 }
 
 Vector diagonal(const Matrix& a, std::int64_t k) {

@@ -13,11 +13,12 @@ std::optional<cusk::linalg::Solver<double>> early_solver;
 int main() try {
   const auto a = cusk::sparse::gallery::poisson5(8);
   static cusk::linalg::Solver<double> late_solver(a);
+  static const cusk::sparse::TriangularSolver triangle(a);
   static const cusk::Stream stream;
   early_solver.emplace(a);
   solution = cusk::zeros<double>(64);
   static const auto square = matmul(cusk::eye(64), cusk::eye(64));
-  const auto b = matmul(a, square.sum(0));
+  const auto b = triangle.solve(square.sum(0));
   const cusk::StreamScope scope(stream);
   return early_solver->solve(b, solution).converged() && late_solver.solve(b, solution).converged()
              ? 0

@@ -23,6 +23,7 @@ TEST(Interop, WorkFollowsTheCallersKernelOnItsStream) {
   const std::int64_t n = 1'000'000;
   const auto a = to_device<double>(tridiagonal(n));
   const sparse::Packed packed(a);
+  const sparse::TriangularSolver halving(sparse::eye(n) * 2);
   void* memory = nullptr;
   ASSERT_EQ(cudaMalloc(&memory, n * sizeof(double)), cudaSuccess);
   cudaStream_t stream = new_non_blocking_stream();
@@ -41,6 +42,9 @@ TEST(Interop, WorkFollowsTheCallersKernelOnItsStream) {
     for (int round = 0; round < 2; ++round) {
       check(a);
       check(packed);
+      x.assign(not_a_number);
+      slow_fill(static_cast<double*>(memory), n, 1, stream);
+      EXPECT_TRUE(halving.solve(x).to_vector() == std::vector<double>(n, 0.5));
     }
   }
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);

@@ -8,6 +8,7 @@
 #include <cusk/io.hpp>
 
 #include "linalg/systems.hpp"
+#include "sparse/graph_checks.hpp"
 
 namespace {
 
@@ -66,6 +67,61 @@ TEST_F(RealFiles, MatricesMatchTheReferenceAndTheCatalogue) {
     double squares = 0;
     for (const Complex value : a.data) squares += std::norm(value);
     EXPECT_NEAR(std::sqrt(squares) / std::stod(row.at("frobenius")), 1, 1e-11);
+  }
+}
+
+// Each entry within the rounding of its own sum, which `sizes` gives in magnitudes.
+testing::AssertionResult is_rounded(const Matrix& actual, const Matrix& exact,
+                                    const Matrix& sizes) {
+  if (actual.indptr != exact.indptr || actual.indices != exact.indices) {
+    return testing::AssertionFailure() << "the patterns differ";
+  }
+  for (std::size_t k = 0; k < exact.data.size(); ++k) {
+    if (!(std::abs(actual.data[k] - exact.data[k]) <=
+          64 * epsilon<double> * sizes.data[k].real())) {
+      return testing::AssertionFailure() << "entry " << k << " is " << actual.data[k];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+template <class T>
+void expect_right_triangular_solve(const Csr<T>& a) {
+  auto lower = tril(a);
+  lower.setdiag(T(2 * norm(a, infinity).item()));
+  const auto b = to_device<T>(Random().vector(a.shape(0)));
+  const Vector x = reference::solve_triangular(to_reference(lower), to_reference(b), true, false);
+  EXPECT_TRUE(same_matrix(from_dense(a.shape(0), to_reference(spsolve_triangular(lower, b))),
+                          from_dense(a.shape(0), x), 1e-14));
+}
+
+template <class T>
+void expect_right_algebra(const Matrix& host) {
+  const auto a = to_device<T>(host);
+  const Matrix adjoint = reference::conjugate(reference::transpose(host));
+  EXPECT_MATRIX(a.adjoint(), adjoint);
+  EXPECT_MATRIX(a.to_csc().to_coo().to_bsr({1, 1}).to_csr(), host);
+  EXPECT_MATRIX(triu(a, 1), reference::triangle(host, 1, false));
+  EXPECT_MATRIX(sparse::vstack({a(slice(7)), a(slice(7, none))}), host);
+  EXPECT_TRUE(
+      is_rounded(to_reference(matmul(a.adjoint(), a)), reference::matmul(adjoint, host),
+                 reference::matmul(reference::magnitudes(adjoint), reference::magnitudes(host))));
+  EXPECT_NEAR(norm(a, infinity).item() / std::ranges::max(reference::row_norms(host, 1)), 1, 1e-14);
+  if (host.rows != host.columns) return;
+  const Matrix skew = reference::add(host, reference::scale(-1, adjoint));
+  EXPECT_MATRIX(a - a.adjoint(), skew);
+  EXPECT_MATRIX(multiply(a, a.adjoint()), reference::multiply_entries(host, adjoint), 1e-15);
+  EXPECT_EQ(is_hermitian(a), reference::without_zeros(skew).data.empty());
+  expect_right_graph_routines(a);
+  expect_right_triangular_solve(a);
+}
+
+TEST_F(RealFiles, SparseAlgebraMatchesTheReference) {
+  for (const Row& row : catalogue()) {
+    SCOPED_TRACE(row.at("file"));
+    const auto check =
+        row.at("field") == "complex" ? expect_right_algebra<Complex> : expect_right_algebra<double>;
+    check(reference::read_matrix_market(path_of(row)));
   }
 }
 

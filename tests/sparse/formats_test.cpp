@@ -31,6 +31,7 @@ TYPED_TEST(Formats, RepeatsAreSummed) {
                      .to_csr();
   EXPECT_TRUE(same_matrix(to_reference(a), {3, 3, {0, 1, 2, 3}, {0, 2, 1}, {3, 3, 4}}));
   EXPECT_EQ(to_reference(a.diagonal()), (Vector{3, 0, 0}));
+  EXPECT_NEAR(norm(a).item(), 5.830951894845, 1e-12 + 4 * epsilon<TypeParam>);
 }
 
 template <class T, class Index>
@@ -119,7 +120,7 @@ TEST(Csr, BorrowNamesTheFirstOffendingPosition) {
   EXPECT_ERROR(ValueError, "indptr[0] = 1", borrow({1, 2, 2, 3}, {1, 2, 0}));
   EXPECT_ERROR(ValueError, "indptr[2] = 1 follows 2", borrow({0, 2, 1, 3}, {1, 2, 0}));
   EXPECT_ERROR(ValueError, "must end at the number of entries, 3", borrow({0, 2, 2, 9}, {1, 2, 0}));
-  EXPECT_ERROR(ShapeError, "needs (4,)", borrow({0, 2, 3}, {1, 2, 0}));
+  EXPECT_ERROR(ShapeError, "3 rows need 4", borrow({0, 2, 3}, {1, 2, 0}));
   EXPECT_ERROR(IndexError, "indices[1] = 3", borrow({0, 2, 2, 3}, {1, 3, 0}));
   EXPECT_ERROR(ValueError, "indices[1] = 1 follows 2", borrow({0, 2, 2, 3}, {2, 1, 0}));
   EXPECT_ERROR(ValueError, "indices[1] = 1 follows 1", borrow({0, 2, 2, 3}, {1, 1, 0}));

@@ -1,6 +1,8 @@
 #include <functional>
 #include <map>
 
+#include <reference/sparse_algebra.hpp>
+
 #include "support/matrices.hpp"
 
 namespace {
@@ -26,12 +28,19 @@ Matrix random_matrix(int64_t rows, int64_t columns, int64_t reach,
   return reference::from_triplets(rows, columns, triplets);
 }
 
+Matrix in_blocks(const Matrix& a, int64_t size) {
+  return reference::kron(a, from_dense(size, Random().vector(size * size)));
+}
+
 // Between them they take every path of both layouts.
 const std::map<std::string, Matrix>& patterns() {
   const auto always = [](int64_t length) { return [length](int64_t) { return length; }; };
   static const std::map<std::string, Matrix> all{
       {"shared diagonals", reference::gallery("convdiff7", 13)},
       {"blocks", reference::gallery("elasticity", 5)},
+      {"blocks of 2", in_blocks(random_matrix(333, 200'000, 200'000, always(3)), 2)},
+      {"blocks of 5", in_blocks(random_matrix(301, 301, 40, always(11)), 5)},
+      {"blocks of 8", in_blocks(tridiagonal(70), 8)},
       {"one-byte deltas", random_matrix(1001, 1001, 40, always(9))},
       {"two-byte deltas", random_matrix(1001, 30'000, 9000, [](int64_t i) { return 15 + i % 4; })},
       {"four-byte deltas", random_matrix(333, 200'000, 200'000, always(3))},
@@ -111,6 +120,64 @@ TYPED_TEST(Product, MatchesTheReference) {
   }
 }
 
+template <class T, class Index>
+void expect_right_columns(const Matrix& pattern, int64_t columns) {
+  Random random;
+  const auto a = to_device<T, Index>(pattern);
+  const auto x =
+      to_device<T>(random.vector(pattern.columns * columns)).reshape({pattern.columns, columns});
+  const auto start =
+      to_device<T>(random.vector(pattern.rows * columns)).reshape({pattern.rows, columns});
+  const MatmulOptions<T> options{.alpha = narrow<T>({-1.5, 0.5}), .beta = narrow<T>({0.25, 2})};
+  const auto by_columns = [](const Array<T>& m) { return m.transpose().copy().transpose(); };
+  const auto plain = matmul(a, x);
+  const auto packed = matmul(Packed(a), x);
+  const auto added = start.copy();
+  const auto turned = by_columns(start);
+  matmul(a, x, added, options);
+  matmul(a, by_columns(x), turned, options);
+  EXPECT_EQ(plain.shape(), start.shape());
+  EXPECT_EQ(matmul(a, x).to_vector(), plain.to_vector());
+  for (int64_t j = 0; j < columns; ++j) {
+    const Vector before = to_reference(start(slice(), j));
+    EXPECT_TRUE(is_product(plain(slice(), j), a, x(slice(), j)));
+    EXPECT_TRUE(is_product(packed(slice(), j), a, x(slice(), j)));
+    EXPECT_TRUE(is_product(added(slice(), j), a, x(slice(), j), options, before));
+    EXPECT_TRUE(is_product(turned(slice(), j), a, x(slice(), j), options, before));
+  }
+}
+
+TYPED_TEST(Product, WithDenseColumns) {
+  for (const auto& [name, pattern] : patterns()) {
+    SCOPED_TRACE(name);
+    expect_right_columns<TypeParam, std::int32_t>(pattern, 8);
+    expect_right_columns<TypeParam, int64_t>(pattern, 3);
+  }
+  for (const int64_t columns : {0, 1, 2, 4, 6, 20, 37}) {
+    expect_right_columns<TypeParam, int64_t>(patterns().at("long among short rows"), columns);
+  }
+}
+
+TEST(Product, WithColumnsThatOverlapOrAreNotAligned) {
+  const auto a = to_device<double>(from_dense(2, {1, 2, 3, 4}));
+  const auto x = asarray<double>({0, 1, 2, 3, 4})(slice(1, none)).reshape({2, 2});
+  const auto y = full(5, not_a_number)(slice(1, none)).reshape({2, 2});
+  matmul(a, x, y);
+  EXPECT_EQ(to_reference(y), (Vector{7, 10, 15, 22}));
+  matmul(a, x, x.transpose(), {.beta = 1});
+  EXPECT_EQ(to_reference(x), (Vector{8, 17, 13, 26}));
+}
+
+TEST(Product, FromTheLeftAndInOtherFormats) {
+  const auto a = to_device<double>(from_dense(3, {1, 2, 0, 0, 5, 6}));
+  EXPECT_EQ(to_reference(matmul(asarray<double>({1, 10}), a)), (Vector{1, 52, 60}));
+  EXPECT_EQ(to_reference(matmul(asarray<double>({1, 10, 0, 1}).reshape({2, 2}), a)),
+            (Vector{1, 52, 60, 0, 5, 6}));
+  EXPECT_EQ(to_reference(matmul(a.to_coo(), ones<double>(3))), (Vector{3, 11}));
+  EXPECT_EQ(to_reference(matmul(a.to_csc(), ones<double>(3))), (Vector{3, 11}));
+  EXPECT_EQ(to_reference(matmul(Packed(a.to_bsr({2, 1})), ones<double>(3))), (Vector{3, 11}));
+}
+
 TYPED_TEST(Product, ZeroBetaDoesNotReadTheOutput) {
   using T = TypeParam;
   const auto a = to_device<T>(reference::from_triplets(5, 3, {{1, 0, 2}, {1, 2, -1}, {3, 1, 4}}));
@@ -141,12 +208,13 @@ TEST(Product, RefusesMismatchedOperands) {
   EXPECT_ERROR(ShapeError, "x has shape (2,), but a matrix of shape (2, 3) needs (3,)",
                matmul(a, ones<double>(2)));
   EXPECT_ERROR(ShapeError, "y has shape (3,)", matmul(Packed(a), ones<double>(3), ones<double>(3)));
+  EXPECT_ERROR(ShapeError, "x has shape (2, 4)", matmul(a, ones<double>({2, 4})));
   EXPECT_ERROR(ValueError, "broadcast view",
                matmul(a, ones<double>(3), ones<double>(1).broadcast_to(2)));
 }
 
 TEST(Packed, PaddingNeverReadsX) {
-  for (const char* name : {"shared diagonals", "two-byte deltas"}) {
+  for (const char* name : {"shared diagonals", "two-byte deltas", "blocks of 5"}) {
     const auto a = to_device<double>(patterns().at(name));
     const auto x = ones<double>(a.shape(1));
     x(slice(0, none, 13)) = not_a_number;
@@ -163,7 +231,7 @@ TEST(Packed, SharesAndNarrowsColumns) {
     return static_cast<double>(Packed(a).nbytes()) / static_cast<double>(a.nnz());
   };
   EXPECT_LT(bytes_per_entry(sparse::gallery::poisson7(40)), 8.6);
-  EXPECT_LT(bytes_per_entry(sparse::gallery::elasticity(24)), 10.2);
+  EXPECT_LT(bytes_per_entry(sparse::gallery::elasticity(24)), 9.2);
   EXPECT_LT(bytes_per_entry(sparse::gallery::fem15(40)), 11);
   EXPECT_LT(bytes_per_entry(sparse::gallery::powerlaw(20'000)), 12.5);
 }
@@ -195,6 +263,16 @@ TEST(Packed, UpdateNoticesAnotherPattern) {
     ++pattern.indptr[1];
     check();
   }
+}
+
+TEST(Packed, UpdateNoticesABrokenBlock) {
+  Matrix pattern = patterns().at("blocks of 2");
+  Packed packed(to_device<double>(pattern));
+  ++pattern.indices[pattern.indptr[2] - 1];
+  const auto a = to_device<double>(pattern);
+  const auto x = to_device<double>(Random().vector(pattern.columns));
+  packed.update(a);
+  EXPECT_TRUE(is_product(matmul(packed, x), a, x));
 }
 
 TEST(Packed, SplitsRowsThatRangeOverALongVector) {

@@ -139,6 +139,7 @@ void CudaBackend::launch(const void* kernel, const Grid& grid, void** arguments)
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
   config.blockDim = dim3(static_cast<unsigned>(grid.threads));
+  config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = current_stream();
   config.attrs = &overlap;
   config.numAttrs = launches_may_overlap() ? 1 : 0;

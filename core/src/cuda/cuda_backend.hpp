@@ -45,8 +45,8 @@ class CudaBackend final : public Backend {
   void download(void* host, const void* source, std::size_t bytes) override;
   void launch(const void* kernel, const Grid& grid, void** arguments) override;
 
-  bool sort_by_key(std::uint64_t* keys, std::uint64_t* spare_keys, std::int64_t* values,
-                   std::int64_t* spare_values, std::int64_t count, int bits) override;
+  bool sort_by_key(const SortJob<std::uint32_t>& job) override;
+  bool sort_by_key(const SortJob<std::uint64_t>& job) override;
   void exclusive_scan(std::int64_t* values, std::int64_t count) override;
 
   std::function<void()> capture(const std::function<void()>& body, const int* flag) override;

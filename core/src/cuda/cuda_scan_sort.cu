@@ -13,15 +13,27 @@ void CudaBackend::exclusive_scan(std::int64_t* values, std::int64_t count) {
   });
 }
 
-bool CudaBackend::sort_by_key(std::uint64_t* keys, std::uint64_t* spare_keys, std::int64_t* values,
-                              std::int64_t* spare_values, std::int64_t count, int bits) {
-  cub::DoubleBuffer<std::uint64_t> key_pair(keys, spare_keys);
-  cub::DoubleBuffer<std::int64_t> value_pair(values, spare_values);
-  run_cub(device_, "sorting", [&](void* work, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(work, bytes, key_pair, value_pair, count, 0, bits,
-                                           current_stream());
+namespace {
+
+template <class Key>
+bool radix_sort(Device device, cudaStream_t stream, const SortJob<Key>& job) {
+  cub::DoubleBuffer<Key> keys(job.keys, job.spare_keys);
+  cub::DoubleBuffer<typename SortJob<Key>::Value> values(job.values, job.spare_values);
+  run_cub(device, "sorting", [&](void* work, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(work, bytes, keys, values, job.count, 0, job.bits,
+                                           stream);
   });
-  return key_pair.Current() == spare_keys;
+  return keys.Current() == job.spare_keys;
+}
+
+}  // namespace
+
+bool CudaBackend::sort_by_key(const SortJob<std::uint32_t>& job) {
+  return radix_sort(device_, current_stream(), job);
+}
+
+bool CudaBackend::sort_by_key(const SortJob<std::uint64_t>& job) {
+  return radix_sort(device_, current_stream(), job);
 }
 
 }  // namespace cusk::detail

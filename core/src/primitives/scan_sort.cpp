@@ -5,6 +5,23 @@
 #include "runtime/backend.hpp"
 
 namespace cusk::detail {
+namespace {
+
+template <class Key, class Value>
+void sort_pairs(Array<Key>& keys, Array<Value>& values, int bits) {
+  if (keys.size() < 2 || bits == 0) return;
+  const Step step(keys.device(), "sort");
+  auto spare_keys = empty<Key>(keys.shape(), keys.device());
+  auto spare_values = empty<Value>(keys.shape(), keys.device());
+  if (backend(keys.device())
+          .sort_by_key(SortJob<Key>{keys.data(), spare_keys.data(), values.data(),
+                                    spare_values.data(), keys.size(), bits})) {
+    swap(keys, spare_keys);
+    swap(values, spare_values);
+  }
+}
+
+}  // namespace
 
 void exclusive_scan(const Array<std::int64_t>& values) {
   if (values.size() == 0) return;
@@ -19,16 +36,11 @@ std::int64_t counts_to_offsets(const Array<std::int64_t>& counts) {
 }
 
 void sort_by_key(Array<std::uint64_t>& keys, Array<std::int64_t>& values, int bits) {
-  if (keys.size() < 2 || bits == 0) return;
-  const Step step(keys.device(), "sort");
-  auto spare_keys = empty<std::uint64_t>(keys.shape(), keys.device());
-  auto spare_values = empty<std::int64_t>(keys.shape(), keys.device());
-  if (backend(keys.device())
-          .sort_by_key(keys.data(), spare_keys.data(), values.data(), spare_values.data(),
-                       keys.size(), bits)) {
-    swap(keys, spare_keys);
-    swap(values, spare_values);
-  }
+  sort_pairs(keys, values, bits);
+}
+
+void sort_by_key(Array<std::uint32_t>& keys, Array<std::int32_t>& values, int bits) {
+  sort_pairs(keys, values, bits);
 }
 
 }  // namespace cusk::detail

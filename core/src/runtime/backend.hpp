@@ -6,12 +6,24 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 
 #include <cusk/core/memory.hpp>
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/launch.hpp>
 
 namespace cusk::detail {
+
+template <class Key>
+struct SortJob {
+  using Value = std::make_signed_t<Key>;
+  Key* keys;
+  Key* spare_keys;
+  Value* values;
+  Value* spare_values;
+  std::int64_t count;
+  int bits;
+};
 
 /// What core needs from one device. The defaults suit a device that has no queues.
 /// Back ends are never destroyed, so that static arrays can outlive main.
@@ -49,8 +61,8 @@ class Backend {
   virtual void launch(const void* kernel, const Grid& grid, void** arguments) = 0;
 
   /// Sorts into the spare arrays, or in place; returns whether the result is in the spare ones.
-  virtual bool sort_by_key(std::uint64_t* keys, std::uint64_t* spare_keys, std::int64_t* values,
-                           std::int64_t* spare_values, std::int64_t count, int bits) = 0;
+  virtual bool sort_by_key(const SortJob<std::uint32_t>& job) = 0;
+  virtual bool sort_by_key(const SortJob<std::uint64_t>& job) = 0;
   virtual void exclusive_scan(std::int64_t* values, std::int64_t count) = 0;
 
   /// Records what `body` submits, and returns a function that runs it: once, or with a `flag`

@@ -107,10 +107,10 @@ struct UpdateDirection {
   }
 };
 
-template <class K>
+template <class K, class View>
 struct MultiplyAndDot {
   Pointers<K> v;
-  SlicedView<K> a;
+  View a;
   CUSK_HOST_DEVICE bool begin() const { return v.running(); }
   CUSK_HOST_DEVICE double operator()(int64_t row) const {
     const K q = a.row_times(row, v.p);
@@ -218,8 +218,10 @@ template <class T>
 void CgSteps<T>::find_step_length(const CgWork<T>& work, const FastOperator<T>& a, bool backwards) {
   const auto v = pointers_of(work);
   if (const SlicedMatrix<T>* sliced = a.sliced()) {
-    transform_reduce(work.scratch, work.r.size(), MultiplyAndDot<Kernel<T>>{v, sliced->view()},
-                     SetStepLength{v.scalars}, sliced->pattern.tiling.heading(backwards));
+    sliced->visit([&]<class View>(const View& view) {
+      transform_reduce(work.scratch, work.r.size(), MultiplyAndDot<Kernel<T>, View>{v, view},
+                       SetStepLength{v.scalars}, sliced->pattern.tiling.heading(backwards));
+    });
   } else {
     a.apply(work.p, work.q);
     transform_reduce(work.scratch, work.r.size(), Curvature<Kernel<T>>{v},

@@ -25,7 +25,7 @@ class CsrOperator final : public MatrixOperator<T> {
   Change refresh(const sparse::Packed<T>& packed) const override {
     return detail::refresh(packed, a_);
   }
-  void diagonal(const Array<T>& diagonal) const override { extract_diagonal(a_, 0, diagonal); }
+  void diagonal(const Array<T>& diagonal) const override { diagonal.assign(a_.diagonal()); }
   std::optional<Coordinates> find_non_finite() const override { return find_non_finite_entry(a_); }
   std::optional<Coordinates> find_non_hermitian(double tolerance) const override {
     return find_non_hermitian_entry(a_, tolerance);

@@ -5,21 +5,13 @@
 #include <cusk/internal/reduce.hpp>
 #include <cusk/internal/segments.hpp>
 
+#include "structure/indices.hpp"
+
 namespace cusk::detail {
 namespace {
 
-template <class Index>
-struct IsOutOfRange {
-  const Index* indices;
-  int64_t count;
-  CUSK_HOST_DEVICE bool operator()(int64_t k) const {
-    return indices[k] < 0 || indices[k] >= count;
-  }
-};
-
-template <class Index>
 struct IsBadOffset {
-  const Index* indptr;
+  csr::Indices indptr;
   int64_t rows;
   int64_t nnz;
   CUSK_HOST_DEVICE bool operator()(int64_t i) const {
@@ -29,23 +21,11 @@ struct IsBadOffset {
 };
 
 // An item per entry, not per row, so that a very long row is shared out.
-template <class Index>
 struct IsUnsortedColumn {
-  const Index* indptr;
-  const Index* indices;
-  int64_t rows;
+  csr::PatternView a;
   CUSK_HOST_DEVICE bool operator()(int64_t k) const {
-    return k > 0 && indices[k] <= indices[k - 1] && indptr[segment_of(indptr, rows, k)] != k;
-  }
-};
-
-template <class K, class Index>
-struct ExtractDiagonal {
-  CsrView<K, Index> a;
-  int64_t k;
-  K* diagonal;
-  CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    diagonal[i] = k < 0 ? a.at(i - k, i) : a.at(i, i + k);
+    return k > 0 && a.indices[k] <= a.indices[k - 1] &&
+           a.indptr[segment_of(a.indptr, a.rows, k)] != k;
   }
 };
 
@@ -89,28 +69,13 @@ std::optional<Coordinates> find_entry(const sparse::Csr<T, Index>& a, const Pred
 
 }  // namespace
 
-template <class Index>
-std::optional<int64_t> find_out_of_range(const Array<const Index>& indices, int64_t count) {
-  return find_first(indices.device(), indices.size(), IsOutOfRange<Index>{pointer(indices), count});
+std::optional<int64_t> csr::find_bad_offset(const UntypedArray& indptr, int64_t nnz) {
+  return find_first(indptr.buffer.device(), indptr.size(),
+                    IsBadOffset{to_read(indptr), indptr.size() - 1, nnz});
 }
 
-template <class Index>
-std::optional<int64_t> find_bad_offset(const Array<const Index>& indptr, int64_t nnz) {
-  return find_first(indptr.device(), indptr.size(),
-                    IsBadOffset<Index>{pointer(indptr), indptr.size() - 1, nnz});
-}
-
-template <class Index>
-std::optional<int64_t> find_unsorted_column(const Array<const Index>& indptr,
-                                            const Array<const Index>& indices) {
-  return find_first(indices.device(), indices.size(),
-                    IsUnsortedColumn<Index>{pointer(indptr), pointer(indices), indptr.size() - 1});
-}
-
-template <class T, class Index>
-void extract_diagonal(const sparse::Csr<T, Index>& a, int64_t k, const Array<T>& diagonal) {
-  for_each(a.device(), diagonal.size(),
-           ExtractDiagonal<Kernel<T>, Index>{view_of(a), k, pointer(diagonal)});
+std::optional<int64_t> csr::find_unsorted_column(const Pattern& a) {
+  return find_first(a.device(), a.nnz(), IsUnsortedColumn{view_of(a)});
 }
 
 template <class T, class Index>
@@ -124,16 +89,7 @@ std::optional<Coordinates> find_non_hermitian_entry(const sparse::Csr<T, Index>&
   return find_entry(a, BreaksSymmetry<Kernel<T>, Index>{view_of(a), tolerance});
 }
 
-#define CUSK_INSTANTIATE_INDEX(Index)                                                    \
-  template std::optional<int64_t> find_out_of_range(const Array<const Index>&, int64_t); \
-  template std::optional<int64_t> find_bad_offset(const Array<const Index>&, int64_t);   \
-  template std::optional<int64_t> find_unsorted_column(const Array<const Index>&,        \
-                                                       const Array<const Index>&);
-CUSK_INSTANTIATE_INDEX(int32_t)
-CUSK_INSTANTIATE_INDEX(int64_t)
-
 #define CUSK_INSTANTIATE(T, Index)                                                           \
-  template void extract_diagonal(const sparse::Csr<T, Index>&, int64_t, const Array<T>&);    \
   template std::optional<Coordinates> find_non_finite_entry(const sparse::Csr<T, Index>&);   \
   template std::optional<Coordinates> find_non_hermitian_entry(const sparse::Csr<T, Index>&, \
                                                                double);

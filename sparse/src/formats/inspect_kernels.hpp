@@ -5,21 +5,14 @@
 #include <cstdint>
 #include <optional>
 
-#include <cusk/core/array.hpp>
+#include <cusk/sparse/detail/matrix.hpp>
 
-namespace cusk::detail {
-
-template <class Index>
-std::optional<std::int64_t> find_out_of_range(const Array<const Index>& indices,
-                                              std::int64_t count);
+namespace cusk::detail::csr {
 
 /// Where `indptr` fails to rise from 0 to `nnz`.
-template <class Index>
-std::optional<std::int64_t> find_bad_offset(const Array<const Index>& indptr, std::int64_t nnz);
+std::optional<std::int64_t> find_bad_offset(const UntypedArray& indptr, std::int64_t nnz);
 
 /// Where a column is not above the one before it in its row.
-template <class Index>
-std::optional<std::int64_t> find_unsorted_column(const Array<const Index>& indptr,
-                                                 const Array<const Index>& indices);
+std::optional<std::int64_t> find_unsorted_column(const Pattern& a);
 
-}  // namespace cusk::detail
+}  // namespace cusk::detail::csr

@@ -1,22 +1,15 @@
 #include "formats/validate.hpp"
 
-#include <limits>
-
 #include <fmt/core.h>
 
 #include <cusk/internal/operands.hpp>
+#include <cusk/sparse/csc.hpp>
 
 #include "formats/inspect_kernels.hpp"
+#include "structure/indices.hpp"
 
-namespace cusk::detail {
+namespace cusk::detail::csr {
 namespace {
-
-void require_one_dimensional(std::string_view name, const UntypedArray& array) {
-  if (array.shape.size() != 1) {
-    throw ShapeError(
-        fmt::format("{} must be one-dimensional, but has shape {}", name, to_string(array.shape)));
-  }
-}
 
 void require_beside_data(std::string_view name, const UntypedArray& array,
                          const UntypedArray& data) {
@@ -29,87 +22,140 @@ void require_beside_data(std::string_view name, const UntypedArray& array,
   }
 }
 
-template <class Index>
-void require_in_range(std::string_view name, const Array<const Index>& indices, std::int64_t count,
-                      std::string_view what) {
-  if (const auto position = find_out_of_range(ascontiguousarray(indices), count)) {
-    throw IndexError(fmt::format("{}[{}] = {} is out of range for {} {}", name, *position,
-                                 indices(*position).item(), count, what));
-  }
-}
-
-template <class Index>
-void validate_indptr(const Array<const Index>& indptr, std::int64_t nnz) {
+void validate_indptr(const UntypedArray& indptr, int64_t nnz) {
   const auto position = find_bad_offset(indptr, nnz);
   if (!position) return;
-  const Index value = indptr(*position).item();
+  const int64_t value = element(indptr, *position);
   if (*position == 0 && value != 0) {
     throw ValueError(fmt::format("indptr[0] = {}, but must be 0", value));
   }
-  if (*position > 0 && value < indptr(*position - 1).item()) {
+  if (*position > 0 && value < element(indptr, *position - 1)) {
     throw ValueError(fmt::format("indptr decreases: indptr[{}] = {} follows {}", *position, value,
-                                 indptr(*position - 1).item()));
+                                 element(indptr, *position - 1)));
   }
   throw ValueError(fmt::format("indptr[{}] = {}, but indptr must end at the number of entries, {}",
                                *position, value, nnz));
 }
 
+// "4, 2" for a row-major position in two axes.
+std::string place_in(const Shape& shape, int64_t position) {
+  std::string text;
+  for (int axis = shape.size() - 1; axis >= 0; position /= shape[axis--]) {
+    text = fmt::format("{}{}{}", position % shape[axis], text.empty() ? "" : ", ", text);
+  }
+  return text;
+}
+
+void validate_compressed(const Matrix& a, std::string_view line, std::string_view other) {
+  validate_shape(a.shape, a.index_type());
+  require_beside_data("indices", a.indices, a.data);
+  if (!a.data.is_contiguous()) {
+    throw ValueError("data must be contiguous to be shared; copy() it first");
+  }
+  validate_pattern(a, line, other);
+}
+
 }  // namespace
 
-template <class Index>
-void require_fits(std::int64_t count, std::string_view what) {
-  if (count > std::numeric_limits<Index>::max()) {
+void require_fits(int64_t count, std::string_view what, DType index_type) {
+  if (index_type == int32 && count > INT32_MAX) {
     throw OverflowError(fmt::format("{} {} do not fit 32-bit indices; use int64_t", count, what));
   }
 }
 
-template <class Index>
-void validate_shape(const Shape& shape) {
+int64_t checked_sum(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) {
+    throw OverflowError(fmt::format("a size of {} + {} does not fit int64_t", a, b));
+  }
+  return sum;
+}
+
+int64_t checked_product(int64_t a, int64_t b) {
+  int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) {
+    throw OverflowError(fmt::format("a size of {} x {} does not fit int64_t", a, b));
+  }
+  return product;
+}
+
+void validate_shape(const Shape& shape, DType index_type) {
   if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
     throw ShapeError(fmt::format("{} is not the shape of a matrix", to_string(shape)));
   }
-  checked_size(shape[0], dtype_of<Index>());
-  require_fits<Index>(shape[0], "rows");
-  require_fits<Index>(shape[1], "columns");
+  checked_size(shape[0], index_type);
+  require_fits(shape[0], "rows", index_type);
+  require_fits(shape[1], "columns", index_type);
 }
 
-template <class Index>
-void validate_coo(const Shape& shape, const Array<const Index>& row, const Array<const Index>& col,
-                  const UntypedArray& data) {
-  validate_shape<Index>(shape);
-  require_beside_data("row", row.untyped(), data);
-  require_beside_data("col", col.untyped(), data);
-  require_in_range("row", row, shape[0], "rows");
-  require_in_range("col", col, shape[1], "columns");
+Pattern new_pattern(const Shape& shape, int64_t nnz, DType index_type, Device device) {
+  validate_shape(shape, index_type);
+  require_fits(nnz, "entries", index_type);
+  return {shape, allocate(index_type, shape[0] + 1, device), allocate(index_type, nnz, device)};
 }
 
-template <class Index>
-void validate_csr(const Shape& shape, const Array<const Index>& indptr,
-                  const Array<const Index>& indices, const UntypedArray& data) {
-  validate_shape<Index>(shape);
-  require_beside_data("indices", indices.untyped(), data);
-  require_vector_for(shape, data.buffer.device(), "indptr", indptr.untyped(), shape[0] + 1);
-  if (!indptr.is_contiguous() || !indices.is_contiguous() || !data.is_contiguous()) {
-    throw ValueError("indptr, indices and data must be contiguous to be shared; copy() them first");
-  }
-  validate_indptr(indptr, data.size());
-  require_in_range("indices", indices, shape[1], "columns");
-  if (const auto position = find_unsorted_column(indptr, indices)) {
-    throw ValueError(
-        fmt::format("indices[{}] = {} follows {} in its row, but a row's columns must increase; "
-                    "Coo::to_csr sorts them and sums repeats",
-                    *position, indices(*position).item(), indices(*position - 1).item()));
+void require_square(const Pattern& a, std::string_view needed_by) {
+  if (a.rows() != a.columns()) {
+    throw ShapeError(
+        fmt::format("{} needs a square matrix, not shape {}", needed_by, to_string(a.shape)));
   }
 }
 
-#define CUSK_INSTANTIATE(Index)                                                                  \
-  template void require_fits<Index>(std::int64_t, std::string_view);                             \
-  template void validate_shape<Index>(const Shape&);                                             \
-  template void validate_coo(const Shape&, const Array<const Index>&, const Array<const Index>&, \
-                             const UntypedArray&);                                               \
-  template void validate_csr(const Shape&, const Array<const Index>&, const Array<const Index>&, \
-                             const UntypedArray&);
-CUSK_INSTANTIATE(std::int32_t)
-CUSK_INSTANTIATE(std::int64_t)
+void require_one_dimensional(std::string_view name, const UntypedArray& array) {
+  if (array.shape.size() != 1) {
+    throw ShapeError(
+        fmt::format("{} must be one-dimensional, but has shape {}", name, to_string(array.shape)));
+  }
+}
 
-}  // namespace cusk::detail
+void require_in_range(std::string_view name, const UntypedArray& indices, int64_t count,
+                      std::string_view what, int64_t least) {
+  const UntypedArray listed = flat(indices);
+  if (const auto position = find_outside(listed, least, count)) {
+    throw IndexError(fmt::format("{}[{}] = {} is out of range for {} {}", name,
+                                 place_in(indices.shape, *position), element(listed, *position),
+                                 count, what));
+  }
+}
+
+void validate_pattern(const Pattern& a, std::string_view line, std::string_view other) {
+  require_one_dimensional("indptr", a.indptr);
+  require_same_device("indptr", a.device(), "indices", a.indices.buffer.device());
+  if (a.indptr.size() != a.rows() + 1) {
+    throw ShapeError(fmt::format("indptr has {} elements, but {} {}s need {}", a.indptr.size(),
+                                 a.rows(), line, a.rows() + 1));
+  }
+  if (!a.indptr.is_contiguous() || !a.indices.is_contiguous()) {
+    throw ValueError("indptr and indices must be contiguous to be shared; copy() them first");
+  }
+  validate_indptr(a.indptr, a.nnz());
+  require_in_range("indices", a.indices, a.columns(), fmt::format("{}s", other));
+  if (const auto position = find_unsorted_column(a)) {
+    throw ValueError(fmt::format(
+        "indices[{0}] = {1} follows {2} in its {3}, but a {3}'s {4}s must increase; "
+        "Coo::to_csr sorts them and sums repeats",
+        *position, element(a.indices, *position), element(a.indices, *position - 1), line, other));
+  }
+}
+
+void require_pattern(std::string_view name, const Pattern& a, const Pattern& planned) {
+  require_same_device(name, a.device(), "the plan", planned.device());
+  if (same_pattern(a, planned)) return;
+  throw ValueError(fmt::format(
+      "{} does not have the planned pattern: it has shape {} and {} entries, against {} and {}",
+      name, to_string(a.shape), a.nnz(), to_string(planned.shape), planned.nnz()));
+}
+
+void validate(const Matrix& a) { validate_compressed(a, "row", "column"); }
+
+void validate_columns(const Matrix& a) { validate_compressed(a, "column", "row"); }
+
+void validate(const Triplets& a) {
+  validate_shape(a.shape, a.row.dtype);
+  require_beside_data("row", a.row, a.data);
+  require_beside_data("col", a.col, a.data);
+  require_in_range("row", a.row, a.shape[0], "rows");
+  require_in_range("col", a.col, a.shape[1], "columns");
+}
+
+}  // namespace cusk::detail::csr

@@ -1,26 +1,37 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
-#include <cusk/core/array.hpp>
+#include <cusk/sparse/detail/matrix.hpp>
 
-namespace cusk::detail {
+namespace cusk::detail::csr {
 
-/// Throws OverflowError, naming int64_t, if `count` of `what` do not fit Index.
-template <class Index>
-void require_fits(std::int64_t count, std::string_view what);
+/// Throws OverflowError, naming int64_t, if `count` of `what` do not fit the index type.
+void require_fits(std::int64_t count, std::string_view what, DType index_type);
 
-template <class Index>
-void validate_shape(const Shape& shape);
+/// These throw OverflowError past 2^63.
+std::int64_t checked_sum(std::int64_t a, std::int64_t b);
+std::int64_t checked_product(std::int64_t a, std::int64_t b);
+
+void validate_shape(const Shape& shape, DType index_type);
+
+/// Uninitialized, after both of those checks.
+Pattern new_pattern(const Shape& shape, std::int64_t nnz, DType index_type, Device device);
+
+void require_square(const Pattern& a, std::string_view needed_by);
+void require_one_dimensional(std::string_view name, const UntypedArray& array);
 
 // These wait, and their errors name the first offending position.
 
-template <class Index>
-void validate_coo(const Shape& shape, const Array<const Index>& row, const Array<const Index>& col,
-                  const UntypedArray& data);
+/// Indices may be as low as `least`, and must be below `count` of `what`.
+void require_in_range(std::string_view name, const UntypedArray& indices, std::int64_t count,
+                      std::string_view what, std::int64_t least = 0);
 
-template <class Index>
-void validate_csr(const Shape& shape, const Array<const Index>& indptr,
-                  const Array<const Index>& indices, const UntypedArray& data);
+/// `line` is what indptr divides, such as "row", and `other` what the indices count.
+void validate_pattern(const Pattern& a, std::string_view line, std::string_view other);
 
-}  // namespace cusk::detail
+/// Unless `a` has a plan's pattern. Does not wait if it has the same arrays.
+void require_pattern(std::string_view name, const Pattern& a, const Pattern& planned);
+
+}  // namespace cusk::detail::csr

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <optional>
+
 #include <cusk/internal/packed_state.hpp>
 
 namespace cusk::detail {
+
+inline constexpr int max_block = 8;
 
 /// What slicing a matrix would cost, from its row lengths alone.
 struct SliceSurvey {
   Array<std::uint8_t> leaders;  ///< Each slice's first longest row, as a lane.
   int64_t slots = 0;
   int64_t widest = 0;
+  uint64_t non_divisors = 0;  ///< A bit for each block size that fails to divide a row's length.
 };
 
 // These wait, unless they say otherwise.
@@ -19,6 +24,9 @@ SliceSurvey survey_slices(const Array<const Index>& indptr);
 template <class Index>
 SlicedPattern slice_pattern(const Array<const Index>& indptr, const Array<const Index>& indices,
                             const SliceSurvey& survey);
+
+/// The pattern of the blocks, if the matrix consists of dense, aligned square blocks of this size.
+std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block);
 
 /// Fills a new snapshot with the values of the matrix that gave it its pattern. Does not wait.
 template <class T, class Index>

@@ -34,6 +34,19 @@ int64_t panel_count(const sparse::Csr<T, Index>& matrix) {
                                                                                           : 1;
 }
 
+// `pattern` is that of the blocks.
+template <class T, class Index>
+PackedState<T> slice_up(const sparse::Csr<T, Index>& matrix, const csr::Pattern& pattern,
+                        const SliceSurvey& survey, int block) {
+  SlicedMatrix<T> sliced{slice_pattern(Array<const Index>(pattern.indptr),
+                                       Array<const Index>(pattern.indices), survey),
+                         empty<T>(survey.slots * slice_rows * block * block, matrix.device()),
+                         block};
+  if (block > 1) sliced.pattern.tiling.items_per_thread = 1;
+  fill_values(sliced, matrix);
+  return {matrix.shape(), matrix.nnz(), matrix.device(), std::move(sliced)};
+}
+
 template <class T, class Index>
 PackedState<T> pack(const sparse::Csr<T, Index>& matrix) {
   const SliceSurvey survey = survey_slices(matrix.indptr());
@@ -41,10 +54,17 @@ PackedState<T> pack(const sparse::Csr<T, Index>& matrix) {
     return {matrix.shape(), matrix.nnz(), matrix.device(),
             split_columns(matrix, panel_count(matrix))};
   }
-  SlicedMatrix<T> sliced{slice_pattern(matrix.indptr(), matrix.indices(), survey),
-                         empty<T>(survey.slots * slice_rows, matrix.device())};
-  fill_values(sliced, matrix);
-  return {matrix.shape(), matrix.nnz(), matrix.device(), std::move(sliced)};
+  for (int block = max_block; block > 1 && matrix.shape(0) <= INT32_MAX; --block) {
+    if ((survey.non_divisors >> block) % 2 != 0) continue;
+    const auto blocks = block_pattern(matrix.untyped(), block);
+    if (!blocks) continue;
+    const SliceSurvey of_blocks = survey_slices(Array<const Index>(blocks->indptr));
+    // Taller slices pad more, and a block's indices are worth at most a quarter of its values.
+    if (4 * of_blocks.slots * block * block <= 5 * survey.slots) {
+      return slice_up(matrix, *blocks, of_blocks, block);
+    }
+  }
+  return slice_up(matrix, matrix.untyped(), survey, 1);
 }
 
 template <class T, class Index>

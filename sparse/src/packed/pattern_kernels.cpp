@@ -14,8 +14,9 @@ namespace {
 struct Widths {
   int64_t total = 0;
   int64_t widest = 0;
+  uint64_t non_divisors = 0;
   friend CUSK_HOST_DEVICE Widths operator+(Widths a, Widths b) {
-    return {a.total + b.total, greater(a.widest, b.widest)};
+    return {a.total + b.total, greater(a.widest, b.widest), a.non_divisors | b.non_divisors};
   }
 };
 
@@ -29,13 +30,18 @@ struct ChooseLeader {
     const auto lanes = lesser<int64_t>(slice_rows, rows - slice * slice_rows);
     int64_t width = 0;
     int leader = 0;
+    uint64_t non_divisors = 0;
     for (int lane = 0; lane < lanes; ++lane) {
       const int64_t length = starts[lane + 1] - starts[lane];
       if (length > width) leader = lane;
       width = greater(width, length);
+      CUSK_UNROLL
+      for (uint32_t block = 2; block <= max_block; ++block) {
+        if (static_cast<uint32_t>(length) % block != 0) non_divisors |= uint64_t{1} << block;
+      }
     }
     leaders[slice] = static_cast<std::uint8_t>(leader);
-    return {width, width};
+    return {width, width, non_divisors};
   }
 };
 
@@ -185,7 +191,7 @@ SliceSurvey survey_slices(const Array<const Index>& indptr) {
   const auto leaders = empty<std::uint8_t>(divide_up(rows, slice_rows), indptr.device());
   const Widths widths = sum_on_host(indptr.device(), leaders.size(),
                                     ChooseLeader<Index>{pointer(indptr), rows, pointer(leaders)});
-  return {leaders, widths.total, widths.widest};
+  return {leaders, widths.total, widths.widest, widths.non_divisors};
 }
 
 template <class Index>
@@ -202,8 +208,7 @@ SlicedPattern slice_pattern(const Array<const Index>& indptr, const Array<const 
   for_each(device, slices, MeasureSlice<Index>{rows, pointer(needs), pointer(starts)});
   const int64_t delta_units = counts_to_offsets(starts) >> 32;
 
-  SlicedPattern pattern{.rows = row_count,
-                        .headers = Buffer(sizeof(SliceHeader) * slices, device),
+  SlicedPattern pattern{.headers = Buffer(sizeof(SliceHeader) * slices, device),
                         .slots = Buffer(sizeof(Slot) * survey.slots, device),
                         .deltas = Buffer(slice_rows * delta_units, device),
                         .tiling = product_tiling(slices, survey.slots, delta_units)};

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
@@ -17,20 +19,52 @@ bool overlaps(const sparse::Packed<T>& /*a*/, const Array<T>& /*y*/) {
   return false;
 }
 
+template <class T, class Index>
+void multiply_matrix(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
+                     const MatmulOptions<T>& options) {
+  multiply_columns(a, ascontiguousarray(x), y, options);
+}
+
+template <class T>
+void multiply_matrix(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
+                     const MatmulOptions<T>& options) {
+  for (int64_t j = 0; j < x.shape(1); ++j) sparse_matmul(a, x(slice(), j), y(slice(), j), options);
+}
+
+void require_matrices_for(const Shape& shape, Device device, const UntypedArray& x,
+                          const UntypedArray& y) {
+  if (x.shape[0] != shape[1] || y.shape != Shape(shape[0], x.shape[1])) {
+    throw ShapeError(fmt::format("x has shape {} and y {}, but the matrix has shape {}",
+                                 to_string(x.shape), to_string(y.shape), to_string(shape)));
+  }
+  require_same_device("x", x.buffer.device(), "the matrix", device);
+  require_same_device("y", y.buffer.device(), "the matrix", device);
+}
+
 }  // namespace
 
 template <class M, class T>
 void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
                    const MatmulOptions<T>& options) {
-  require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
-  require_vector_for(a.shape(), a.device(), "y", y.untyped(), a.shape(0));
+  if (x.ndim() == 2) {
+    require_matrices_for(a.shape(), a.device(), x.untyped(), y.untyped());
+    if (x.shape(1) == 1) return sparse_matmul(a, x(slice(), 0), y(slice(), 0), options);
+  } else {
+    require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
+    require_vector_for(a.shape(), a.device(), "y", y.untyped(), a.shape(0));
+  }
   prepare_to_write(y.untyped());
   const Step step(a.device(), [&] { return "sparse matmul " + to_string(a.shape()); });
-  if (y.is_contiguous() && !may_overlap(x.untyped(), y.untyped()) && !overlaps(a, y)) {
-    return multiply(a, ascontiguousarray(x), y, options);
+  const auto multiply_into = [&](const Array<T>& result) {
+    if (x.ndim() == 2) return multiply_matrix(a, x, result, options);
+    multiply(a, ascontiguousarray(x), result, options);
+  };
+  if ((y.ndim() == 2 || y.is_contiguous()) && !may_overlap(x.untyped(), y.untyped()) &&
+      !overlaps(a, y)) {
+    return multiply_into(y);
   }
   const Array<T> result = options.beta == T(0) ? empty<T>(y.shape(), y.device()) : y.copy();
-  multiply(a, ascontiguousarray(x), result, options);
+  multiply_into(result);
   y.assign(result);
 }
 

@@ -7,9 +7,9 @@
 namespace cusk::detail {
 namespace {
 
-template <class K>
+template <class K, class View>
 struct MultiplySlicedRow {
-  SlicedView<K> a;
+  View a;
   const K* x;
   StoreProduct<K> store;
   CUSK_HOST_DEVICE void operator()(int64_t row) const { store(row, a.row_times(row, x)); }
@@ -18,9 +18,11 @@ struct MultiplySlicedRow {
 template <class T>
 void multiply(const SlicedMatrix<T>& a, const Array<const T>& x, const Array<T>& y,
               const MatmulOptions<T>& options) {
-  for_each(y.device(), a.pattern.rows,
-           MultiplySlicedRow<Kernel<T>>{a.view(), pointer(x), store_into(y, options)},
-           a.pattern.tiling);
+  a.visit([&]<class View>(const View& view) {
+    for_each(y.device(), y.size(),
+             MultiplySlicedRow<Kernel<T>, View>{view, pointer(x), store_into(y, options)},
+             a.pattern.tiling);
+  });
 }
 
 template <class T, class Index>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Here and not in the dense module, because the members of Array take them.
+// Here and not in the dense module, because Array's members and the sparse module take them.
 
 #include <concepts>
 #include <cstdint>
@@ -36,6 +36,13 @@ class AxisSelection {
 };
 
 struct ReduceOptions {
+  AxisSelection axis{};
+  bool keepdims = false;
+};
+
+struct NormOptions {
+  /// NumPy's `ord`. Without it, the square root of the sum of squares over the axes.
+  std::optional<double> ord{};
   AxisSelection axis{};
   bool keepdims = false;
 };

@@ -28,6 +28,7 @@ struct Grid {
   int threads = 1;
   std::int64_t items_per_block = 1;
   bool backwards = false;
+  std::uint16_t shared_bytes = 0;  ///< At most 48 KiB.
 };
 
 /// Depends on nothing but its arguments, which gives reductions their fixed order.

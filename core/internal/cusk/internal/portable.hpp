@@ -150,8 +150,8 @@ CUSK_HOST_DEVICE constexpr int64_t divide_up(int64_t count, int64_t group) {
 }
 
 /// The first position in [first, last) whose value is not below `value`, or `last`.
-template <class Index>
-CUSK_HOST_DEVICE int64_t lower_bound(const Index* sorted, int64_t first, int64_t last,
+template <class Sorted>
+CUSK_HOST_DEVICE int64_t lower_bound(const Sorted& sorted, int64_t first, int64_t last,
                                      int64_t value) {
   while (first < last) {
     const int64_t middle = first + (last - first) / 2;

@@ -16,5 +16,6 @@ std::int64_t counts_to_offsets(const Array<std::int64_t>& counts);
 
 /// Sorts both arrays by keys that are below 2^bits. Stable. Either handle may be rebound.
 void sort_by_key(Array<std::uint64_t>& keys, Array<std::int64_t>& values, int bits);
+void sort_by_key(Array<std::uint32_t>& keys, Array<std::int32_t>& values, int bits);
 
 }  // namespace cusk::detail

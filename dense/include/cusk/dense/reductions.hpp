@@ -5,20 +5,12 @@
 // in double precision, in an order that repeats bit for bit.
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include <cusk/dense/axis_options.hpp>
 #include <cusk/dense/elementwise.hpp>
 
 namespace cusk {
-
-struct NormOptions {
-  /// NumPy's `ord`. Without it, the square root of the sum of squares over the axes.
-  std::optional<double> ord{};
-  AxisSelection axis{};
-  bool keepdims = false;
-};
 
 // Declares the untyped function, and defines both public forms. `result` is the result's DType.
 #define CUSK_REDUCTION(name, Options, result)                                                 \

@@ -14,7 +14,7 @@ struct PackedState;
 namespace cusk::sparse {
 
 /// A snapshot of a matrix, laid out for fast repeated products, as a shared handle. It does not see
-/// later writes to the matrix until update().
+/// later writes to the matrix until update(). It finds square blocks of 2 to 8 rows by itself.
 template <detail::Scalar T>
 class Packed {
  public:
@@ -23,6 +23,9 @@ class Packed {
   /// Costs a few products. Waits.
   template <class Index>
   explicit Packed(const Csr<T, Index>& matrix);
+
+  template <class Index>
+  explicit Packed(const Bsr<T, Index>& matrix) : Packed(matrix.to_csr()) {}
 
   // Moving copies the handle, so the source stays usable.
   Packed(const Packed&) = default;

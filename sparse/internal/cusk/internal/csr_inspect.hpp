@@ -12,10 +12,6 @@ struct Coordinates {
   std::int64_t column;
 };
 
-/// Fills the contiguous `diagonal` with the entries (i, i + k).
-template <class T, class Index>
-void extract_diagonal(const sparse::Csr<T, Index>& a, std::int64_t k, const Array<T>& diagonal);
-
 /// The first entry that is NaN or infinite. Waits.
 template <class T, class Index>
 std::optional<Coordinates> find_non_finite_entry(const sparse::Csr<T, Index>& a);

@@ -7,6 +7,9 @@
 //
 // and a slice stores its deltas in 0, 1, 2 or 4 bytes each. They take none where its rows share
 // their diagonals, as a stencil's do. Columns are computed modulo 2^32.
+//
+// A matrix of dense square blocks has that pattern for its blocks. A slot then holds, for each
+// column of the blocks in turn, one value for each of the slice's scalar rows.
 
 #include <cusk/internal/launch.hpp>
 #include <cusk/internal/portable.hpp>
@@ -55,6 +58,12 @@ struct SlicedRow {
 
   CUSK_HOST_DEVICE int64_t value_position(int k) const {
     return first_value + int64_t{k} * slice_rows;
+  }
+
+  /// The same for an element of a block.
+  CUSK_HOST_DEVICE int64_t value_position(int k, int block, int row, int column) const {
+    const int64_t in_slice = (int64_t{k} * block + column) * slice_rows + lane;
+    return ((first_value - lane) * block + in_slice) * block + row;
   }
 };
 
@@ -130,7 +139,50 @@ struct RowTimesVector {
   }
 };
 
-/// A sliced matrix as a kernel sees it.
+template <class K>
+struct BlockRowTimesVector {
+  const K* values;
+  const K* x;
+  int block;
+  int row_in_block;
+
+  template <class Row>
+  CUSK_HOST_DEVICE K operator()(const Row& row) const {
+#ifdef __CUDA_ARCH__
+    constexpr int batch = sizeof(K) > 8 ? 3 : 9;
+#else
+    constexpr int batch = 1;
+#endif
+    const int column_step = slice_rows * block;
+    const int slot_step = column_step * block;
+    const K* start = values + row.value_position(0, block, row_in_block, 0);
+    K sum{};
+    for (int first = 0; first < row.width; first += batch, start += batch * slot_step) {
+      int32_t columns[batch];
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const auto entry = first + j < row.width ? row.entry(first + j) : typename Row::Entry{};
+        columns[j] = entry.present ? static_cast<int32_t>(entry.column) * block : -1;
+      }
+      for (int c = 0; c < block; ++c) {
+        K coefficients[batch];
+        CUSK_UNROLL
+        for (int j = 0; j < batch; ++j) {
+          coefficients[j] =
+              first + j < row.width ? load_once(start + j * slot_step + c * column_step) : K{};
+        }
+        CUSK_UNROLL
+        for (int j = 0; j < batch; ++j) {
+          sum = sum + coefficients[j] * (columns[j] >= 0 ? x[columns[j] + c] : K{});
+        }
+      }
+    }
+    return sum;
+  }
+};
+
+/// A sliced matrix as a kernel sees it. Blocks have a type of their own, so that their code does
+/// not crowd the registers of the other kernel.
 template <class K>
 struct SlicedView {
   SlicedPatternView pattern;
@@ -141,8 +193,21 @@ struct SlicedView {
   }
 };
 
+template <class K>
+struct BlockSlicedView {
+  SlicedPatternView pattern;
+  const K* values;
+  uint32_t block;
+
+  CUSK_HOST_DEVICE K row_times(int64_t row, const K* x) const {
+    const auto narrow = static_cast<uint32_t>(row);
+    return pattern.visit_row(narrow / block,
+                             BlockRowTimesVector<K>{values, x, static_cast<int>(block),
+                                                    static_cast<int>(narrow % block)});
+  }
+};
+
 struct SlicedPattern {
-  int64_t rows = 0;
   Buffer headers;
   Buffer slots;
   Buffer deltas;
@@ -158,8 +223,14 @@ template <class T>
 struct SlicedMatrix {
   SlicedPattern pattern;
   Array<T> values;
+  int block = 1;
 
-  SlicedView<Kernel<T>> view() const { return {pattern.view(), pointer(values)}; }
+  /// Calls `work` with the view that suits the matrix.
+  template <class Work>
+  void visit(const Work& work) const {
+    if (block == 1) return work(SlicedView<Kernel<T>>{pattern.view(), pointer(values)});
+    work(BlockSlicedView<Kernel<T>>{pattern.view(), pointer(values), static_cast<uint32_t>(block)});
+  }
 };
 
 }  // namespace cusk::detail

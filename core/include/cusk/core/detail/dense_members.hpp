@@ -74,11 +74,12 @@ struct DenseOptions;
   auto name(X&& x, const typename DenseOptions<S>::Options& options) qualifier {                \
     return needs_dense_##name(static_cast<Self qualifier>(*this), std::forward<X>(x), options); \
   }
-#define CUSK_MEMBERS_WITH_OPTIONS(qualifier)                                                    \
-  CUSK_OPTIONS_MEMBER(cumsum, Axis, qualifier)                                                  \
-  CUSK_OPTIONS_MEMBER(cumprod, Axis, qualifier) CUSK_OPTIONS_MEMBER(squeeze, Axis, qualifier)   \
-      CUSK_OPTIONS_MEMBER(argsort, Sort, qualifier) CUSK_OPERAND_MEMBER(take, Index, qualifier) \
-          CUSK_OPERAND_MEMBER(repeat, Axis, qualifier)
+// clang-format off
+#define CUSK_MEMBERS_WITH_OPTIONS(qualifier)                                                   \
+  CUSK_OPTIONS_MEMBER(cumsum, Axis, qualifier)   CUSK_OPTIONS_MEMBER(cumprod, Axis, qualifier) \
+  CUSK_OPTIONS_MEMBER(squeeze, Axis, qualifier)  CUSK_OPTIONS_MEMBER(argsort, Sort, qualifier) \
+  CUSK_OPERAND_MEMBER(take, Index, qualifier)    CUSK_OPERAND_MEMBER(repeat, Axis, qualifier)
+// clang-format on
 
 /// Makes `x.sum(1)` mean `sum(x, 1)`, for arrays and expressions alike.
 template <class Self>

@@ -1,0 +1,88 @@
+// M. T. Jones and P. E. Plassmann, "A Parallel Graph Coloring Heuristic" (1993). A vertex takes the
+// first free colour once its neighbours of higher priority have theirs, so timing changes nothing.
+
+#include <cusk/internal/atomics.hpp>
+#include <cusk/internal/reduce_ranges.hpp>
+#include <cusk/sparse/graphs.hpp>
+
+#include "graphs/undirected.hpp"
+
+namespace cusk::detail::csr {
+namespace {
+
+constexpr int64_t window = 64;
+
+// One to one, so no two vertices tie.
+CUSK_HOST_DEVICE uint64_t priority_of(int64_t vertex) {
+  uint64_t x = static_cast<uint64_t>(vertex) * 0x9E3779B97F4A7C15U;
+  x = (x ^ (x >> 31)) * 0xBF58476D1CE4E5B9U;
+  return x ^ (x >> 29);
+}
+
+struct Neighbours {
+  uint64_t taken = 0;  ///< A bit for each colour of the window.
+  uint64_t undecided = 0;
+  friend CUSK_HOST_DEVICE Neighbours operator+(Neighbours a, Neighbours b) {
+    return {a.taken | b.taken, a.undecided | b.undecided};
+  }
+};
+
+// A vertex without a colour holds -1 less the first colour of the window that it looks at.
+struct ChooseColor {
+  PatternView graph;
+  int64_t* colors;
+
+  CUSK_HOST_DEVICE Span span(int64_t v) const {
+    return load_relaxed(colors[v]) >= 0 ? Span{} : Span{graph.indptr[v], graph.indptr[v + 1]};
+  }
+
+  CUSK_HOST_DEVICE Neighbours term(int64_t v, int64_t k) const {
+    const int64_t other = graph.indices[k];
+    if (priority_of(other) <= priority_of(v)) return {};
+    const int64_t color = load_relaxed(colors[other]);
+    if (color < 0) return {0, 1};
+    const int64_t bit = color + load_relaxed(colors[v]) + 1;
+    return {bit >= 0 && bit < window ? uint64_t{1} << bit : 0, 0};
+  }
+
+  CUSK_HOST_DEVICE void store(int64_t v, Neighbours around) const {
+    const int64_t state = load_relaxed(colors[v]);
+    if (state >= 0 || around.undecided != 0) return;
+    int64_t bit = 0;
+    while (bit < window && ((around.taken >> bit) & 1U) != 0) ++bit;
+    store_relaxed(colors[v], bit < window ? bit - state - 1 : state - window);
+  }
+};
+
+struct Progress {
+  int64_t undecided = 0;
+  int64_t colors = 0;
+  friend CUSK_HOST_DEVICE Progress operator+(Progress a, Progress b) {
+    return {a.undecided + b.undecided, greater(a.colors, b.colors)};
+  }
+};
+
+struct ProgressOf {
+  const int64_t* colors;
+  CUSK_HOST_DEVICE Progress operator()(int64_t v) const {
+    return colors[v] < 0 ? Progress{1, 0} : Progress{0, colors[v] + 1};
+  }
+};
+
+}  // namespace
+
+Labels greedy_coloring(const Pattern& a) {
+  constexpr int rounds_between_looks = 4;
+  const Pattern graph = undirected(a, "greedy_coloring");
+  const UntypedArray colors = counting(a.rows(), int64, a.device(), -1, 0);
+  const ChooseColor choose{view_of(graph), values_out<int64_t>(colors)};
+  for (;;) {
+    for (int round = 0; round < rounds_between_looks; ++round) {
+      reduce_ranges(a.device(), a.rows(), choose);
+    }
+    const Progress progress = sum_on_host(a.device(), a.rows(), ProgressOf{choose.colors});
+    if (progress.undecided == 0) return {progress.colors, converted(colors, a.index_type())};
+  }
+}
+
+}  // namespace cusk::detail::csr

@@ -1,0 +1,74 @@
+// A concurrent union-find. A root is always hung under a smaller one, so in whatever order the
+// threads run, a component's root ends up its first vertex.
+
+#include <cusk/internal/atomics.hpp>
+#include <cusk/internal/for_each.hpp>
+#include <cusk/sparse/graphs.hpp>
+
+#include "formats/validate.hpp"
+#include "structure/values.hpp"
+
+namespace cusk::detail::csr {
+namespace {
+
+struct Forest {
+  int64_t* parents;
+
+  // Halves the path on the way.
+  CUSK_HOST_DEVICE int64_t root_of(int64_t vertex) const {
+    for (;;) {
+      const int64_t parent = load_relaxed(parents[vertex]);
+      const int64_t above = load_relaxed(parents[parent]);
+      if (above == parent) return parent;
+      store_relaxed(parents[vertex], above);
+      vertex = above;
+    }
+  }
+};
+
+struct JoinEnds {
+  Forest forest;
+  Indices rows, columns;
+  CUSK_HOST_DEVICE void operator()(int64_t k) const {
+    int64_t a = rows[k];
+    int64_t b = columns[k];
+    for (;;) {
+      a = forest.root_of(a);
+      b = forest.root_of(b);
+      const int64_t high = greater(a, b);
+      if (a == b || compare_and_swap(forest.parents[high], high, lesser(a, b)) == high) return;
+    }
+  }
+};
+
+struct MarkRoot {
+  Indices parents, marks;
+  CUSK_HOST_DEVICE void operator()(int64_t v) const { marks.set(v, parents[v] == v ? 1 : 0); }
+};
+
+struct LabelByRoot {
+  Forest forest;
+  Indices roots_before, labels;
+  CUSK_HOST_DEVICE void operator()(int64_t v) const {
+    labels.set(v, roots_before[forest.root_of(v)]);
+  }
+};
+
+}  // namespace
+
+Labels connected_components(const Pattern& a) {
+  require_square(a, "connected_components");
+  const Device device = a.device();
+  const UntypedArray parents = counting(a.rows(), int64, device);
+  const Forest forest{values_out<int64_t>(parents)};
+  const UntypedArray rows = rows_of(a);
+  for_each(device, a.nnz(), JoinEnds{forest, to_read(rows), to_read(a.indices)});
+
+  const UntypedArray roots_before = new_counts(a.rows(), device);
+  for_each(device, a.rows(), MarkRoot{to_read(parents), to_write(roots_before)});
+  Labels found{scan(roots_before), allocate(a.index_type(), a.rows(), device)};
+  for_each(device, a.rows(), LabelByRoot{forest, to_read(roots_before), to_write(found.labels)});
+  return found;
+}
+
+}  // namespace cusk::detail::csr

@@ -1,0 +1,26 @@
+#pragma once
+
+// New patterns from old ones. All work is shared out by entries, so a long row holds nothing up.
+
+#include "structure/values.hpp"
+
+namespace cusk::detail::csr {
+
+/// Does not wait; the others do.
+Traced transposed(const Pattern& a);
+
+/// The entries whose mark is 1. `marks` comes from new_counts.
+Traced marked_entries(const Pattern& a, const UntypedArray& marks);
+
+/// `rows` are in range.
+Traced chosen_rows(const Pattern& a, const UntypedArray& rows);
+
+/// With each entry's position in both, or -1.
+struct Union {
+  Pattern pattern;
+  UntypedArray in_a, in_b;
+};
+
+Union unite(const Pattern& a, const Pattern& b);
+
+}  // namespace cusk::detail::csr

@@ -1,0 +1,85 @@
+#pragma once
+
+// Moves and combines contiguous arrays of values. Routines work out a pattern and where its values
+// come from, whatever their type, and then call these.
+
+#include <cusk/sparse/algebra.hpp>
+
+#include "structure/indices.hpp"
+
+namespace cusk::detail::csr {
+
+/// Calls `work` with a value of the type that stands for `dtype` in a kernel.
+template <class Work>
+auto with_scalar_type(DType dtype, const Work& work) {
+  if (dtype == dtype_of<double>()) return work(0.0);
+  if (dtype == dtype_of<float>()) return work(0.0F);
+  return dtype.bytes == 8 ? work(Complex<float>{}) : work(Complex<double>{});
+}
+
+template <class K>
+const K* values_in(const UntypedArray& array) {
+  return reinterpret_cast<const K*>(array.data_to_read());
+}
+
+template <class K>
+K* values_out(const UntypedArray& array) {
+  return reinterpret_cast<K*>(array.data());
+}
+
+template <class K>
+K from_real(Real<K> value) {
+  if constexpr (is_complex<K>) {
+    return {value, 0};
+  } else {
+    return value;
+  }
+}
+
+template <class K>
+CUSK_HOST_DEVICE K conjugate_of(K value) {
+  if constexpr (is_complex<K>) value.im = -value.im;
+  return value;
+}
+
+template <class K>
+CUSK_HOST_DEVICE double magnitude(K value) {
+  return is_complex<K> ? std::hypot(real_part(value), imaginary_part(value))
+                       : std::fabs(real_part(value));
+}
+
+/// Item k is values[positions[k]], and zero for a position of -1. Without positions it is
+/// values[k], or the one value of a 0-d array.
+struct Source {
+  UntypedArray values{};
+  UntypedArray positions{};
+};
+
+/// target[k] = a[k] op b[k].
+void combine(Op op, const UntypedArray& target, const Source& a, const Source& b = {});
+Matrix combined(Op op, const Pattern& pattern, const Source& a, const Source& b = {});
+
+/// target[positions[k]] = values[k].
+void scatter(const UntypedArray& target, const UntypedArray& positions, const UntypedArray& values);
+
+/// A copy, which has no imaginary parts to drop.
+UntypedArray converted_values(const UntypedArray& values, DType dtype);
+
+UntypedArray zero_values(DType dtype, const Shape& shape, Device device);
+
+/// target[i] is the sum of the source's items from starts[i] up to starts[i + 1], in double
+/// precision. No position is -1. One kernel.
+void sum_runs(const UntypedArray& target, const Source& source, const UntypedArray& starts,
+              bool add = false);
+
+/// A new pattern, and the position in an old one of each of its entries.
+struct Traced {
+  Pattern pattern;
+  UntypedArray source;
+
+  Matrix with(const UntypedArray& old_values) const {
+    return combined(Op::first, pattern, {old_values, source});
+  }
+};
+
+}  // namespace cusk::detail::csr

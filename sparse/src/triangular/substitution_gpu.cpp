@@ -1,0 +1,114 @@
+#include <complex>
+#include <type_traits>
+
+#include <cusparse.h>
+#include <fmt/core.h>
+
+#include <cusk/core/stream.hpp>
+#include <cusk/internal/cuda_status.hpp>
+
+#include "structure/values.hpp"
+#include "triangular/substitution.hpp"
+
+namespace cusk::detail::csr {
+namespace {
+
+void check_sparse(cusparseStatus_t status) {
+  if (status == CUSPARSE_STATUS_SUCCESS) return;
+  const std::string message = fmt::format("cuSPARSE failed: {}", cusparseGetErrorString(status));
+  if (status == CUSPARSE_STATUS_ALLOC_FAILED) throw OutOfMemoryError(message);
+  throw DeviceError(message);
+}
+
+template <class Handle>
+using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+template <class Handle, class Destroy, class... Parameters, class... Arguments>
+Owned<Handle> create(cusparseStatus_t (*make)(Handle*, Parameters...), Destroy destroy,
+                     Arguments... arguments) {
+  Handle handle = nullptr;
+  check_sparse(make(&handle, arguments...));
+  return {handle, destroy};
+}
+
+cudaDataType cuda_type(DType dtype) {
+  if (dtype.kind == DType::Kind::real) return dtype.bytes == 4 ? CUDA_R_32F : CUDA_R_64F;
+  return dtype.bytes == 8 ? CUDA_C_32F : CUDA_C_64F;
+}
+
+class GpuSubstitution final : public Substitution {
+ public:
+  GpuSubstitution(const Matrix& a, bool lower) : a_(a), type_(cuda_type(a.data.dtype)) {
+    const OnGpu on(a.device());
+    const auto index_type = a.index_type() == int32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
+    handle_ = create(cusparseCreate, cusparseDestroy);
+    matrix_ = create(cusparseCreateCsr, cusparseDestroySpMat, a.rows(), a.rows(), a.nnz(),
+                     to_read(a.indptr).data, to_read(a.indices).data, a.data.data(), index_type,
+                     index_type, CUSPARSE_INDEX_BASE_ZERO, type_);
+    cusparseFillMode_t fill = lower ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
+    cusparseDiagType_t diagonal = CUSPARSE_DIAG_TYPE_NON_UNIT;
+    check_sparse(
+        cusparseSpMatSetAttribute(matrix_.get(), CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
+    check_sparse(cusparseSpMatSetAttribute(matrix_.get(), CUSPARSE_SPMAT_DIAG_TYPE, &diagonal,
+                                           sizeof diagonal));
+    analysis_ = create(cusparseSpSV_createDescr, cusparseSpSV_destroyDescr);
+
+    const UntypedArray b = zero_values(a.data.dtype, a.rows(), a.device());
+    const UntypedArray x = zero_values(a.data.dtype, a.rows(), a.device());
+    std::size_t bytes = 0;
+    call(cusparseSpSV_bufferSize, b, x, &bytes);
+    work_ = Buffer(bytes, a.device());
+    call(cusparseSpSV_analysis, b, x, work_.data());
+  }
+
+  void refresh() override {
+    const OnGpu on(a_.device());
+    move_to_current_stream();
+    check_sparse(cusparseSpSV_updateMatrix(handle_.get(), analysis_.get(), a_.data.data(),
+                                           CUSPARSE_SPSV_UPDATE_GENERAL));
+  }
+
+  void solve(const UntypedArray& b, const UntypedArray& x) override {
+    const OnGpu on(a_.device());
+    call(cusparseSpSV_solve, b, x);
+  }
+
+ private:
+  // cuSPARSE has these addresses already. Asking again orders the streams, and tells a Graph.
+  void move_to_current_stream() const {
+    view_of(a_);
+    a_.data.data_to_read();
+    work_.data();
+    check_sparse(cusparseSetStream(handle_.get(), Stream::current(a_.device()).native()));
+  }
+
+  template <class Routine, class... Last>
+  void call(Routine routine, const UntypedArray& b, const UntypedArray& x, Last... last) const {
+    alignas(16) static constexpr std::complex<double> one = 1;
+    alignas(16) static constexpr std::complex<float> single_one = 1;
+    const bool is_single = type_ == CUDA_R_32F || type_ == CUDA_C_32F;
+    const auto vector = [&](const UntypedArray& v) {
+      return create(cusparseCreateDnVec, cusparseDestroyDnVec, v.size(), v.data(), type_);
+    };
+    move_to_current_stream();
+    check_sparse(routine(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
+                         is_single ? static_cast<const void*>(&single_one) : &one, matrix_.get(),
+                         vector(b).get(), vector(x).get(), type_, CUSPARSE_SPSV_ALG_DEFAULT,
+                         analysis_.get(), last...));
+  }
+
+  Matrix a_;
+  cudaDataType type_;
+  Buffer work_;
+  Owned<cusparseHandle_t> handle_;
+  Owned<cusparseSpMatDescr_t> matrix_;
+  Owned<cusparseSpSVDescr_t> analysis_;
+};
+
+}  // namespace
+
+std::unique_ptr<Substitution> substitution_on_gpu(const Matrix& triangle, bool lower) {
+  return std::make_unique<GpuSubstitution>(triangle, lower);
+}
+
+}  // namespace cusk::detail::csr
