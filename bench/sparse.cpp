@@ -101,8 +101,9 @@ void time_columns(double bandwidth) {
   constexpr int64_t columns = 8;
   const Matrix a = sparse::gallery::fem15(160);
   fmt::print(
-      "\n| 8 columns, fem15(160) | cusk | cold | of copy | cuSPARSE ALG1 | ALG2 | ALG3, repeatable "
-      "|\n|---|---|---|---|---|---|---|\n");
+      "\n| 8 columns, fem15(160) | cusk | cold | of copy | packed | cuSPARSE ALG1 | ALG2 | ALG3, "
+      "repeatable |\n|---|---|---|---|---|---|---|---|\n");
+  const sparse::Packed packed(a);
   const auto values = sparse::gallery::rhs(a.shape(1) * columns);
   for (const bool by_rows : {true, false}) {
     const auto x =
@@ -114,11 +115,13 @@ void time_columns(double bandwidth) {
     const double bytes = bytes_of(a) + static_cast<double>(x.nbytes() + y.nbytes());
     fmt::print("| {} | {:.3f} | {:.2f} | {:.0f}% |", by_rows ? "row-major" : "column-major", own.ms,
                own.cold_ms, 1e5 * bytes / own.ms / bandwidth);
-    for (const int algorithm : {1, 2, 3}) {
+    const auto time_other = [&](const std::function<void()>& product) {
       y.assign(NAN);
-      fmt::print(" {:.3f} |", time_calls(vendor_columns_product(algorithm, a, x, y), 10).ms);
+      fmt::print(" {:.3f} |", time_calls(product, 10).ms);
       require_close(result, y, "the product with columns");
-    }
+    };
+    time_other([&] { matmul(packed, x, y); });
+    for (const int algorithm : {1, 2, 3}) time_other(vendor_columns_product(algorithm, a, x, y));
     fmt::print("\n");
   }
 }

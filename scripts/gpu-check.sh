@@ -69,7 +69,7 @@ sanitize() {
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
   # that need streams to run side by side.
   start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*"
+    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*"
 }
 
 # compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it

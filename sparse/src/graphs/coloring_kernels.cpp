@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t window = 64;
 
 // One to one, so no two vertices tie.
-CUSK_HOST_DEVICE uint64_t priority_of(int64_t vertex) {
+CUSK_HOST_DEVICE uint64_t hash_of(int64_t vertex) {
   uint64_t x = static_cast<uint64_t>(vertex) * 0x9E3779B97F4A7C15U;
   x = (x ^ (x >> 31)) * 0xBF58476D1CE4E5B9U;
   return x ^ (x >> 29);
@@ -32,13 +32,21 @@ struct ChooseColor {
   PatternView graph;
   int64_t* colors;
 
+  // Hubs go first, so that their long rows are not read in every round.
+  CUSK_HOST_DEVICE bool precedes(int64_t a, int64_t b) const {
+    constexpr int64_t hub_degree = 256;
+    const int64_t rank_a = graph.length(a) / hub_degree;
+    const int64_t rank_b = graph.length(b) / hub_degree;
+    return rank_a != rank_b ? rank_a > rank_b : hash_of(a) > hash_of(b);
+  }
+
   CUSK_HOST_DEVICE Span span(int64_t v) const {
     return load_relaxed(colors[v]) >= 0 ? Span{} : Span{graph.indptr[v], graph.indptr[v + 1]};
   }
 
   CUSK_HOST_DEVICE Neighbours term(int64_t v, int64_t k) const {
     const int64_t other = graph.indices[k];
-    if (priority_of(other) <= priority_of(v)) return {};
+    if (!precedes(other, v)) return {};
     const int64_t color = load_relaxed(colors[other]);
     if (color < 0) return {0, 1};
     const int64_t bit = color + load_relaxed(colors[v]) + 1;

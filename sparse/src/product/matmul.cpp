@@ -19,18 +19,6 @@ bool overlaps(const sparse::Packed<T>& /*a*/, const Array<T>& /*y*/) {
   return false;
 }
 
-template <class T, class Index>
-void multiply_matrix(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-                     const MatmulOptions<T>& options) {
-  multiply_columns(a, ascontiguousarray(x), y, options);
-}
-
-template <class T>
-void multiply_matrix(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
-                     const MatmulOptions<T>& options) {
-  for (int64_t j = 0; j < x.shape(1); ++j) sparse_matmul(a, x(slice(), j), y(slice(), j), options);
-}
-
 void require_matrices_for(const Shape& shape, Device device, const UntypedArray& x,
                           const UntypedArray& y) {
   if (x.shape[0] != shape[1] || y.shape != Shape(shape[0], x.shape[1])) {
@@ -56,7 +44,7 @@ void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
   prepare_to_write(y.untyped());
   const Step step(a.device(), [&] { return "sparse matmul " + to_string(a.shape()); });
   const auto multiply_into = [&](const Array<T>& result) {
-    if (x.ndim() == 2) return multiply_matrix(a, x, result, options);
+    if (x.ndim() == 2) return multiply_columns(a, ascontiguousarray(x), result, options);
     multiply(a, ascontiguousarray(x), result, options);
   };
   if ((y.ndim() == 2 || y.is_contiguous()) && !may_overlap(x.untyped(), y.untyped()) &&

@@ -1,3 +1,4 @@
+#include "spgemm/sort_table.hpp"
 #include "spgemm/teams.hpp"
 
 namespace cusk::detail::csr {
@@ -7,41 +8,51 @@ template <class Index>
 struct Factors {
   TypedPattern<Index> a, b;
 
-  // Returns how many columns this lane was the first to insert, or -1. Order does not matter here,
-  // so a team that is wider than B's rows takes several at once.
+  // Returns how many columns this lane was the first to insert, or a negative number that no sum
+  // over the team makes up for. Order does not matter here, so a team that is wider than B's rows
+  // takes several at once.
   CUSK_HOST_DEVICE int insert_row(int64_t row, const Team& team, const Table<Index>& table) const {
     using Position = std::make_unsigned_t<Index>;
     table.clear(team);
     int added = 0;
     const Position last = a.indptr[row + 1];
-    for (Position k = Position(a.indptr[row]) + team.lane / team.width; k < last;
-         k += team.size / team.width) {
-      const Position end = b.indptr[a.indices[k] + 1];
-      for (Position j = Position(b.indptr[a.indices[k]]) + (team.lane & (team.width - 1)); j < end;
-           j += team.width) {
-        const int outcome = table.insert(b.indices[j]);
-        if (outcome < 0) return -1;
-        added += outcome;
+    const int rows_at_once = team.size / team.width;
+    CUSK_NO_UNROLL
+    for (Position k = Position(a.indptr[row]) + team.lane / team.width;
+         in_any_lane(k < last && added >= 0); k += rows_at_once) {
+      Position j = team.lane & (team.width - 1);
+      Position length = 0;
+      const Index* columns = b.indices;
+      if (k < last) {
+        const Index* bounds = b.indptr + a.indices[k];
+        columns += bounds[0];
+        length = bounds[1] - bounds[0];
       }
+      CUSK_NO_UNROLL
+      do {
+        const auto outcome = table.insert(j < length && added >= 0 ? columns[j] : -1);
+        added = outcome.failed ? -2 * table.size() : added + outcome.is_new;
+        j += team.width;
+      } while (in_any_lane(j < length && added >= 0));
     }
+    team.sync();
     return added;
   }
 };
 
-// Negative if any lane's is.
 CUSK_HOST_DEVICE int team_total([[maybe_unused]] const Team& team, int own,
                                 [[maybe_unused]] void* memory) {
 #ifdef __CUDA_ARCH__
-  int* total = static_cast<int*>(memory);
+  for (int gap = lesser(team.size, 32) / 2; gap > 0; gap /= 2)
+    own += __shfl_xor_sync(~0U, own, gap);
+  if (team.size <= 32) return own;
+  int* of_warps = static_cast<int*>(memory);
+  if (team.lane % 32 == 0) of_warps[team.lane / 32] = own;
   team.sync();
-  if (team.lane == 0) *total = 0;
-  team.sync();
-  atomicAdd(total, own < 0 ? -(1 << 20) : own);
-  team.sync();
-  return *total;
-#else
-  return own;
+  own = 0;
+  for (int warp = 0; warp < team.size / 32; ++warp) own += of_warps[warp];
 #endif
+  return own;
 }
 
 template <class Index>
@@ -55,32 +66,6 @@ struct CountColumns {
     if (team.lane == 0) sizes[row] = greater(total, -1);
   }
 };
-
-// Vacant slots end up last.
-template <class Index>
-CUSK_HOST_DEVICE void sort_table([[maybe_unused]] const Team& team, const Table<Index>& table) {
-  auto* keys = table.keys;
-#ifdef __CUDA_ARCH__
-  // K. E. Batcher's bitonic network.
-  for (int run = 2; run <= table.size(); run *= 2) {
-    for (int gap = run / 2; gap > 0; gap /= 2) {
-      team.sync();
-      for (int pair = team.lane; pair < table.size() / 2; pair += team.size) {
-        const int low = 2 * pair - (pair & (gap - 1));
-        const auto x = keys[low];
-        const auto y = keys[low + gap];
-        if ((x > y) == ((low & run) == 0)) {
-          keys[low] = y;
-          keys[low + gap] = x;
-        }
-      }
-    }
-  }
-  team.sync();
-#else
-  std::sort(keys, std::remove(keys, keys + table.size(), Table<Index>::vacant));
-#endif
-}
 
 template <class Index>
 struct ListColumns {
@@ -103,7 +88,7 @@ struct ListColumns {
 
 void count_columns(const Bin& bin, const Pattern& a, const Pattern& b, const UntypedArray& sizes) {
   with_index_type(a.index_type(), [&]<class Index>(Index /*type*/) {
-    run_teams(bin, sizeof(Index),
+    run_teams(bin, std::max(1, (1 << bin.bits) / (2 * slots_in_batch)), sizeof(Index),
               CountColumns<Index>{{TypedPattern<Index>(a), TypedPattern<Index>(b)},
                                   values_out<int64_t>(sizes)});
   });
@@ -111,7 +96,7 @@ void count_columns(const Bin& bin, const Pattern& a, const Pattern& b, const Unt
 
 void list_columns(const Bin& bin, const Pattern& a, const Pattern& b, const Pattern& product) {
   with_index_type(a.index_type(), [&]<class Index>(Index /*type*/) {
-    run_teams(bin, sizeof(Index),
+    run_teams(bin, (1 << bin.bits) / slots_in_batch, sizeof(Index),
               ListColumns<Index>{{TypedPattern<Index>(a), TypedPattern<Index>(b)},
                                  values_in<Index>(product.indptr),
                                  values_out<Index>(product.indices)});

@@ -12,37 +12,62 @@
 
 namespace cusk::detail::csr {
 
+/// A loop's condition, for all of a warp's lanes to reach. Left to drift, which they do around
+/// atomics, its lanes would run one after another.
+CUSK_HOST_DEVICE bool in_any_lane(bool condition) {
+#ifdef __CUDA_ARCH__
+  return __any_sync(~0U, condition) != 0;
+#else
+  return condition;
+#endif
+}
+
+/// Teams that share a warp keep in step.
 struct Team {
   int lane = 0;
   int size = 1;
   int width = 1;  ///< The lanes that suit one row of B.
-  unsigned mask = 0;
 
   CUSK_HOST_DEVICE void sync() const {
 #ifdef __CUDA_ARCH__
     if (size > 32) {
       __syncthreads();
     } else {
-      __syncwarp(mask);
+      __syncwarp();
     }
 #endif
   }
 };
 
-/// Columns, by linear probing.
+/// A table's size is a multiple of this, and a lane moves so many slots at once.
+inline constexpr int slots_in_batch = 8;
+
+/// Columns, by quadratic probing.
 template <class Index>
 struct Table {
   using Key = std::make_unsigned_t<Index>;
   static constexpr Key vacant = ~Key{0};
+
+  struct alignas(16) Batch {
+    Key keys[slots_in_batch];
+  };
 
   Key* keys;
   int bits;
 
   CUSK_HOST_DEVICE int size() const { return 1 << bits; }
 
-  CUSK_HOST_DEVICE void clear(const Team& team) const {
-    for (int slot = team.lane; slot < size(); slot += team.size) keys[slot] = vacant;
+  CUSK_HOST_DEVICE void clear([[maybe_unused]] const Team& team) const {
+#ifdef __CUDA_ARCH__
+    Batch empty;
+    for (Key& key : empty.keys) key = vacant;
+    for (int i = team.lane; i < size() / slots_in_batch; i += team.size) {
+      reinterpret_cast<Batch*>(keys)[i] = empty;
+    }
     team.sync();
+#else
+    std::fill_n(keys, size(), vacant);
+#endif
   }
 
   CUSK_HOST_DEVICE int home(Key key) const {
@@ -51,27 +76,43 @@ struct Table {
     return static_cast<int>((key * golden) >> (key_bits - bits));
   }
 
-  /// Returns 1 if the column is new, 0 if it was there, and -1 if the table is full.
-  CUSK_HOST_DEVICE int insert(Index column) const {
+  /// Puts the key in the slot if that is vacant, and returns what was there.
+  CUSK_HOST_DEVICE Key claim(int slot, Key key) const {
+#ifdef __CUDA_ARCH__
+    return compare_and_swap(keys[slot], vacant, key);
+#else
+    const Key seen = keys[slot];
+    if (seen == vacant) keys[slot] = key;
+    return seen;
+#endif
+  }
+
+  struct Insertion {
+    int slot;
+    bool is_new = false;
+    bool failed = false;  ///< The table is full.
+  };
+
+  /// All of a warp's lanes call it, and those without a column pass -1.
+  CUSK_HOST_DEVICE Insertion insert(Index column) const {
     const auto key = static_cast<Key>(column);
     int slot = home(key);
-    for (int left = size(); left > 0; --left, slot = (slot + 1) & (size() - 1)) {
-#ifdef __CUDA_ARCH__
-      const Key seen = compare_and_swap(keys[slot], vacant, key);
-#else
-      const Key seen = keys[slot];
-      if (seen == vacant) keys[slot] = key;
-#endif
-      if (seen == vacant || seen == key) return seen == vacant ? 1 : 0;
+    Key seen = key == vacant ? key : claim(slot, key);
+    for (int step = 1; in_any_lane(seen != vacant && seen != key) && step < size(); ++step) {
+      if (seen == vacant || seen == key) continue;
+      slot = (slot + step) & (size() - 1);
+      seen = claim(slot, key);
     }
-    return -1;
+    return {slot, seen == vacant && key != vacant, seen != vacant && seen != key};
   }
 
   /// The column's slot, or a vacant one, which the table must have.
   CUSK_HOST_DEVICE int find(Index column) const {
     const auto key = static_cast<Key>(column);
     int slot = home(key);
-    while (keys[slot] != key && keys[slot] != vacant) slot = (slot + 1) & (size() - 1);
+    for (int step = 1; keys[slot] != key && keys[slot] != vacant; ++step) {
+      slot = (slot + step) & (size() - 1);
+    }
     return slot;
   }
 };
@@ -96,41 +137,36 @@ void with_index_type(DType dtype, const Work& work) {
 #ifdef __CUDACC__
 
 template <class Job>
-static __global__ void __launch_bounds__(256)
+static __global__ void __launch_bounds__(512)
     teams_kernel(Indices rows, int64_t count, int lanes, int width, int row_bytes, int bits,
                  Job job) {
-  extern __shared__ uint64_t tables[];
+  extern __shared__ uint4 tables[];
   const int number = static_cast<int>(threadIdx.x) >> (__ffs(lanes) - 1);
   const int64_t item = int64_t{blockIdx.x} * (blockDim.x >> (__ffs(lanes) - 1)) + number;
   await_previous_kernel();
-  if (item >= count) return;
-  const unsigned mask = lanes >= 32 ? ~0U : ((1U << lanes) - 1) << (number * lanes % 32);
-  job(rows[item], Team{static_cast<int>(threadIdx.x) & (lanes - 1), lanes, width, mask},
-      tables + number * (row_bytes / 8), bits);
+  // Spare teams repeat the last row, to keep their warp whole.
+  job(rows[lesser(item, count - 1)],
+      Team{static_cast<int>(threadIdx.x) & (lanes - 1), lanes, width},
+      tables + number * (row_bytes / 16), bits);
 }
 
 #endif
 
 /// Calls `job(row, team, memory, bits)` for each row of a bin, with `slot_bytes` of memory for each
-/// of its table's slots.
+/// of its table's slots. On a GPU a team has `lanes` threads, a power of two.
 template <class Job>
-static void run_teams(const Bin& bin, int slot_bytes, const Job& job) {
+static void run_teams(const Bin& bin, [[maybe_unused]] int lanes, int slot_bytes, const Job& job) {
   const Device device = bin.rows.buffer.device();
   const int64_t count = bin.rows.size();
-  const int64_t row_bytes = divide_up(int64_t{slot_bytes} << bin.bits, 8) * 8;
+  const int64_t row_bytes = int64_t{slot_bytes} << bin.bits;
   const Indices rows = to_read(bin.rows);
 #ifdef __CUDACC__
   if (device.is_cuda()) {
-    // More memory for each thread would leave a multiprocessor too few of them.
-    constexpr int64_t bytes_per_lane = 192;
-    const int width = std::min(bin.width, 1 << (bin.bits - 1));
-    const int lanes = std::max(
-        width, static_cast<int>(std::bit_ceil<uint64_t>(divide_up(row_bytes, bytes_per_lane))));
     const int teams = lanes > 32 ? 1 : 128 / lanes;
     const Grid grid{.blocks = divide_up(count, teams),
                     .threads = teams * lanes,
                     .shared_bytes = static_cast<std::uint16_t>(teams * row_bytes)};
-    return launch(device, teams_kernel<Job>, grid, rows, count, lanes, width,
+    return launch(device, teams_kernel<Job>, grid, rows, count, lanes, std::min(bin.width, lanes),
                   static_cast<int>(row_bytes), bin.bits, job);
   }
 #endif

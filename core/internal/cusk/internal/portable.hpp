@@ -19,8 +19,10 @@
 
 #ifdef __CUDA_ARCH__
 #define CUSK_UNROLL _Pragma("unroll")
+#define CUSK_NO_UNROLL _Pragma("unroll 1")
 #else
 #define CUSK_UNROLL
+#define CUSK_NO_UNROLL
 #endif
 
 /// Expands `macro(T)` for each Scalar, to instantiate templates.

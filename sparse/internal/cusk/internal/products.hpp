@@ -19,6 +19,10 @@ template <class T, class Index>
 void multiply_columns(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
                       const MatmulOptions<T>& options);
 
+template <class T>
+void multiply_columns(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
+                      const MatmulOptions<T>& options);
+
 /// r = b - A x, computed in twice T's precision and rounded once.
 template <class T, class Index>
 void residual(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<const T>& b,

@@ -105,10 +105,18 @@ template <class K, class Row>
   }
 }
 
+/// Stands in for a pointer to a contiguous vector.
 template <class K>
+struct Strided {
+  const K* first;
+  int64_t step;
+  CUSK_HOST_DEVICE K operator[](int64_t i) const { return first[i * step]; }
+};
+
+template <class K, class Vector>
 struct RowTimesVector {
   const K* values;
-  const K* x;
+  Vector x;
 
   template <class Row>
   CUSK_HOST_DEVICE K operator()(const Row& row) const {
@@ -139,10 +147,10 @@ struct RowTimesVector {
   }
 };
 
-template <class K>
+template <class K, class Vector>
 struct BlockRowTimesVector {
   const K* values;
-  const K* x;
+  Vector x;
   int block;
   int row_in_block;
 
@@ -188,8 +196,9 @@ struct SlicedView {
   SlicedPatternView pattern;
   const K* values;
 
-  CUSK_HOST_DEVICE K row_times(int64_t row, const K* x) const {
-    return pattern.visit_row(row, RowTimesVector<K>{values, x});
+  template <class Vector>
+  CUSK_HOST_DEVICE K row_times(int64_t row, Vector x) const {
+    return pattern.visit_row(row, RowTimesVector<K, Vector>{values, x});
   }
 };
 
@@ -199,11 +208,12 @@ struct BlockSlicedView {
   const K* values;
   uint32_t block;
 
-  CUSK_HOST_DEVICE K row_times(int64_t row, const K* x) const {
+  template <class Vector>
+  CUSK_HOST_DEVICE K row_times(int64_t row, Vector x) const {
     const auto narrow = static_cast<uint32_t>(row);
     return pattern.visit_row(narrow / block,
-                             BlockRowTimesVector<K>{values, x, static_cast<int>(block),
-                                                    static_cast<int>(narrow % block)});
+                             BlockRowTimesVector<K, Vector>{values, x, static_cast<int>(block),
+                                                            static_cast<int>(narrow % block)});
   }
 };
 
