@@ -62,6 +62,7 @@ TYPED_TEST(Algebra, SetDiagonal) {
   using T = typename M::value_type;
   for_each_sample<M>([](const M& given, const Matrix& host, Random& random) {
     for (const int64_t k : {-2, 0, 3}) {
+      if (k < -host.rows || k > host.columns) continue;
       M a = given.copy();
       const Vector old = reference::diagonal(host, k);
       const auto values = to_device<T>(small_integers(std::ssize(old), random));
@@ -213,15 +214,37 @@ TEST(Algebra, NamesWhatIsWrong) {
   EXPECT_ERROR(ShapeError, "(3, 4) and (3, 3)", multiply(a, sparse::eye(3)));
   EXPECT_ERROR(ShapeError, "needs (4,)", scale_columns(a, ones<double>(3)));
   EXPECT_ERROR(ShapeError, "needs (2,)", a.setdiag(ones<double>(3), -1));
-  EXPECT_ERROR(IndexError, "3", a(3));
+  EXPECT_ERROR(IndexError, "index 3", a(3));
+  EXPECT_ERROR(ValueError, "diagonal 9 lies outside", a.setdiag(1, 9));
+  EXPECT_ERROR(ShapeError, "(2, 5) and (3, 4)", matmul(ones<double>({2, 5}), a));
   EXPECT_ERROR(IndexError, "columns[1] = -5", a(slice(), asarray({0, -5, 9})));
   EXPECT_ERROR(IndexError, "rows[0] = 4294967296", a(asarray({int64_t{1} << 32})));
-  EXPECT_ERROR(ValueError, "positions 0 and 2 both hold 1",
-               permute(sparse::eye(3), asarray({1, 0, 1})));
+  EXPECT_ERROR(ValueError, "position 1 repeats the index 3",
+               permute(sparse::eye(4), asarray({3, 3, 1, 1})));
   EXPECT_ERROR(ShapeError, "needs (4,)", permute(a, asarray({1, 0, 2})));
   EXPECT_ERROR(ValueError, "order 1 or infinity", norm(a, 2));
   EXPECT_ERROR(Error, "axis 2", sum(a, 2));
   EXPECT_ERROR(ValueError, "rtol", is_symmetric(a, {.rtol = -1}));
+}
+
+template <class M>
+constexpr bool scales_in_place = requires {
+  std::declval<M>() *= 2;
+};
+static_assert(scales_in_place<const Csr<double>&> && !scales_in_place<Csr<double>>);
+
+TEST(Algebra, TakesTheSpellingsOfSciPyAndWeakScalars) {
+  const double half = 0.5;
+  const Array<const float> values = asarray<float>({1, 2});
+  auto a = sparse::Coo({2, 2}, asarray({0, 0}), asarray({0, 1}), values).to_csr();
+  a += transpose(conj(a)) + sparse::diags(values);
+  a -= sparse::diags<float>({half}, {0}, {2, 2});
+  EXPECT_MATRIX(a, from_dense(2, {2.5, 2, 2, 1.5}));
+  EXPECT_EQ(to_reference(a.multiply(a).sum(1)), (Vector{10.25, 6.25}));
+  const auto y = ones<float>(2);
+  matmul(sparse::diags({y, y}, {0, 1}, {2, 3}), ones<float>(3), y,
+         {.alpha = half, .beta = y.size()});
+  EXPECT_EQ(to_reference(y), (Vector{3, 3}));
 }
 
 }  // namespace

@@ -150,7 +150,8 @@ TEST(Assembly, AStepAllocatesNothingAndCanBeRecorded) {
 
 TEST(Assembly, NamesWhatIsWrong) {
   const auto table = asarray({0, 1, 1, 2}).reshape({2, 2});
-  EXPECT_ERROR(IndexError, "[1, 1] = 2 is out of range", MatrixAssembly<>::from_elements(2, table));
+  EXPECT_ERROR(IndexError, "unknowns[1, 1] = 2 is out of range",
+               MatrixAssembly<>::from_elements(2, table));
   EXPECT_ERROR(IndexError, "indices[1, 1] = 2", VectorAssembly(2, table));
   EXPECT_ERROR(ShapeError, "a row for each element",
                MatrixAssembly<>::from_elements(3, asarray({0, 1})));
@@ -172,6 +173,8 @@ TEST(Dirichlet, NamesWhatIsWrong) {
                Dirichlet(sparse::eye(3, 3, 1), asarray({2})));
   EXPECT_ERROR(ShapeError, "square", Dirichlet(sparse::eye(3, 4), asarray({0})));
   EXPECT_ERROR(ValueError, "not zero", Dirichlet(a, asarray({0}), {.diagonal = 0}));
+  EXPECT_ERROR(ValueError, "finite",
+               Dirichlet(a.astype<float>(), asarray({0}), {.diagonal = 1e50}));
   const Dirichlet fixed(a, asarray({0}));
   EXPECT_ERROR(ValueError, "eliminate first", fixed.impose(1, b));
   EXPECT_ERROR(ValueError, "planned pattern", fixed.eliminate(sparse::eye(3, 3, 1)));

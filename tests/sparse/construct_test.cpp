@@ -32,7 +32,7 @@ TYPED_TEST(Construct, Diagonals) {
   EXPECT_MATRIX(eye(0), identity(0));
   EXPECT_MATRIX(eye(2, 3, 1), from_dense(3, {0, 1, 0, 0, 0, 1}));
   EXPECT_MATRIX(eye(3, 2, -2), from_dense(2, {0, 0, 0, 0, 1, 0}));
-  EXPECT_MATRIX(eye(2, 2, 5), from_dense(2, {0, 0, 0, 0}));
+  EXPECT_MATRIX(eye(2, 2, 2), from_dense(2, {0, 0, 0, 0}));
   EXPECT_MATRIX((sparse::diags<T, Index>({3, 1, 2}, {1, -1, 0}, {900, 900})),
                 tridiagonal(900, 1, 2, 3));
   const auto values = to_device<T>(Vector{1, 2, 3});
@@ -102,6 +102,10 @@ TEST(Construct, NamesWhatIsWrong) {
   EXPECT_ERROR(ValueError, "given twice", sparse::diags<double>({1, 2}, {0, 0}, {3, 3}));
   EXPECT_ERROR(ValueError, "has 1 for 2", sparse::diags<double>({1, 2}, {0}, {3, 3}));
   EXPECT_ERROR(ShapeError, "diagonal 1 has shape (3,)", sparse::diags(ones<double>(3), 1, {3, 3}));
+  EXPECT_ERROR(ValueError, "diagonal 7 lies outside",
+               sparse::diags<double>({1, 2}, {0, 7}, {3, 3}));
+  const auto line = sparse::diags<float>({1, 2, 1}, {-1, 0, 1}, {25'000, 25'000});
+  EXPECT_ERROR(OverflowError, "int64_t", kronsum(line, line));
   EXPECT_ERROR(ShapeError, "(-1, -1)", sparse::eye(-1));
 }
 

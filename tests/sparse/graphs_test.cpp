@@ -41,4 +41,10 @@ TEST(Graphs, NeedASquareMatrix) {
   EXPECT_ERROR(ShapeError, "square", reverse_cuthill_mckee(a));
 }
 
+TEST(Graphs, ColorCliquesAndNearCliques) {
+  EXPECT_EQ(greedy_coloring(Csr<float>::from_dense(ones<float>({1500, 1500}))).count, 1500);
+  Random random;
+  expect_right_graph_routines(to_device<double>(scattered(300, 300, 100'000, random)));
+}
+
 }  // namespace

@@ -71,11 +71,11 @@ testing::AssertionResult is_product(const Array<T>& y, const sparse::Csr<T, Inde
     return testing::AssertionFailure() << "y has shape " << y.shape();
   }
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    const Complex addend = before.empty() ? 0 : Complex(options.beta) * before[i];
-    const Complex expected = Complex(options.alpha) * product[i] + addend;
+    const Complex addend = before.empty() ? 0 : Complex(options.beta.value) * before[i];
+    const Complex expected = Complex(options.alpha.value) * product[i] + addend;
     const auto terms = static_cast<double>(matrix.indptr[i + 1] - matrix.indptr[i]);
     const double bound = (4 + std::sqrt(terms)) * epsilon<T> *
-                         (std::abs(options.alpha) * magnitudes[i] + std::abs(addend));
+                         (std::abs(options.alpha.value) * magnitudes[i] + std::abs(addend));
     if (!(std::abs(actual[i] - expected) <= bound)) {
       return testing::AssertionFailure()
              << "row " << i << " is " << actual[i] << ", not " << expected;

@@ -126,4 +126,24 @@ TEST(Spgemm, NamesWhatIsWrong) {
   EXPECT_ERROR(OverflowError, "int64_t", matmul(column, column.transpose()));
 }
 
+TEST(Spgemm, APlanDoesNotRelyOnBorrowedMemory) {
+  const auto identity = sparse::eye(2);
+  const auto columns = asarray({0, 1});
+  const auto borrowed = [&] {
+    return Csr<double>::borrow({2, 2}, identity.indptr(),
+                               Array<int>::borrow(columns.data(), {2}, columns.device()),
+                               asarray<double>({2, 3}));
+  };
+  const auto first = borrowed();
+  const auto own = first.copy();
+  const sparse::ProductPlan plan(first, identity);
+  const sparse::Dirichlet fixed(first, asarray({0}));
+  const auto product = plan.compute(first, identity);
+  Graph::record([&] { plan.compute(first, identity, product); });
+  columns.assign(asarray({1, 0}));
+  EXPECT_MATRIX(plan.compute(own, identity), to_reference(own));
+  EXPECT_ERROR(ValueError, "indices[0] differs", plan.compute(borrowed(), identity));
+  EXPECT_ERROR(ValueError, "indices[0] differs", fixed.eliminate(borrowed()));
+}
+
 }  // namespace

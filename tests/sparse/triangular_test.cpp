@@ -79,4 +79,15 @@ TEST(Triangular, NamesWhatIsWrongAndStaysUsable) {
   EXPECT_EQ(to_reference(solver.solve(ones<double>(4))), Vector(4, 0.5));
 }
 
+TEST(Triangular, ARecordedSolveOutlivesItsSolver) {
+  const auto b = asarray<double>({2, 5});
+  const auto x = zeros<double>(2);
+  const Graph graph = [&] {
+    const sparse::TriangularSolver solver(to_device<double>(from_dense(2, {2, 0, 1, 4})));
+    return Graph::record([&] { solver.solve(b, x); });
+  }();
+  graph.replay();
+  EXPECT_EQ(to_reference(x), (Vector{1, 1}));
+}
+
 }  // namespace

@@ -1,7 +1,6 @@
+#include <cusk/internal/keep_entries.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/step.hpp>
-
-#include "structure/keep_entries.hpp"
 
 namespace cusk::detail::csr {
 namespace {

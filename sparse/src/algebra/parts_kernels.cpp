@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include <cusk/internal/keep_entries.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/sparse/construct.hpp>
 
-#include "structure/keep_entries.hpp"
+#include "formats/validate.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -55,6 +56,7 @@ UntypedArray diagonal(const Matrix& a, int64_t k) {
 }
 
 Matrix with_diagonal(const Matrix& a, const UntypedArray& values, int64_t k) {
+  require_offset_within(a.shape, k);
   const UntypedArray positions = diagonal_positions(a, k);
   require_same_device("the diagonal", values.buffer.device(), "the matrix", a.device());
   if (!values.shape.empty()) {

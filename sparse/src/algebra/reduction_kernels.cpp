@@ -1,11 +1,10 @@
 #include <string>
 
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/internal/step.hpp>
 #include <cusk/sparse/reductions.hpp>
-
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <string>
 
+#include <cusk/internal/keep_entries.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/reduce.hpp>
 
 #include "formats/validate.hpp"
 #include "structure/compress.hpp"
-#include "structure/keep_entries.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -63,15 +63,21 @@ struct PlaceCopy {
   }
 };
 
-struct Repeats {
-  Indices sorted;
-  CUSK_HOST_DEVICE bool operator()(int64_t k) const { return k > 0 && sorted[k] == sorted[k - 1]; }
+struct PlaceOfRepeat {
+  Indices sorted, order;
+  CUSK_HOST_DEVICE Earliest operator()(int64_t k) const {
+    return Earliest::where(k > 0 && sorted[k] == sorted[k - 1], order[k]);
+  }
 };
 
 // By Python's rules, which core applies to an array that has no elements.
 Range range_of(const Choice& choice, int64_t extent) {
   const UntypedArray line{Buffer(), 0, dtype_of<bool>(), Shape(extent), Strides(1)};
   if (const auto* index = std::get_if<int64_t>(&choice)) {
+    if (*index < -extent || *index >= extent) {
+      throw IndexError("index " + std::to_string(*index) + " is out of range for an axis of " +
+                       std::to_string(extent));
+    }
     return {subscript(line, {*index}).offset, 1, 1};
   }
   const UntypedArray cut = subscript(line, {std::get<Slice>(choice)});
@@ -137,11 +143,10 @@ void require_permutation(const Matrix& a, int axis, const UntypedArray& order) {
   const std::string name = axis == 0 ? "rows" : "columns";
   require_vector_for(a.shape, a.device(), name, order, a.shape[axis]);
   const Sorted sorted = sort_keys(listed(order, a, axis), a.shape[axis] - 1);
-  if (const auto k = find_first(a.device(), order.size(), Repeats{to_read(sorted.keys)})) {
-    throw ValueError(name + " is not a permutation: positions " +
-                     std::to_string(element(sorted.order, *k - 1)) + " and " +
-                     std::to_string(element(sorted.order, *k)) + " both hold " +
-                     std::to_string(element(sorted.keys, *k)));
+  const PlaceOfRepeat repeats{to_read(sorted.keys), to_read(sorted.order)};
+  if (const auto k = sum_on_host(a.device(), order.size(), repeats).found()) {
+    throw ValueError(name + " is not a permutation: position " + std::to_string(*k) +
+                     " repeats the index " + std::to_string(element(order, *k)));
   }
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/step.hpp>
@@ -7,7 +8,6 @@
 
 #include "formats/validate.hpp"
 #include "structure/compress.hpp"
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 
@@ -23,8 +23,9 @@ Compressed compress_checked(const Shape& shape, const UntypedArray& rows,
                             const UntypedArray& columns, const Shape& each, DType index_type) {
   validate_shape(shape, index_type);
   require_same_device("rows", rows.buffer.device(), "columns", columns.buffer.device());
-  require_in_range("rows", rows, shape[0], "rows", INT64_MIN);
-  require_in_range("columns", columns, shape[1], "columns", INT64_MIN);
+  const bool are_tables = each != Shape(1, 1);
+  require_in_range(are_tables ? "unknowns" : "rows", rows, shape[0], "rows", INT64_MIN);
+  require_in_range(are_tables ? "unknowns" : "columns", columns, shape[1], "columns", INT64_MIN);
   return compress(shape, {flat(rows), flat(columns), each[0], each[1]}, index_type);
 }
 

@@ -1,6 +1,7 @@
 #include <string>
 
 #include <cusk/internal/atomics.hpp>
+#include <cusk/internal/keep_entries.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
@@ -8,12 +9,11 @@
 #include <cusk/sparse/dirichlet.hpp>
 
 #include "formats/validate.hpp"
-#include "structure/keep_entries.hpp"
 
 namespace cusk::detail::csr {
 
 struct Constraints {
-  Pattern pattern;
+  PlannedPattern pattern;
   std::optional<double> diagonal;
   int64_t listed;
   UntypedArray slots;       ///< Each unknown's last place in the list, or -1.
@@ -101,8 +101,11 @@ std::shared_ptr<Constraints> plan_constraints(const Matrix& a, const UntypedArra
   require_one_dimensional("unknowns", unknowns);
   require_same_device("unknowns", unknowns.buffer.device(), "the matrix", device);
   require_in_range("unknowns", unknowns, a.rows(), "rows", INT64_MIN);
-  if (options.diagonal && (*options.diagonal == 0 || !std::isfinite(*options.diagonal))) {
-    throw ValueError("the diagonal of fixed rows must be finite, and not zero");
+  const double diagonal = with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) -> double {
+    return static_cast<Real<K>>(options.diagonal.value_or(1));
+  });
+  if (diagonal == 0 || !std::isfinite(diagonal)) {
+    throw ValueError("the diagonal of fixed rows must be finite in A's precision, and not zero");
   }
   const UntypedArray listed = contiguous(unknowns);
   if (const auto k =
@@ -115,12 +118,12 @@ std::shared_ptr<Constraints> plan_constraints(const Matrix& a, const UntypedArra
   for_each(device, listed.size(), ClaimSlot{to_read(listed), values_out<int64_t>(slots)});
   const Traced touched = keep_entries(a, IsTouched{to_read(slots)});
   return std::make_shared<Constraints>(
-      Constraints{a, options.diagonal, listed.size(), slots, touched, rows_of(touched.pattern),
-                  allocate(a.data.dtype, touched.pattern.nnz(), device)});
+      Constraints{PlannedPattern(a), options.diagonal, listed.size(), slots, touched,
+                  rows_of(touched.pattern), allocate(a.data.dtype, touched.pattern.nnz(), device)});
 }
 
 void eliminate(Constraints& constraints, const Matrix& a) {
-  require_pattern("the matrix", a, constraints.pattern);
+  constraints.pattern.require("the matrix", a);
   prepare_to_write(a.data);
   const Step step(a.device(), "eliminate");
   const Traced& touched = constraints.touched;

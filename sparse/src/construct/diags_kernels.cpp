@@ -3,12 +3,12 @@
 #include <map>
 #include <string>
 
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/sparse/construct.hpp>
 
 #include "formats/validate.hpp"
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -18,7 +18,7 @@ struct Diagonal {
   int64_t offset, first_row, length;
 
   Diagonal(const Shape& shape, int64_t k)
-      : offset(std::clamp(k, -shape[0], shape[1])),
+      : offset(k),
         first_row(std::max<int64_t>(-offset, 0)),
         length(std::min(shape[0] - first_row, shape[1] - std::max<int64_t>(offset, 0))) {}
 };
@@ -53,6 +53,7 @@ std::map<int64_t, UntypedArray> checked_diagonals(const std::vector<UntypedArray
     const UntypedArray& values = diagonals[i];
     const Device device = diagonals[0].buffer.device();
     require_same_device(name, values.buffer.device(), "the first", device);
+    require_offset_within(shape, offsets[i]);
     if (values.size() != 1) {
       require_vector_for(shape, device, name, values, Diagonal(shape, offsets[i]).length);
     }

@@ -1,9 +1,9 @@
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/sparse/construct.hpp>
 
 #include "formats/validate.hpp"
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -62,6 +62,11 @@ Matrix kron(const Matrix& a, const Matrix& b) {
 Matrix kronsum(const Matrix& a, const Matrix& b) {
   require_square(a, "kronsum");
   require_square(b, "kronsum");
+  // The two terms meet only on the diagonal.
+  const int64_t rows = checked_product(a.rows(), b.rows());
+  require_fits(
+      checked_sum(checked_product(a.nnz(), b.rows()), checked_product(b.nnz(), a.rows())) - rows,
+      "or more entries", a.index_type());
   return merge(Op::add, kron(identity_like(b), a), kron(b, identity_like(a)));
 }
 

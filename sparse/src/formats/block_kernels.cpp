@@ -1,11 +1,11 @@
 #include <string>
 
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/operands.hpp>
 
 #include "formats/validate.hpp"
 #include "structure/compress.hpp"
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {

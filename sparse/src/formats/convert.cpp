@@ -1,11 +1,11 @@
 // Conversions that need no kernel of their own.
 
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/sparse/bsr.hpp>
 #include <cusk/sparse/coo.hpp>
 
 #include "formats/validate.hpp"
 #include "structure/compress.hpp"
-#include "structure/patterns.hpp"
 
 namespace cusk::detail::csr {
 namespace {

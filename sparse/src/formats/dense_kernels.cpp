@@ -1,7 +1,7 @@
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/for_each.hpp>
 
 #include "formats/validate.hpp"
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {

@@ -1,11 +1,10 @@
 #include "formats/inspect_kernels.hpp"
 
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/csr_inspect.hpp>
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/reduce.hpp>
 #include <cusk/internal/segments.hpp>
-
-#include "structure/indices.hpp"
 
 namespace cusk::detail {
 namespace {

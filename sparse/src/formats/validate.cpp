@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/buffer_access.hpp>
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/sparse/csc.hpp>
 
 #include "formats/inspect_kernels.hpp"
-#include "structure/indices.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -47,7 +48,6 @@ std::string place_in(const Shape& shape, int64_t position) {
 }
 
 void validate_compressed(const Matrix& a, std::string_view line, std::string_view other) {
-  validate_shape(a.shape, a.index_type());
   require_beside_data("indices", a.indices, a.data);
   if (!a.data.is_contiguous()) {
     throw ValueError("data must be contiguous to be shared; copy() it first");
@@ -141,14 +141,46 @@ void validate_pattern(const Pattern& a, std::string_view line, std::string_view 
 void require_pattern(std::string_view name, const Pattern& a, const Pattern& planned) {
   require_same_device(name, a.device(), "the plan", planned.device());
   if (same_pattern(a, planned)) return;
+  if (a.shape == planned.shape && a.nnz() == planned.nnz()) {
+    const auto offset = find_difference(a.indptr, planned.indptr);
+    throw ValueError(fmt::format("{} does not have the planned pattern: {}[{}] differs", name,
+                                 offset ? "indptr" : "indices",
+                                 offset ? *offset : *find_difference(a.indices, planned.indices)));
+  }
   throw ValueError(fmt::format(
       "{} does not have the planned pattern: it has shape {} and {} entries, against {} and {}",
       name, to_string(a.shape), a.nnz(), to_string(planned.shape), planned.nnz()));
 }
 
-void validate(const Matrix& a) { validate_compressed(a, "row", "column"); }
+PlannedPattern::PlannedPattern(const Pattern& given) : Pattern(retained(given)), given_(given) {}
 
-void validate_columns(const Matrix& a) { validate_compressed(a, "column", "row"); }
+void PlannedPattern::require(std::string_view name, const Pattern& a) const {
+  const auto same_handle = [](const UntypedArray& x, const UntypedArray& y) {
+    return BufferAccess::identity(x.buffer) == BufferAccess::identity(y.buffer) &&
+           x.offset == y.offset && x.shape == y.shape;
+  };
+  if (a.shape != shape || !same_handle(a.indptr, given_.indptr) ||
+      !same_handle(a.indices, given_.indices)) {
+    require_pattern(name, a, *this);
+  }
+}
+
+void require_offset_within(const Shape& shape, int64_t offset) {
+  if (offset < -shape[0] || offset > shape[1]) {
+    throw ValueError(
+        fmt::format("diagonal {} lies outside a matrix of shape {}", offset, to_string(shape)));
+  }
+}
+
+void validate(const Matrix& a) {
+  validate_shape(a.shape, a.index_type());
+  validate_compressed(a, "row", "column");
+}
+
+void validate_columns(const Matrix& a) {
+  validate_shape(a.shape.size() == 2 ? Shape(a.columns(), a.rows()) : a.shape, a.index_type());
+  validate_compressed(a, "column", "row");
+}
 
 void validate(const Triplets& a) {
   validate_shape(a.shape, a.row.dtype);

@@ -34,4 +34,19 @@ void validate_pattern(const Pattern& a, std::string_view line, std::string_view 
 /// Unless `a` has a plan's pattern. Does not wait if it has the same arrays.
 void require_pattern(std::string_view name, const Pattern& a, const Pattern& planned);
 
+/// An operand's pattern, in memory that no lender can take back.
+class PlannedPattern : public Pattern {
+ public:
+  explicit PlannedPattern(const Pattern& given);
+
+  /// As require_pattern. Does not wait for the arrays that it was made from either.
+  void require(std::string_view name, const Pattern& a) const;
+
+ private:
+  Pattern given_;  // Only its handles are compared.
+};
+
+/// Throws ValueError for a diagonal beyond the matrix's corners.
+void require_offset_within(const Shape& shape, std::int64_t offset);
+
 }  // namespace cusk::detail::csr

@@ -19,18 +19,28 @@ CUSK_HOST_DEVICE uint64_t hash_of(int64_t vertex) {
   return x ^ (x >> 29);
 }
 
+// Of the neighbours that come before a vertex.
 struct Neighbours {
-  uint64_t taken = 0;  ///< A bit for each colour of the window.
-  uint64_t undecided = 0;
+  int64_t seen = 0;  ///< This counts the others too.
+  int64_t count = 0;
+  int64_t colors = 0;    ///< One more than their highest.
+  uint64_t taken = 0;    ///< A bit for each colour of the window.
+  int64_t awaited = -1;  ///< Of those without a colour, the one likely to get it last.
+
   friend CUSK_HOST_DEVICE Neighbours operator+(Neighbours a, Neighbours b) {
-    return {a.taken | b.taken, a.undecided | b.undecided};
+    const bool awaits_b =
+        b.awaited >= 0 && (a.awaited < 0 || hash_of(b.awaited) < hash_of(a.awaited));
+    return {a.seen + b.seen, a.count + b.count, greater(a.colors, b.colors), a.taken | b.taken,
+            awaits_b ? b.awaited : a.awaited};
   }
 };
 
-// A vertex without a colour holds -1 less the first colour of the window that it looks at.
+// A vertex without a colour holds -1 less the first colour of the window that it looks at. It does
+// not read its row again until the neighbour that it awaits has a colour.
 struct ChooseColor {
   PatternView graph;
   int64_t* colors;
+  Indices awaited;
 
   // Hubs go first, so that their long rows are not read in every round.
   CUSK_HOST_DEVICE bool precedes(int64_t a, int64_t b) const {
@@ -41,24 +51,30 @@ struct ChooseColor {
   }
 
   CUSK_HOST_DEVICE Span span(int64_t v) const {
-    return load_relaxed(colors[v]) >= 0 ? Span{} : Span{graph.indptr[v], graph.indptr[v + 1]};
+    const bool rests =
+        load_relaxed(colors[v]) >= 0 || (awaited[v] >= 0 && load_relaxed(colors[awaited[v]]) < 0);
+    return rests ? Span{} : Span{graph.indptr[v], graph.indptr[v + 1]};
   }
 
   CUSK_HOST_DEVICE Neighbours term(int64_t v, int64_t k) const {
     const int64_t other = graph.indices[k];
-    if (!precedes(other, v)) return {};
+    if (!precedes(other, v)) return {.seen = 1};
     const int64_t color = load_relaxed(colors[other]);
-    if (color < 0) return {0, 1};
+    if (color < 0) return {.seen = 1, .awaited = other};
     const int64_t bit = color + load_relaxed(colors[v]) + 1;
-    return {bit >= 0 && bit < window ? uint64_t{1} << bit : 0, 0};
+    return {1, 1, color + 1, bit >= 0 && bit < window ? uint64_t{1} << bit : 0};
   }
 
   CUSK_HOST_DEVICE void store(int64_t v, Neighbours around) const {
     const int64_t state = load_relaxed(colors[v]);
-    if (state >= 0 || around.undecided != 0) return;
+    if (state >= 0 || around.seen < graph.length(v)) return;
+    awaited.set(v, around.awaited);
+    if (around.awaited >= 0) return;
     int64_t bit = 0;
     while (bit < window && ((around.taken >> bit) & 1U) != 0) ++bit;
-    store_relaxed(colors[v], bit < window ? bit - state - 1 : state - window);
+    // In a clique, the other windows are full too.
+    const int64_t otherwise = around.colors == around.count ? around.colors : state - window;
+    store_relaxed(colors[v], bit < window ? bit - state - 1 : otherwise);
   }
 };
 
@@ -83,7 +99,8 @@ Labels greedy_coloring(const Pattern& a) {
   constexpr int rounds_between_looks = 4;
   const Pattern graph = undirected(a, "greedy_coloring");
   const UntypedArray colors = counting(a.rows(), int64, a.device(), -1, 0);
-  const ChooseColor choose{view_of(graph), values_out<int64_t>(colors)};
+  const UntypedArray awaited = counting(a.rows(), a.index_type(), a.device(), -1, 0);
+  const ChooseColor choose{view_of(graph), values_out<int64_t>(colors), to_write(awaited)};
   for (;;) {
     for (int round = 0; round < rounds_between_looks; ++round) {
       reduce_ranges(a.device(), a.rows(), choose);

@@ -2,11 +2,11 @@
 // threads run, a component's root ends up its first vertex.
 
 #include <cusk/internal/atomics.hpp>
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/sparse/graphs.hpp>
 
 #include "formats/validate.hpp"
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {

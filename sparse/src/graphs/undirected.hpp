@@ -2,8 +2,9 @@
 
 #include <string_view>
 
+#include <cusk/internal/csr_patterns.hpp>
+
 #include "formats/validate.hpp"
-#include "structure/patterns.hpp"
 
 namespace cusk::detail::csr {
 

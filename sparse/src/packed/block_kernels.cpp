@@ -1,8 +1,8 @@
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/reduce.hpp>
 
 #include "formats/validate.hpp"
 #include "packed/pack_kernels.hpp"
-#include "structure/indices.hpp"
 
 namespace cusk::detail {
 namespace {

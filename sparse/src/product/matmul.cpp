@@ -51,7 +51,7 @@ void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
       !overlaps(a, y)) {
     return multiply_into(y);
   }
-  const Array<T> result = options.beta == T(0) ? empty<T>(y.shape(), y.device()) : y.copy();
+  const Array<T> result = options.beta.value == T(0) ? empty<T>(y.shape(), y.device()) : y.copy();
   multiply_into(result);
   y.assign(result);
 }

@@ -2,10 +2,9 @@
 
 // What a product does with each row's sum, whose type it names.
 
+#include <cusk/internal/compensated.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/sparse/matmul.hpp>
-
-#include "product/compensated.hpp"
 
 namespace cusk::detail {
 
@@ -26,7 +25,7 @@ struct StoreProduct {
 
 template <class T>
 StoreProduct<Kernel<T>> store_into(const Array<T>& y, const MatmulOptions<T>& options) {
-  return {to_kernel(options.alpha), to_kernel(options.beta), pointer(y)};
+  return {to_kernel(options.alpha.value), to_kernel(options.beta.value), pointer(y)};
 }
 
 /// r = b - A x.

@@ -2,7 +2,7 @@
 
 // The rows of A B that fit a hash table.
 
-#include "structure/values.hpp"
+#include <cusk/internal/csr_values.hpp>
 
 namespace cusk::detail::csr {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/internal/segments.hpp>
 
 #include "formats/validate.hpp"
 #include "spgemm/heavy_rows.hpp"
 #include "structure/compress.hpp"
-#include "structure/patterns.hpp"
 
 namespace cusk::detail::csr {
 namespace {

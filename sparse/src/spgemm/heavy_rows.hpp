@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "structure/values.hpp"
+#include <cusk/internal/csr_values.hpp>
 
 namespace cusk::detail::csr {
 

@@ -16,7 +16,8 @@
 namespace cusk::detail::csr {
 
 struct ProductPlan {
-  Pattern a, b, product;
+  PlannedPattern a, b;
+  Pattern product;
   std::vector<Bin> bins;
   std::optional<HeavyRows> heavy;
 };
@@ -48,7 +49,7 @@ std::shared_ptr<const ProductPlan> plan_product(const Pattern& a, const Pattern&
     for (const Bin& bin : counted.hashed) count_columns(bin, a, b, sizes);
   }
   const Bins bins = binner.bins(Sizing::exact);
-  ProductPlan plan{a, b, {}, bins.hashed, {}};
+  ProductPlan plan{PlannedPattern(a), PlannedPattern(b), {}, bins.hashed, {}};
   std::vector<Pattern> pieces;
   if (bins.heavy.size() > 0) {
     pieces = plan.heavy.emplace(a, b, bins.heavy, limits.chunk).count_columns(b, sizes);
@@ -64,15 +65,15 @@ std::shared_ptr<const ProductPlan> plan_product(const Pattern& a, const Pattern&
 const Pattern& pattern_of(const ProductPlan& plan) { return plan.product; }
 
 Matrix compute(const ProductPlan& plan, const Matrix& a, const Matrix& b) {
-  require_pattern("the left factor", a, plan.a);
+  plan.a.require("the left factor", a);
   Matrix product{plan.product, allocate(a.data.dtype, plan.product.nnz(), a.device())};
   compute(plan, {plan.a, a.data}, b, product);
   return product;
 }
 
 void compute(const ProductPlan& plan, const Matrix& a, const Matrix& b, const Matrix& product) {
-  require_pattern("the left factor", a, plan.a);
-  require_pattern("the right factor", b, plan.b);
+  plan.a.require("the left factor", a);
+  plan.b.require("the right factor", b);
   require_pattern("the product", product, plan.product);
   prepare_to_write(product.data);
   const Step step(a.device(), [&] { return "sparse matmul " + to_string(product.shape); });

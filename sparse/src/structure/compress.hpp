@@ -1,6 +1,6 @@
 #pragma once
 
-#include "structure/indices.hpp"
+#include <cusk/internal/csr_indices.hpp>
 
 namespace cusk::detail::csr {
 

@@ -1,9 +1,8 @@
 #include <cusk/internal/buffer_access.hpp>
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/reduce.hpp>
 #include <cusk/internal/scan_sort.hpp>
 #include <cusk/internal/segments.hpp>
-
-#include "structure/indices.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -58,12 +57,6 @@ struct Differs {
   Indices a, b;
   CUSK_HOST_DEVICE bool operator()(int64_t k) const { return a[k] != b[k]; }
 };
-
-bool same_indices(const UntypedArray& a, const UntypedArray& b) {
-  const bool is_shared = BufferAccess::address(a.buffer) == BufferAccess::address(b.buffer) &&
-                         a.offset == b.offset && a.dtype == b.dtype;
-  return is_shared || !find_first(a.buffer.device(), a.size(), Differs{to_read(a), to_read(b)});
-}
 
 template <class Index>
 Sorted sort_as(UntypedArray keys, int bits) {
@@ -132,9 +125,16 @@ std::optional<int64_t> find_outside(const UntypedArray& indices, int64_t low, in
                     IsOutside{to_read(indices), low, high});
 }
 
+std::optional<int64_t> find_difference(const UntypedArray& a, const UntypedArray& b) {
+  const bool is_shared = BufferAccess::address(a.buffer) == BufferAccess::address(b.buffer) &&
+                         a.offset == b.offset && a.dtype == b.dtype;
+  if (is_shared) return std::nullopt;
+  return find_first(a.buffer.device(), a.size(), Differs{to_read(a), to_read(b)});
+}
+
 bool same_pattern(const Pattern& a, const Pattern& b) {
   return a.shape == b.shape && a.nnz() == b.nnz() && a.device() == b.device() &&
-         same_indices(a.indptr, b.indptr) && same_indices(a.indices, b.indices);
+         !find_difference(a.indptr, b.indptr) && !find_difference(a.indices, b.indices);
 }
 
 Pattern retained(const Pattern& a) {

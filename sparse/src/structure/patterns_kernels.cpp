@@ -1,5 +1,6 @@
+#include <cusk/internal/keep_entries.hpp>
+
 #include "formats/validate.hpp"
-#include "structure/keep_entries.hpp"
 
 namespace cusk::detail::csr {
 namespace {

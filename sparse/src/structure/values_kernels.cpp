@@ -1,6 +1,5 @@
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
-
-#include "structure/values.hpp"
 
 namespace cusk::detail::csr {
 namespace {

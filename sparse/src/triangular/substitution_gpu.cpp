@@ -1,13 +1,16 @@
 #include <complex>
+#include <map>
+#include <mutex>
 #include <type_traits>
 
 #include <cusparse.h>
 #include <fmt/core.h>
 
 #include <cusk/core/stream.hpp>
+#include <cusk/internal/buffer_access.hpp>
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/cuda_status.hpp>
 
-#include "structure/values.hpp"
 #include "triangular/substitution.hpp"
 
 namespace cusk::detail::csr {
@@ -36,12 +39,38 @@ cudaDataType cuda_type(DType dtype) {
   return dtype.bytes == 8 ? CUDA_C_32F : CUDA_C_64F;
 }
 
+// A device's one handle, on the current stream, for as long as this lives.
+class LockedHandle {
+ public:
+  explicit LockedHandle(Device device) : on_(device), lock_(shared().mutex) {
+    cusparseHandle_t& kept = shared().handles[device.index()];
+    if (kept == nullptr) check_sparse(cusparseCreate(&kept));
+    handle_ = kept;
+    check_sparse(cusparseSetStream(handle_, Stream::current(device).native()));
+  }
+
+  cusparseHandle_t get() const { return handle_; }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    std::map<int, cusparseHandle_t> handles;
+  };
+  static Shared& shared() {
+    static auto* never_destroyed = new Shared;
+    return *never_destroyed;
+  }
+
+  OnGpu on_;
+  std::lock_guard<std::mutex> lock_;
+  cusparseHandle_t handle_;
+};
+
 class GpuSubstitution final : public Substitution {
  public:
   GpuSubstitution(const Matrix& a, bool lower) : a_(a), type_(cuda_type(a.data.dtype)) {
     const OnGpu on(a.device());
     const auto index_type = a.index_type() == int32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
-    handle_ = create(cusparseCreate, cusparseDestroy);
     matrix_ = create(cusparseCreateCsr, cusparseDestroySpMat, a.rows(), a.rows(), a.nnz(),
                      to_read(a.indptr).data, to_read(a.indices).data, a.data.data(), index_type,
                      index_type, CUSPARSE_INDEX_BASE_ZERO, type_);
@@ -58,28 +87,28 @@ class GpuSubstitution final : public Substitution {
     std::size_t bytes = 0;
     call(cusparseSpSV_bufferSize, b, x, &bytes);
     work_ = Buffer(bytes, a.device());
+    keeps_analysis_ = Buffer::borrow(work_.data(), bytes, a.device());
+    BufferAccess::keep_alive(keeps_analysis_, analysis_);
     call(cusparseSpSV_analysis, b, x, work_.data());
   }
 
   void refresh() override {
-    const OnGpu on(a_.device());
-    move_to_current_stream();
-    check_sparse(cusparseSpSV_updateMatrix(handle_.get(), analysis_.get(), a_.data.data(),
-                                           CUSPARSE_SPSV_UPDATE_GENERAL));
+    announce_memory();
+    check_sparse(cusparseSpSV_updateMatrix(LockedHandle(a_.device()).get(), analysis_.get(),
+                                           a_.data.data(), CUSPARSE_SPSV_UPDATE_GENERAL));
   }
 
   void solve(const UntypedArray& b, const UntypedArray& x) override {
-    const OnGpu on(a_.device());
     call(cusparseSpSV_solve, b, x);
   }
 
  private:
   // cuSPARSE has these addresses already. Asking again orders the streams, and tells a Graph.
-  void move_to_current_stream() const {
+  void announce_memory() const {
     view_of(a_);
     a_.data.data_to_read();
     work_.data();
-    check_sparse(cusparseSetStream(handle_.get(), Stream::current(a_.device()).native()));
+    keeps_analysis_.data();
   }
 
   template <class Routine, class... Last>
@@ -90,8 +119,8 @@ class GpuSubstitution final : public Substitution {
     const auto vector = [&](const UntypedArray& v) {
       return create(cusparseCreateDnVec, cusparseDestroyDnVec, v.size(), v.data(), type_);
     };
-    move_to_current_stream();
-    check_sparse(routine(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
+    announce_memory();
+    check_sparse(routine(LockedHandle(a_.device()).get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
                          is_single ? static_cast<const void*>(&single_one) : &one, matrix_.get(),
                          vector(b).get(), vector(x).get(), type_, CUSPARSE_SPSV_ALG_DEFAULT,
                          analysis_.get(), last...));
@@ -100,7 +129,7 @@ class GpuSubstitution final : public Substitution {
   Matrix a_;
   cudaDataType type_;
   Buffer work_;
-  Owned<cusparseHandle_t> handle_;
+  Buffer keeps_analysis_;
   Owned<cusparseSpMatDescr_t> matrix_;
   Owned<cusparseSpSVDescr_t> analysis_;
 };

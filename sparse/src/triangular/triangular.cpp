@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/launch.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
@@ -12,7 +13,6 @@
 #include <cusk/sparse/triangular.hpp>
 
 #include "formats/validate.hpp"
-#include "structure/values.hpp"
 #include "triangular/substitution.hpp"
 
 namespace cusk::detail::csr {

@@ -13,7 +13,6 @@ enum class Op : std::uint8_t { first, conjugate, negate, add, subtract, multiply
 
 /// `op` is add or subtract.
 Matrix merge(Op op, const Matrix& a, const Matrix& b);
-Matrix multiply_entries(const Matrix& a, const Matrix& b);
 Matrix negate(const Matrix& a);
 
 /// `op` is multiply or divide, and `factor` is 0-d.
@@ -38,10 +37,29 @@ Csr<T, Index> operator-(const Csr<T, Index>& a, const Csr<T, Index>& b) {
   return Csr<T, Index>(merge(detail::csr::Op::subtract, a.untyped(), b.untyped()));
 }
 
+/// As `a = a + b`: other handles keep the old matrix.
+template <class T, class Index>
+void operator+=(Csr<T, Index>& a, const Csr<T, Index>& b) {
+  a = a + b;
+}
+template <class T, class Index>
+void operator-=(Csr<T, Index>& a, const Csr<T, Index>& b) {
+  a = a - b;
+}
+
+template <class T, class Index>
+Csr<T, Index> transpose(const Csr<T, Index>& a) {
+  return a.transpose();
+}
+template <class T, class Index>
+Csr<T, Index> conj(const Csr<T, Index>& a) {
+  return a.conj();
+}
+
 /// The element-wise product, with the entries that both store.
 template <class T, class Index>
 Csr<T, Index> multiply(const Csr<T, Index>& a, const Csr<T, Index>& b) {
-  return Csr<T, Index>(multiply_entries(a.untyped(), b.untyped()));
+  return a.multiply(b);
 }
 
 template <class T, class Index>
@@ -49,7 +67,8 @@ Csr<T, Index> operator-(const Csr<T, Index>& a) {
   return Csr<T, Index>(negate(a.untyped()));
 }
 
-// `A * s` and `A / s`, and in place `A *= s` and `A /= s`. None waits.
+// `A * s` and `A / s`, and in place `A *= s` and `A /= s`. None waits. A part such as `A(i)` is a
+// copy, so scaling it in place does not compile.
 #define CUSK_SCALING(symbol, op)                                                          \
   template <class T, class Index>                                                         \
   Csr<T, Index> operator symbol(const Csr<T, Index>& a, std::type_identity_t<T> factor) { \
@@ -60,7 +79,9 @@ Csr<T, Index> operator-(const Csr<T, Index>& a) {
   void operator symbol##=(const Csr<T, Index>& a, std::type_identity_t<T> factor) {       \
     using namespace detail::csr;                                                          \
     scale_in_place(Op::op, a.untyped(), scalar_on(a.device(), factor));                   \
-  }
+  }                                                                                       \
+  template <class T, class Index>                                                         \
+  void operator symbol##=(Csr<T, Index>&& copy, std::type_identity_t<T> factor) = delete;
 CUSK_SCALING(*, multiply)
 CUSK_SCALING(/, divide)
 #undef CUSK_SCALING

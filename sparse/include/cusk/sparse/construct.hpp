@@ -44,13 +44,23 @@ Csr<T, Index> diags(const std::vector<Array<T>>& diagonals,
 }
 
 template <detail::Scalar T, IndexType Index = std::int32_t>
-Csr<T, Index> diags(const Array<T>& diagonal, std::int64_t offset = 0, const Shape& shape = {}) {
-  return diags<T, Index>(std::vector{diagonal}, std::vector{offset}, shape);
+Csr<T, Index> diags(std::initializer_list<Array<T>> diagonals,
+                    const std::vector<std::int64_t>& offsets, const Shape& shape = {}) {
+  return diags<T, Index>(std::vector(diagonals), offsets, shape);
+}
+
+/// One diagonal, whose elements T is by default.
+template <class T = void, IndexType Index = std::int32_t, ArrayLike Diagonal,
+          detail::Scalar Element = typename std::remove_cvref_t<Diagonal>::value_type>
+Csr<Element, Index> diags(Diagonal&& diagonal, std::int64_t offset = 0, const Shape& shape = {}) {
+  static_assert(std::is_void_v<T> || std::is_same_v<T, Element>, "convert it with astype first");
+  return Csr<Element, Index>(detail::csr::diags({std::forward<Diagonal>(diagonal).eval().untyped()},
+                                                {offset}, shape, detail::dtype_of<Index>()));
 }
 
 /// Constant diagonals: `diags<double>({1, -2, 1}, {-1, 0, 1}, {n, n})`.
 template <detail::Scalar T = double, IndexType Index = std::int32_t>
-Csr<T, Index> diags(std::initializer_list<std::type_identity_t<T>> values,
+Csr<T, Index> diags(std::initializer_list<detail::Weak<T>> values,
                     const std::vector<std::int64_t>& offsets, const Shape& shape,
                     Device device = Device::current()) {
   std::vector<Array<T>> diagonals;

@@ -20,6 +20,11 @@ class Coo : public detail::ViaCsr<Coo<T, Index>, T, Index> {
     detail::csr::validate(untyped());
   }
 
+  /// Copies values that are read-only.
+  template <std::same_as<Array<const T>> ReadOnly>
+  Coo(const Shape& shape, Array<const Index> row, Array<const Index> col, const ReadOnly& data)
+      : Coo(shape, std::move(row), std::move(col), data.copy()) {}
+
   static Coo from_dense(const Array<const T>& dense) {
     return Csr<T, Index>::from_dense(dense).to_coo();
   }
@@ -75,5 +80,9 @@ class Coo : public detail::ViaCsr<Coo<T, Index>, T, Index> {
   Array<const Index> col_;
   Array<T> data_;
 };
+
+template <class Index, class T>
+Coo(Shape, Array<Index>, Array<Index>, Array<T>)
+    -> Coo<std::remove_const_t<T>, std::remove_const_t<Index>>;
 
 }  // namespace cusk::sparse

@@ -93,6 +93,18 @@ class Csr {
                                       choice_of(std::forward<Columns>(columns))));
   }
 
+  // As the functions of these names.
+  Array<T> sum(const ReduceOptions& options = {}) const {
+    return Array<T>(detail::csr::sum(untyped(), options));
+  }
+  template <detail::AxisArgument Axis>
+  Array<T> sum(Axis axis) const {
+    return sum(ReduceOptions{.axis = axis});
+  }
+  Csr multiply(const Csr& other) const {
+    return Csr(detail::csr::multiply_entries(untyped(), other.untyped()));
+  }
+
   // Copies, which do not wait.
   Csr transpose() const { return Csr(detail::csr::transpose(untyped())); }
   Csr conj() const { return Csr(detail::csr::conjugate(untyped())); }

@@ -49,7 +49,8 @@ class Dirichlet {
   Dirichlet& operator=(const Dirichlet&) = default;
 
   /// Remembers the fixed columns, and then zeroes them and the fixed rows off the diagonal. A
-  /// second call on the same values would remember those zeros. Neither waits nor allocates.
+  /// second call on the same values would remember those zeros. Does not allocate, and waits to
+  /// compare patterns only if the index arrays are not the first matrix's.
   void eliminate(const Csr<T, Index>& a) const {
     detail::csr::eliminate(*constraints_, a.untyped());
   }

@@ -14,8 +14,8 @@ namespace cusk {
 
 template <class T>
 struct MatmulOptions {
-  T alpha = T(1);
-  T beta = T(0);  ///< At zero, the output's old values are not read.
+  detail::Weak<T> alpha = 1;
+  detail::Weak<T> beta = 0;  ///< At zero, the output's old values are not read.
 };
 
 namespace detail {
@@ -67,7 +67,12 @@ Array<typename M::value_type> matmul(const M& a, X&& x) {
 /// x A, through a transpose of A.
 template <class T, class Index, ArrayLikeOf<T> X>
 Array<T> matmul(X&& x, const sparse::Csr<T, Index>& a) {
-  return ascontiguousarray(cusk::matmul(a.transpose(), std::forward<X>(x).transpose()).transpose());
+  const auto factor = std::forward<X>(x).eval();
+  if (factor.ndim() == 0 || factor.ndim() > 2 || factor.shape(factor.ndim() - 1) != a.shape(0)) {
+    throw ShapeError("cannot multiply shapes " + to_string(factor.shape()) + " and " +
+                     to_string(a.shape()));
+  }
+  return ascontiguousarray(cusk::matmul(a.transpose(), factor.transpose()).transpose());
 }
 
 namespace sparse {

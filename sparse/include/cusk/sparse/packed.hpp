@@ -35,6 +35,11 @@ class Packed {
   template <class Index>
   void update(const Csr<T, Index>& matrix);
 
+  template <class Index>
+  void update(const Bsr<T, Index>& matrix) {
+    update(matrix.to_csr());
+  }
+
   const Shape& shape() const;
   std::int64_t shape(int axis) const { return shape()[axis]; }
   std::int64_t nnz() const;

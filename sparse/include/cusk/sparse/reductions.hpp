@@ -18,7 +18,6 @@ struct SymmetryOptions {
 
 namespace detail::csr {
 
-UntypedArray sum(const Matrix& a, const ReduceOptions& options);
 UntypedArray norm(const Matrix& a, const NormOptions& options);
 bool is_symmetric(const Matrix& a, bool conjugated, const sparse::SymmetryOptions& options);
 
@@ -27,11 +26,11 @@ bool is_symmetric(const Matrix& a, bool conjugated, const sparse::SymmetryOption
 /// `sum(A)`, or `sum(A, 1)` for each row.
 template <class T, class Index>
 Array<T> sum(const sparse::Csr<T, Index>& a, const ReduceOptions& options = {}) {
-  return Array<T>(detail::csr::sum(a.untyped(), options));
+  return a.sum(options);
 }
 template <class T, class Index, detail::AxisArgument Axis>
 Array<T> sum(const sparse::Csr<T, Index>& a, Axis axis) {
-  return cusk::sum(a, ReduceOptions{.axis = axis});
+  return a.sum(axis);
 }
 
 /// Frobenius's norm, or the matrix norm of order 1 or infinity. Along an axis, the vector norms of

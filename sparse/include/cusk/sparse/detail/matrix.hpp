@@ -8,11 +8,32 @@
 #include <variant>
 
 #include <cusk/core/array.hpp>
+#include <cusk/core/reduce_options.hpp>
 
 namespace cusk::detail {
 
 /// Marks arrays that are valid by construction.
 struct Unchecked {};
+
+/// A T that any C++ number initializes, also between braces.
+template <class T>
+struct Weak {
+  template <class Number>
+  requires(std::is_arithmetic_v<Number> ||
+           (is_complex<Number> && is_complex<T>)) constexpr Weak(Number number)
+      : value(narrowed(number)) {}
+  constexpr Weak(double re, double im) requires is_complex<T>
+      : value(static_cast<Real<T>>(re), static_cast<Real<T>>(im)) {}
+  constexpr operator T() const { return value; }
+
+  T value;
+
+ private:
+  template <class Number>
+  static constexpr T narrowed(Number number) {
+    return static_cast<std::conditional_t<is_complex<Number>, T, Real<T>>>(number);
+  }
+};
 
 namespace csr {
 
@@ -79,6 +100,8 @@ Matrix to(const Matrix& a, Device target);
 Matrix astype(const Matrix& a, DType dtype, DType index_type);
 Matrix transpose(const Matrix& a);
 Matrix conjugate(const Matrix& a);
+Matrix multiply_entries(const Matrix& a, const Matrix& b);
+UntypedArray sum(const Matrix& a, const ReduceOptions& options);
 
 Matrix from_dense(const UntypedArray& dense, DType index_type);
 UntypedArray to_dense(const Matrix& a);

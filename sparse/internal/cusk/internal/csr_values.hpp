@@ -3,9 +3,8 @@
 // Moves and combines contiguous arrays of values. Routines work out a pattern and where its values
 // come from, whatever their type, and then call these.
 
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/sparse/algebra.hpp>
-
-#include "structure/indices.hpp"
 
 namespace cusk::detail::csr {
 

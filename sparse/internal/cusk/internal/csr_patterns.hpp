@@ -2,7 +2,7 @@
 
 // New patterns from old ones. All work is shared out by entries, so a long row holds nothing up.
 
-#include "structure/values.hpp"
+#include <cusk/internal/csr_values.hpp>
 
 namespace cusk::detail::csr {
 

@@ -2,9 +2,8 @@
 
 // For files listed as KERNELS.
 
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/internal/for_each.hpp>
-
-#include "structure/patterns.hpp"
 
 namespace cusk::detail::csr {
 

@@ -118,6 +118,9 @@ Sorted sort_keys(const UntypedArray& keys, int64_t largest);
 /// The first position whose value is outside [low, high). Waits.
 std::optional<int64_t> find_outside(const UntypedArray& indices, int64_t low, int64_t high);
 
+/// The first position at which two arrays of one length differ. Waits, unless they are the same.
+std::optional<int64_t> find_difference(const UntypedArray& a, const UntypedArray& b);
+
 /// Waits, unless their arrays are the same.
 bool same_pattern(const Pattern& a, const Pattern& b);
 
