@@ -24,14 +24,15 @@ struct Neighbours {
   int64_t seen = 0;  ///< This counts the others too.
   int64_t count = 0;
   int64_t colors = 0;    ///< One more than their highest.
+  uint64_t hashes = 0;   ///< The sum over their colours.
   uint64_t taken = 0;    ///< A bit for each colour of the window.
   int64_t awaited = -1;  ///< Of those without a colour, the one likely to get it last.
 
   friend CUSK_HOST_DEVICE Neighbours operator+(Neighbours a, Neighbours b) {
     const bool awaits_b =
         b.awaited >= 0 && (a.awaited < 0 || hash_of(b.awaited) < hash_of(a.awaited));
-    return {a.seen + b.seen, a.count + b.count, greater(a.colors, b.colors), a.taken | b.taken,
-            awaits_b ? b.awaited : a.awaited};
+    return {a.seen + b.seen,     a.count + b.count, greater(a.colors, b.colors),
+            a.hashes + b.hashes, a.taken | b.taken, awaits_b ? b.awaited : a.awaited};
   }
 };
 
@@ -62,7 +63,7 @@ struct ChooseColor {
     const int64_t color = load_relaxed(colors[other]);
     if (color < 0) return {.seen = 1, .awaited = other};
     const int64_t bit = color + load_relaxed(colors[v]) + 1;
-    return {1, 1, color + 1, bit >= 0 && bit < window ? uint64_t{1} << bit : 0};
+    return {1, 1, color + 1, hash_of(color), bit >= 0 && bit < window ? uint64_t{1} << bit : 0};
   }
 
   CUSK_HOST_DEVICE void store(int64_t v, Neighbours around) const {
@@ -72,9 +73,11 @@ struct ChooseColor {
     if (around.awaited >= 0) return;
     int64_t bit = 0;
     while (bit < window && ((around.taken >> bit) & 1U) != 0) ++bit;
-    // In a clique, the other windows are full too.
-    const int64_t otherwise = around.colors == around.count ? around.colors : state - window;
-    store_relaxed(colors[v], bit < window ? bit - state - 1 : otherwise);
+    if (bit < window) return store_relaxed(colors[v], bit - state - 1);
+    // In a clique they have each of the first colours once, and no other window need be read.
+    for (int64_t color = 0; color < around.count; ++color) around.hashes -= hash_of(color);
+    store_relaxed(colors[v], around.hashes == 0 && around.colors == around.count ? around.count
+                                                                                 : state - window);
   }
 };
 
