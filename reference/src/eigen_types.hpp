@@ -15,7 +15,8 @@ inline Eigen::Map<const Eigen::VectorXcd> as_eigen(const Vector& x) {
   return {x.data(), static_cast<Eigen::Index>(x.size())};
 }
 
-inline Matrix to_matrix(EigenSparse a) {
+inline Matrix to_matrix(const EigenSparse& given) {
+  EigenSparse a = given;
   a.makeCompressed();
   return {a.rows(),
           a.cols(),

@@ -37,7 +37,7 @@ TYPED_TEST(Assembly, FromPairs) {
     EXPECT_MATRIX(a, expected);
     plan.assemble(values, a, {.add = true});
     EXPECT_MATRIX(a, reference::scale(2, expected));
-    const TypeParam other = load<TypeParam>(reference::scale(not_a_number, expected));
+    const auto other = load<TypeParam>(reference::scale(not_a_number, expected));
     plan.assemble(values, other);
     EXPECT_MATRIX(other, expected);
   }

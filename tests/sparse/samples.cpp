@@ -27,8 +27,9 @@ Matrix scattered(int64_t rows, int64_t columns, int64_t count, Random& random) {
 
 Matrix arrow(int64_t n, Random& random) {
   std::vector<Triplet> triplets;
-  for (int64_t i = 0; i < n; ++i)
+  for (int64_t i = 0; i < n; ++i) {
     triplets.insert(triplets.end(), {{i, i, 0}, {1, i, 0}, {i, 2, 0}});
+  }
   Matrix a = reference::from_triplets(n, n, triplets);
   a.data = small_integers(std::ssize(a.data), random);
   return a;

@@ -134,6 +134,7 @@ UntypedArray einsum(std::string_view subscripts, const Arrays& operands, DType d
   const Subscripts parsed = parse_subscripts(subscripts, ndims);
   const Extents extents = extents_of(parsed, operands);
   std::vector<Labelled> terms;
+  terms.reserve(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     terms.push_back(labelled(operands[i], parsed.inputs[i], extents));
   }
