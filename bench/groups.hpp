@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include <cusk/linalg/report.hpp>
+
 namespace bench {
 
 // Each prints a Markdown table, and throws if a timed result is wrong. `bandwidth` is a device
@@ -18,8 +20,14 @@ void sparse_algebra(double bandwidth, const std::filesystem::path& cupy_log);
 
 void sparse_scaling();
 
-void cg(double bandwidth, const std::filesystem::path& cupy_log);
+void solves(double bandwidth, const std::filesystem::path& cupy_log);
 
-void cg_memory();
+void methods(double bandwidth);
+
+void preconditioners();
+
+/// Throws unless cuSPARSE finds the residual that the report gives.
+void require_residual(const cusk::linalg::Report& report, const cusk::sparse::Csr<double>& a,
+                      const cusk::Array<double>& b, const cusk::Array<double>& x);
 
 }  // namespace bench

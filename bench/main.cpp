@@ -11,7 +11,7 @@
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> all{"first-use", "arrays", "products", "sparse",
-                                     "scaling",   "cg",     "memory"};
+                                     "scaling",   "solves", "methods",  "preconditioners"};
   std::vector<std::string> groups = all;
   std::string cupy_log;
   CLI::App app("Times cusk, cuSPARSE and a device copy in one run. Times are in ms.");
@@ -29,8 +29,9 @@ int main(int argc, char** argv) try {
     if (group == "products") bench::products(bandwidth);
     if (group == "sparse") bench::sparse_algebra(bandwidth, cupy_log);
     if (group == "scaling") bench::sparse_scaling();
-    if (group == "cg") bench::cg(bandwidth, cupy_log);
-    if (group == "memory") bench::cg_memory();
+    if (group == "solves") bench::solves(bandwidth, cupy_log);
+    if (group == "methods") bench::methods(bandwidth);
+    if (group == "preconditioners") bench::preconditioners();
     std::fflush(stdout);
   }
   return 0;

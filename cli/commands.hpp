@@ -15,6 +15,12 @@ struct SolveArguments {
   std::string precond = "auto";
   double rtol = 1e-8;
   std::optional<double> maxiter;  ///< So that 1e5 is understood, and 010 is not octal.
+  std::optional<double> restart;
+  std::optional<double> block_size;
+  double shift = 0;
+  double damp = 0;
+  std::optional<std::string> null_space;
+  std::optional<std::string> plot;
 };
 
 // Each works on the current device, and throws for bad input.

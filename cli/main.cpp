@@ -17,20 +17,41 @@ CLI::App* add_solve(CLI::App& app, cli::SolveArguments& arguments) {
   CLI::App* solve = app.add_subcommand("solve", "Solve A x = b, starting from x = 0");
   solve->add_option("A", arguments.matrix, "A Matrix Market file, or gallery:NAME:SIZE")
       ->required();
-  solve->add_option("--rhs", arguments.rhs, "A Matrix Market file with b (default: ones)")
+  solve
+      ->add_option("--rhs", arguments.rhs,
+                   "A Matrix Market file with b, or one in each column (default: ones)")
       ->type_name("FILE");
   solve->add_option("--out", arguments.out, "Write x to this .mtx file, converged or not")
       ->type_name("FILE");
-  solve->add_option("--method", arguments.method, "auto or cg")
+  solve
+      ->add_option("--method", arguments.method,
+                   "auto, cg, fcg, minres, gmres, fgmres, bicgstab, idr, lsqr or lsmr")
       ->type_name("NAME")
       ->capture_default_str();
-  solve->add_option("--precond", arguments.precond, "auto, none or jacobi")
+  solve
+      ->add_option("--precond", arguments.precond,
+                   "auto, none, jacobi, block-jacobi, chebyshev, sgs, ilu0, ic0 or fsai")
       ->type_name("NAME")
       ->capture_default_str();
   solve->add_option("--rtol", arguments.rtol, "Stop at |b - Ax| <= rtol |b|")
       ->capture_default_str();
   solve->add_option("--maxiter", arguments.maxiter, "The most iterations (default: 10 per row)")
       ->type_name("INT");
+  solve->add_option("--restart", arguments.restart, "The steps in a cycle of GMRES (default: 30)")
+      ->type_name("INT");
+  solve
+      ->add_option("--block-size", arguments.block_size,
+                   "For block-jacobi (default: A's own, or 4)")
+      ->type_name("INT");
+  solve->add_option("--shift", arguments.shift, "ilu0 and ic0 factor A + shift diag(A)");
+  solve->add_option("--damp", arguments.damp,
+                    "lsqr and lsmr add damp^2 |x|^2 to what they minimize");
+  solve
+      ->add_option("--null-space", arguments.null_space,
+                   "constant, or a file with a vector in each column")
+      ->type_name("FILE");
+  solve->add_option("--plot", arguments.plot, "Draw the residual's history in this .svg file")
+      ->type_name("FILE");
   solve->footer("Example: cusk solve gallery:poisson7:64 --out x.mtx");
   return solve;
 }

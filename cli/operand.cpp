@@ -1,5 +1,6 @@
 #include "operand.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <complex>
 
@@ -27,21 +28,6 @@ Csr<double> build_gallery(std::string_view text) {
       fmt::format("'{}' must have the form gallery:NAME:SIZE, as in gallery:poisson7:64", text));
 }
 
-// The gallery is real, with 32-bit indices, and a complex b needs it complex.
-template <class T, class Index>
-Csr<T, Index> converted(const Csr<double>& a) {
-  if constexpr (std::is_same_v<Csr<T, Index>, Csr<double>>) {
-    return a;
-  } else {
-    const auto as = []<class To>(const auto& array, To /*type*/) {
-      const auto host = array.to_vector();
-      return cusk::asarray(std::vector<To>(host.begin(), host.end()));
-    };
-    return Csr<T, Index>::borrow(a.shape(), as(a.indptr(), Index{}), as(a.indices(), Index{}),
-                                 as(a.data(), T{}));
-  }
-}
-
 }  // namespace
 
 Operand::Operand(std::string text) : text_(std::move(text)) {
@@ -55,12 +41,17 @@ Operand::Operand(std::string text) : text_(std::move(text)) {
 
 bool Operand::needs_wide_indices() const {
   const std::int64_t copies = info_.symmetry == cusk::io::MmSymmetry::general ? 1 : 2;
-  return info_.shape[0] > INT32_MAX || info_.entries > INT32_MAX / copies;
+  return std::ranges::max(info_.shape) > INT32_MAX || info_.entries > INT32_MAX / copies;
 }
 
 template <class T, class Index>
 Csr<T, Index> Operand::matrix() const {
-  return gallery_ ? converted<T, Index>(*gallery_) : cusk::io::mmread<T, Index>(text_).to_csr();
+  if (!gallery_) return cusk::io::mmread<T, Index>(text_).to_csr();
+  if constexpr (std::is_same_v<Csr<T, Index>, Csr<double>>) {
+    return *gallery_;
+  } else {
+    return gallery_->astype<T, Index>();
+  }
 }
 
 template Csr<double, std::int32_t> Operand::matrix() const;
@@ -68,12 +59,13 @@ template Csr<double, std::int64_t> Operand::matrix() const;
 template Csr<std::complex<double>, std::int32_t> Operand::matrix() const;
 template Csr<std::complex<double>, std::int64_t> Operand::matrix() const;
 
-void Operand::require_vector(std::int64_t length) const {
-  using cusk::Shape;
-  if (gallery_) throw cusk::ValueError(fmt::format("b must be a file, and {} is a matrix", text_));
-  if (shape() != Shape(length) && shape() != Shape(length, 1) && shape() != Shape(1, length)) {
-    throw cusk::ShapeError(fmt::format("{} has shape {}, but b must be one vector of length {}",
-                                       text_, to_string(shape()), length));
+void Operand::require_vectors(std::string_view name, std::int64_t length) const {
+  if (gallery_)
+    throw cusk::ValueError(fmt::format("{} must be a file, and {} is a matrix", name, text_));
+  if ((shape()[0] != length && shape() != cusk::Shape(1, length)) ||
+      (length > 0 && shape().size() == 2 && shape()[1] == 0)) {
+    throw cusk::ShapeError(fmt::format("{} has shape {}, but {} must be vectors of length {}",
+                                       text_, to_string(shape()), name, length));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <cusk/io.hpp>
 
@@ -21,15 +22,17 @@ class Operand {
   template <class T, class Index>
   cusk::sparse::Csr<T, Index> matrix() const;
 
-  /// Throws unless it is one row or column of that length.
-  void require_vector(std::int64_t length) const;
-
+  /// Its columns; one row or column gives a vector. Throws unless they have that length.
   template <class T>
-  cusk::Array<T> vector() const {
-    return cusk::io::mmread_array<T>(text_).reshape(-1);
+  cusk::Array<T> vectors(std::string_view name, std::int64_t length) const {
+    require_vectors(name, length);
+    const cusk::Array<T> all = cusk::io::mmread_array<T>(text_);
+    return all.size() == length ? all.reshape(length) : all;
   }
 
  private:
+  void require_vectors(std::string_view name, std::int64_t length) const;
+
   std::string text_;
   cusk::io::MmInfo info_;
   std::optional<cusk::sparse::Csr<double>> gallery_;

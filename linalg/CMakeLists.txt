@@ -1,15 +1,40 @@
 cusk_module(linalg
   DEPENDS dense sparse
   SOURCES
-    src/krylov/cg.cpp
+    src/krylov/hessenberg.cpp
+    src/operator/fast_operator.cpp
     src/operator/linear_operator.cpp
+    src/operator/sparse_operator.cpp
+    src/precond/jacobi.cpp
+    src/precond/preconditioner.cpp
+    src/solver/choice.cpp
+    src/solver/condition.cpp
+    src/solver/course.cpp
     src/solver/diagnosis.cpp
+    src/solver/judge.cpp
     src/solver/names.cpp
+    src/solver/problems.cpp
     src/solver/refinement.cpp
     src/solver/report.cpp
     src/solver/setup.cpp
     src/solver/solver.cpp
   KERNELS
-    src/krylov/cg_kernels.cpp
+    src/krylov/bicgstab.cpp
+    src/krylov/cg.cpp
+    src/krylov/gmres.cpp
+    src/krylov/idr.cpp
+    src/krylov/krylov.cpp
+    src/krylov/lsmr.cpp
+    src/krylov/lsqr.cpp
+    src/krylov/minres.cpp
+    src/krylov/product.cpp
+    src/operator/dense_operator.cpp
+    src/operator/projection.cpp
     src/operator/vector_kernels.cpp
-    src/precond/jacobi_kernels.cpp)
+    src/precond/block_jacobi.cpp
+    src/precond/chebyshev.cpp
+    src/precond/diagonal.cpp
+    src/precond/elimination_order.cpp
+    src/precond/fsai.cpp
+    src/precond/triangular_factors.cpp
+    src/solver/penalties.cpp)

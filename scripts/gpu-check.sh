@@ -92,7 +92,7 @@ run_sanitizers() {
     sanitize "$tool" sparse
     sanitize "$tool" dense 'Reduction.Long*:Reduction.Random*:Reductions/6.*'
     # These tools are slow per launch, and this test runs every kernel of a solve.
-    sanitize "$tool" linalg '*FollowsTheReference'
+    sanitize "$tool" linalg 'Methods/1.Follow*:Preconds/1.*'
   done
   finish
 }
@@ -122,7 +122,7 @@ run_benchmarks() {
         ;;
       arrays) bench_beside_cupy arrays arrays rest ;;
       sparse) bench_beside_cupy sparse rest ;;
-      cg) bench_beside_cupy cg krylov ;;
+      solves) bench_beside_cupy solves krylov ;;
       *) bench "$group" ;;
     esac
   done
@@ -146,7 +146,7 @@ run() {
     case $step in
       tests) run_tests ;;
       sanitize) run_sanitizers ;;
-      bench) run_benchmarks first-use arrays products sparse scaling cg memory ;;
+      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;
     esac

@@ -87,6 +87,36 @@ TEST_F(Program, OptionsReachTheSolver) {
   EXPECT_EQ(cusk("solve gallery:poisson7:10 --maxiter 010 --json").json().at("iterations"), 10);
 }
 
+TEST_F(Program, SolvesRectangularAndSingularSystemsForSeveralColumns) {
+  const std::string header = "%%MatrixMarket matrix array real general\n";
+  folder.write("tall.mtx", header + "2 1\n1\n1\n");
+  folder.write("b.mtx", header + "2 2\n1\n3\n2\n-2\n");
+  const auto fit =
+      cusk("solve tall.mtx --rhs b.mtx --method lsmr --damp 1 --out x.mtx --json").json();
+  EXPECT_LE(fit.at("normal_residual"), 1e-8);
+  const auto x = io::mmread_array(folder / "x.mtx");
+  ASSERT_EQ(x.shape(), Shape(1, 2));
+  EXPECT_NEAR(x(0, 0).item(), 4.0 / 3, 1e-14);
+
+  folder.write("free.mtx", header + "2 2\n1\n-1\n-1\n1\n");
+  for (const std::string space : {"constant", "tall.mtx"}) {
+    const auto report = cusk("solve free.mtx --rhs b.mtx --json --null-space " + space).json();
+    EXPECT_EQ(report.at("status"), "inconsistent");
+  }
+}
+
+TEST_F(Program, PlotsTheHistory) {
+  ASSERT_EQ(cusk("solve gallery:poisson5:20 --precond ic0 --plot h.svg").status, 0);
+  const std::string svg = contents_of(folder / "h.svg");
+  for (const char* text :
+       {"cg, preconditioner ic0: converged", ">1e-8<", ">iteration<", "</svg>"}) {
+    EXPECT_TRUE(contains(svg, text));
+  }
+  // A residual of zero has no logarithm.
+  ASSERT_EQ(cusk("solve gallery:poisson5:1 --rtol 0 --plot h.svg").status, 0);
+  EXPECT_TRUE(contains(contents_of(folder / "h.svg"), "points='90.0,75.0 730.0,420.0 '"));
+}
+
 TEST_F(Program, NotConvergingExitsWithOneAndStillWritesX) {
   const Outcome outcome = cusk("solve a.mtx --maxiter 1 --out x.mtx");
   EXPECT_EQ(outcome.status, 1);
@@ -120,6 +150,10 @@ TEST_F(Program, BadInputExitsWithTwoAndOneLine) {
       {"solve a.mtx --maxiter 1.5", "whole number"},
       {"solve a.mtx --maxiter many", "maxiter"},
       {"solve a.mtx --precond magic", "none, jacobi"},
+      {"solve a.mtx --method qmr", "gmres, fgmres"},
+      {"solve a.mtx --restart 0", "restart must be from 1"},
+      {"solve a.mtx --plot x.png", ".svg"},
+      {"solve a.mtx --null-space wide.mtx", "the null space must be vectors of length 3"},
       {"solve a.mtx --device cuda:99", "cuda:99 is not available"},
       {"solve a.mtx --out a.mtx", "an input"},
       {"solve a.mtx --out x.npy", ".mtx"},
@@ -170,7 +204,7 @@ TEST_F(Program, ShowsProgressOnATerminal) {
   const Outcome outcome =
       shell("script -qec '" + built("cusk") + " solve gallery:poisson5:30' /dev/null </dev/null");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_TRUE(contains(outcome.out, "\r\033[Kiteration 1, relative residual"));
+  EXPECT_TRUE(contains(outcome.out, "\r\033[Kiteration 4, relative residual"));
 }
 
 TEST_F(Program, StaticObjectsOutliveMain) {

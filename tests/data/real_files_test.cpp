@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include <cusk/io.hpp>
@@ -126,28 +127,78 @@ TEST_F(RealFiles, SparseAlgebraMatchesTheReference) {
 }
 
 template <class T>
-void expect_true_report(const Matrix& a, linalg::Precond precond, bool must_converge) {
-  const System<T> system(a, reference::multiply(a, Vector(a.rows, 1)));
-  const linalg::Report report = system.solve({.precond = precond});
+void expect_true_report(const Matrix& a, const linalg::SolverOptions& options, bool must_converge) {
+  const System<T> system(a, reference::multiply(a, Vector(a.columns, 1)));
+  Report report;
+  try {
+    report = system.solve(options);
+  } catch (const linalg::LinAlgError& error) {
+    EXPECT_FALSE(must_converge) << error.what();
+    return;
+  }
   EXPECT_TRUE(report.converged() || !must_converge) << report;
-  EXPECT_EQ(report.converged(), report.relative_residual <= 1e-8) << report;
+  EXPECT_EQ(report.converged(),
+            std::min(report.relative_residual, report.normal_residual.value_or(1)) <= 1e-8)
+      << report;
   EXPECT_EQ(report.converged(), report.reason.empty());
-  // The reference's long double is itself good to three digits on the worst of these.
+  EXPECT_LE(report.relative_residual, 1) << report;
+  // On the worst of these, the reference's own rounding shows.
+  const auto sizes = reference::multiply_magnitudes(a, to_reference(system.x));
+  const double rounding = 0x1p-62 * norm(asarray(sizes)).item() / norm(system.b).item();
   EXPECT_NEAR(report.relative_residual, system.true_residual(),
-              1e-3 * system.true_residual() + 1e-17);
+              1e-6 * system.true_residual() + rounding)
+      << report;
 }
 
-TEST_F(RealFiles, DefiniteSystemsAreSolvedAndTheRestReportedTruly) {
+auto check_for(const std::string& field) {
+  return field == "complex" ? expect_true_report<Complex> : expect_true_report<double>;
+}
+
+TEST_F(RealFiles, DefiniteSystemsAreSolvedWithEachPreconditioner) {
+  for (const Row& row : catalogue()) {
+    if (row.at("spd_hpd") != "yes") continue;
+    SCOPED_TRACE(row.at("file"));
+    const Matrix a = reference::read_matrix_market(path_of(row));
+    for (const Precond precond : all_preconds) {
+      if (precond == Precond::none) continue;
+      // Rounding alone leaves nos7 a residual near the tolerance.
+      check_for(row.at("field"))(a, {.precond = precond, .precond_options = {.shift = 0.1}},
+                                 row.at("file") != "nos7.mtx");
+    }
+  }
+}
+
+TEST_F(RealFiles, EveryMethodReportsTruly) {
+  const std::set<std::string> mild{"add32.mtx", "jpwh_991.mtx", "pyamg_recirc_flow.mtx",
+                                   "sherman1.mtx", "pyamg_helmholtz_2D.mtx"};
   for (const Row& row : catalogue()) {
     if (row.at("rows") != row.at("cols")) continue;
     SCOPED_TRACE(row.at("file"));
-    const bool definite = row.at("spd_hpd") == "yes";
-    const auto check =
-        row.at("field") == "complex" ? expect_true_report<Complex> : expect_true_report<double>;
-    // Rounding alone leaves nos7 a residual near the tolerance.
-    check(reference::read_matrix_market(path_of(row)),
-          definite ? linalg::Precond::jacobi : linalg::Precond::automatic,
-          definite && row.at("file") != "nos7.mtx");
+    const Matrix a = reference::read_matrix_market(path_of(row));
+    const auto check = check_for(row.at("field"));
+    for (const Method method : all_methods) check(a, {.method = method, .maxiter = 100}, false);
+    for (const Method method : {Method::gmres, Method::bicgstab, Method::idr}) {
+      check(a, {.method = method, .precond = Precond::ilu0, .maxiter = 300},
+            mild.contains(row.at("file")));
+    }
+  }
+}
+
+TEST_F(RealFiles, RectangularSystemsGetTheirLeastResidual) {
+  for (const Row& row : catalogue()) {
+    if (row.at("rows") == row.at("cols")) continue;
+    SCOPED_TRACE(row.at("file"));
+    const Matrix a = reference::read_matrix_market(path_of(row));
+    for (const Method method : {Method::lsqr, Method::lsmr}) {
+      const System<double> system(a);
+      const Report report = system.solve({.method = method});
+      EXPECT_TRUE(report.converged()) << report;
+      const Vector product = reference::multiply(a, to_reference(system.x));
+      const Matrix adjoint = reference::transpose(a);
+      EXPECT_LE(reference::relative_error(reference::multiply(adjoint, product),
+                                          reference::multiply(adjoint, to_reference(system.b))),
+                1e-6);
+    }
   }
 }
 

@@ -4,11 +4,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using linalg::LinearOperator;
-using linalg::Precond;
-using linalg::Report;
-using linalg::Solver;
-using linalg::Status;
 
 template <class T>
 void expect_failure(const System<T>& system, const linalg::SolverOptions& options, Status status,
@@ -27,21 +22,64 @@ TEST(Failure, TheRecurrenceIsNotTrusted) {
   // The exact solution, rounded to float, leaves 7.3e-4.
   EXPECT_GT(system.true_residual(), 1e-4);
   EXPECT_LT(system.true_residual(), 2e-3);
+  for (const Method method : {Method::minres, Method::gmres, Method::bicgstab, Method::idr}) {
+    system.x.assign(0);
+    const Report report = system.solve({.method = method, .rtol = 1e-6, .maxiter = 3000});
+    EXPECT_FALSE(report.converged());
+    EXPECT_NEAR(report.relative_residual / system.true_residual(), 1, 1e-4);
+  }
 }
 
 TEST(Failure, AnImpossibleToleranceEndsSoon) {
-  const System<double> system(reference::gallery("poisson5", 20));
-  const Report report = system.solve({.rtol = 0});
-  EXPECT_EQ(report.status, Status::stagnated) << report;
-  EXPECT_LT(report.iterations, 1000);
-  EXPECT_LT(system.true_residual(), 1e-14);
+  for (const Method method : all_methods) {
+    const System<double> system(reference::gallery("poisson5", 14));
+    const Report report = system.solve({.method = method, .rtol = 0});
+    EXPECT_EQ(report.status, Status::stagnated) << report;
+    EXPECT_LT(report.iterations, 1500);
+    EXPECT_LT(system.true_residual(), 1e-14);
+  }
 }
 
 TEST(Failure, TheIterationLimitIsExact) {
   for (const std::int64_t limit : {0, 1, 7}) {
-    const System<double> system(tridiagonal(200), Vector(200, 1));
-    EXPECT_EQ(system.solve({.maxiter = limit}).iterations, limit);
-    expect_failure(system, {.maxiter = limit}, Status::iteration_limit, "maxiter");
+    for (const Method method : all_methods) {
+      const System<double> system(tridiagonal(200), Vector(200, 1));
+      EXPECT_EQ(system.solve({.method = method, .maxiter = limit}).iterations, limit);
+      // CG's own iterate has a residual far above the guess's.
+      EXPECT_EQ(system.true_residual() < 1, limit > 0) << method;
+      expect_failure(system, {.method = method, .maxiter = limit}, Status::iteration_limit,
+                     "maxiter");
+    }
+  }
+  const System<double> system(tridiagonal(200), Vector(200, 1));
+  const Report report =
+      system.solve({.method = Method::gmres, .rtol = 1e-10, .maxiter = 7, .restart = 5});
+  EXPECT_EQ(report.status, Status::iteration_limit);
+  EXPECT_EQ(report.iterations, 7);
+  EXPECT_NEAR(report.relative_residual, 0.969535971483, 1e-11);
+}
+
+TEST(Failure, BicgstabBreaksDownWhereGmresDoesNot) {
+  const System<double> system(from_dense(2, {0, 2, -2, 0}), {4, 6});
+  expect_failure(system, {.method = Method::bicgstab}, Status::breakdown, "after 0 iterations");
+  EXPECT_EQ(to_reference(system.x), Vector(2, 0));
+  expect_failure(system, {.method = Method::gmres, .restart = 1}, Status::stagnated,
+                 "raise restart");
+  EXPECT_TRUE(system.solve({.method = Method::gmres}).converged());
+  EXPECT_LE(reference::relative_error(to_reference(system.x), {-3, 2}), 1e-15);
+}
+
+TEST(Failure, ABadPreconditionerIsNamed) {
+  const System<double> system(tridiagonal(30));
+  for (const Method method : all_methods) {
+    const Report poisoned = system.solve({.method = method, .M = sparse::eye(30) * not_a_number});
+    EXPECT_EQ(poisoned.status, Status::not_finite) << poisoned;
+    EXPECT_FALSE(system.solve({.method = method, .M = sparse::eye(30) * 0}).converged());
+    EXPECT_EQ(to_reference(system.x), Vector(30, 0));
+  }
+  for (const Method method : {Method::cg, Method::minres}) {
+    expect_failure(system, {.method = method, .M = -sparse::eye(30)}, Status::not_positive_definite,
+                   "the preconditioner is not");
   }
 }
 
@@ -52,7 +90,8 @@ TYPED_TEST_SUITE(Failures, Scalars, );
 TYPED_TEST(Failures, AMatrixThatIsNotPositiveDefiniteIsNamed) {
   const auto check = [](const Matrix& a, const Vector& b, Precond precond, std::string_view cause) {
     const System<TypeParam> system(a, b);
-    expect_failure(system, {.precond = precond}, Status::not_positive_definite, cause);
+    expect_failure(system, {.method = Method::cg, .precond = precond},
+                   Status::not_positive_definite, cause);
     EXPECT_LE(system.true_residual(), 1);
   };
   check(tridiagonal(50, -1, 1, -1), Vector(50, 1), Precond::automatic, "negative eigenvalue");
@@ -78,7 +117,8 @@ TYPED_TEST(Failures, TheResidualIsRightAtTheLimitOfRounding) {
 }
 
 TEST(Failure, AResidualThatWouldUnderflowIsNotTakenForZero) {
-  const System<float> system(scaled(tridiagonal(20, -1, 4, -1), 1e-10), Vector(20, 1e-39));
+  const System<float> system(reference::scale(1e-10, tridiagonal(20, -1, 4, -1)),
+                             Vector(20, 1e-39));
   expect_failure(system, {.rtol = 1e-9}, Status::stagnated, "underflow");
 }
 
@@ -92,8 +132,9 @@ TEST(Failure, AnInconsistentSystemEndsBeforeTheLimit) {
 
 TEST(Failure, ANonsymmetricMatrixDoesNotRunToTheLimit) {
   const System<double> system(reference::gallery("convdiff7", 20));
-  expect_failure(system, {}, Status::not_positive_definite, "not symmetric");
-  EXPECT_LE(system.solve().iterations, 2000);
+  expect_failure(system, {.method = Method::cg}, Status::not_positive_definite, "not symmetric");
+  EXPECT_LE(system.solve({.method = Method::cg}).iterations, 2000);
+  expect_failure(system, {.method = Method::minres}, Status::breakdown, "not symmetric");
 }
 
 TYPED_TEST(Failures, NonFiniteInputIsNamedAndXIsLeftAlone) {
@@ -115,16 +156,8 @@ TYPED_TEST(Failures, NonFiniteInputIsNamedAndXIsLeftAlone) {
 }
 
 TEST(Failure, ASolutionOutOfRangeLeavesXFinite) {
-  const System<double> system(scaled(tridiagonal(3), 1e-300), Vector(3, 1e300));
+  const System<double> system(reference::scale(1e-300, tridiagonal(3)), Vector(3, 1e300));
   expect_failure(system, {}, Status::not_finite, "overflow");
-}
-
-TEST(Failure, JacobiNamesTheRowWithoutADiagonal) {
-  const System<double> absent(from_dense(3, {4, 1, 2, 1, 0, 0, 2, 0, 5}));
-  EXPECT_ERROR(linalg::LinAlgError, "row 1", absent.solve({.precond = Precond::jacobi}));
-  EXPECT_EQ(absent.solve().precond, Precond::none);
-  const System<std::complex<float>> stored(tridiagonal(3, 1, 0, 1));
-  EXPECT_ERROR(linalg::LinAlgError, "row 0", stored.solve({.precond = Precond::jacobi}));
 }
 
 TEST(Failure, BadArgumentsAreTypedErrors) {
@@ -139,9 +172,22 @@ TEST(Failure, BadArgumentsAreTypedErrors) {
                Solver(system.a).solve(system.b, ones<double>({3, 1})));
   EXPECT_ERROR(ValueError, "broadcast",
                Solver(system.a).solve(system.b, ones<double>(1).broadcast_to(3)));
-  EXPECT_ERROR(ValueError, "diagonal", Solver<double>(function, {.precond = Precond::jacobi}));
+  EXPECT_ERROR(ValueError, "is a function", Solver<double>(function, {.precond = Precond::jacobi}));
   EXPECT_ERROR(ValueError, "matvec", LinearOperator<double>({3, 3}, nullptr));
-  EXPECT_ERROR(ValueError, "auto, cg", linalg::parse_method("gmres"));
+  EXPECT_ERROR(ValueError, "auto, cg, fcg, minres", linalg::parse_method("qmr"));
+  EXPECT_ERROR(ValueError, "block-jacobi", linalg::parse_precond("user"));
+  EXPECT_ERROR(ValueError, "rtol", Solver(system.a).solve(system.b, system.x, {.rtol = -1}));
+  EXPECT_ERROR(ValueError, "restart", system.solve({.restart = 0}));
+  EXPECT_ERROR(ValueError, "from 1 to 8", system.solve({.shadow_vectors = 9}));
+  EXPECT_ERROR(ValueError, "from 1 to 32", system.solve({.precond_options = {.block_size = 33}}));
+  EXPECT_ERROR(ValueError, "lsqr or lsmr", system.solve({.damp = 1}));
+  EXPECT_ERROR(ValueError, "not ilu0",
+               system.solve({.method = Method::lsqr, .precond = Precond::ilu0}));
+  EXPECT_ERROR(ValueError, "rmatvec", linalg::lsqr(function, system.b));
+  EXPECT_ERROR(ValueError, "given too", system.solve({.precond = Precond::sgs, .M = function}));
+  EXPECT_ERROR(ValueError, "scalar type", system.solve({.M = sparse::eye<float>(3)}));
+  EXPECT_ERROR(ShapeError, "M has shape (2, 2)", system.solve({.M = sparse::eye(2)}));
+  EXPECT_ERROR(ShapeError, "(3,) is not", LinearOperator(system.b));
 }
 
 TEST(Failure, ACallbackCanCancelOrThrow) {
@@ -156,6 +202,23 @@ TEST(Failure, ACallbackCanCancelOrThrow) {
   EXPECT_ERROR(std::range_error, "mine", solver.solve(system.b, system.x));
   fail = false;
   EXPECT_TRUE(solver.solve(system.b, system.x).converged());
+}
+
+TEST(Failure, AFunctionThatThrowsLeavesXAndTheSolverWhole) {
+  const System<double> system(tridiagonal(20, -1, 4, -1));
+  int calls_left = 0;
+  const auto matvec = [&](const auto& x, const auto& y) {
+    if (--calls_left == 0) throw std::range_error("mine");
+    matmul(system.a, x, y);
+  };
+  for (const Method method : all_methods) {
+    Solver<double> solver({{20, 20}, matvec, matvec}, {.method = method});
+    calls_left = 11;
+    system.x.assign(0);
+    EXPECT_ERROR(std::range_error, "mine", solver.solve(system.b, system.x));
+    EXPECT_EQ(to_reference(system.x), Vector(20, 0));
+    EXPECT_TRUE(solver.solve(system.b, system.x).converged());
+  }
 }
 
 TEST(Failure, AFunctionThatRebindsItsOutputIsStopped) {

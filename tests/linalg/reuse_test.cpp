@@ -7,9 +7,15 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using linalg::Precond;
-using linalg::Report;
-using linalg::Solver;
+
+// Each method once, and each preconditioner.
+std::vector<linalg::SolverOptions> every_part() {
+  std::vector<linalg::SolverOptions> all{
+      {.method = Method::lsmr, .precond = Precond::jacobi, .damp = 0.1}};
+  for (const Method method : all_methods) all.push_back({.method = method});
+  for (const Precond precond : all_preconds) all.push_back({.precond = precond});
+  return all;
+}
 
 // Solves from zero, and expects just what a new solver gives.
 void expect_as_if_new(Solver<double>& solver, const System<double>& system,
@@ -25,13 +31,37 @@ void expect_as_if_new(Solver<double>& solver, const System<double>& system,
 }
 
 TEST(Reuse, UpdateTakesNewValuesPatternsAndSizes) {
-  for (const Precond precond : {Precond::automatic, Precond::none}) {
-    Solver solver(to_device<double>(tridiagonal(100)), {.precond = precond});
-    for (const Matrix& a : {rescaled<double>(tridiagonal(100)), reference::gallery("poisson5", 10),
-                            arrow(3000), rescaled<double>(arrow(3000))}) {
+  for (const linalg::SolverOptions& options : every_part()) {
+    Solver solver(to_device<double>(tridiagonal(100, -1, 3, -1)), options);
+    for (const Matrix& a :
+         {rescaled<double>(tridiagonal(100, -1, 4, -1)), reference::gallery("poisson5", 10),
+          arrow(3000), rescaled<double>(arrow(3000))}) {
       const System<double> system(a);
       solver.update(system.a);
-      expect_as_if_new(solver, system, {.precond = precond});
+      expect_as_if_new(solver, system, options);
+    }
+  }
+}
+
+TEST(Reuse, UpdateChoosesTheMethodAgain) {
+  Solver solver(to_device<double>(tridiagonal(30)));
+  for (const Matrix& a : {tridiagonal(30, -1, 4, -2), tridiagonal(30, 1, -3, 1), tridiagonal(30)}) {
+    const System<double> system(a);
+    solver.update(system.a);
+    expect_as_if_new(solver, system);
+  }
+}
+
+TEST(Reuse, UpdateCanKeepThePreconditioner) {
+  const auto old = to_device<double>(tridiagonal(100));
+  for (const Matrix& a : {rescaled<double>(tridiagonal(100)), reference::gallery("poisson5", 10)}) {
+    for (const Precond kind : {Precond::ilu0, Precond::chebyshev, Precond::fsai}) {
+      const System<double> system(a);
+      Solver solver(old, {.precond = kind});
+      solver.update(system.a, {.keep_preconditioner = true});
+      expect_as_if_new(solver, system, {.M = linalg::Preconditioner(old, kind)});
+      solver.update(system.a);
+      expect_as_if_new(solver, system, {.precond = kind});
     }
   }
 }
@@ -39,7 +69,7 @@ TEST(Reuse, UpdateTakesNewValuesPatternsAndSizes) {
 TEST(Reuse, AForgottenUpdateStillGivesTheRightAnswer) {
   for (const Matrix& a : {reference::gallery("poisson5", 12), arrow(3000)}) {
     for (const double stale_factor : {0.3, 1.001, -1.0}) {
-      const System<double> system(scaled(a, stale_factor));
+      const System<double> system(reference::scale(stale_factor, a));
       Solver solver(system.a);
       system.a.data().assign(to_device<double>(a.data));
       const Report report = solver.solve(system.b, system.x);
@@ -72,23 +102,30 @@ TEST(Reuse, ASolverOutlivesItsMatrixAndAFailedUpdate) {
 
 TEST(Reuse, ATimeStepAsksTheDriverForNothing) {
   const System<double> system(reference::gallery("poisson7", 24));
-  Solver solver(system.a);
-  const auto step = [&] {
+  for (const linalg::SolverOptions& options : every_part()) {
+    trim_memory();
+    Solver solver(system.a, options);
+    const Report report = solver.solve(system.b, system.x, {.maxiter = 5});
+    reset_peak_memory();
+    const MemoryStats first = memory_stats();
+    system.a *= 1.5;
     solver.update(system.a);
-    system.x.assign(0);
-    EXPECT_TRUE(solver.solve(system.b, system.x).converged());
-    return memory_stats();
-  };
-  const MemoryStats first = step();
-  reset_peak_memory();
-  const MemoryStats second = step();
-  EXPECT_EQ(second.driver_allocations, first.driver_allocations);
-  EXPECT_EQ(second.bytes_in_use, first.bytes_in_use);
-  EXPECT_LT(second.peak_bytes - second.bytes_in_use, system.b.nbytes() / 4);
+    EXPECT_EQ(solver.solve(system.b, system.x, {.maxiter = 5}).iterations, 5);
+    const MemoryStats second = memory_stats();
+    EXPECT_EQ(second.driver_allocations, first.driver_allocations) << report;
+    EXPECT_EQ(second.bytes_in_use, first.bytes_in_use) << report;
+    // The check of symmetry takes half a byte for each entry, and the columns' norms one vector.
+    const std::size_t vectors = options.damp != 0 ? 1 : 0;
+    EXPECT_LT(second.peak_bytes - second.bytes_in_use, (2 * vectors + 1) * system.b.nbytes() / 2)
+        << report;
+  }
 }
 
 TEST(Reuse, RunningOutOfMemoryAnywhereGivesEverythingBack) {
-  for (const Matrix& a : {tridiagonal(40), arrow(3000)}) {
+  for (const auto& [a, precond] : {std::pair{tridiagonal(40), Precond::jacobi},
+                                   {arrow(3000), Precond::none},
+                                   {tridiagonal(40), Precond::ilu0},
+                                   {tridiagonal(40), Precond::fsai}}) {
     const System<double> system(a);
     AllocatorProbe probe;
     std::int64_t failures = 0;
@@ -96,7 +133,7 @@ TEST(Reuse, RunningOutOfMemoryAnywhereGivesEverythingBack) {
       probe.fail_after(failures);
       system.x.assign(0);
       try {
-        solved = system.solve().converged();
+        solved = system.solve({.precond = precond}).converged();
         ASSERT_TRUE(solved);
       } catch (const OutOfMemoryError&) {
         ++failures;

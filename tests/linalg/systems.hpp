@@ -1,12 +1,35 @@
 #pragma once
 
+#include <array>
+
 #include <reference/linalg.hpp>
 
 #include <cusk/linalg.hpp>
 
-#include "support/matrices.hpp"
+#include "sparse/samples.hpp"
 
 namespace support {
+
+using cusk::linalg::LinearOperator;
+using cusk::linalg::Method;
+using cusk::linalg::Precond;
+using cusk::linalg::Report;
+using cusk::linalg::Solver;
+using cusk::linalg::Status;
+
+inline constexpr std::array all_methods{Method::cg,    Method::fcg,    Method::minres,
+                                        Method::gmres, Method::fgmres, Method::bicgstab,
+                                        Method::idr,   Method::lsqr,   Method::lsmr};
+inline constexpr std::array all_preconds{Precond::none,      Precond::jacobi, Precond::block_jacobi,
+                                         Precond::chebyshev, Precond::sgs,    Precond::ilu0,
+                                         Precond::ic0,       Precond::fsai};
+
+inline bool is_least_squares(Method method) {
+  return method == Method::lsqr || method == Method::lsmr;
+}
+
+template <class T>
+inline constexpr double default_rtol = epsilon<T> > 1e-10 ? 1e-5 : 1e-8;
 
 /// A system on the device, with x at zero. Its checks use the values as rounded to T.
 template <class T, class Index = std::int32_t>
@@ -44,9 +67,18 @@ Matrix rescaled(Matrix a) {
   return a;
 }
 
-inline Matrix scaled(Matrix a, double factor) {
-  for (Complex& value : a.data) value *= factor;
-  return a;
+/// Each of its entries, zeros included, through products.
+template <class T>
+Matrix entries_of(const LinearOperator<T>& a) {
+  const auto identity = cusk::sparse::eye<T>(a.shape(1)).to_dense();
+  const auto entries = cusk::empty<T>(a.shape());
+  for (std::int64_t j = 0; j < a.shape(1); ++j) a.matvec(identity(j), entries(cusk::slice(), j));
+  const Vector values = to_reference(entries);
+  std::vector<Triplet> triplets(values.size());
+  for (std::int64_t k = 0; k < entries.size(); ++k) {
+    triplets[k] = {k / a.shape(1), k % a.shape(1), values[k]};
+  }
+  return reference::from_triplets(a.shape(0), a.shape(1), triplets);
 }
 
 /// Diagonally dominant, with a dense first row and column: too uneven to slice.

@@ -1,67 +1,174 @@
-#include "krylov/cg.hpp"
+// Conjugate gradients (Hestenes and Stiefel). The flexible form takes Polak and Ribiere's beta, as
+// in Y. Notay, "Flexible Conjugate Gradients" (2000). A diagonal M cannot vary, so it needs neither
+// that nor a vector for z = M r.
 
-#include <algorithm>
-#include <cmath>
+#include "krylov/steps.hpp"
+#include "operator/fused_product.hpp"
 
 namespace cusk::detail {
 namespace {
 
-// Testing a graph's loop condition costs a third of a small problem's step, but a longer body
-// takes longer to set up.
-constexpr int steps_per_test = 4;
+struct Scalars {
+  double rho;  ///< r^H z
+  double rho_limit;
+  double alpha;  ///< The step along p that d has yet to take.
+  double beta;
+};
+
+// rho grows by at most the condition number, so past this the matrix is singular to double
+// precision.
+constexpr double max_growth = 0x1p52;
+
+struct Dots {
+  double r_z = 0;
+  double other = 0;
+  friend CUSK_HOST_DEVICE Dots operator+(Dots a, Dots b) {
+    return {a.r_z + b.r_z, a.other + b.other};
+  }
+};
+
+struct Start {};
+struct WeighResidual {};
+struct UpdateDirection {};
+struct FindStepLength {};
+struct UpdateResidual {};
+
+template <class K>
+struct Kernels {
+  Iteration* it;
+  Scalars* s;
+  Diagonal<K> m;
+  K *d, *r, *z, *p, *q;  // z is r, unless M is general.
+
+  CUSK_HOST_DEVICE Stop judge_rho(double rho) const {
+    return rho > s->rho_limit ? Stop::indefinite_matrix
+                              : unless_positive(rho, Stop::indefinite_preconditioner);
+  }
+
+  CUSK_HOST_DEVICE double each(Start /*step*/, int64_t i, Scalars /*now*/) const {
+    const K residual = r[i];
+    p[i] = K{};
+    return real_dot(residual, m.times(i, residual));
+  }
+  CUSK_HOST_DEVICE void then(Start /*step*/, double rho) const {
+    *s = {rho, max_growth * std::fabs(rho), 0, 0};
+    if (judge_rho(rho) != Stop::none) it->halt(judge_rho(rho));
+  }
+
+  // For a general M. Where z is not q, the method is flexible.
+  CUSK_HOST_DEVICE Dots each(WeighResidual /*step*/, int64_t i, Scalars now) const {
+    return {real_dot(r[i], z[i]), z != q && now.alpha != 0 ? real_dot(q[i], z[i]) : 0};
+  }
+  CUSK_HOST_DEVICE void then(WeighResidual /*step*/, Dots dots) const {
+    if (it->count == 0) return then(Start{}, dots.r_z);
+    s->beta = (z != q ? -s->alpha * dots.other : dots.r_z) / s->rho;
+    s->rho = dots.r_z;
+    if (judge_rho(dots.r_z) != Stop::none) it->halt(judge_rho(dots.r_z));
+  }
+
+  // d += alpha p, p = z + beta p. Moving d here, a step late, saves reading p for it.
+  CUSK_HOST_DEVICE void each(UpdateDirection /*step*/, int64_t i, Scalars now) const {
+    const K direction = p[i];
+    const K moved = d[i] + times(now.alpha, direction);
+    p[i] = m.times(i, z[i]) + times(now.beta, direction);
+    d[i] = moved;
+  }
+
+  // q = A p, alpha = rho / p^H q.
+  CUSK_HOST_DEVICE bool begin() const { return it->running != 0; }
+  CUSK_HOST_DEVICE bool load(int64_t /*i*/) const { return false; }
+  CUSK_HOST_DEVICE double operator()(int64_t i, K product, bool /*nothing*/) const {
+    const K direction = p[i];
+    q[i] = product;
+    return real_dot(direction, product);
+  }
+  CUSK_HOST_DEVICE void then(FindStepLength /*step*/, double curvature) const {
+    const Stop stop = unless_positive(curvature, Stop::indefinite_matrix);
+    s->alpha = stop == Stop::none ? s->rho / curvature : 0;
+    it->log[it->logged] = {0, s->alpha, s->beta};
+    if (stop != Stop::none) it->halt(stop);
+  }
+
+  // r -= alpha q.
+  CUSK_HOST_DEVICE Dots each(UpdateResidual /*step*/, int64_t i, Scalars now) const {
+    const K residual = r[i] - times(now.alpha, q[i]);
+    const K weighed = m.times(i, residual);
+    r[i] = residual;
+    return {real_dot(residual, weighed), real_dot(residual, residual)};
+  }
+  CUSK_HOST_DEVICE void then(UpdateResidual /*step*/, Dots dots) const {
+    if (z != r) return it->count_step(dots.other);
+    s->beta = dots.r_z / s->rho;
+    s->rho = dots.r_z;
+    it->count_step(dots.other, judge_rho(dots.r_z));
+  }
+};
+
+template <class K>
+struct TakeLastStep {
+  Kernels<K> k;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const { k.d[i] = k.d[i] + times(k.s->alpha, k.p[i]); }
+};
+
+template <class T>
+class Cg final : public Method<T> {
+ public:
+  Cg(const Problem<T>& problem, bool flexible)
+      : Method<T>(problem, usual_period(problem), sizeof(Scalars)),
+        p_(this->new_vector()),
+        q_(this->new_vector()),
+        z_(this->residual()) {
+    if (this->is_general()) z_ = flexible ? this->new_vector() : q_;
+  }
+
+  Array<T> spare(int /*number*/) const override { return q_; }
+
+ private:
+  using K = Kernel<T>;
+
+  Kernels<K> kernels() const {
+    return {this->iteration(),
+            this->template scalars<Scalars>(),
+            this->diagonal(),
+            pointer(this->iterate()),
+            pointer(this->residual()),
+            pointer(z_),
+            pointer(p_),
+            pointer(q_)};
+  }
+
+  void begin(const Goal& /*goal*/) override { this->reduce(Start{}, kernels()); }
+
+  // Moves A and 10 vectors; 12 with a diagonal M.
+  void step(int /*phase*/) override {
+    const Kernels<K> k = kernels();
+    if (this->is_general()) {
+      this->apply_general(this->residual(), z_);
+      this->reduce(WeighResidual{}, k);
+    }
+    this->update(UpdateDirection{}, k);
+    with_product(this->problem().a, p_, q_, k, [&](const auto& terms, Tiling tiling) {
+      transform_reduce(this->scratch(), q_.size(), terms, WithSum<FindStepLength, Kernels<K>>{k},
+                       tiling.heading(this->turn()));
+    });
+    this->reduce(UpdateResidual{}, k);
+  }
+
+  void complete(Standing& /*standing*/) override {
+    for_each(p_.device(), p_.size(), TakeLastStep<K>{kernels()});
+  }
+
+  Array<T> p_, q_, z_;
+};
 
 }  // namespace
 
 template <class T>
-Cg<T>::Cg(const FastOperator<T>& a, std::optional<Array<T>> inverse_diagonal, std::int64_t rows,
-          Device device)
-    : a_(a), work_{empty<T>(rows, device),        empty<T>(rows, device),
-                   empty<T>(rows, device),        empty<T>(rows, device),
-                   std::move(inverse_diagonal),   Buffer(sizeof(CgScalars), device),
-                   ReductionScratch(device, rows)} {
-  if (!a_.recordable()) return;
-  loop_.emplace(work_.scalars, [this] {
-    for (int i = 0; i < steps_per_test; ++i) step(i % 2 == 1);
-  });
+KrylovPointer<T> make_cg(const Problem<T>& problem, bool flexible) {
+  return std::make_unique<Cg<T>>(problem, flexible);
 }
 
-// Each kernel starts at the end of the vectors where the one before finished.
-template <class T>
-void Cg<T>::step(bool backwards) const {
-  CgSteps<T>::update_direction(work_, backwards);
-  CgSteps<T>::find_step_length(work_, a_, !backwards);
-  CgSteps<T>::update_residual(work_, backwards);
-}
-
-template <class T>
-void Cg<T>::start(double norm, double target) {
-  // A power of two brings r near one without rounding, so no dot product leaves the range.
-  scale_ = std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1020, 1020));
-  CgSteps<T>::start(work_, scale_, target * scale_);
-}
-
-template <class T>
-typename Cg<T>::Standing Cg<T>::advance_to(std::int64_t count) {
-  CgSteps<T>::resume(work_, count);
-  Iteration iteration{};
-  do {
-    if (loop_) {
-      loop_->run();
-    } else {
-      step(false);
-    }
-    iteration = download<Iteration>(work_.scalars);
-  } while (iteration.running != 0);
-  return {iteration.stop, iteration.count, std::sqrt(iteration.residual_squared) / scale_};
-}
-
-template <class T>
-const Array<T>& Cg<T>::iterate_from(const Array<const T>& x) {
-  CgSteps<T>::form_iterate(work_, x, scale_);
-  return work_.p;
-}
-
-#define CUSK_INSTANTIATE(T) template class Cg<T>;
+#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_cg(const Problem<T>&, bool);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

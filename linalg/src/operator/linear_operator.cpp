@@ -2,7 +2,7 @@
 
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/operands.hpp>
-#include <cusk/internal/products.hpp>
+#include <cusk/internal/overlap.hpp>
 
 #include "operator/operator.hpp"
 #include "operator/vector_kernels.hpp"
@@ -11,36 +11,16 @@ namespace cusk {
 namespace detail {
 namespace {
 
-template <class T, class Index>
-class CsrOperator final : public MatrixOperator<T> {
- public:
-  explicit CsrOperator(const sparse::Csr<T, Index>& a) : a_(a) {}
-
-  void apply(const Array<const T>& x, const Array<T>& y) const override { multiply(a_, x, y); }
-  void residual(const Array<const T>& x, const Array<const T>& b,
-                const Array<T>& r) const override {
-    detail::residual(a_, x, b, r);
-  }
-  sparse::Packed<T> pack() const override { return sparse::Packed<T>(a_); }
-  Change refresh(const sparse::Packed<T>& packed) const override {
-    return detail::refresh(packed, a_);
-  }
-  void diagonal(const Array<T>& diagonal) const override { diagonal.assign(a_.diagonal()); }
-  std::optional<Coordinates> find_non_finite() const override { return find_non_finite_entry(a_); }
-  std::optional<Coordinates> find_non_hermitian(double tolerance) const override {
-    return find_non_hermitian_entry(a_, tolerance);
-  }
-
- private:
-  sparse::Csr<T, Index> a_;
-};
-
 template <class T>
-class CallbackOperator final : public Operator<T> {
+class FunctionOperator final : public Operator<T> {
  public:
   using Matvec = typename linalg::LinearOperator<T>::Matvec;
-  CallbackOperator(Matvec matvec, const linalg::OperatorOptions& options)
-      : matvec_(std::move(matvec)), options_(options) {}
+  FunctionOperator(const Shape& shape, Matvec matvec, Matvec rmatvec,
+                   const linalg::OperatorOptions& options)
+      : Operator<T>(shape, options.device),
+        matvec_(std::move(matvec)),
+        rmatvec_(std::move(rmatvec)),
+        options_(options) {}
 
   void apply(const Array<const T>& x, const Array<T>& y) const override {
     // The callback's own temporaries then land on the right device.
@@ -52,48 +32,35 @@ class CallbackOperator final : public Operator<T> {
     matvec_(x, borrowed);
     borrowed.data();
   }
-  void residual(const Array<const T>& x, const Array<const T>& b,
-                const Array<T>& r) const override {
-    apply(x, r);
-    subtract_from(b, r);
-  }
+
   // On the CPU a callback's own loops run at once, and no recording would see them.
   bool recordable() const override { return options_.recordable && options_.device.is_cuda(); }
+  bool is_function() const override { return true; }
+
+  std::shared_ptr<const Operator<T>> adjoint() const override {
+    if (!rmatvec_) return nullptr;
+    return std::make_shared<FunctionOperator>(Shape(this->shape()[1], this->shape()[0]), rmatvec_,
+                                              matvec_, options_);
+  }
 
  private:
-  Matvec matvec_;
+  Matvec matvec_, rmatvec_;
   linalg::OperatorOptions options_;
 };
+
+void require_matrix_shape(const Shape& shape) {
+  if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
+    throw ShapeError(fmt::format("{} is not the shape of an operator", to_string(shape)));
+  }
+}
 
 }  // namespace
 
 template <class T>
-FastOperator<T>::FastOperator(const linalg::LinearOperator<T>& a) {
-  if (const auto* matrix = a.implementation().as_matrix()) {
-    packed_ = matrix->pack();
-  } else {
-    callback_ = a;
-  }
-}
-
-template <class T>
-void FastOperator<T>::apply(const Array<const T>& x, const Array<T>& y) const {
-  if (packed_) {
-    multiply(*packed_, x, y);
-  } else {
-    callback_->implementation().apply(x, y);
-  }
-}
-
-template <class T>
-const SlicedMatrix<T>* FastOperator<T>::sliced() const {
-  return packed_ ? std::get_if<SlicedMatrix<T>>(&packed_->state().storage) : nullptr;
-}
-
-template <class T>
-Change FastOperator<T>::refresh(const linalg::LinearOperator<T>& a) const {
-  const auto* matrix = a.implementation().as_matrix();
-  return packed_ && matrix != nullptr ? matrix->refresh(*packed_) : Change::pattern;
+void Operator<T>::residual(const Array<const T>& x, const Array<const T>& b,
+                           const Array<T>& r) const {
+  apply(x, r);
+  add_scaled<T>(b, -1, r, r);
 }
 
 }  // namespace detail
@@ -103,33 +70,56 @@ namespace linalg {
 template <detail::Scalar T>
 template <class Index>
 LinearOperator<T>::LinearOperator(const sparse::Csr<T, Index>& matrix)
-    : shape_(matrix.shape()),
-      device_(matrix.device()),
-      implementation_(std::make_shared<detail::CsrOperator<T, Index>>(matrix)) {}
+    : implementation_(detail::sparse_operator<T>(matrix.untyped())) {}
 
 template <detail::Scalar T>
-LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options)
-    : shape_(shape), device_(options.device) {
-  if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
-    throw ShapeError(fmt::format("{} is not the shape of an operator", to_string(shape)));
-  }
+LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, Matvec rmatvec,
+                                  const OperatorOptions& options) {
+  detail::require_matrix_shape(shape);
   if (!matvec) throw ValueError("an operator needs a matvec function");
-  implementation_ = std::make_shared<detail::CallbackOperator<T>>(std::move(matvec), options);
+  implementation_ = std::make_shared<detail::FunctionOperator<T>>(shape, std::move(matvec),
+                                                                  std::move(rmatvec), options);
 }
 
 template <detail::Scalar T>
-Array<T> LinearOperator<T>::checked_matvec(const Array<const T>& x) const {
-  detail::require_vector_for(shape_, device_, "x", x.untyped(), shape_[1]);
-  auto y = empty<T>(shape_[0], device_);
-  implementation_->apply(ascontiguousarray(x), y);
-  return y;
+LinearOperator<T> LinearOperator<T>::from_dense(const Array<const T>& matrix) {
+  detail::require_matrix_shape(matrix.shape());
+  return {detail::Unchecked{}, detail::dense_operator(matrix, false)};
+}
+
+template <detail::Scalar T>
+const Shape& LinearOperator<T>::shape() const {
+  return implementation_->shape();
+}
+
+template <detail::Scalar T>
+Device LinearOperator<T>::device() const {
+  return implementation_->device();
+}
+
+template <detail::Scalar T>
+void LinearOperator<T>::matvec(const Array<const T>& x, const Array<T>& y) const {
+  detail::require_vector_for(shape(), device(), "x", x.untyped(), shape(1));
+  detail::require_vector_for(shape(), device(), "y", y.untyped(), shape(0));
+  detail::prepare_to_write(y.untyped());
+  const bool is_direct = y.is_contiguous() && !detail::may_overlap(x.untyped(), y.untyped());
+  const Array<T> result = is_direct ? y : empty<T>(y.shape(), device());
+  implementation_->apply(ascontiguousarray(x), result);
+  if (!is_direct) y.assign(result);
+}
+
+template <detail::Scalar T>
+LinearOperator<T> LinearOperator<T>::adjoint() const {
+  auto adjoint = implementation_->adjoint();
+  if (!adjoint) throw ValueError("this operator has no rmatvec, so its adjoint is not known");
+  return {detail::Unchecked{}, std::move(adjoint)};
 }
 
 }  // namespace linalg
 
-#define CUSK_INSTANTIATE_SCALAR(T)          \
-  template class linalg::LinearOperator<T>; \
-  template class detail::FastOperator<T>;
+#define CUSK_INSTANTIATE_SCALAR(T)    \
+  template class detail::Operator<T>; \
+  template class linalg::LinearOperator<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_SCALAR)
 
 #define CUSK_INSTANTIATE(T, Index) \

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include <cusk/internal/csr_inspect.hpp>
@@ -9,58 +10,74 @@
 namespace cusk::detail {
 
 template <class T>
-class MatrixOperator;
+class SparseOperator;
 
 /// What lies behind a LinearOperator. Vectors are contiguous, and outputs overlap no input.
 template <class T>
 class Operator {
  public:
+  Operator(const Shape& shape, Device device) : shape_(shape), device_(device) {}
   virtual ~Operator() = default;
+
+  const Shape& shape() const { return shape_; }
+  Device device() const { return device_; }
 
   virtual void apply(const Array<const T>& x, const Array<T>& y) const = 0;
 
   /// r = b - A x, as accurately as the operator allows.
-  virtual void residual(const Array<const T>& x, const Array<const T>& b,
-                        const Array<T>& r) const = 0;
+  virtual void residual(const Array<const T>& x, const Array<const T>& b, const Array<T>& r) const;
 
-  virtual bool recordable() const = 0;
+  virtual bool recordable() const { return true; }
 
-  /// Null if the entries are not known.
-  virtual const MatrixOperator<T>* as_matrix() const { return nullptr; }
-};
+  /// Whether it is a user's, and so perhaps not even linear.
+  virtual bool is_function() const { return false; }
 
-/// An operator whose entries are stored.
-template <class T>
-class MatrixOperator : public Operator<T> {
- public:
-  bool recordable() const final { return true; }
-  const MatrixOperator* as_matrix() const final { return this; }
+  /// Null if it is not known.
+  virtual std::shared_ptr<const Operator> adjoint() const { return nullptr; }
 
-  virtual sparse::Packed<T> pack() const = 0;
-  virtual Change refresh(const sparse::Packed<T>& packed) const = 0;
-  virtual void diagonal(const Array<T>& diagonal) const = 0;
-  virtual std::optional<Coordinates> find_non_finite() const = 0;
-  virtual std::optional<Coordinates> find_non_hermitian(double tolerance) const = 0;
-};
+  /// The entries, or null if they are not known. A dense matrix is given a full pattern.
+  virtual std::shared_ptr<const SparseOperator<T>> matrix() const { return nullptr; }
 
-/// The operator that an iteration multiplies with: a packed snapshot, where there can be one.
-template <class T>
-class FastOperator {
- public:
-  explicit FastOperator(const linalg::LinearOperator<T>& a);
+  /// Null unless it is stored so.
+  virtual const SparseOperator<T>* as_sparse() const { return nullptr; }
 
-  void apply(const Array<const T>& x, const Array<T>& y) const;
-  bool recordable() const { return packed_ || callback_->implementation().recordable(); }
+  /// The factors, if it only scales each element.
+  virtual std::optional<Array<T>> as_diagonal() const { return std::nullopt; }
 
-  /// For kernels that fuse the product with their own work; null if it cannot be fused.
-  const SlicedMatrix<T>* sliced() const;
+  /// Changes when a recording of apply() has gone out of date.
+  virtual int64_t generation() const { return 0; }
 
-  /// Follows `a`. After Change::pattern this object must be made anew.
-  Change refresh(const linalg::LinearOperator<T>& a) const;
+ protected:
+  void reshape(const Shape& shape, Device device) {
+    shape_ = shape;
+    device_ = device;
+  }
 
  private:
-  std::optional<sparse::Packed<T>> packed_;
-  std::optional<linalg::LinearOperator<T>> callback_;
+  Shape shape_;
+  Device device_;
 };
+
+template <class T>
+class SparseOperator : public Operator<T> {
+ public:
+  using Operator<T>::Operator;
+  const SparseOperator* as_sparse() const final { return this; }
+
+  virtual csr::Matrix entries() const = 0;
+  virtual sparse::Packed<T> pack() const = 0;
+  virtual Change refresh(const sparse::Packed<T>& packed) const = 0;
+  virtual std::optional<Coordinates> find_non_finite() const = 0;
+
+  /// Beyond what rounding explains.
+  virtual std::optional<Coordinates> find_non_hermitian() const = 0;
+};
+
+/// Shares the arrays.
+template <class T>
+std::shared_ptr<const SparseOperator<T>> sparse_operator(const csr::Matrix& a);
+
+template <class T>
+std::shared_ptr<const Operator<T>> dense_operator(const Array<const T>& a, bool conjugated);
 
 }  // namespace cusk::detail

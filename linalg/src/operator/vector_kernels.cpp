@@ -1,15 +1,47 @@
 #include "operator/vector_kernels.hpp"
 
 #include <cusk/internal/reduce.hpp>
+#include <cusk/internal/scalar_math.hpp>
 
 namespace cusk::detail {
 namespace {
 
+// x + factor y, where x may be null. The factor may be out of K's range.
 template <class K>
-struct SubtractFrom {
-  const K* b;
-  K* r;
-  CUSK_HOST_DEVICE void operator()(int64_t i) const { r[i] = b[i] - r[i]; }
+struct AddScaled {
+  const K *x, *y;
+  double factor;
+  K* sum;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    const Wide<K> scaled = factor * convert<Wide<K>>(y[i]);
+    sum[i] = convert<K>(x != nullptr ? convert<Wide<K>>(x[i]) + scaled : scaled);
+  }
+};
+
+template <class K>
+struct MultiplyElements {
+  const K *a, *b;
+  K* product;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const { product[i] = a[i] * b[i]; }
+};
+
+template <class K>
+struct InvertNorm {
+  const Real<K>* norms;
+  double damp;
+  K* inverses;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    const auto inverse = static_cast<Real<K>>(1 / std::hypot(real_part(norms[i]), damp));
+    inverses[i] = from_real<K>(inverse > 0 && is_finite(inverse) ? inverse : 1);
+  }
+};
+
+template <class K>
+struct Draw {
+  K* v;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    v[i] = from_real<K>(static_cast<double>(hash_of(i) >> 11) * 0x1p-52 - 1);
+  }
 };
 
 // Blue's method: very small and very large values are scaled into range and summed apart.
@@ -52,14 +84,20 @@ struct SystemSquares {
 };
 
 template <class K>
+struct Square {
+  const K* v;
+  CUSK_HOST_DEVICE SumOfSquares operator()(int64_t i) const { return SumOfSquares::of(v[i]); }
+};
+
+template <class K>
 struct SquareSystem {
-  const K* b;
-  const K* x;
-  const K* r;
+  const K *b, *x, *r;
+  int64_t rows, columns;
   CUSK_HOST_DEVICE SystemSquares operator()(int64_t i) const {
-    SystemSquares squares{SumOfSquares::of(b[i]), SumOfSquares::of(r[i])};
+    SystemSquares squares{};
+    if (i < rows) squares = {SumOfSquares::of(b[i]), SumOfSquares::of(r[i])};
     // An empty column of A would keep this from showing in r.
-    if (!is_finite(x[i])) squares.r.medium = NAN;
+    if (i < columns && !is_finite(x[i])) squares.r.medium = NAN;
     return squares;
   }
 };
@@ -67,15 +105,45 @@ struct SquareSystem {
 }  // namespace
 
 template <class T>
-void subtract_from(const Array<const T>& b, const Array<T>& r) {
-  for_each(r.device(), r.size(), SubtractFrom<Kernel<T>>{pointer(b), pointer(r)});
+void scale(double factor, const Array<const T>& x, const Array<T>& y) {
+  for_each(y.device(), y.size(), AddScaled<Kernel<T>>{nullptr, pointer(x), factor, pointer(y)});
+}
+
+template <class T>
+void add_scaled(const Array<const T>& x, double factor, const Array<const T>& y,
+                const Array<T>& sum) {
+  for_each(y.device(), y.size(),
+           AddScaled<Kernel<T>>{pointer(x), pointer(y), factor, pointer(sum)});
+}
+
+template <class T>
+void multiply_elements(const Array<const T>& a, const Array<const T>& b, const Array<T>& product) {
+  for_each(a.device(), a.size(),
+           MultiplyElements<Kernel<T>>{pointer(a), pointer(b), pointer(product)});
+}
+
+template <class T>
+void invert_norms(const Array<const Real<T>>& norms, double damp, const Array<T>& inverses) {
+  for_each(norms.device(), norms.size(),
+           InvertNorm<Kernel<T>>{pointer(norms), damp, pointer(inverses)});
+}
+
+template <class T>
+void fill_at_random(const Array<T>& v) {
+  for_each(v.device(), v.size(), Draw<Kernel<T>>{pointer(v)});
+}
+
+template <class T>
+double norm_of(const ReductionScratch& scratch, const Array<const T>& v) {
+  return sum_on_host(scratch, v.size(), Square<Kernel<T>>{pointer(v)}).root();
 }
 
 template <class T>
 SystemNorms measure_system(const ReductionScratch& scratch, const Array<const T>& b,
                            const Array<const T>& x, const Array<const T>& r) {
   const SystemSquares squares =
-      sum_on_host(scratch, b.size(), SquareSystem<Kernel<T>>{pointer(b), pointer(x), pointer(r)});
+      sum_on_host(scratch, greater(b.size(), x.size()),
+                  SquareSystem<Kernel<T>>{pointer(b), pointer(x), pointer(r), b.size(), x.size()});
   return {squares.b.root(), squares.r.root()};
 }
 
@@ -84,10 +152,15 @@ std::optional<int64_t> find_non_finite(const Array<const T>& values) {
   return find_first(values.device(), values.size(), IsNonFinite<Kernel<T>>{pointer(values)});
 }
 
-#define CUSK_INSTANTIATE(T)                                                           \
-  template void subtract_from(const Array<const T>&, const Array<T>&);                \
-  template SystemNorms measure_system(const ReductionScratch&, const Array<const T>&, \
-                                      const Array<const T>&, const Array<const T>&);  \
+#define CUSK_INSTANTIATE(T)                                                                        \
+  template void scale(double, const Array<const T>&, const Array<T>&);                             \
+  template void add_scaled(const Array<const T>&, double, const Array<const T>&, const Array<T>&); \
+  template void multiply_elements(const Array<const T>&, const Array<const T>&, const Array<T>&);  \
+  template void invert_norms(const Array<const Real<T>>&, double, const Array<T>&);                \
+  template void fill_at_random(const Array<T>&);                                                   \
+  template double norm_of(const ReductionScratch&, const Array<const T>&);                         \
+  template SystemNorms measure_system(const ReductionScratch&, const Array<const T>&,              \
+                                      const Array<const T>&, const Array<const T>&);               \
   template std::optional<int64_t> find_non_finite(const Array<const T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

@@ -1,7 +1,9 @@
 #pragma once
 
-// On contiguous vectors of one length.
+// On contiguous vectors. An output may be an input.
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -10,16 +12,39 @@
 
 namespace cusk::detail {
 
-/// r = b - r.
+/// The power of two that brings a norm near one, and so rounds nothing.
+inline double scale_towards_one(double norm) {
+  return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1020, 1020));
+}
+
+/// y = factor x.
 template <class T>
-void subtract_from(const Array<const T>& b, const Array<T>& r);
+void scale(double factor, const Array<const T>& x, const Array<T>& y);
+
+/// sum = x + factor y.
+template <class T>
+void add_scaled(const Array<const T>& x, double factor, const Array<const T>& y,
+                const Array<T>& sum);
+
+template <class T>
+void multiply_elements(const Array<const T>& a, const Array<const T>& b, const Array<T>& product);
+
+/// 1 / hypot(norm, damp) for each, or 1 where that is zero or out of range.
+template <class T>
+void invert_norms(const Array<const Real<T>>& norms, double damp, const Array<T>& inverses);
+
+/// Real numbers between -1 and 1, the same each time.
+template <class T>
+void fill_at_random(const Array<T>& v);
 
 struct SystemNorms {
   double b;
   double residual;  ///< NaN if x is not finite.
 };
 
-/// 2-norms that neither overflow nor underflow on the way. Waits.
+/// 2-norms that neither overflow nor underflow on the way. Both wait.
+template <class T>
+double norm_of(const ReductionScratch& scratch, const Array<const T>& v);
 template <class T>
 SystemNorms measure_system(const ReductionScratch& scratch, const Array<const T>& b,
                            const Array<const T>& x, const Array<const T>& r);

@@ -1,21 +1,131 @@
 #include "solver/diagnosis.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include <fmt/core.h>
 
-#include "operator/operator.hpp"
 #include "operator/vector_kernels.hpp"
-#include "precond/jacobi_kernels.hpp"
 
 namespace cusk::detail {
+namespace {
+
+using linalg::Method;
+using linalg::Status;
 
 template <class T>
-std::string explain_non_finite_input(const linalg::LinearOperator<T>& a, const Array<const T>& b,
+std::optional<Diagnosis> blame_null_space(const Parts<T>& parts) {
+  if (!parts.projection) return std::nullopt;
+  const Krylov<T>& method = *parts.method;
+  const auto stretch_of = [&](const Array<T>& v) {
+    parts.fast.apply(v, method.residual());
+    return norm_of<T>(method.scratch(), method.residual()) / norm_of<T>(method.scratch(), v);
+  };
+  fill_at_random(method.iterate());
+  const double allowed = 1000 * epsilon_of<T> * stretch_of(method.iterate());
+  for (int64_t c = 0; c < parts.projection->basis().shape(0); ++c) {
+    if (stretch_of(parts.projection->basis()(c)) > allowed) {
+      return Diagnosis{
+          Status::stagnated,
+          fmt::format("A does not map vector {} of null_space to zero; leave it out", c)};
+    }
+  }
+  return std::nullopt;
+}
+
+template <class T>
+std::string explain_indefiniteness(const Operator<T>& a, Choice choice, Stop stop) {
+  const std::string method = to_string(choice.method);
+  const auto matrix = is_cg(choice.method) ? a.matrix() : nullptr;
+  if (const auto row = matrix ? survey_diagonal<T>(matrix->entries()).not_positive : std::nullopt) {
+    return fmt::format(
+        "A is not positive definite, as {0} needs: A[{1}, {1}] is not positive; try minres", method,
+        *row);
+  }
+  if (stop == Stop::indefinite_preconditioner) {
+    return fmt::format(
+        "the preconditioner is not positive definite, as {} needs; try another one, or gmres",
+        method);
+  }
+  return fmt::format(
+      "A is not positive definite, as {} needs: it is singular or has a negative eigenvalue; give "
+      "its null_space, or try minres",
+      method);
+}
+
+Diagnosis explain_stop(const Failure& failure, Method method) {
+  const bool is_gmres = method == Method::gmres || method == Method::fgmres;
+  if (failure.stop == Stop::none) {
+    return {Status::iteration_limit,
+            fmt::format("the limit of {} iterations was reached; raise maxiter, or try a stronger "
+                        "preconditioner",
+                        failure.iterations)};
+  }
+  if (failure.looked_singular) {
+    return {Status::inconsistent,
+            "A is singular to this precision, and b is not in its range; check b, give the "
+            "null_space, or try lsmr"};
+  }
+  if (failure.stop == Stop::not_finite) {
+    return {Status::not_finite,
+            "a value overflowed or became NaN; check that A is not singular, and the scale of A, b "
+            "and the preconditioner"};
+  }
+  if (failure.stop == Stop::breakdown) {
+    return {Status::breakdown,
+            is_gmres ? "A or the preconditioner is singular to this precision; check b, give the "
+                       "null_space, or try lsmr"
+                     : "the method broke down or diverged; try gmres"};
+  }
+  if (failure.stop == Stop::cycle_full && failure.was_on_course) {
+    return {
+        Status::stagnated,
+        "a whole cycle made no progress; raise restart, try a stronger preconditioner, or check "
+        "that A is not singular"};
+  }
+  if (failure.stop == Stop::stalled) {
+    return {Status::stagnated,
+            "the residual has long stopped falling; try a stronger preconditioner, check that A is "
+            "not singular, or give maxiter to go on regardless"};
+  }
+  return {Status::stagnated,
+          "rounding keeps the true residual above the tolerance, because A is too ill-conditioned "
+          "for this precision; raise rtol"};
+}
+
+template <class T>
+Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Failure& failure) {
+  if (failure.was_cancelled) return {Status::cancelled, "the callback cancelled the solve"};
+  const Method method = parts.choice.method;
+  // In exact arithmetic a method needs no more iterations than there are rows.
+  if (failure.stop == Stop::none && failure.iterations < a.shape()[0] &&
+      !failure.verdict.inconsistent) {
+    return explain_stop(failure, method);
+  }
+  if (const auto asymmetry =
+          needs_hermitian(method) ? explain_asymmetry(a, to_string(method)) : std::nullopt) {
+    const Status otherwise = is_cg(method) ? Status::not_positive_definite : Status::breakdown;
+    return {failure.stop == Stop::none ? Status::iteration_limit : otherwise,
+            *asymmetry + "; try gmres"};
+  }
+  if (auto diagnosis = blame_null_space(parts)) return *std::move(diagnosis);
+  if (failure.verdict.projected_is_solved) {
+    return {Status::inconsistent,
+            "b has a part in the null space, which no x can match; x solves the rest, so project "
+            "that part out of b if it is an error"};
+  }
+  if (failure.stop == Stop::indefinite_matrix || failure.stop == Stop::indefinite_preconditioner) {
+    return {Status::not_positive_definite, explain_indefiniteness(a, parts.choice, failure.stop)};
+  }
+  return explain_stop(failure, method);
+}
+
+}  // namespace
+
+template <class T>
+std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>& b,
                                      const Array<const T>& x) {
-  const auto* matrix = a.implementation().as_matrix();
-  if (const auto entry = matrix != nullptr ? matrix->find_non_finite() : std::nullopt) {
+  const auto matrix = a.matrix();
+  if (const auto entry = matrix ? matrix->find_non_finite() : std::nullopt) {
     return fmt::format("A[{}, {}] is NaN or infinite", entry->row, entry->column);
   }
   if (const auto i = find_non_finite(b)) return fmt::format("b[{}] is NaN or infinite", *i);
@@ -26,37 +136,34 @@ std::string explain_non_finite_input(const linalg::LinearOperator<T>& a, const A
 }
 
 template <class T>
-std::optional<std::string> explain_asymmetry(const linalg::LinearOperator<T>& a) {
-  const auto* matrix = a.implementation().as_matrix();
-  if (matrix == nullptr) return std::nullopt;
-  const auto entry = matrix->find_non_hermitian(std::sqrt(std::numeric_limits<Real<T>>::epsilon()));
+std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by) {
+  const auto matrix = a.matrix();
+  const auto entry = matrix ? matrix->find_non_hermitian() : std::nullopt;
   if (!entry) return std::nullopt;
   if (entry->row == entry->column) {
-    return fmt::format("A is not Hermitian, as CG needs: A[{0}, {0}] is not real", entry->row);
+    return fmt::format("A is not Hermitian, as {0} needs: A[{1}, {1}] is not real", needed_by,
+                       entry->row);
   }
-  return fmt::format("A is not {0}, as CG needs: A[{1}, {2}] is not {3}A[{2}, {1}]",
-                     is_complex<T> ? "Hermitian" : "symmetric", entry->row, entry->column,
-                     is_complex<T> ? "the conjugate of " : "");
+  return fmt::format("A is not {0}, as {1} needs: A[{2}, {3}] is not {4}A[{3}, {2}]",
+                     is_complex<T> ? "Hermitian" : "symmetric", needed_by, entry->row,
+                     entry->column, is_complex<T> ? "the conjugate of " : "");
 }
 
 template <class T>
-std::string explain_indefiniteness(const linalg::LinearOperator<T>& a, const Array<T>& spare) {
-  if (auto asymmetry = explain_asymmetry(a)) return *std::move(asymmetry);
-  if (const auto* matrix = a.implementation().as_matrix()) {
-    matrix->diagonal(spare);
-    if (const auto row = invert_diagonal(spare).not_positive) {
-      return fmt::format("A is not positive definite, as CG needs: A[{0}, {0}] is not positive",
-                         *row);
-    }
+Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& failure) {
+  Diagnosis found = find_cause(setup.a().implementation(), parts, failure);
+  if (failure.verdict.others) {
+    found.reason = fmt::format("beside the penalty rows it is {:.3g}, and {}",
+                               *failure.verdict.others, found.reason);
   }
-  return "A is not positive definite, as CG needs: it is singular or has a negative eigenvalue";
+  return found;
 }
 
 #define CUSK_INSTANTIATE(T)                                                                    \
-  template std::string explain_non_finite_input(const linalg::LinearOperator<T>&,              \
-                                                const Array<const T>&, const Array<const T>&); \
-  template std::optional<std::string> explain_asymmetry(const linalg::LinearOperator<T>&);     \
-  template std::string explain_indefiniteness(const linalg::LinearOperator<T>&, const Array<T>&);
+  template std::string explain_non_finite_input(const Operator<T>&, const Array<const T>&,     \
+                                                const Array<const T>&);                        \
+  template std::optional<std::string> explain_asymmetry(const Operator<T>&, std::string_view); \
+  template Diagnosis diagnose(const Setup<T>&, const Parts<T>&, const Failure&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

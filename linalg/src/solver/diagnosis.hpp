@@ -4,22 +4,39 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
-#include <cusk/linalg/linear_operator.hpp>
+#include <cusk/linalg/report.hpp>
+
+#include "solver/judge.hpp"
 
 namespace cusk::detail {
 
 /// Names the first NaN or infinity in A, b or the guess x.
 template <class T>
-std::string explain_non_finite_input(const linalg::LinearOperator<T>& a, const Array<const T>& b,
+std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>& b,
                                      const Array<const T>& x);
 
 /// Names an entry that keeps A from being Hermitian, beyond rounding.
 template <class T>
-std::optional<std::string> explain_asymmetry(const linalg::LinearOperator<T>& a);
+std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by);
 
-/// Names the plainest sign that A is not positive definite. Overwrites `spare`, a vector.
+struct Failure {
+  Stop stop;  ///< None at the limit, or when cancelled.
+  Verdict verdict;
+  int64_t iterations;
+  bool was_cancelled;
+  bool was_on_course;  ///< The true residual was the recurrence's.
+  bool looked_singular;
+};
+
+struct Diagnosis {
+  linalg::Status status;
+  std::string reason;  ///< With what to try.
+};
+
+/// Overwrites the method's vectors.
 template <class T>
-std::string explain_indefiniteness(const linalg::LinearOperator<T>& a, const Array<T>& spare);
+Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& failure);
 
 }  // namespace cusk::detail

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <ostream>
+#include <span>
 #include <string_view>
 
 #include <fmt/ranges.h>
@@ -12,11 +13,13 @@ namespace cusk::linalg {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array<std::string_view, 2> method_names{"auto", "cg"};
-constexpr std::array<std::string_view, 3> precond_names{"auto", "none", "jacobi"};
-constexpr std::array<std::string_view, 6> status_names{"converged",  "iteration_limit",
-                                                       "stagnated",  "not_positive_definite",
-                                                       "not_finite", "cancelled"};
+constexpr std::array<std::string_view, 10> method_names{
+    "auto", "cg", "fcg", "minres", "gmres", "fgmres", "bicgstab", "idr", "lsqr", "lsmr"};
+constexpr std::array<std::string_view, 10> precond_names{
+    "auto", "none", "jacobi", "block-jacobi", "chebyshev", "sgs", "ilu0", "ic0", "fsai", "user"};
+constexpr std::array<std::string_view, 8> status_names{
+    "converged",  "iteration_limit", "stagnated", "not_positive_definite",
+    "not_finite", "cancelled",       "breakdown", "inconsistent"};
 
 template <class Enum, class Names>
 std::string name_of(Enum value, const Names& names) {
@@ -46,7 +49,9 @@ std::ostream& operator<<(std::ostream& out, Status status) { return out << to_st
 Method parse_method(std::string_view name) { return parse<Method>(name, method_names, "method"); }
 
 Precond parse_precond(std::string_view name) {
-  return parse<Precond>(name, precond_names, "preconditioner");
+  // A name cannot supply a user's own.
+  return parse<Precond>(name, std::span(precond_names).first(precond_names.size() - 1),
+                        "preconditioner");
 }
 
 }  // namespace cusk::linalg

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-
-#include <fmt/core.h>
 
 #include "operator/vector_kernels.hpp"
+#include "solver/condition.hpp"
+#include "solver/course.hpp"
 #include "solver/diagnosis.hpp"
-#include "solver/stopwatch.hpp"
+#include "solver/judge.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -16,193 +15,228 @@ namespace {
 using linalg::Report;
 using linalg::Status;
 
-// A restart aims this far below the tolerance, so that the next check is not another near miss.
+// After a near miss the method aims this far below the tolerance, so that there is not another.
 constexpr double restart_margin = 0.5;
-// A restart that leaves more of the residual than this has met the limit set by rounding.
+// A new run that leaves more of the residual than this shows that more of them would not help.
 constexpr double least_progress = 0.9;
-// CG may run for ever on a matrix that is not symmetric. That is looked into when this many
-// iterations fail to halve the residual.
-constexpr int64_t patience = 1000;
-constexpr double callback_interval_ms = 100;
+constexpr double least_progress_of_a_cycle = 0.9999;
 
 template <class T>
 class Refinement {
  public:
-  Refinement(Setup<T>& setup, const Array<const T>& b, const Array<T>& x)
+  Refinement(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
+             const linalg::SolveOptions& options, bool is_current)
       : setup_(setup),
+        parts_(setup.prepare()),
+        method_(*parts_.method),
         b_(b),
         x_(x),
-        limit_(setup.options().maxiter.value_or(10 * b.size())),
-        norms_(measure(x)),
-        tolerance_(std::max(setup.options().rtol.value_or(default_rtol) * norms_.b,
-                            setup.options().atol)) {}
+        is_current_(is_current),
+        judge_(setup, parts_, b, options.rtol.value_or(default_rtol), options.atol.value_or(0)),
+        now_(judge_(x)),
+        limit_(options.maxiter.value_or(10 * std::max(b.size(), x.size()))),
+        course_({limit_, options.maxiter ? INT64_MAX : stall_window(), judge_.norm_of_b(),
+                 setup.options().callback, [this] { return is_hopeless(); }},
+                now_.residual) {}
 
-  Report run() {
-    if (!std::isfinite(norms_.b) || !std::isfinite(norms_.residual)) {
-      return report(Status::not_finite, explain_non_finite_input<T>(setup_.a(), b_, x_));
+  // Returns nothing if A has changed since the last update. The set-up is then new.
+  std::optional<Report> run() {
+    if (!std::isfinite(judge_.norm_of_b()) || !std::isfinite(now_.residual)) {
+      return report({Status::not_finite, explain_non_finite_input<T>(a(), b_, x_)});
     }
-    if (norms_.b == 0) {
+    if (judge_.norm_of_b() == 0) {
       x_.assign(T(0));
-      return {.status = Status::converged};
+      return Report{.status = Status::converged,
+                    .method = parts_.choice.method,
+                    .precond = parts_.choice.precond,
+                    .history = {0}};
     }
     if (residual_may_underflow()) {
-      return report(Status::stagnated,
-                    "b is so small that its residual would underflow; scale it up");
+      return report(
+          {Status::stagnated, "b is so small that its residual would underflow; scale it up"});
     }
-    // Written so that a NaN cannot end the loop as converged.
-    while (!(norms_.residual <= tolerance_)) {
-      const auto failure = iterations_ == limit_ ? Status::iteration_limit : improve();
-      if (failure) return explain(*failure);
+    improve_guess();
+    Stop stop = Stop::none;
+    for (bool goes_on = true; !now_.converged && !now_.inconsistent && goes_on;) {
+      stop = Stop::none;
+      if (course_.is_at_limit() || course_.was_cancelled()) break;
+      const Verdict before = now_;
+      stop = improve();
+      if (!now_.converged && !is_on_course_ && !std::exchange(is_current_, true) &&
+          setup_.catch_up()) {
+        return std::nullopt;
+      }
+      goes_on = may_go_on(stop, before);
     }
-    return report(Status::converged, "");
+    return report(now_.converged ? Diagnosis{Status::converged, ""} : explain(stop));
   }
 
  private:
-  static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  static constexpr double epsilon = epsilon_of<T>;
   static constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
+
+  const Operator<T>& a() const { return setup_.a().implementation(); }
+
+  // CG's residual may stay high for long while its error falls, and it has a test of its own. That
+  // of least squares need not fall at all.
+  int64_t stall_window() const {
+    if (is_cg(parts_.choice.method) || parts_.adjoint) return INT64_MAX;
+    return std::clamp<int64_t>(2 * b_.size(), 1000, 20'000);
+  }
 
   bool residual_may_underflow() const {
     const double floor = std::sqrt(b_.size()) * std::numeric_limits<Real<T>>::denorm_min();
-    return tolerance_ < 1000 * floor && epsilon * epsilon * norms_.b < floor;
+    return judge_.tolerance() < 1000 * floor && epsilon * epsilon * judge_.norm_of_b() < floor;
   }
 
-  // Runs the method once and checks its iterate. Returns a status if it is no use going on.
-  std::optional<Status> improve() {
-    const bool first = iterations_ == 0;
-    const double before = norms_.residual;
-    const Status claim = run_method(first ? tolerance_ : restart_margin * tolerance_);
-    const Array<T> iterate = setup_.method().iterate_from(x_);
-    const SystemNorms checked = measure(iterate);
-
-    const bool interrupted = claim == Status::iteration_limit || claim == Status::cancelled;
-    const bool on_course =
-        interrupted && std::abs(checked.residual - estimate_) <= 0.01 * estimate_;
-    // Midway, CG's residual may be above the guess's although its error is smaller.
-    if (checked.residual < before || (first && on_course)) {
-      x_.assign(iterate);
-      norms_ = checked;
+  // Takes the method's iterate if it is better than x. If not, the working residual is not x's.
+  bool try_iterate(bool takes_equal = false) {
+    if (parts_.projection) parts_.projection->remove_from(method_.iterate());
+    tried_ = judge_(method_.iterate());
+    const bool is_flatter =
+        tried_.normal < now_.normal && tried_.working <= now_.working * (1 + 8 * epsilon);
+    holds_residual_ = tried_.converged || (!now_.converged && std::isfinite(tried_.residual) &&
+                                           (tried_.working < now_.working || is_flatter ||
+                                            (takes_equal && tried_.residual <= now_.residual)));
+    if (holds_residual_) {
+      x_.assign(method_.iterate());
+      now_ = tried_;
     }
-    if (norms_.residual <= tolerance_) return std::nullopt;
-    if (on_course || claim == Status::cancelled) return claim;
+    return holds_residual_;
+  }
 
-    if (!std::exchange(caught_up_, true) && setup_.catch_up()) {
-      // Those iterations went to a matrix that is no longer A.
-      iterations_ = 0;
-      norms_ = measure(x_);
-      return std::nullopt;
+  void improve_guess() {
+    const Array<T>& next = method_.iterate();
+    if (const Penalties<T>* penalties = judge_.penalties();
+        penalties != nullptr && !now_.converged) {
+      penalties->settle(x_, method_.residual(), next);
+      // No tolerance but zero would be small enough for the other rows, and zero solves them.
+      if (judge_.reduced_norm_of_b(next) == 0) penalties->select(true, next, next);
+      try_iterate(true);
+    } else if (parts_.projection && now_.converged) {
+      next.assign(x_);
+      try_iterate();
     }
-    if (!std::isfinite(checked.residual)) return Status::not_finite;
-    if (claim != Status::converged) return claim;
-    return norms_.residual > least_progress * before ? std::optional(Status::stagnated)
-                                                     : std::nullopt;
   }
 
-  // Leaves the residual where the method starts from.
-  SystemNorms measure(const Array<const T>& x) {
-    const Cg<T>& method = setup_.method();
-    setup_.a().implementation().residual(x, b_, method.residual());
-    return measure_system<T>(method.scratch(), b_, x, method.residual());
-  }
-
-  // Returns what the method claims.
-  Status run_method(double target) {
-    Cg<T>& method = setup_.method();
+  // Runs the method once, and checks its iterate.
+  Stop improve() {
+    if (!holds_residual_) now_ = judge_(x_);
+    const double margin = has_missed_ ? restart_margin : 1;
     // The true residual cannot follow the recurrence below the rounding of where it began.
-    method.start(norms_.residual, std::max(target, epsilon * norms_.residual));
-    const int64_t earlier = iterations_;
-    double at_checkpoint = norms_.residual;
-    for (int64_t checkpoint = patience;;) {
-      const int64_t done = iterations_ - earlier;
-      int64_t pause = std::min(limit_ - earlier, checkpoint);
-      if (setup_.options().callback) pause = std::min(pause, done + callback_stride_);
+    const Goal goal{
+        .norm = now_.working,
+        .target = std::max(margin * now_.target, epsilon * now_.working),
+        .limit = limit_,
+        .gain = parts_.scales.value().gain,
+        .normal_target = restart_margin * judge_.rtol(),
+        .normal_reduction = has_missed_ ? margin * judge_.rtol() / now_.normal.value_or(1) : 1,
+        .bold = looks_singular_};
+    if (now_.working == 0) return Stop::target_reached;
+    Stop stop = course_.run(method_, goal);
+    method_.finish(x_);
+    if (method_.standing().stop == Stop::breakdown) stop = Stop::breakdown;
+    if (is_cg(parts_.choice.method))
+      condition_ = std::max(condition_, estimate_condition(method_.log()));
 
-      const Stopwatch stopwatch;
-      const auto standing = method.advance_to(pause);
-      iterations_ = earlier + standing.iterations;
-      estimate_ = standing.estimated_residual;
-      if (standing.stop != Stop::none) return status_of(standing.stop);
-      if (iterations_ == limit_) return Status::iteration_limit;
-      if (!tell_callback(stopwatch.elapsed_ms())) return Status::cancelled;
+    const bool is_better = try_iterate();
+    is_on_course_ = (stop == Stop::none || stop == Stop::cycle_full) &&
+                    std::abs(tried_.working - course_.estimate()) <= 0.01 * course_.estimate();
+    if (!std::isfinite(tried_.residual) && stop != Stop::breakdown) return Stop::not_finite;
+    if (!is_better && stop == Stop::none && !parts_.adjoint) go_part_of_the_way();
+    return stop;
+  }
 
-      if (standing.iterations == checkpoint) {
-        if (estimate_ > 0.5 * at_checkpoint && asymmetry()) {
-          return Status::not_positive_definite;
-        }
-        at_checkpoint = estimate_;
-        checkpoint += patience;
-      }
+  // Midway, a residual may be above the guess's. This finds the least one on the line between the
+  // two, from the three sides of their triangle.
+  void go_part_of_the_way() {
+    const Array<T> step = method_.spare(0);
+    add_scaled<T>(method_.iterate(), -1, x_, step);
+    method_.problem().a.apply(step, method_.residual());
+    const double side = norm_of<T>(method_.scratch(), method_.residual());
+    const double near = now_.working / side;
+    const double far = tried_.working / side;
+    add_scaled<T>(x_, (1 + (near - far) * (near + far)) / 2, step, method_.iterate());
+    try_iterate();
+  }
+
+  bool may_go_on(Stop stop, const Verdict& before) {
+    const bool has_progressed =
+        now_.working <= least_progress * before.working && before.working > 0;
+    switch (stop) {
+      case Stop::target_reached:
+        return !std::exchange(has_missed_, true) || has_progressed ||
+               (now_.normal && *now_.normal <= least_progress * before.normal.value());
+      case Stop::cycle_full:
+        return course_.is_at_limit() || now_.working < least_progress_of_a_cycle * before.working;
+      case Stop::singular: return !std::exchange(looks_singular_, true) || has_progressed;
+      case Stop::breakdown: return has_progressed;
+      default: return false;
     }
   }
 
-  static Status status_of(Stop stop) {
-    if (stop == Stop::target_reached) return Status::converged;
-    return stop == Stop::not_finite ? Status::not_finite : Status::not_positive_definite;
+  bool is_hopeless() {
+    return needs_hermitian(parts_.choice.method) && !std::exchange(symmetry_is_checked_, true) &&
+           explain_asymmetry(a(), "");
   }
 
-  bool tell_callback(double stretch_ms) {
-    const auto& callback = setup_.options().callback;
-    if (!callback) return true;
-    if (stretch_ms < callback_interval_ms / 2) {
-      callback_stride_ = std::min(2 * callback_stride_, patience);
-    }
-    return callback({iterations_, estimate_ / norms_.b});
+  Diagnosis explain(Stop stop) const {
+    return diagnose(setup_, parts_,
+                    {.stop = stop,
+                     .verdict = now_,
+                     .iterations = course_.iterations(),
+                     .was_cancelled = course_.was_cancelled(),
+                     .was_on_course = is_on_course_,
+                     .looked_singular = looks_singular_});
   }
 
-  const std::optional<std::string>& asymmetry() {
-    if (!std::exchange(symmetry_checked_, true)) asymmetry_ = explain_asymmetry(setup_.a());
-    return asymmetry_;
-  }
-
-  Report explain(Status status) {
-    switch (status) {
-      case Status::iteration_limit:
-        // In exact arithmetic CG needs no more iterations than there are rows.
-        if (iterations_ >= b_.size() && asymmetry()) return report(status, *asymmetry_);
-        return report(status,
-                      fmt::format("the limit of {} iterations, maxiter, was reached", limit_));
-      case Status::stagnated:
-        return report(status,
-                      "rounding keeps the true residual above the tolerance, because A is "
-                      "too ill-conditioned for this precision; raise rtol");
-      case Status::not_positive_definite:
-        return report(status, explain_indefiniteness(setup_.a(), setup_.method().residual()));
-      case Status::not_finite:
-        return report(status, asymmetry().value_or("a value overflowed or became NaN; A may be "
-                                                   "singular, or badly scaled"));
-      default: return report(status, "the callback cancelled the solve");
-    }
-  }
-
-  Report report(Status status, std::string reason) const {
-    return {.status = status,
-            .iterations = iterations_,
-            .relative_residual = norms_.residual / norms_.b,
-            .reason = std::move(reason)};
+  Report report(Diagnosis diagnosis) const {
+    return {.status = diagnosis.status,
+            .iterations = course_.iterations(),
+            .relative_residual = now_.residual / judge_.norm_of_b(),
+            .method = parts_.choice.method,
+            .precond = parts_.choice.precond,
+            .reason = std::move(diagnosis.reason),
+            .history = course_.history(),
+            .condition_estimate = condition_,
+            .normal_residual = now_.normal};
   }
 
   Setup<T>& setup_;
+  const Parts<T>& parts_;
+  Krylov<T>& method_;
   const Array<const T>& b_;
   const Array<T>& x_;
+  bool is_current_;  // The set-up is known to be that of A's present values.
+  Judge<T> judge_;
+  Verdict now_;  // Always x's.
+  Verdict tried_;
   int64_t limit_;
-  SystemNorms norms_;  // Always those of x_.
-  double tolerance_;
-  int64_t iterations_ = 0;
-  double estimate_ = 0;  // The residual of the method's latest iterate, by its recurrence.
-  bool caught_up_ = false;
-  int64_t callback_stride_ = 1;
-  bool symmetry_checked_ = false;
-  std::optional<std::string> asymmetry_;
+  Course<T> course_;
+  std::optional<double> condition_;
+  bool holds_residual_ = true;
+  bool is_on_course_ = false;
+  bool has_missed_ = false;
+  bool looks_singular_ = false;
+  bool symmetry_is_checked_ = false;
 };
 
 }  // namespace
 
 template <class T>
-Report refine(Setup<T>& setup, const Array<const T>& b, const Array<T>& x) {
-  return Refinement<T>(setup, b, x).run();
+Report refine(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
+              const linalg::SolveOptions& options) {
+  // Its check needs A's adjoint, which is a copy.
+  const bool catches_up_first = is_least_squares(setup.options().method);
+  if (catches_up_first) setup.catch_up();
+  if (auto report = Refinement<T>(setup, b, x, options, catches_up_first).run()) return *report;
+  // Those iterations went to a matrix that is no longer A, and do not count.
+  return Refinement<T>(setup, b, x, options, true).run().value();
 }
 
-#define CUSK_INSTANTIATE(T) \
-  template Report refine(Setup<T>&, const Array<const T>&, const Array<T>&);
+#define CUSK_INSTANTIATE(T)                                                 \
+  template Report refine(Setup<T>&, const Array<const T>&, const Array<T>&, \
+                         const linalg::SolveOptions&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -1,12 +1,51 @@
+#include <algorithm>
+
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
-#include <cusk/linalg/solver.hpp>
+#include <cusk/linalg/methods.hpp>
 
 #include "solver/refinement.hpp"
 #include "solver/stopwatch.hpp"
+#include "solver/validation.hpp"
 
 namespace cusk::linalg {
+namespace {
+
+void require_operands(const Shape& shape, Device device, const detail::UntypedArray& b,
+                      const detail::UntypedArray& x) {
+  if (b.shape.size() != 2) {
+    detail::require_vector_for(shape, device, "b", b, shape[0]);
+    return detail::require_vector_for(shape, device, "x", x, shape[1]);
+  }
+  if (b.shape[0] != shape[0] || x.shape != Shape(shape[1], b.shape[1])) {
+    throw ShapeError(fmt::format("b has shape {} and x {}, but the matrix has shape {}",
+                                 to_string(b.shape), to_string(x.shape), to_string(shape)));
+  }
+  detail::require_same_device("b", b.buffer.device(), "the matrix", device);
+  detail::require_same_device("x", x.buffer.device(), "the matrix", device);
+}
+
+void add_column(Report& all, Report column) {
+  if (all.converged() && !column.converged()) {
+    all.status = column.status;
+    all.reason = fmt::format("in column {}, {}", all.columns.size(), column.reason);
+  }
+  if (column.iterations >= all.iterations) {
+    all.iterations = column.iterations;
+    all.history = column.history;
+  }
+  if (std::isnan(column.relative_residual) || column.relative_residual > all.relative_residual) {
+    all.relative_residual = column.relative_residual;
+  }
+  all.method = column.method;
+  all.precond = column.precond;
+  all.condition_estimate = std::max(all.condition_estimate, column.condition_estimate);
+  all.normal_residual = std::max(all.normal_residual, column.normal_residual);
+  all.columns.push_back(std::move(column));
+}
+
+}  // namespace
 
 template <detail::Scalar T>
 Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
@@ -28,33 +67,79 @@ detail::Setup<T>& Solver<T>::setup() const {
 }
 
 template <detail::Scalar T>
-void Solver<T>::update(const LinearOperator<T>& a) {
-  setup().update(a);
+void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
+  setup().update(a, options.keep_preconditioner);
 }
 
 template <detail::Scalar T>
-Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x) {
+Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
+                                  const SolveOptions& options) {
   const detail::Stopwatch stopwatch;
   const LinearOperator<T>& a = setup().a();
-  detail::require_vector_for(a.shape(), a.device(), "b", b.untyped(), a.shape(0));
-  detail::require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
+  const SolverOptions& usual = setup().options();
+  const SolveOptions limits{options.rtol ? options.rtol : usual.rtol,
+                            options.atol.value_or(usual.atol),
+                            options.maxiter ? options.maxiter : usual.maxiter};
+  detail::validate(limits);
+  require_operands(a.shape(), a.device(), b.untyped(), x.untyped());
+  detail::forbid_in_recording("a solve");
   detail::prepare_to_write(x.untyped());
 
-  // x is written only once b has been read for the last time.
-  const bool in_place = x.is_contiguous() && !detail::may_overlap(b.untyped(), x.untyped());
-  const Array<T> solution = in_place ? x : x.copy();
-  Report report = detail::refine(setup(), ascontiguousarray(b), solution);
-  if (!in_place) x.assign(solution);
-  Stream::current(a.device()).synchronize();
+  const Array<const T> given =
+      detail::may_overlap(b.untyped(), x.untyped()) ? Array<const T>(b.copy()) : b;
+  const auto solve_one = [&](const Array<const T>& one_b, const Array<T>& one_x) {
+    const detail::Stopwatch own;
+    const Array<T> solution = one_x.is_contiguous() ? one_x : one_x.copy();
+    Report report = detail::refine(setup(), ascontiguousarray(one_b), solution, limits);
+    if (!one_x.is_contiguous()) one_x.assign(solution);
+    Stream::current(a.device()).synchronize();
+    report.setup_ms = setup().setup_ms();
+    report.solve_ms = own.elapsed_ms();
+    return report;
+  };
+  if (b.ndim() == 1) return solve_one(given, x);
 
-  report.method = Method::cg;
-  report.precond = setup().precond();
-  report.setup_ms = setup().setup_ms();
-  report.solve_ms = stopwatch.elapsed_ms();
-  return report;
+  const detail::Choice choice = setup().prepare().choice;
+  Report all{.status = Status::converged,
+             .method = choice.method,
+             .precond = choice.precond,
+             .setup_ms = setup().setup_ms()};
+  for (std::int64_t j = 0; j < b.shape(1); ++j) {
+    add_column(all, solve_one(given(slice(), j), x(slice(), j)));
+    if (all.columns.back().status == Status::cancelled) break;
+  }
+  all.solve_ms = stopwatch.elapsed_ms();
+  return all;
 }
 
 #define CUSK_INSTANTIATE(T) template class Solver<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::linalg
+
+namespace cusk::detail {
+
+template <class T>
+linalg::Solution<T> solve_once(linalg::Method method, const linalg::LinearOperator<T>& a,
+                               const Array<const T>& b, const Array<const T>* guess,
+                               linalg::SolverOptions options) {
+  if (options.method != linalg::Method::automatic && options.method != method) {
+    throw ValueError(fmt::format("the options name the method {}, but the function is {}",
+                                 to_string(options.method), to_string(method)));
+  }
+  options.method = method;
+  if (options.precond == linalg::Precond::automatic && options.M.held.index() == 0) {
+    options.precond = linalg::Precond::none;
+  }
+  const Shape shape = b.ndim() == 2 ? Shape(a.shape(1), b.shape(1)) : Shape(a.shape(1));
+  const Array<T> x = guess != nullptr ? guess->copy() : zeros<T>(shape, a.device());
+  return {x, linalg::Solver<T>(a, std::move(options)).solve(b, x)};
+}
+
+#define CUSK_INSTANTIATE_ONCE(T)                                                            \
+  template linalg::Solution<T> solve_once(linalg::Method, const linalg::LinearOperator<T>&, \
+                                          const Array<const T>&, const Array<const T>*,     \
+                                          linalg::SolverOptions);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_ONCE)
+
+}  // namespace cusk::detail

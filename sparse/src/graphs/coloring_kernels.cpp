@@ -2,22 +2,14 @@
 // first free colour once its neighbours of higher priority have theirs, so timing changes nothing.
 
 #include <cusk/internal/atomics.hpp>
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/sparse/graphs.hpp>
-
-#include "graphs/undirected.hpp"
 
 namespace cusk::detail::csr {
 namespace {
 
 constexpr int64_t window = 64;
-
-// One to one, so no two vertices tie.
-CUSK_HOST_DEVICE uint64_t hash_of(int64_t vertex) {
-  uint64_t x = static_cast<uint64_t>(vertex) * 0x9E3779B97F4A7C15U;
-  x = (x ^ (x >> 31)) * 0xBF58476D1CE4E5B9U;
-  return x ^ (x >> 29);
-}
 
 // Of the neighbours that come before a vertex.
 struct Neighbours {

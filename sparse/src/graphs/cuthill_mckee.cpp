@@ -5,9 +5,8 @@
 #include <span>
 #include <vector>
 
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/sparse/graphs.hpp>
-
-#include "graphs/undirected.hpp"
 
 namespace cusk::detail::csr {
 namespace {

@@ -6,8 +6,6 @@
 
 namespace cusk::detail {
 
-inline constexpr int max_block = 8;
-
 /// What slicing a matrix would cost, from its row lengths alone.
 struct SliceSurvey {
   Array<std::uint8_t> leaders;  ///< Each slice's first longest row, as a lane.
@@ -24,9 +22,6 @@ SliceSurvey survey_slices(const Array<const Index>& indptr);
 template <class Index>
 SlicedPattern slice_pattern(const Array<const Index>& indptr, const Array<const Index>& indices,
                             const SliceSurvey& survey);
-
-/// The pattern of the blocks, if the matrix consists of dense, aligned square blocks of this size.
-std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block);
 
 /// Fills a new snapshot with the values of the matrix that gave it its pattern. Does not wait.
 template <class T, class Index>

@@ -1,6 +1,7 @@
 #include <cusk/internal/keep_entries.hpp>
 
 #include "formats/validate.hpp"
+#include "structure/compress.hpp"
 
 namespace cusk::detail::csr {
 namespace {
@@ -127,6 +128,21 @@ Union unite(const Pattern& a, const Pattern& b) {
            PlaceMergedRow{to_read(a.indptr), to_read(b.indptr), to_read(added_before),
                           to_write(both.pattern.indptr)});
   return both;
+}
+
+Pattern undirected(const Pattern& a, std::string_view needed_by) {
+  require_square(a, needed_by);
+  const Pattern mirrored = transposed(a).pattern;
+  return same_pattern(a, mirrored) ? a : unite(a, mirrored).pattern;
+}
+
+Traced permuted(const Pattern& a, const UntypedArray& order) {
+  const UntypedArray places = sort_keys(copy(order, a.device()), a.rows() - 1).order;
+  const Pairs pairs{rows_of(a), allocate(a.index_type(), a.nnz(), a.device())};
+  copy_indices(pairs.rows, places, pairs.rows);
+  copy_indices(pairs.columns, places, a.indices);
+  const Compressed sorted = compress(a.shape, pairs, a.index_type());
+  return {sorted.pattern, sorted.order};
 }
 
 }  // namespace cusk::detail::csr

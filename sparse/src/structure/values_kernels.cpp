@@ -21,22 +21,6 @@ struct SourceView {
   int64_t step;
 };
 
-// R. L. Smith's method, which squares nothing.
-template <class K>
-CUSK_HOST_DEVICE K quotient(K a, K b) {
-  if constexpr (is_complex<K>) {
-    if (std::fabs(b.re) < std::fabs(b.im)) {
-      a = {a.im, -a.re};
-      b = {b.im, -b.re};
-    }
-    const Real<K> ratio = b.im == 0 ? 0 : b.im / b.re;
-    const Real<K> scale = b.re + b.im * ratio;
-    return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
-  } else {
-    return a / b;
-  }
-}
-
 template <class K>
 struct Combine {
   Op op;

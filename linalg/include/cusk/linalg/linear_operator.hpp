@@ -1,11 +1,13 @@
 #pragma once
 
+#include <complex>
 #include <functional>
 #include <memory>
 #include <utility>
+#include <variant>
 
 #include <cusk/core/creation.hpp>
-#include <cusk/sparse/csr.hpp>
+#include <cusk/sparse/matmul.hpp>
 
 namespace cusk::detail {
 template <class T>
@@ -22,7 +24,7 @@ struct OperatorOptions {
   bool recordable = false;
 };
 
-/// A sparse matrix, or a function that multiplies with one, as a shared handle.
+/// A matrix, or a function that multiplies with one, as a shared handle.
 template <detail::Scalar T>
 class LinearOperator {
  public:
@@ -36,36 +38,85 @@ class LinearOperator {
   template <class Index>
   LinearOperator(const sparse::Csr<T, Index>& matrix);
 
-  LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options = {});
+  /// Shares a dense matrix, of any strides.
+  template <ArrayLikeOf<T> Dense>
+  LinearOperator(
+      Dense&& matrix)  // NOLINT(bugprone-forwarding-reference-overload): never an operator
+      : LinearOperator(from_dense(std::forward<Dense>(matrix).eval())) {}
+
+  /// Holds a copy in CSR.
+  template <detail::OtherFormat Matrix>
+  LinearOperator(const Matrix& matrix) : LinearOperator(matrix.to_csr()) {}
+
+  LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options = {})
+      : LinearOperator(shape, std::move(matvec), nullptr, options) {}
+
+  /// `rmatvec` multiplies with the adjoint, which least squares needs.
+  LinearOperator(const Shape& shape, Matvec matvec, Matvec rmatvec,
+                 const OperatorOptions& options = {});
 
   // Moving copies the handle, so the source stays usable.
   LinearOperator(const LinearOperator&) = default;
   LinearOperator& operator=(const LinearOperator&) = default;
 
-  const Shape& shape() const { return shape_; }
-  std::int64_t shape(int axis) const { return shape_[axis]; }
-  Device device() const { return device_; }
+  const Shape& shape() const;
+  std::int64_t shape(int axis) const { return shape()[axis]; }
+  Device device() const;
 
   /// A x, in a new array.
   template <ArrayLikeOf<T> X>
   Array<T> matvec(X&& x) const {
-    return checked_matvec(std::forward<X>(x).eval());
+    Array<T> y = empty<T>(shape(0), device());
+    matvec(std::forward<X>(x), y);
+    return y;
   }
 
+  /// y = A x, for any views. They may overlap.
+  void matvec(const Array<const T>& x, const Array<T>& y) const;
+
+  /// A^H x. A sparse matrix is transposed at each call.
+  template <ArrayLikeOf<T> X>
+  Array<T> rmatvec(X&& x) const {
+    return adjoint().matvec(std::forward<X>(x));
+  }
+
+  /// A copy for a sparse matrix. Throws ValueError for a function without `rmatvec`.
+  LinearOperator adjoint() const;
+
   // For cusk's own modules.
+  LinearOperator(detail::Unchecked /*tag*/, std::shared_ptr<const detail::Operator<T>> given)
+      : implementation_(std::move(given)) {}
   const detail::Operator<T>& implementation() const { return *implementation_; }
 
  private:
-  Array<T> checked_matvec(const Array<const T>& x) const;
+  static LinearOperator from_dense(const Array<const T>& matrix);
 
-  Shape shape_;
-  Device device_;
   std::shared_ptr<const detail::Operator<T>> implementation_;
 };
+
+template <class Matrix>
+LinearOperator(Matrix) -> LinearOperator<typename Matrix::value_type>;
 
 }  // namespace cusk::linalg
 
 namespace cusk {
+namespace detail {
+
+/// An operator of any scalar type, or none.
+struct AnyOperator {
+  AnyOperator() = default;
+
+  template <class A, Scalar T = typename A::value_type>
+  requires std::convertible_to<const A&, linalg::LinearOperator<T>> AnyOperator(const A& given)
+      : held(std::in_place_type<linalg::LinearOperator<T>>, given) {}
+
+  std::variant<std::monostate, linalg::LinearOperator<float>, linalg::LinearOperator<double>,
+               linalg::LinearOperator<std::complex<float>>,
+               linalg::LinearOperator<std::complex<double>>>
+      held;
+};
+
+}  // namespace detail
 
 /// A x, in a new array.
 template <detail::Scalar T, ArrayLikeOf<T> X>

@@ -7,20 +7,39 @@
 #include <string>
 #include <string_view>
 
+#include <cusk/linalg/linear_operator.hpp>
+#include <cusk/linalg/null_space.hpp>
+
 namespace cusk::linalg {
 
 enum class Method {
-  automatic,
-  cg,  ///< Conjugate gradients, for Hermitian positive definite matrices.
+  automatic,  ///< CG if A is Hermitian with a positive diagonal, MINRES if only Hermitian, or
+              ///< GMRES.
+  cg,         ///< For Hermitian positive definite A and M.
+  fcg,        ///< The same, where M may vary.
+  minres,     ///< For Hermitian A, and positive definite M.
+  gmres,
+  fgmres,  ///< M may vary.
+  bicgstab,
+  idr,
+  lsqr,  ///< These two minimize |b - Ax|^2 + damp^2 |x|^2, for A of any shape.
+  lsmr,
 };
 
 enum class Precond {
-  automatic,  ///< Jacobi if the diagonal is positive, else none.
+  automatic,  ///< Jacobi where the diagonal and the method allow it, else none.
   none,
   jacobi,
+  block_jacobi,
+  chebyshev,
+  sgs,  ///< Symmetric Gauss-Seidel, in the order of a colouring.
+  ilu0,
+  ic0,
+  fsai,  ///< A factored sparse approximate inverse.
+  user,  ///< SolverOptions::M.
 };
 
-/// The names of the command line: "auto", "cg", "none", "jacobi". Parsing an unknown one throws
+/// The names of the command line, such as "auto" and "block-jacobi". Parsing an unknown one throws
 /// ValueError, which lists the known ones.
 std::string to_string(Method method);
 std::string to_string(Precond precond);
@@ -28,6 +47,19 @@ std::ostream& operator<<(std::ostream& out, Method method);
 std::ostream& operator<<(std::ostream& out, Precond precond);
 Method parse_method(std::string_view name);
 Precond parse_precond(std::string_view name);
+
+struct PrecondOptions {
+  /// Of block Jacobi, up to 32. By default that of A's dense blocks, or else 4.
+  std::optional<std::int64_t> block_size = std::nullopt;
+
+  /// Of Chebyshev, which multiplies with A one time less. An odd one stays positive definite even
+  /// if the spectrum was underestimated.
+  std::int64_t degree = 5;
+
+  /// ILU(0) and IC(0) factor A + shift diag(A). For a zero there, the row's largest entry stands
+  /// in.
+  double shift = 0;
+};
 
 struct Progress {
   std::int64_t iterations = 0;
@@ -40,11 +72,32 @@ struct SolverOptions {
   Precond precond = Precond::automatic;
   std::optional<double> rtol = std::nullopt;  ///< 1e-8, or 1e-5 in single precision.
   double atol = 0;
-  std::optional<std::int64_t> maxiter = std::nullopt;  ///< Ten times the number of rows.
+  std::optional<std::int64_t> maxiter = std::nullopt;  ///< Ten times A's longer side.
 
   /// Called between iterations, about ten times a second. Returning false cancels the solve.
   /// Otherwise it does not affect the result.
   std::function<bool(const Progress&)> callback = nullptr;
+
+  std::int64_t restart = 30;        ///< The steps in a cycle of GMRES, up to 2,000.
+  std::int64_t shadow_vectors = 4;  ///< The s of IDR(s), up to 8.
+  double damp = 0;
+  PrecondOptions precond_options{};
+
+  /// Your own approximation of A's inverse: a Preconditioner, a LinearOperator or a Csr.
+  detail::AnyOperator M{};  // NOLINT(readability-identifier-naming): SciPy's name
+
+  NullSpace null_space{};
+};
+
+/// For one solve. What is left out comes from the SolverOptions.
+struct SolveOptions {
+  std::optional<double> rtol = std::nullopt;
+  std::optional<double> atol = std::nullopt;
+  std::optional<std::int64_t> maxiter = std::nullopt;
+};
+
+struct UpdateOptions {
+  bool keep_preconditioner = false;  ///< Unless A's shape or device has changed.
 };
 
 }  // namespace cusk::linalg

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include <cusk/linalg/options.hpp>
 
@@ -11,10 +13,12 @@ namespace cusk::linalg {
 enum class Status {
   converged,              ///< The recomputed residual meets the tolerance.
   iteration_limit,        ///< `maxiter` was reached first.
-  stagnated,              ///< Rounding keeps the residual above the tolerance.
+  stagnated,              ///< The residual no longer falls, often because of rounding.
   not_positive_definite,  ///< The method needs a Hermitian positive definite matrix.
   not_finite,             ///< A NaN or an infinity was given, or arose.
   cancelled,              ///< The callback returned false.
+  breakdown,              ///< The method cannot take another step.
+  inconsistent,           ///< A is singular, and b is not in its range.
 };
 
 /// The enumerator's name.
@@ -35,8 +39,21 @@ struct Report {
   double setup_ms = 0;                   ///< Of the solver's construction or latest update.
   double solve_ms = 0;
 
-  /// Why the solve did not converge; empty if it did.
+  /// Why the solve did not converge, and what to try; empty if it did.
   std::string reason{};
+
+  /// The guess's relative residual, and then each iteration's by the method's own recurrence.
+  std::vector<double> history{};
+
+  /// From CG, of the preconditioned matrix. It grows towards the true value as CG converges.
+  std::optional<double> condition_estimate{};
+
+  /// From least squares: |A^H r| / (|A| |r|), recomputed.
+  std::optional<double> normal_residual{};
+
+  /// One for each column of a two-dimensional b. Above are then the first failure, the most
+  /// iterations with their history, and the largest of each other figure.
+  std::vector<Report> columns{};
 
   bool converged() const { return status == Status::converged; }
 };

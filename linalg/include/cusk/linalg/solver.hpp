@@ -25,27 +25,28 @@ class Solver {
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
 
-  /// x is the starting guess, and then the solution. b may overlap it. Waits.
+  /// x is the starting guess, and then the solution. Both are vectors, or have one in each column,
+  /// and b may overlap x. Waits.
   ///
-  /// Failing to converge is a status, not an exception. At the iteration limit, or when cancelled,
-  /// x is the last iterate, unless the iteration has restarted or drifted from the true residual.
-  /// Then, and after any other failure, it is the best one checked, the guess included.
+  /// Failing to converge is a status, not an exception. x is then the best one checked, and so
+  /// never worse than the guess.
   template <ArrayLikeOf<T> B>
-  Report solve(B&& b, const Array<T>& x) {
-    return solve_evaluated(std::forward<B>(b).eval(), x);
+  Report solve(B&& b, const Array<T>& x, const SolveOptions& options = {}) {
+    return solve_evaluated(std::forward<B>(b).eval(), x, options);
   }
 
-  /// Takes new values, or another matrix. With an unchanged pattern all memory is reused. Waits.
-  void update(const LinearOperator<T>& a);
+  /// Takes new values, or another matrix. With an unchanged pattern, all memory and all symbolic
+  /// work are reused. It leaves an M of your own alone. Waits.
+  void update(const LinearOperator<T>& a, const UpdateOptions& options = {});
 
  private:
-  Report solve_evaluated(const Array<const T>& b, const Array<T>& x);
+  Report solve_evaluated(const Array<const T>& b, const Array<T>& x, const SolveOptions& options);
   detail::Setup<T>& setup() const;
 
   std::unique_ptr<detail::Setup<T>> setup_;
 };
 
-template <class T, class Index>
-Solver(sparse::Csr<T, Index>, SolverOptions = {}) -> Solver<T>;
+template <class Matrix>
+Solver(Matrix, SolverOptions = {}) -> Solver<typename Matrix::value_type>;
 
 }  // namespace cusk::linalg

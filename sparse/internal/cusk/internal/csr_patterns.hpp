@@ -2,6 +2,8 @@
 
 // New patterns from old ones. All work is shared out by entries, so a long row holds nothing up.
 
+#include <string_view>
+
 #include <cusk/internal/csr_values.hpp>
 
 namespace cusk::detail::csr {
@@ -22,5 +24,11 @@ struct Union {
 };
 
 Union unite(const Pattern& a, const Pattern& b);
+
+/// The pattern of A + A^T. Throws ShapeError unless A is square.
+Pattern undirected(const Pattern& a, std::string_view needed_by);
+
+/// Entry (i, j) is the square A's (order[i], order[j]). `order` is a permutation.
+Traced permuted(const Pattern& a, const UntypedArray& order);
 
 }  // namespace cusk::detail::csr

@@ -4,6 +4,7 @@
 // come from, whatever their type, and then call these.
 
 #include <cusk/internal/csr_indices.hpp>
+#include <cusk/internal/scalar_math.hpp>
 #include <cusk/sparse/algebra.hpp>
 
 namespace cusk::detail::csr {
@@ -24,27 +25,6 @@ const K* values_in(const UntypedArray& array) {
 template <class K>
 K* values_out(const UntypedArray& array) {
   return reinterpret_cast<K*>(array.data());
-}
-
-template <class K>
-K from_real(Real<K> value) {
-  if constexpr (is_complex<K>) {
-    return {value, 0};
-  } else {
-    return value;
-  }
-}
-
-template <class K>
-CUSK_HOST_DEVICE K conjugate_of(K value) {
-  if constexpr (is_complex<K>) value.im = -value.im;
-  return value;
-}
-
-template <class K>
-CUSK_HOST_DEVICE double magnitude(K value) {
-  return is_complex<K> ? std::hypot(real_part(value), imaginary_part(value))
-                       : std::fabs(real_part(value));
 }
 
 /// Item k is values[positions[k]], and zero for a position of -1. Without positions it is

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -23,6 +24,12 @@ struct PackedState {
   Device device;
   std::variant<SlicedMatrix<T>, ColumnPanels<T, int32_t>, ColumnPanels<T, int64_t>> storage;
 };
+
+inline constexpr int max_block = 8;
+
+/// The pattern of the blocks, if the matrix consists of dense, aligned square blocks of this size.
+/// Waits.
+std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block);
 
 /// From least to most.
 enum class Change { none, values, pattern };

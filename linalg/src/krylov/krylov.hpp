@@ -1,0 +1,149 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <cusk/internal/loop.hpp>
+#include <cusk/internal/reduction_scratch.hpp>
+
+#include "krylov/iteration.hpp"
+#include "operator/fast_operator.hpp"
+
+namespace cusk::detail {
+
+/// M: the identity, a diagonal that kernels apply as they go, or a general operator.
+template <class T>
+struct Preconditioning {
+  std::optional<Array<T>> diagonal{};
+  std::optional<FastOperator<T>> general{};
+
+  bool is_identity() const { return !diagonal && !general; }
+};
+
+/// All of it is shared: new values written into its arrays take effect.
+template <class T>
+struct Problem {
+  FastOperator<T> a;
+  Preconditioning<T> m{};
+  std::optional<FastOperator<T>> adjoint{};  ///< For least squares, where `a` includes M.
+};
+
+struct Goal {
+  double norm;    ///< Of the residual at the start.
+  double target;  ///< What it should fall to.
+  int64_t limit;
+  double gain = 1;
+
+  /// Least squares may stop when |A^H r| / |r| is this share of |A|, and this share of its start.
+  double normal_target = 0;
+  double normal_reduction = 1;
+
+  bool bold = false;  ///< MINRES goes on where A looks singular.
+};
+
+struct Standing {
+  Stop stop = Stop::none;
+  int64_t iterations = 0;
+};
+
+/// A method for A d = r, from d = 0. It works on vectors of its own, so one recorded loop serves
+/// every b and x. The residual is scaled by a power of two, so no dot product leaves the range.
+template <class T>
+class Krylov {
+ public:
+  virtual ~Krylov() = default;
+  Krylov(const Krylov&) = delete;
+  Krylov& operator=(const Krylov&) = delete;
+
+  /// Where the caller puts r before start().
+  const Array<T>& residual() const { return r_; }
+  const ReductionScratch& scratch() const { return scratch_; }
+  const Problem<T>& problem() const { return problem_; }
+
+  /// Vectors like x, free outside an iteration. Only least squares has a second spare one.
+  const Array<T>& iterate() const { return d_; }
+  virtual Array<T> spare(int number) const = 0;
+
+  /// Records the loop, if the operators allow it.
+  void record();
+
+  void start(const Goal& goal);
+
+  /// Iterates until it stops or has done at least `count` steps since start(), which is at most
+  /// Iteration::longest_stretch more. Appends to the log. Waits.
+  void advance_to(int64_t count);
+
+  /// Puts x + d into iterate(), and ends the iteration.
+  void finish(const Array<const T>& x);
+
+  const Standing& standing() const { return standing_; }
+
+  /// An entry for each step since start().
+  const std::vector<LogEntry>& log() const { return log_; }
+  double estimate(const LogEntry& entry) const {
+    return std::sqrt(entry.residual_squared) / scale_;
+  }
+
+ protected:
+  /// The loop's body has the steps of phases 0 to `period - 1`.
+  Krylov(const Problem<T>& problem, int period);
+
+  /// r is scaled, and d is zero.
+  virtual void begin(const Goal& goal) = 0;
+
+  /// Once the iteration has stopped, it must change nothing that complete() reads.
+  virtual void step(int phase) = 0;
+
+  /// Brings d up to date, and may correct the reason for stopping.
+  virtual void complete(Standing& /*standing*/) {}
+
+  Array<T> new_vector() const { return empty<T>(d_.size(), d_.device()); }
+
+  /// A vector for M v: v itself for the identity.
+  Array<T> preconditioned(const Array<T>& v) const {
+    return problem_.m.is_identity() ? v : new_vector();
+  }
+
+  /// z = M v, unless a kernel has done so already.
+  void apply_general(const Array<T>& v, const Array<T>& z) const {
+    if (problem_.m.general) problem_.m.general->apply(v, z);
+  }
+
+  Iteration* iteration() const { return pointer_to<Iteration>(iteration_); }
+
+ private:
+  Problem<T> problem_;
+  int period_;
+  Array<T> r_, d_;
+  Buffer iteration_;
+  ReductionScratch scratch_;
+  std::optional<Loop> loop_;
+  std::unique_ptr<Iteration> seen_;
+  Standing standing_;
+  std::vector<LogEntry> log_;
+  double scale_ = 1;
+  double gain_ = 1;
+};
+
+template <class T>
+using KrylovPointer = std::unique_ptr<Krylov<T>>;
+
+template <class T>
+KrylovPointer<T> make_cg(const Problem<T>& problem, bool flexible);
+template <class T>
+KrylovPointer<T> make_minres(const Problem<T>& problem);
+template <class T>
+KrylovPointer<T> make_gmres(const Problem<T>& problem, int restart, bool flexible);
+template <class T>
+KrylovPointer<T> make_bicgstab(const Problem<T>& problem);
+template <class T>
+KrylovPointer<T> make_idr(const Problem<T>& problem, int shadow_vectors);
+template <class T>
+KrylovPointer<T> make_lsqr(const Problem<T>& problem);
+template <class T>
+KrylovPointer<T> make_lsmr(const Problem<T>& problem);
+
+inline constexpr int most_shadow_vectors = 8;
+
+}  // namespace cusk::detail

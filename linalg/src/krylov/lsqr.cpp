@@ -1,0 +1,46 @@
+// C. C. Paige and M. A. Saunders, "LSQR: An Algorithm for Sparse Linear Equations and Sparse Least
+// Squares" (1982).
+
+#include "krylov/bidiagonal.hpp"
+
+namespace cusk::detail {
+namespace {
+
+struct Lsqr {
+  static constexpr int directions = 1;
+  double residual, normal;
+  double rho_bar, step, of_w;
+
+  CUSK_HOST_DEVICE void start(double alpha, double beta) {
+    rho_bar = alpha;
+    residual = beta;
+  }
+
+  CUSK_HOST_DEVICE void rotate(double alpha, double beta) {
+    const Givens rho(rho_bar, beta);
+    rho_bar = -rho.cosine * alpha;
+    step = rho.cosine * residual / rho.length;
+    of_w = rho.sine * alpha / rho.length;
+    residual *= rho.sine;
+    normal = std::fabs(rho_bar);
+  }
+
+  template <class K>
+  CUSK_HOST_DEVICE void advance(K v, K& d, K& w, K& /*same*/) const {
+    const K direction = w;
+    d = d + times(step, direction);
+    w = v - times(of_w, direction);
+  }
+};
+
+}  // namespace
+
+template <class T>
+KrylovPointer<T> make_lsqr(const Problem<T>& problem) {
+  return std::make_unique<Bidiagonal<T, Lsqr>>(problem);
+}
+
+#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_lsqr(const Problem<T>&);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail

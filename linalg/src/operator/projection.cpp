@@ -1,0 +1,101 @@
+#include "operator/projection.hpp"
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include <cusk/core/creation.hpp>
+#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/operands.hpp>
+
+#include "operator/column_dots.hpp"
+#include "operator/vector_kernels.hpp"
+
+namespace cusk::detail {
+namespace {
+
+template <class K>
+struct Project {
+  static constexpr int group = 1;
+  static constexpr int vectors = 1;
+  const K* basis;
+  int64_t length;
+  int columns;
+  K* v;
+  Wide<K>* weights;
+
+  CUSK_HOST_DEVICE int count() const { return columns; }
+  CUSK_HOST_DEVICE const K* column(int c) const { return basis + c * length; }
+  CUSK_HOST_DEVICE const K* vector(int /*only*/) const { return v; }
+  CUSK_HOST_DEVICE void store(int c, int /*only*/, Wide<K> sum) const { weights[c] = sum; }
+
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    auto rest = convert<Wide<K>>(v[i]);
+    for (int c = 0; c < columns; ++c) rest = rest - weights[c] * convert<Wide<K>>(column(c)[i]);
+    v[i] = convert<K>(rest);
+  }
+};
+
+template <class T>
+Array<T> rows_of(const linalg::NullSpace& space, int64_t length, Device device) {
+  if (!space.untyped()) return ones<T>({lesser<int64_t>(length, 1), length}, device);
+  const UntypedArray& given = *space.untyped();
+  require_same_device("null_space", given.buffer.device(), "the matrix", device);
+  const int64_t count = given.shape.size() == 2 ? given.shape[1] : 1;
+  if (given.shape.empty() || given.shape.size() > 2 || given.shape[0] != length ||
+      count > lesser<int64_t>(length, 1000)) {
+    throw ShapeError("null_space has shape " + to_string(given.shape) +
+                     ", but needs up to 1000 independent columns of length " +
+                     std::to_string(length));
+  }
+  if (given.dtype.kind == DType::Kind::complex && !is_complex<T>) {
+    throw ValueError("null_space is complex, but the matrix is real");
+  }
+  return Array<T>(csr::converted_values(transpose(given), dtype_of<T>())).reshape({count, length});
+}
+
+}  // namespace
+
+template <class T>
+Projection<T>::Projection(const linalg::NullSpace& space, int64_t length, Device device)
+    : basis_(rows_of<T>(space, length, device)),
+      weights_(sizeof(Wide<Kernel<T>>) * basis_.shape(0), device),
+      scratch_(std::make_shared<DotsScratch>(device, length, static_cast<int>(basis_.shape(0)))) {
+  const ReductionScratch scratch(device, length);
+  for (int c = 0; c < basis_.shape(0); ++c) {
+    const Array<T> v = basis_(c);
+    const double given = norm_of<T>(scratch, v);
+    remove(c, v);
+    remove(c, v);
+    const double left = norm_of<T>(scratch, v);
+    if (!(left > 100 * std::numeric_limits<Real<T>>::epsilon() * given)) {
+      throw ValueError("vector " + std::to_string(c) + " of null_space " +
+                       (std::isfinite(given) ? "is zero, or depends on those before it"
+                                             : "holds a NaN or an infinity"));
+    }
+    scale<T>(1 / left, v, v);
+  }
+}
+
+template <class T>
+void Projection<T>::remove(int vectors, const Array<T>& v) const {
+  if (vectors == 0) return;
+  const Project<Kernel<T>> project{pointer(basis_), v.size(), vectors, pointer(v),
+                                   pointer_to<Wide<Kernel<T>>>(weights_)};
+  dot_columns(*scratch_, project);
+  for_each(v.device(), v.size(), project, {.backwards = true});
+}
+
+template <class T>
+double Projection<T>::removed_norm() const {
+  std::vector<double> parts(weights_.size() / sizeof(double));
+  if (!parts.empty()) download(weights_, parts.data(), weights_.size());
+  double norm = 0;
+  for (const double part : parts) norm = std::hypot(norm, part);
+  return norm;
+}
+
+#define CUSK_INSTANTIATE(T) template class Projection<T>;
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail

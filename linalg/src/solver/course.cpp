@@ -1,0 +1,64 @@
+#include "solver/course.hpp"
+
+#include <algorithm>
+
+#include "solver/stopwatch.hpp"
+
+namespace cusk::detail {
+namespace {
+
+constexpr int64_t stretch = Iteration::longest_stretch;
+constexpr double callback_interval_ms = 100;
+
+}  // namespace
+
+template <class T>
+Course<T>::Course(Rules rules, double first_residual)
+    : rules_(std::move(rules)), history_{first_residual / rules_.norm_of_b} {}
+
+template <class T>
+Stop Course<T>::run(Krylov<T>& method, Goal goal) {
+  const int64_t earlier = iterations();
+  goal.limit = rules_.limit - earlier;
+  method.start(goal);
+  double best = goal.norm / rules_.norm_of_b;
+  double at_checkpoint = best;
+  int64_t best_step = 0;
+  for (int64_t checkpoint = stretch, done = 0;;) {
+    const int64_t pause =
+        rules_.callback ? std::max(next_callback_ - earlier, done + 1) : checkpoint;
+    const Stopwatch stopwatch;
+    method.advance_to(std::min({pause, checkpoint, goal.limit}));
+    for (; done < method.standing().iterations; ++done) {
+      history_.push_back(method.estimate(method.log()[done]) / rules_.norm_of_b);
+      if (history_.back() < 0.99 * best) {
+        best = history_.back();
+        best_step = done;
+      }
+    }
+
+    const Stop stop = method.standing().stop;
+    if (is_at_limit() || (stop != Stop::none && stop != Stop::cycle_full)) return stop;
+    if (rules_.callback && iterations() >= next_callback_) tell_callback(stopwatch.elapsed_ms());
+    if (was_cancelled_) return Stop::none;
+    if (stop != Stop::none) return stop;
+    if (done < checkpoint) continue;
+    if (done - best_step > rules_.stall_window) return Stop::stalled;
+    if (history_.back() > 0.5 * at_checkpoint && rules_.is_hopeless()) return Stop::stalled;
+    at_checkpoint = history_.back();
+    checkpoint += stretch;
+  }
+}
+
+template <class T>
+void Course<T>::tell_callback(double stretch_ms) {
+  if (stretch_ms < callback_interval_ms / 2)
+    callback_stride_ = std::min(2 * callback_stride_, stretch);
+  next_callback_ = iterations() + callback_stride_;
+  was_cancelled_ = !rules_.callback({iterations(), history_.back()});
+}
+
+#define CUSK_INSTANTIATE(T) template class Course<T>;
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail
