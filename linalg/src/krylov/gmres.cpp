@@ -100,7 +100,7 @@ struct Kernels {
     next = times(now.inverse_alpha, next - convert<K>(own[2 * j + 1]) * q);
     if (kept_z != nullptr) kept_z[j * stride + i] = z[i];
     m.write(z, i, next);
-    basis[j * stride + i] = q;
+    if (kept_z == nullptr || j + 1 < restart) basis[j * stride + i] = q;
     u[i] = next;
     return real_dot(next, next);
   }
@@ -140,15 +140,19 @@ class Gmres final : public Method<T> {
         restart_(restart),
         stride_(divide_up(this->iterate().size(), 32) * 32),
         z_(this->preconditioned(this->residual())),
-        basis_(empty<T>({restart, stride_}, z_.device())),
+        // Where each z is kept, nothing reads the last q.
+        basis_(empty<T>({flexible && problem.m.general ? restart - 1 : restart, stride_},
+                        z_.device())),
         numbers_(sizeof(Scalars<K>) + sizeof(W) * (restart + 1) * (restart + 1), z_.device()),
         weights_(empty<T>(restart, z_.device())),
         dots_(z_.device(), z_.size(), restart) {
     clear(numbers_);
-    if (flexible && this->is_general()) kept_z_ = empty<T>(basis_.shape(), z_.device());
+    if (flexible && this->is_general()) kept_z_ = empty<T>({restart, stride_}, z_.device());
   }
 
-  Array<T> spare(int /*number*/) const override { return basis_(0, slice(z_.size())); }
+  Array<T> spare(int /*number*/) const override {
+    return kept_z_.value_or(basis_)(0, slice(z_.size()));
+  }
 
  private:
   using K = Kernel<T>;

@@ -66,10 +66,29 @@ struct Kernels {
   int64_t stride;
   K *d, *r, *z, *t, *g, *u;
 
-  // The weighted sum of some of the columns.
-  CUSK_HOST_DEVICE K combined(const K* columns, int first, int last, int64_t i) const {
-    K sum{};
-    for (int c = first; c < last; ++c) sum = sum + small->weights[c] * columns[c * stride + i];
+  struct Combined {
+    K g, u;
+  };
+
+  // G c and U c, over some of the columns. A batch's loads are all in flight at once.
+  CUSK_HOST_DEVICE Combined combined(int first, int last, int64_t i, bool of_g, bool of_u) const {
+    constexpr int batch = sizeof(K) > 8 ? 2 : 4;
+    Combined sum{};
+    CUSK_NO_UNROLL
+    for (; first < last; first += batch) {
+      Combined loaded[batch];
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const int64_t place = (first + j) * stride + i;
+        loaded[j] = {of_g && first + j < last ? g[place] : K{},
+                     of_u && first + j < last ? u[place] : K{}};
+      }
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const K weight = first + j < last ? small->weights[first + j] : K{};
+        sum = {sum.g + weight * loaded[j].g, sum.u + weight * loaded[j].u};
+      }
+    }
     return sum;
   }
 
@@ -96,13 +115,15 @@ struct Kernels {
 
   // For a general M.
   CUSK_HOST_DEVICE void each(Project /*step*/, int64_t i, const Scalars<K>& /*now*/) const {
-    t[i] = r[i] - combined(g, k, shadows, i);
+    const K residual = r[i];
+    t[i] = residual - combined(k, shadows, i, true, false).g;
   }
 
   // u_k = U c + omega M (r - G c).
   CUSK_HOST_DEVICE void each(NewDirection /*step*/, int64_t i, const Scalars<K>& now) const {
-    const K v = is_general ? z[i] : m.times(i, r[i] - combined(g, k, shadows, i));
-    u[k * stride + i] = combined(u, k, shadows, i) + convert<K>(now.omega) * v;
+    const K start = is_general ? z[i] : r[i];
+    const Combined sum = combined(k, shadows, i, !is_general, true);
+    u[k * stride + i] = sum.u + convert<K>(now.omega) * m.times(i, start - sum.g);
   }
 
   CUSK_HOST_DEVICE void then(Biorthogonalize /*step*/) const {
@@ -118,10 +139,14 @@ struct Kernels {
 
   // g_k -= G c, u_k -= U c, r -= beta g_k, d += beta u_k.
   CUSK_HOST_DEVICE double each(Advance /*step*/, int64_t i, const Scalars<K>& now) const {
-    const K own_g = g[k * stride + i] - combined(g, 0, k, i);
-    const K own_u = u[k * stride + i] - combined(u, 0, k, i);
-    const K residual = r[i] - convert<K>(now.beta) * own_g;
-    d[i] = d[i] + convert<K>(now.beta) * own_u;
+    const Combined fresh{g[k * stride + i], u[k * stride + i]};
+    const K old_r = r[i];
+    const K old_d = d[i];
+    const Combined sum = combined(0, k, i, true, true);
+    const K own_g = fresh.g - sum.g;
+    const K own_u = fresh.u - sum.u;
+    const K residual = old_r - convert<K>(now.beta) * own_g;
+    d[i] = old_d + convert<K>(now.beta) * own_u;
     r[i] = residual;
     if (k > 0) {
       g[k * stride + i] = own_g;

@@ -100,35 +100,70 @@ struct SweepRow {
   const K* x;
   K* result;
 
+  // A batch of entries is at hand before their unknowns arrive, and waits for them all at once.
+  static constexpr int batch = 4;
+  static constexpr int direction = IsLower ? 1 : -1;
+
   struct State {
-    int64_t row, k, end;
+    int64_t row, end;
+    int64_t left;  // The entries after the batch, which are the nearest to the diagonal.
     K sum, factor;
+    int64_t columns[batch];  // -1 for none.
+    K coefficients[batch];
   };
 
   CUSK_HOST_DEVICE State start(int64_t item) const {
+    const int64_t row = IsLower ? item : f.a.rows - 1 - item;
+    State at{};
+    at.row = row;
+    at.end = f.diagonal[row];
     if constexpr (IsLower) {
-      z.withdraw(item);
-      return {item, f.a.indptr[item], f.diagonal[item], x[f.rows[item]], K{}};
+      at.left = at.end - f.a.indptr[row];
+      at.sum = x[f.rows[row]];
+      z.withdraw(row);
     } else {
-      const int64_t row = f.a.rows - 1 - item;
-      State at{row, f.a.indptr[row + 1] - 1, f.diagonal[row], K{}, K{}};
+      at.left = f.a.indptr[row + 1] - 1 - at.end;
       y.fetch(row, at.sum);
       y.withdraw(row);
       f.inverse_pivots.fetch(row, at.factor);
-      return at;
+    }
+    load_batch(at);
+    return at;
+  }
+
+  // The first batch is the short one, since the last holds the unknowns that arrive last.
+  CUSK_HOST_DEVICE void load_batch(State& at) const {
+    const int64_t count = at.left == 0 ? 0 : (at.left - 1) % batch + 1;
+    at.left -= count;
+    CUSK_UNROLL
+    for (int j = 0; j < batch; ++j) {
+      const int64_t k = at.end - direction * (at.left + 1 + j);
+      at.columns[j] = j < count ? f.a.indices[k] : -1;
+      at.coefficients[j] = j < count ? f.values[k] : K{};
     }
   }
 
+  CUSK_HOST_DEVICE bool fetch_batch(const State& at, K* known) const {
+    int missing = 0;
+    CUSK_UNROLL
+    for (int j = 0; j < batch; ++j) {
+      if (at.columns[j] >= 0 && !(IsLower ? y : z).fetch(at.columns[j], known[j])) ++missing;
+    }
+    return missing == 0;
+  }
+
   CUSK_HOST_DEVICE bool is_blocked(const State& at) const {
-    return !(IsLower ? y : z).has(f.a.indices[at.k]);
+    K known[batch];
+    return !fetch_batch(at, known);
   }
 
   CUSK_HOST_DEVICE bool advance(State& at) const {
-    for (; at.k != at.end; at.k += IsLower ? 1 : -1) {
-      const K coefficient = f.values[at.k];
-      K known;
-      if (!(IsLower ? y : z).fetch(f.a.indices[at.k], known)) return false;
-      at.sum = at.sum - coefficient * known;
+    for (;; load_batch(at)) {
+      K known[batch]{};
+      if (!fetch_batch(at, known)) return false;
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) at.sum = at.sum - at.coefficients[j] * known[j];
+      if (at.left == 0) break;
     }
     if constexpr (IsLower) {
       y.publish(at.row, at.sum);

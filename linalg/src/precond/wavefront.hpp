@@ -75,16 +75,17 @@ static __global__ void __launch_bounds__(256)
   bool is_done = item >= items;
   decltype(job.start(item)) state{};
   if (!is_done) state = job.start(item);
-  for (;;) {
+  for (int patience = 2;;) {
     if (!is_done) is_done = job.advance(state);
     const unsigned waiting = __ballot_sync(~0U, !is_done);
     if (waiting == 0) return;
-    // Only the first polls, which keeps the cache free. It waits for none of the others.
+    // Mostly only the first polls, which keeps the cache free. The others must get their turn, or a
+    // warp would tie together items that do not depend on each other.
+    int polls = 0;
     if (static_cast<int>(threadIdx.x % 32) == __ffs(waiting) - 1) {
-      while (job.is_blocked(state)) {
-      }
+      while (polls < patience && job.is_blocked(state)) ++polls;
     }
-    __syncwarp();
+    if (__any_sync(~0U, polls == patience)) patience = lesser(2 * patience, 32);
   }
 }
 
