@@ -14,6 +14,7 @@ struct SolveArguments {
   std::string method = "auto";
   std::string precond = "auto";
   double rtol = 1e-8;
+  double atol = 0;
   std::optional<double> maxiter;  ///< So that 1e5 is understood, and 010 is not octal.
   std::optional<double> restart;
   std::optional<double> block_size;

@@ -35,6 +35,7 @@ CLI::App* add_solve(CLI::App& app, cli::SolveArguments& arguments) {
       ->capture_default_str();
   solve->add_option("--rtol", arguments.rtol, "Stop at |b - Ax| <= rtol |b|")
       ->capture_default_str();
+  solve->add_option("--atol", arguments.atol, "Or stop at |b - Ax| <= atol");
   solve->add_option("--maxiter", arguments.maxiter, "The most iterations (default: 10 per row)")
       ->type_name("INT");
   solve->add_option("--restart", arguments.restart, "The steps in a cycle of GMRES (default: 30)")

@@ -60,8 +60,9 @@ template Csr<std::complex<double>, std::int32_t> Operand::matrix() const;
 template Csr<std::complex<double>, std::int64_t> Operand::matrix() const;
 
 void Operand::require_vectors(std::string_view name, std::int64_t length) const {
-  if (gallery_)
+  if (gallery_) {
     throw cusk::ValueError(fmt::format("{} must be a file, and {} is a matrix", name, text_));
+  }
   if ((shape()[0] != length && shape() != cusk::Shape(1, length)) ||
       (length > 0 && shape().size() == 2 && shape()[1] == 0)) {
     throw cusk::ShapeError(fmt::format("{} has shape {}, but {} must be vectors of length {}",

@@ -112,6 +112,7 @@ linalg::SolverOptions options_of(const SolveArguments& arguments) {
       .method = linalg::parse_method(arguments.method),
       .precond = linalg::parse_precond(arguments.precond),
       .rtol = arguments.rtol,
+      .atol = arguments.atol,
       .maxiter = whole("--maxiter", arguments.maxiter),
       .damp = arguments.damp,
       .precond_options = {.block_size = whole("--block-size", arguments.block_size),
@@ -136,8 +137,9 @@ Outcome load_and_solve(const SolveArguments& arguments) {
 
   progress.show("reading A");
   Operands operands{Operand(arguments.matrix), std::optional<Operand>(arguments.rhs), {}};
-  if (arguments.null_space && options.null_space.empty())
+  if (arguments.null_space && options.null_space.empty()) {
     operands.null_space.emplace(*arguments.null_space);
+  }
   using Complex = std::complex<double>;
   const bool is_complex = operands.matrix.is_complex() ||
                           (operands.rhs && operands.rhs->is_complex()) ||

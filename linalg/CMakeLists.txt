@@ -11,6 +11,7 @@ cusk_module(linalg
     src/solver/condition.cpp
     src/solver/course.cpp
     src/solver/diagnosis.cpp
+    src/solver/incumbent.cpp
     src/solver/judge.cpp
     src/solver/names.cpp
     src/solver/problems.cpp
@@ -35,6 +36,6 @@ cusk_module(linalg
     src/precond/chebyshev.cpp
     src/precond/diagonal.cpp
     src/precond/elimination_order.cpp
+    src/precond/fixed_rows.cpp
     src/precond/fsai.cpp
-    src/precond/triangular_factors.cpp
-    src/solver/penalties.cpp)
+    src/precond/triangular_factors.cpp)

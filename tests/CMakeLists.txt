@@ -45,9 +45,9 @@ cusk_test(sparse LINK cusk_sparse_internal
           sparse/graphs_test.cpp sparse/product_test.cpp sparse/spgemm_test.cpp
           sparse/triangular_test.cpp)
 cusk_test(linalg LINK cusk::linalg
-  SOURCES linalg/failure_test.cpp linalg/interface_test.cpp linalg/least_squares_test.cpp
-          linalg/methods_test.cpp linalg/precond_test.cpp linalg/reuse_test.cpp
-          linalg/singular_test.cpp)
+  SOURCES linalg/boundary_test.cpp linalg/failure_test.cpp linalg/interface_test.cpp
+          linalg/least_squares_test.cpp linalg/methods_test.cpp linalg/precond_test.cpp
+          linalg/reuse_test.cpp linalg/singular_test.cpp)
 cusk_test(io LINK cusk::io SOURCES io/read_test.cpp io/write_test.cpp)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/real_files_test.cpp)
 cusk_test(cli LINK cusk::io nlohmann_json::nlohmann_json SOURCES cli/cli_test.cpp)

@@ -184,6 +184,14 @@ TEST_F(RealFiles, EveryMethodReportsTruly) {
   }
 }
 
+TEST_F(RealFiles, RowsThatOnlyLookLikePenaltiesDoNoHarm) {
+  for (const std::string file : {"reorientation_1.mtx", "mhd1280b.mtx"}) {
+    const Matrix a = reference::read_matrix_market(path_of({{"file", file}}));
+    expect_true_report<Complex>(
+        a, {.method = Method::minres, .precond = Precond::none, .maxiter = 20'000}, true);
+  }
+}
+
 TEST_F(RealFiles, RectangularSystemsGetTheirLeastResidual) {
   for (const Row& row : catalogue()) {
     if (row.at("rows") == row.at("cols")) continue;

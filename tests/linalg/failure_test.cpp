@@ -229,4 +229,22 @@ TEST(Failure, AFunctionThatRebindsItsOutputIsStopped) {
   EXPECT_ERROR(ValueError, "assign", Solver<double>({{3, 3}, rebinds}).solve(system.b, system.x));
 }
 
+TEST(Failure, ACallbackMayNotUseItsSolver) {
+  const System<double> system(tridiagonal(200));
+  std::optional<Solver<double>> solver;
+  solver.emplace(system.a, linalg::SolverOptions{.callback = [&](const auto&) {
+                   solver.value().update(sparse::eye(3));
+                   return true;
+                 }});
+  EXPECT_ERROR(ValueError, "its own callbacks", solver->solve(system.b, system.x));
+  EXPECT_NO_THROW(solver->update(system.a));
+}
+
+TEST(Failure, AKeptPreconditionerIsSuspectedFirst) {
+  const System<double> system(tridiagonal(30));
+  Solver solver(system.a * not_a_number, {.method = Method::cg, .precond = Precond::jacobi});
+  solver.update(system.a, {.keep_preconditioner = true});
+  EXPECT_TRUE(contains(solver.solve(system.b, system.x).reason, "kept from an earlier matrix"));
+}
+
 }  // namespace

@@ -82,4 +82,15 @@ TEST(LeastSquares, NoticesAForgottenUpdateAndAnImpossibleTolerance) {
   }
 }
 
+TEST(LeastSquares, FollowsTheNormOfADenseMatrix) {
+  const auto a = asarray<double>({1e9, 1e9}).reshape({2, 1});
+  const auto b = asarray<double>({1, 3});
+  const auto x = zeros<double>(1);
+  Solver solver(a, {.method = Method::lsmr});
+  EXPECT_TRUE(solver.solve(b, x).converged());
+  a.assign(1);
+  EXPECT_TRUE(solver.solve(b, x).converged());
+  EXPECT_NEAR(x.item(), 2, 1e-12);
+}
+
 }  // namespace

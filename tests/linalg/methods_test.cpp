@@ -20,7 +20,7 @@ Matrix matrix_for(Method method, Precond precond) {
                             method == Method::minres || precond == Precond::ic0 ||
                             precond == Precond::fsai;
   if (!is_hermitian) return rescaled<T>(reference::gallery("convdiff7", 5));
-  const Matrix a = rescaled<T>(reference::gallery("poisson5", 11));
+  Matrix a = rescaled<T>(reference::gallery("poisson5", 11));
   if (method != Method::minres || precond != Precond::none) return a;
   return reference::scale(-1, reference::add(a, reference::diagonal_matrix(Vector(a.rows, -1.1))));
 }
@@ -134,8 +134,9 @@ TYPED_TEST(Methods, DoNotDependOnTheScaleOfTheSystem) {
     expect_to_ignore_scale<TypeParam>({.method = method, .precond = Precond::none});
     expect_to_ignore_scale<TypeParam>({.method = method, .precond = Precond::jacobi});
   }
-  for (const Precond precond : all_preconds)
+  for (const Precond precond : all_preconds) {
     expect_to_ignore_scale<TypeParam>({.precond = precond});
+  }
 }
 
 TYPED_TEST(Methods, TakeADenseMatrixOrAFunction) {

@@ -1,4 +1,4 @@
-// Null spaces, systems without a solution, and penalty rows.
+// Null spaces, and systems without a solution.
 
 #include "linalg/systems.hpp"
 
@@ -61,8 +61,9 @@ TYPED_TEST(Singular, WithoutItTheSolveEndsWithAStatus) {
       EXPECT_EQ(report.converged(), is_least_squares(method)) << report;
       EXPECT_NEAR(report.relative_residual / system.true_residual(), 1, 1e-3) << report;
       EXPECT_LE(system.true_residual(), 1) << report;
-      if (precond != Precond::none || (method != Method::minres && method != Method::gmres))
+      if (precond != Precond::none || (method != Method::minres && method != Method::gmres)) {
         continue;
+      }
       const Vector best = reference::least_squares(neumann(12), to_reference(system.b));
       EXPECT_LE(system.true_residual(),
                 1.02 * reference::relative_residual(neumann(12), best, to_reference(system.b)))
@@ -105,58 +106,23 @@ TEST(Singular, AWrongNullSpaceIsNamed) {
   EXPECT_ERROR(ValueError, "NaN", system.solve({.null_space = full(20, not_a_number)}));
 }
 
-template <class T>
-void expect_interior(double penalty, double value, const linalg::SolverOptions& options) {
-  Matrix a = tridiagonal(41);
-  a.data.front() += penalty;
-  a.data.back() += penalty;
-  Vector b(41);
-  b.front() = b.back() = value * a.data.front();
-  // With a value of zero at the other end, and a load, the solution is a parabola.
-  for (const bool is_loaded : {false, true}) {
-    Vector expected(41, value);
-    for (int i = 1; is_loaded && i <= 40; ++i) {
-      b[i] = i < 40 ? 2 : 0;
-      expected[i] = value * (40 - i) / 40 + i * (40 - i);
-    }
-    const System<T> system(a, b);
-    const Report report = system.solve(options);
-    EXPECT_TRUE(report.converged()) << report;
-    EXPECT_LE(reference::relative_error(to_reference(system.x), expected),
-              50 * default_rtol<T> + 100 / penalty)
-        << report;
+TEST(Singular, ARunThatDivergesLaterKeepsItsBestIterate) {
+  const Matrix a = neumann(30);
+  const System<float> system(a, reference::multiply(a, Random().vector(a.rows)));
+  for (const Method method : {Method::cg, Method::bicgstab, Method::idr}) {
+    system.x.assign(0);
+    EXPECT_LT(system.solve({.method = method, .rtol = 1e-9}).relative_residual, 0.01) << method;
   }
 }
 
-TYPED_TEST(Singular, PenaltyRowsDoNotSwampTheTolerance) {
-  for (const double penalty : {1e30, 1e15, 1e6}) {
-    SCOPED_TRACE(penalty);
-    for (const Method method : all_methods) {
-      if (!is_least_squares(method))
-        expect_interior<TypeParam>(penalty, 300, {.method = method, .restart = 41});
-    }
-    for (const Precond precond : all_preconds)
-      expect_interior<TypeParam>(penalty, 300, {.precond = precond});
+TEST(Singular, MinresDoesNotBlameAnIllConditionedSystem) {
+  for (const int n : {100, 1000}) {
+    Vector b(n);
+    for (int i = 0; i < n; ++i) b[i] = std::sin(0.01 * (i + 1));
+    const Report report =
+        System<float>(tridiagonal(n), b).solve({.method = Method::minres, .rtol = 1e-6});
+    EXPECT_EQ(report.status, Status::stagnated) << report;
   }
-}
-
-TEST(Singular, APenaltySolveThatStopsEarlySaysSo) {
-  Matrix a = tridiagonal(41);
-  a.data.front() = 1e30;
-  Vector b(41);
-  b.front() = 3e32;
-  const System<double> system(a, b);
-  const Report report = system.solve({.maxiter = 3});
-  EXPECT_EQ(report.status, Status::iteration_limit);
-  EXPECT_LT(report.relative_residual, 1e-15);
-  EXPECT_TRUE(contains(report.reason, "beside the penalty rows it is 0.25"));
-
-  // Nothing is left for the other rows, and a relative tolerance then allows nothing.
-  system.b(1) = -256;
-  system.b(0) = 256e30;
-  system.x.assign(1);
-  EXPECT_TRUE(system.solve().converged());
-  EXPECT_EQ(system.x(20).item(), 0);
 }
 
 }  // namespace

@@ -128,7 +128,8 @@ static __global__ void __launch_bounds__(128)
 #endif
 
 template <class K, class Batch>
-static void invert_each(Device device, int64_t count, int bound, const Batch& batch) {
+static void invert_each(Device device, int64_t count, [[maybe_unused]] int bound,
+                        const Batch& batch) {
   if (count == 0) return;
 #ifdef __CUDACC__
   if (device.is_cuda()) {

@@ -87,11 +87,11 @@ struct Kernels {
     K q = u[i];
     K next = w[i];
     const K* element = basis + i;
-    const auto j = static_cast<int>(now.j);
+    const int64_t j = now.j;
 #ifdef __CUDA_ARCH__
 #pragma unroll 8
 #endif
-    for (int c = 0; c < j; ++c, element += stride) {
+    for (int64_t c = 0; c < j; ++c, element += stride) {
       const K value = load_once(element);
       q = q - convert<K>(own[2 * c]) * value;
       next = next - convert<K>(own[2 * c + 1]) * value;
@@ -193,7 +193,7 @@ class Gmres final : public Method<T> {
   void complete(Standing& standing) override {
     const int64_t steps = standing.iterations;
     constexpr std::size_t head = sizeof(Scalars<K>) / sizeof(double);
-    std::vector<double> numbers(head + steps * (steps + 1) * (sizeof(W) / sizeof(double)));
+    std::vector<double> numbers(head + steps * (steps + 1) * (is_complex<T> ? 2 : 1));
     download(numbers_, numbers.data(), numbers.size() * sizeof(double));
     const double next_squared = numbers[offsetof(Scalars<K>, next_squared) / sizeof(double)];
     const CycleSolution<T> best =

@@ -13,7 +13,7 @@ namespace cusk::detail {
 template <class T>
 class FastOperator {
  public:
-  using Apply = typename linalg::LinearOperator<T>::Matvec;
+  using Apply = std::function<void(const Array<const T>&, const Array<T>&)>;
 
   /// Without `packs`, it reads a sparse matrix's own arrays.
   explicit FastOperator(const linalg::LinearOperator<T>& a, bool packs = true);

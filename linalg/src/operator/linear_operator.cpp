@@ -29,7 +29,7 @@ class FunctionOperator final : public Operator<T> {
     const auto borrowed = Array<T>::borrow(y.data(), y.shape(), y.device());
     // Asking for the address orders the current stream with any that the callback uses.
     borrowed.data();
-    matvec_(x, borrowed);
+    matvec_.call(x, borrowed);
     borrowed.data();
   }
 
@@ -38,7 +38,7 @@ class FunctionOperator final : public Operator<T> {
   bool is_function() const override { return true; }
 
   std::shared_ptr<const Operator<T>> adjoint() const override {
-    if (!rmatvec_) return nullptr;
+    if (!rmatvec_.call) return nullptr;
     return std::make_shared<FunctionOperator>(Shape(this->shape()[1], this->shape()[0]), rmatvec_,
                                               matvec_, options_);
   }
@@ -76,7 +76,7 @@ template <detail::Scalar T>
 LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, Matvec rmatvec,
                                   const OperatorOptions& options) {
   detail::require_matrix_shape(shape);
-  if (!matvec) throw ValueError("an operator needs a matvec function");
+  if (!matvec.call) throw ValueError("an operator needs a matvec function");
   implementation_ = std::make_shared<detail::FunctionOperator<T>>(shape, std::move(matvec),
                                                                   std::move(rmatvec), options);
 }

@@ -28,8 +28,9 @@ struct DiagonalBlocks {
     return k < 0 ? K{} : values[k];
   }
   CUSK_HOST_DEVICE void store(int64_t item, int row, SmallMatrix<K> inverse) const {
-    for (int c = 0; c < inverse.size; ++c)
+    for (int c = 0; c < inverse.size; ++c) {
       inverses[c * a.rows + item * block + row] = inverse(row, c);
+    }
   }
   CUSK_HOST_DEVICE void singular(int64_t item, int column) const {
     raise_to(*first_singular, INT64_MAX - (item * block + column));

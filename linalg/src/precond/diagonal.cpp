@@ -8,8 +8,6 @@
 namespace cusk::detail {
 namespace {
 
-constexpr double penalty_ratio = 1e4;
-
 template <class K>
 struct Rows {
   explicit Rows(const csr::Matrix& matrix)
@@ -20,28 +18,34 @@ struct Rows {
     return k < 0 ? K{} : values[k];
   }
 
-  // An ordinary row ends the loop at once.
-  CUSK_HOST_DEVICE bool is_dwarfed_by(double size, int64_t row) const {
-    double rest = 0;
-    for (int64_t k = a.indptr[row]; k < a.indptr[row + 1] && rest < size / penalty_ratio; ++k) {
-      if (a.indices[k] != row) rest += magnitude(values[k]);
+  // The sum of the other entries' magnitudes, until it reaches `enough`: at once, in most rows.
+  CUSK_HOST_DEVICE double rest(int64_t row, double enough) const {
+    double sum = 0;
+    for (int64_t k = a.indptr[row]; k < a.indptr[row + 1] && sum < enough; ++k) {
+      if (a.indices[k] != row) sum += magnitude(values[k]);
     }
-    return rest < size / penalty_ratio;
+    return sum;
   }
 
   csr::PatternView a;
   const K* values;
 };
 
+// A dominant row's diagonal entry dwarfs its rest, and a lone row has no rest.
 struct Findings {
   Earliest not_invertible, not_positive;
-  double least_ordinary = INFINITY;
+  double least_coupled = INFINITY;
+  double least_lone = INFINITY;
   double largest_dominant = 0;
+  double largest_other = 0;
 
   friend CUSK_HOST_DEVICE Findings operator+(Findings a, Findings b) {
-    return {a.not_invertible + b.not_invertible, a.not_positive + b.not_positive,
-            lesser(a.least_ordinary, b.least_ordinary),
-            greater(a.largest_dominant, b.largest_dominant)};
+    return {a.not_invertible + b.not_invertible,
+            a.not_positive + b.not_positive,
+            lesser(a.least_coupled, b.least_coupled),
+            lesser(a.least_lone, b.least_lone),
+            greater(a.largest_dominant, b.largest_dominant),
+            greater(a.largest_other, b.largest_other)};
   }
 };
 
@@ -54,8 +58,12 @@ struct SurveyRow {
     Findings found{Earliest::where(!is_finite(reciprocal(entry)), i),
                    Earliest::where(real_part(entry) <= 0, i)};
     const double size = magnitude(entry);
-    if (size > 0)
-      (rows.is_dwarfed_by(size, i) ? found.largest_dominant : found.least_ordinary) = size;
+    if (size == 0) return found;
+    const double rest = rows.rest(i, size / penalty_ratio);
+    found.least_coupled = rest > 0 ? size : INFINITY;
+    found.least_lone = rest > 0 ? INFINITY : size;
+    found.largest_dominant = rest < size / penalty_ratio ? size : 0;
+    found.largest_other = size - found.largest_dominant;
     return found;
   }
 };
@@ -74,17 +82,31 @@ struct InvertEntry {
 };
 
 template <class K>
-struct FindPenalty {
+struct FindRow {
   Rows<K> rows;
-  double ordinary_size;
-  K* penalties;
+  double least_size;
+  bool lone;
+  K* entries;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
     const K entry = rows.diagonal(i);
     const double size = magnitude(entry);
-    penalties[i] =
-        size / penalty_ratio >= ordinary_size && rows.is_dwarfed_by(size, i) ? entry : K{};
+    const double rest = rows.rest(i, size / penalty_ratio);
+    entries[i] =
+        size >= least_size && (lone ? rest == 0 : rest < size / penalty_ratio) ? entry : K{};
   }
 };
+
+std::optional<RowRule> penalty_rule(const Findings& found) {
+  // Rows without a rest often differ in size for no such reason, so they need a wider gap.
+  const double least =
+      lesser(found.least_coupled, found.least_lone * penalty_ratio * penalty_ratio);
+  if (found.largest_dominant / penalty_ratio < least) return std::nullopt;
+  const double ordinary =
+      found.largest_other > 0 ? found.largest_other : lesser(found.least_coupled, found.least_lone);
+  RowRule rule{least * penalty_ratio};
+  if (found.largest_dominant / penalty_ratio >= ordinary) rule.ordinary_size = ordinary;
+  return rule;
+}
 
 }  // namespace
 
@@ -92,9 +114,8 @@ template <class T>
 DiagonalSurvey survey_diagonal(const csr::Matrix& a) {
   const Findings found =
       sum_on_host(a.device(), a.rows(), SurveyRow<Kernel<T>>{Rows<Kernel<T>>(a)});
-  const bool has_penalties = found.largest_dominant / penalty_ratio >= found.least_ordinary;
-  return {found.not_invertible.found(), found.not_positive.found(),
-          has_penalties ? std::optional(found.least_ordinary) : std::nullopt};
+  return {found.not_invertible.found(), found.not_positive.found(), penalty_rule(found),
+          std::isfinite(found.least_lone) ? std::optional(RowRule{.lone = true}) : std::nullopt};
 }
 
 template <class T>
@@ -107,15 +128,15 @@ void invert_diagonal(const csr::Matrix& a, const Array<T>& inverse, linalg::Prec
 }
 
 template <class T>
-void find_penalties(const csr::Matrix& a, double ordinary_size, const Array<T>& penalties) {
+void find_rows(const csr::Matrix& a, const RowRule& rule, const Array<T>& entries) {
   for_each(a.device(), a.rows(),
-           FindPenalty<Kernel<T>>{Rows<Kernel<T>>(a), ordinary_size, pointer(penalties)});
+           FindRow<Kernel<T>>{Rows<Kernel<T>>(a), rule.least_size, rule.lone, pointer(entries)});
 }
 
 #define CUSK_INSTANTIATE(T)                                                                  \
   template DiagonalSurvey survey_diagonal<T>(const csr::Matrix&);                            \
   template void invert_diagonal(const csr::Matrix&, const Array<T>&, linalg::Precond, bool); \
-  template void find_penalties(const csr::Matrix&, double, const Array<T>&);
+  template void find_rows(const csr::Matrix&, const RowRule&, const Array<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -8,15 +8,26 @@
 
 namespace cusk::detail {
 
+inline constexpr double penalty_ratio = 1e4;
+
+/// Picks out rows whose diagonal entry dwarfs the rest of the row.
+struct RowRule {
+  double least_size = 0;  ///< Of that entry.
+  bool lone = false;      ///< The rest must be zero.
+
+  /// The size of the other rows, if some of these dwarf them all.
+  std::optional<double> ordinary_size{};
+};
+
 /// What a square matrix's diagonal allows.
 struct DiagonalSurvey {
   // The first rows of each kind. An entry that is not finite is left for the solve to report.
   std::optional<std::int64_t> not_invertible;
   std::optional<std::int64_t> not_positive;
 
-  /// A penalty row's diagonal entry dwarfs the rest of its row, and the least diagonal entry of the
-  /// ordinary rows too. This is that entry's magnitude, if there are penalty rows.
-  std::optional<double> ordinary_size;
+  // If there are such rows. A penalty row's entry also dwarfs that of some other row.
+  std::optional<RowRule> penalties;
+  std::optional<RowRule> lone_rows;
 };
 
 /// These wait.
@@ -28,8 +39,8 @@ template <class T>
 void invert_diagonal(const csr::Matrix& a, const Array<T>& inverse, linalg::Precond kind,
                      bool absolute = false);
 
-/// Writes the penalty rows' diagonal entries, and zero for the others.
+/// Writes those rows' diagonal entries, and zero for the others.
 template <class T>
-void find_penalties(const csr::Matrix& a, double ordinary_size, const Array<T>& penalties);
+void find_rows(const csr::Matrix& a, const RowRule& rule, const Array<T>& entries);
 
 }  // namespace cusk::detail

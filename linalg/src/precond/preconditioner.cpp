@@ -24,8 +24,9 @@ void refuse_pivot(Precond kind, int64_t row, std::string_view cause) {
 
 template <class T>
 PreconditionerState<T>::PreconditionerState(const Operator<T>& a, Precond kind,
-                                            const linalg::PrecondOptions& options, bool definite)
-    : Operator<T>(a.shape(), a.device()), kind_(kind), options_(options), definite_(definite) {
+                                            const linalg::PrecondOptions& options,
+                                            std::optional<linalg::Method> method)
+    : Operator<T>(a.shape(), a.device()), kind_(kind), options_(options), method_(method) {
   if (kind == Precond::automatic || kind == Precond::none || kind == Precond::user) {
     throw ValueError(
         fmt::format("a Preconditioner needs a kind such as jacobi, not {}", to_string(kind)));
@@ -64,6 +65,10 @@ void PreconditionerState<T>::update(const Operator<T>& a) {
     kept = make(*matrix);
     kept->refresh(*matrix);
   }
+  if (!method_) {
+    const csr::Matrix entries = matrix->entries();
+    FixedRows<T>::follow(penalties_, entries, survey_diagonal<T>(entries).penalties);
+  }
   approximation_ = std::move(kept);
 }
 
@@ -76,7 +81,7 @@ const Approximation<T>& PreconditionerState<T>::current() const {
 template <class T>
 ApproximationPointer<T> PreconditionerState<T>::make(const SparseOperator<T>& a) const {
   switch (kind_) {
-    case Precond::jacobi: return make_jacobi<T>(a.entries(), definite_);
+    case Precond::jacobi: return make_jacobi<T>(a.entries(), method_ == linalg::Method::minres);
     case Precond::block_jacobi: return make_block_jacobi<T>(a.entries(), options_.block_size);
     case Precond::chebyshev: return make_chebyshev(a, options_.degree);
     case Precond::fsai: return make_fsai<T>(a.entries());

@@ -3,6 +3,7 @@
 #include <cusk/linalg/preconditioner.hpp>
 
 #include "precond/approximation.hpp"
+#include "precond/fixed_rows.hpp"
 
 namespace cusk::detail {
 
@@ -10,12 +11,16 @@ namespace cusk::detail {
 template <class T>
 class PreconditionerState final : public Operator<T> {
  public:
-  /// With `definite`, Jacobi takes the diagonal's magnitudes.
+  /// A solver's own has that solver's method. For MINRES, Jacobi takes the diagonal's magnitudes.
   PreconditionerState(const Operator<T>& a, linalg::Precond kind,
-                      const linalg::PrecondOptions& options, bool definite = false);
+                      const linalg::PrecondOptions& options,
+                      std::optional<linalg::Method> method = {});
 
   void update(const Operator<T>& a);
   linalg::Precond kind() const { return kind_; }
+
+  /// Those of its matrix, which stand in for a function's. A solver's own does not look for them.
+  const std::optional<FixedRows<T>>& penalties() const { return penalties_; }
 
   void apply(const Array<const T>& x, const Array<T>& y) const override { current().apply(x, y); }
   std::optional<Array<T>> as_diagonal() const override { return current().as_diagonal(); }
@@ -27,7 +32,8 @@ class PreconditionerState final : public Operator<T> {
 
   linalg::Precond kind_;
   linalg::PrecondOptions options_;
-  bool definite_;
+  std::optional<linalg::Method> method_;
+  std::optional<FixedRows<T>> penalties_;
   ApproximationPointer<T> approximation_;
   int64_t generation_ = 0;
 };

@@ -16,7 +16,6 @@ class Course {
  public:
   struct Rules {
     int64_t limit;
-    int64_t stall_window;  ///< A run has stalled after so many steps without a better residual.
     double norm_of_b;
     std::function<bool(const linalg::Progress&)> callback;
 
@@ -27,8 +26,14 @@ class Course {
   Course(Rules rules, double first_residual);
 
   /// Starts the method, and returns the reason for which it stopped: none at the limit, or when the
-  /// callback cancels. Waits.
-  Stop run(Krylov<T>& method, Goal goal);
+  /// callback cancels. It has stalled after `stall_window` steps without a better residual. Waits.
+  Stop run(Krylov<T>& method, Goal goal, int64_t stall_window);
+
+  /// Whether the last run halved the residual, and then lost that again.
+  bool passed_by_better() const { return best_ < 0.5 * start_ && !(history_.back() <= 2 * best_); }
+
+  /// Runs the same again, from the same residual. Those steps are not counted.
+  void repeat_up_to_best(Krylov<T>& method, Goal goal) const;
 
   int64_t iterations() const { return std::ssize(history_) - 1; }
   bool is_at_limit() const { return iterations() == rules_.limit; }
@@ -39,10 +44,13 @@ class Course {
   const std::vector<double>& history() const { return history_; }
 
  private:
+  void take_log(const Krylov<T>& method, int64_t first);
   void tell_callback(double stretch_ms);
 
   Rules rules_;
   std::vector<double> history_;
+  double start_ = 0, best_ = 0;  // Relative residuals of the last run.
+  int64_t steps_to_best_ = 0;
   int64_t callback_stride_ = 1;
   int64_t next_callback_ = 1;
   bool was_cancelled_ = false;

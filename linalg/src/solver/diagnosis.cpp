@@ -52,14 +52,16 @@ std::string explain_indefiniteness(const Operator<T>& a, Choice choice, Stop sto
       method);
 }
 
+Diagnosis reached_limit(const Failure& failure) {
+  return {Status::iteration_limit,
+          fmt::format("the limit of {} iterations was reached; raise maxiter, or try a stronger "
+                      "preconditioner",
+                      failure.iterations)};
+}
+
 Diagnosis explain_stop(const Failure& failure, Method method) {
   const bool is_gmres = method == Method::gmres || method == Method::fgmres;
-  if (failure.stop == Stop::none) {
-    return {Status::iteration_limit,
-            fmt::format("the limit of {} iterations was reached; raise maxiter, or try a stronger "
-                        "preconditioner",
-                        failure.iterations)};
-  }
+  if (failure.stop == Stop::none && !failure.looked_singular) return reached_limit(failure);
   if (failure.looked_singular) {
     return {Status::inconsistent,
             "A is singular to this precision, and b is not in its range; check b, give the "
@@ -99,7 +101,7 @@ Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Failure&
   // In exact arithmetic a method needs no more iterations than there are rows.
   if (failure.stop == Stop::none && failure.iterations < a.shape()[0] &&
       !failure.verdict.inconsistent) {
-    return explain_stop(failure, method);
+    return reached_limit(failure);
   }
   if (const auto asymmetry =
           needs_hermitian(method) ? explain_asymmetry(a, to_string(method)) : std::nullopt) {
@@ -152,6 +154,12 @@ std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_v
 template <class T>
 Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& failure) {
   Diagnosis found = find_cause(setup.a().implementation(), parts, failure);
+  if (setup.has_old_preconditioner() && found.status != Status::cancelled) {
+    found.reason =
+        "the preconditioner was kept from an earlier matrix, so first update without keeping it; "
+        "if that does not help, " +
+        found.reason;
+  }
   if (failure.verdict.others) {
     found.reason = fmt::format("beside the penalty rows it is {:.3g}, and {}",
                                *failure.verdict.others, found.reason);

@@ -44,7 +44,8 @@ Verdict Judge<T>::operator()(const Array<const T>& x) {
   if (!std::isfinite(norms.residual)) return verdict;
   if (penalties_ != nullptr) judge_penalties(x, reduced_norm, verdict);
   if (parts_.projection) judge_projected(*parts_.projection, verdict);
-  if (parts_.adjoint) judge_least_squares(x, verdict);
+  // Against the norm of a penalty, any A^H r is small.
+  if (parts_.adjoint && !parts_.penalties) judge_least_squares(x, verdict);
   return verdict;
 }
 

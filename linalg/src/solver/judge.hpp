@@ -36,8 +36,7 @@ class Judge {
   double tolerance() const { return std::max(rtol_ * norm_of_b_, atol_); }
   double rtol() const { return rtol_; }
 
-  /// Null unless penalty rows dominate b.
-  const Penalties<T>* penalties() const { return penalties_; }
+  bool penalties_dominate() const { return penalties_ != nullptr; }
 
   /// |b| in the other rows, with the penalty rows' unknowns moved there.
   double reduced_norm_of_b(const Array<const T>& x) const;
@@ -55,7 +54,7 @@ class Judge {
   Array<T> r_;  // Without the rows of the damping.
   double rtol_, atol_, damp_;
   double norm_of_b_ = 0;
-  const Penalties<T>* penalties_ = nullptr;
+  const FixedRows<T>* penalties_ = nullptr;  // If they hold most of b.
 };
 
 }  // namespace cusk::detail

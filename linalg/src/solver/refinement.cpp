@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "operator/vector_kernels.hpp"
 #include "solver/condition.hpp"
 #include "solver/course.hpp"
 #include "solver/diagnosis.hpp"
-#include "solver/judge.hpp"
+#include "solver/incumbent.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -33,10 +32,12 @@ class Refinement {
         x_(x),
         is_current_(is_current),
         judge_(setup, parts_, b, options.rtol.value_or(default_rtol), options.atol.value_or(0)),
-        now_(judge_(x)),
+        best_(parts_, judge_, x),
+        now_(best_.verdict()),
         limit_(options.maxiter.value_or(10 * std::max(b.size(), x.size()))),
-        course_({limit_, options.maxiter ? INT64_MAX : stall_window(), judge_.norm_of_b(),
-                 setup.options().callback, [this] { return is_hopeless(); }},
+        has_own_limit_(options.maxiter.has_value()),
+        course_({limit_, judge_.norm_of_b(), setup.options().callback,
+                 [this] { return is_hopeless(); }},
                 now_.residual) {}
 
   // Returns nothing if A has changed since the last update. The set-up is then new.
@@ -55,19 +56,22 @@ class Refinement {
       return report(
           {Status::stagnated, "b is so small that its residual would underflow; scale it up"});
     }
-    improve_guess();
+    // A guess may pass only because the set-up has not seen A's new penalty rows.
+    if (now_.converged && is_stale()) return std::nullopt;
+    best_.improve_guess();
     Stop stop = Stop::none;
     for (bool goes_on = true; !now_.converged && !now_.inconsistent && goes_on;) {
       stop = Stop::none;
       if (course_.is_at_limit() || course_.was_cancelled()) break;
       const Verdict before = now_;
       stop = improve();
-      if (!now_.converged && !is_on_course_ && !std::exchange(is_current_, true) &&
-          setup_.catch_up()) {
+      if (!now_.converged && !is_on_course_ && a().as_sparse() != nullptr && is_stale()) {
+        best_.fall_back();
         return std::nullopt;
       }
       goes_on = may_go_on(stop, before);
     }
+    best_.fall_back();
     return report(now_.converged ? Diagnosis{Status::converged, ""} : explain(stop));
   }
 
@@ -77,10 +81,13 @@ class Refinement {
 
   const Operator<T>& a() const { return setup_.a().implementation(); }
 
+  bool is_stale() { return !std::exchange(is_current_, true) && setup_.catch_up(); }
+
   // CG's residual may stay high for long while its error falls, and it has a test of its own. That
   // of least squares need not fall at all.
   int64_t stall_window() const {
-    if (is_cg(parts_.choice.method) || parts_.adjoint) return INT64_MAX;
+    if (has_own_limit_ || is_cg(parts_.choice.method) || parts_.adjoint) return INT64_MAX;
+    if (looks_singular_) return course_.iterations();
     return std::clamp<int64_t>(2 * b_.size(), 1000, 20'000);
   }
 
@@ -89,39 +96,14 @@ class Refinement {
     return judge_.tolerance() < 1000 * floor && epsilon * epsilon * judge_.norm_of_b() < floor;
   }
 
-  // Takes the method's iterate if it is better than x. If not, the working residual is not x's.
-  bool try_iterate(bool takes_equal = false) {
-    if (parts_.projection) parts_.projection->remove_from(method_.iterate());
-    tried_ = judge_(method_.iterate());
-    const bool is_flatter =
-        tried_.normal < now_.normal && tried_.working <= now_.working * (1 + 8 * epsilon);
-    holds_residual_ = tried_.converged || (!now_.converged && std::isfinite(tried_.residual) &&
-                                           (tried_.working < now_.working || is_flatter ||
-                                            (takes_equal && tried_.residual <= now_.residual)));
-    if (holds_residual_) {
-      x_.assign(method_.iterate());
-      now_ = tried_;
-    }
-    return holds_residual_;
-  }
-
-  void improve_guess() {
-    const Array<T>& next = method_.iterate();
-    if (const Penalties<T>* penalties = judge_.penalties();
-        penalties != nullptr && !now_.converged) {
-      penalties->settle(x_, method_.residual(), next);
-      // No tolerance but zero would be small enough for the other rows, and zero solves them.
-      if (judge_.reduced_norm_of_b(next) == 0) penalties->select(true, next, next);
-      try_iterate(true);
-    } else if (parts_.projection && now_.converged) {
-      next.assign(x_);
-      try_iterate();
-    }
+  bool follows_recurrence(double within) const {
+    const double estimate = method_.log().empty() ? now_.working : course_.estimate();
+    return std::abs(best_.tried().working - estimate) <= within * estimate;
   }
 
   // Runs the method once, and checks its iterate.
   Stop improve() {
-    if (!holds_residual_) now_ = judge_(x_);
+    best_.restore_residual();
     const double margin = has_missed_ ? restart_margin : 1;
     // The true residual cannot follow the recurrence below the rounding of where it began.
     const Goal goal{
@@ -131,45 +113,43 @@ class Refinement {
         .gain = parts_.scales.value().gain,
         .normal_target = restart_margin * judge_.rtol(),
         .normal_reduction = has_missed_ ? margin * judge_.rtol() / now_.normal.value_or(1) : 1,
-        .bold = looks_singular_};
+        .bold = is_bold_};
     if (now_.working == 0) return Stop::target_reached;
-    Stop stop = course_.run(method_, goal);
+    Stop stop = course_.run(method_, goal, stall_window());
     method_.finish(x_);
     if (method_.standing().stop == Stop::breakdown) stop = Stop::breakdown;
-    if (is_cg(parts_.choice.method))
+    if (is_cg(parts_.choice.method)) {
       condition_ = std::max(condition_, estimate_condition(method_.log()));
+    }
 
-    const bool is_better = try_iterate();
-    is_on_course_ = (stop == Stop::none || stop == Stop::cycle_full) &&
-                    std::abs(tried_.working - course_.estimate()) <= 0.01 * course_.estimate();
-    if (!std::isfinite(tried_.residual) && stop != Stop::breakdown) return Stop::not_finite;
-    if (!is_better && stop == Stop::none && !parts_.adjoint) go_part_of_the_way();
+    const bool is_better = best_.consider();
+    is_on_course_ = (stop == Stop::none || stop == Stop::cycle_full) && follows_recurrence(0.01);
+    if (!std::isfinite(best_.tried().residual) && stop != Stop::breakdown) stop = Stop::not_finite;
+    if (is_better || parts_.adjoint) return stop;
+    if (stop == Stop::none) {
+      best_.go_part_of_the_way();
+    } else if (course_.passed_by_better()) {
+      // No copy of that iterate was kept, but a run repeats bit for bit.
+      best_.restore_residual();
+      course_.repeat_up_to_best(method_, goal);
+      method_.finish(x_);
+      best_.consider();
+    }
     return stop;
-  }
-
-  // Midway, a residual may be above the guess's. This finds the least one on the line between the
-  // two, from the three sides of their triangle.
-  void go_part_of_the_way() {
-    const Array<T> step = method_.spare(0);
-    add_scaled<T>(method_.iterate(), -1, x_, step);
-    method_.problem().a.apply(step, method_.residual());
-    const double side = norm_of<T>(method_.scratch(), method_.residual());
-    const double near = now_.working / side;
-    const double far = tried_.working / side;
-    add_scaled<T>(x_, (1 + (near - far) * (near + far)) / 2, step, method_.iterate());
-    try_iterate();
   }
 
   bool may_go_on(Stop stop, const Verdict& before) {
     const bool has_progressed =
         now_.working <= least_progress * before.working && before.working > 0;
+    if (has_progressed) looks_singular_ = false;
+    if (stop == Stop::singular && follows_recurrence(0.1)) looks_singular_ = true;
     switch (stop) {
       case Stop::target_reached:
         return !std::exchange(has_missed_, true) || has_progressed ||
                (now_.normal && *now_.normal <= least_progress * before.normal.value());
       case Stop::cycle_full:
         return course_.is_at_limit() || now_.working < least_progress_of_a_cycle * before.working;
-      case Stop::singular: return !std::exchange(looks_singular_, true) || has_progressed;
+      case Stop::singular: return !std::exchange(is_bold_, true) || has_progressed;
       case Stop::breakdown: return has_progressed;
       default: return false;
     }
@@ -190,13 +170,13 @@ class Refinement {
                      .looked_singular = looks_singular_});
   }
 
-  Report report(Diagnosis diagnosis) const {
+  Report report(const Diagnosis& diagnosis) const {
     return {.status = diagnosis.status,
             .iterations = course_.iterations(),
             .relative_residual = now_.residual / judge_.norm_of_b(),
             .method = parts_.choice.method,
             .precond = parts_.choice.precond,
-            .reason = std::move(diagnosis.reason),
+            .reason = diagnosis.reason,
             .history = course_.history(),
             .condition_estimate = condition_,
             .normal_residual = now_.normal};
@@ -209,14 +189,15 @@ class Refinement {
   const Array<T>& x_;
   bool is_current_;  // The set-up is known to be that of A's present values.
   Judge<T> judge_;
-  Verdict now_;  // Always x's.
-  Verdict tried_;
+  Incumbent<T> best_;
+  const Verdict& now_;
   int64_t limit_;
+  bool has_own_limit_;
   Course<T> course_;
   std::optional<double> condition_;
-  bool holds_residual_ = true;
   bool is_on_course_ = false;
   bool has_missed_ = false;
+  bool is_bold_ = false;
   bool looks_singular_ = false;
   bool symmetry_is_checked_ = false;
 };
@@ -227,7 +208,8 @@ template <class T>
 Report refine(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
               const linalg::SolveOptions& options) {
   // Its check needs A's adjoint, which is a copy.
-  const bool catches_up_first = is_least_squares(setup.options().method);
+  const bool catches_up_first =
+      is_least_squares(setup.options().method) && setup.a().implementation().as_sparse() != nullptr;
   if (catches_up_first) setup.catch_up();
   if (auto report = Refinement<T>(setup, b, x, options, catches_up_first).run()) return *report;
   // Those iterations went to a matrix that is no longer A, and do not count.

@@ -18,8 +18,9 @@ std::string to_string(const Report& report) {
   if (report.normal_residual) {
     residual += fmt::format(" (of the normal equations, {:.3g})", *report.normal_residual);
   }
-  if (report.converged())
+  if (report.converged()) {
     return fmt::format("{} converged in {}, to {}.", method, iterations, residual);
+  }
   return fmt::format("{} did not converge, stopping after {} at {}: {}.", method, iterations,
                      residual, report.reason);
 }

@@ -42,7 +42,8 @@ void leave_room_for_update(const Operator<T>& a, const Parts<T>& parts) {
   const auto matrix = a.matrix();
   if (!matrix) return;
   const ReductionScratch for_checks(a.device(), matrix->entries().nnz());
-  const Buffer for_norms(parts.column_scales ? sizeof(Real<T>) * a.shape()[1] : 0, a.device());
+  const bool needs_vector = parts.column_scales || parts.lone_rows || parts.penalties;
+  const Buffer for_norms_or_guess(needs_vector ? sizeof(T) * a.shape()[1] : 0, a.device());
 }
 
 // A few power steps, which approach the 2-norm from below.
@@ -88,7 +89,7 @@ void Setup<T>::update(const linalg::LinearOperator<T>& a, bool keeps_preconditio
 
 template <class T>
 bool Setup<T>::catch_up() {
-  return a_.implementation().as_sparse() != nullptr && refresh() != Change::none;
+  return !a_.implementation().is_function() && refresh() != Change::none;
 }
 
 template <class T>
@@ -100,6 +101,13 @@ const Parts<T>& Setup<T>::prepare() {
     require_solvable(a_, options_);
     make_method(*parts_);
   }
+  const Operator<T>& a = a_.implementation();
+  if (a.is_function() && m != nullptr) {
+    const auto* ours = dynamic_cast<const PreconditionerState<T>*>(&m->implementation());
+    if (ours != nullptr) parts_->penalties = ours->penalties();
+  }
+  // Least squares' test relies on A's norm, and only a sparse matrix shows when it has changed.
+  if (parts_->adjoint && a.as_sparse() == nullptr) parts_->scales.reset();
   if (!parts_->scales) parts_->scales = measure_scales(*parts_);
   return *parts_;
 }
@@ -130,7 +138,8 @@ Change Setup<T>::refresh() {
     } else {
       refresh_square(*parts);
     }
-    preconditioner_is_old_ = keeps_preconditioner_;
+    preconditioner_is_old_ =
+        keeps_preconditioner_ && (parts->preconditioner || parts->column_scales);
     if (!parts->method) {
       make_method(*parts);
       leave_room_for_update(a_.implementation(), *parts);
@@ -149,16 +158,20 @@ void Setup<T>::refresh_square(Parts<T>& parts) const {
   const bool keeps =
       keeps_preconditioner_ && parts.preconditioner && choice.method == parts.choice.method;
   if (keeps) choice.precond = parts.choice.precond;
-  if (choice != parts.choice || diagonal.ordinary_size.has_value() != parts.penalties.has_value()) {
+  if (choice != std::exchange(parts.choice, choice)) {
     parts.method.reset();
-    parts.penalties.reset();
-    if (choice != std::exchange(parts.choice, choice)) parts.preconditioner.reset();
+    parts.preconditioner.reset();
   }
 
-  if (diagonal.ordinary_size) {
-    if (!parts.penalties)
-      parts.penalties.emplace(matrix->entries(), choice.precond == Precond::none);
-    parts.penalties->refresh(matrix->entries(), *diagonal.ordinary_size);
+  if (matrix) {
+    const csr::Matrix entries = matrix->entries();
+    const bool is_plain = choice.precond == Precond::none;
+    if (FixedRows<T>::follow(parts.penalties, entries, diagonal.penalties, is_plain)) {
+      parts.method.reset();
+    }
+    FixedRows<T>::follow(
+        parts.lone_rows, entries,
+        is_plain || needs_hermitian(choice.method) ? std::nullopt : diagonal.lone_rows);
   }
   if (!options_.null_space.empty() && !parts.projection) {
     parts.projection.emplace(options_.null_space, a_.shape(0), a_.device());
@@ -167,8 +180,7 @@ void Setup<T>::refresh_square(Parts<T>& parts) const {
     if (!keeps) parts.preconditioner->update(a_);
   } else if (choice.precond != Precond::none && choice.precond != Precond::user) {
     parts.preconditioner.emplace(std::make_shared<PreconditionerState<T>>(
-        a_.implementation(), choice.precond, options_.precond_options,
-        choice.method == Method::minres));
+        a_.implementation(), choice.precond, options_.precond_options, choice.method));
   }
 }
 
@@ -180,12 +192,21 @@ void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
   } else {
     parts.adjoint.emplace(a_);
   }
+  const bool is_plain_system = a_.shape(0) == a_.shape(1) && options_.damp == 0;
+  if (const auto matrix = is_plain_system ? a_.implementation().matrix() : nullptr) {
+    const csr::Matrix entries = matrix->entries();
+    if (FixedRows<T>::follow(parts.penalties, entries, survey_diagonal<T>(entries).penalties,
+                             parts.choice.precond == Precond::none)) {
+      parts.method.reset();
+    }
+  }
   if (parts.choice.precond != Precond::jacobi || (keeps_preconditioner_ && parts.column_scales)) {
     return;
   }
   const auto columns = parts.adjoint->exact().matrix();
-  if (!columns)
+  if (!columns) {
     throw ValueError("jacobi needs a matrix's entries, and this operator is a function");
+  }
   if (!parts.column_scales) parts.column_scales = empty<T>(a_.shape(1), a_.device());
   invert_norms(Array<const Real<T>>(csr::norm(columns->entries(), {.axis = 1})), options_.damp,
                *parts.column_scales);
@@ -203,11 +224,12 @@ void Setup<T>::make_method(Parts<T>& parts) const {
   Problem<T> problem{parts.fast};
   if (parts.adjoint) {
     std::optional<std::pair<FastOperator<T>, FastOperator<T>>> both;
-    if (m != nullptr)
+    if (m != nullptr) {
       both.emplace(FastOperator<T>(*m, false), FastOperator<T>(m->adjoint(), false));
-    if (parts.column_scales) {
-      const auto apply = [scales = *parts.column_scales](const Array<const T>& x,
-                                                         const Array<T>& y) {
+    }
+    const auto weights = parts.penalties ? parts.penalties->weights() : std::nullopt;
+    if (const auto factors = weights ? weights : parts.column_scales) {
+      const auto apply = [scales = *factors](const Array<const T>& x, const Array<T>& y) {
         multiply_elements<T>(scales, x, y);
       };
       const FastOperator<T> scaling({a_.shape(1), a_.shape(1)}, a_.device(), apply, true);

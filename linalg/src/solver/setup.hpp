@@ -7,8 +7,8 @@
 
 #include "krylov/krylov.hpp"
 #include "operator/projection.hpp"
+#include "precond/fixed_rows.hpp"
 #include "solver/choice.hpp"
-#include "solver/penalties.hpp"
 
 namespace cusk::detail {
 
@@ -18,7 +18,11 @@ struct Parts {
   FastOperator<T> fast;
   Choice choice{};
   std::optional<linalg::Preconditioner<T>> preconditioner{};
-  std::optional<Penalties<T>> penalties{};
+  std::optional<FixedRows<T>> penalties{};
+
+  /// Preconditioned from the right, their columns would stand out and stall the method.
+  std::optional<FixedRows<T>> lone_rows{};
+
   std::optional<Projection<T>> projection{};
 
   // For least squares.
@@ -44,7 +48,8 @@ class Setup {
   /// If this throws, the next call of prepare() sets up again.
   void update(const linalg::LinearOperator<T>& a, bool keeps_preconditioner);
 
-  /// Catches up with values written into A since the last update. Returns whether there were any.
+  /// Catches up with values written into A since the last update. Returns whether there may have
+  /// been any: a dense matrix has no snapshot to compare with.
   bool catch_up();
 
   /// The parts, complete and ready for a solve, until the next of those calls.
@@ -53,6 +58,9 @@ class Setup {
   const linalg::LinearOperator<T>& a() const { return a_; }
   const linalg::SolverOptions& options() const { return options_; }
   double setup_ms() const { return setup_ms_; }
+  bool has_old_preconditioner() const { return preconditioner_is_old_; }
+
+  bool is_busy = false;  ///< In a solve or an update, which a callback must not start again.
 
  private:
   Change refresh();

@@ -12,6 +12,17 @@
 namespace cusk::linalg {
 namespace {
 
+class Busy {
+ public:
+  explicit Busy(bool& flag) : flag_(flag) { flag_ = true; }
+  ~Busy() { flag_ = false; }
+  Busy(const Busy&) = delete;
+  Busy& operator=(const Busy&) = delete;
+
+ private:
+  bool& flag_;
+};
+
 void require_operands(const Shape& shape, Device device, const detail::UntypedArray& b,
                       const detail::UntypedArray& x) {
   if (b.shape.size() != 2) {
@@ -63,20 +74,25 @@ Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
 template <detail::Scalar T>
 detail::Setup<T>& Solver<T>::setup() const {
   if (!setup_) throw ValueError("this solver has been moved from");
+  if (setup_->is_busy) throw ValueError("a solver cannot be used from within its own callbacks");
   return *setup_;
 }
 
 template <detail::Scalar T>
 void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
-  setup().update(a, options.keep_preconditioner);
+  detail::Setup<T>& kept = setup();
+  const Busy busy(kept.is_busy);
+  kept.update(a, options.keep_preconditioner);
 }
 
 template <detail::Scalar T>
 Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
                                   const SolveOptions& options) {
   const detail::Stopwatch stopwatch;
-  const LinearOperator<T>& a = setup().a();
-  const SolverOptions& usual = setup().options();
+  detail::Setup<T>& kept = setup();
+  const Busy busy(kept.is_busy);
+  const LinearOperator<T>& a = kept.a();
+  const SolverOptions& usual = kept.options();
   const SolveOptions limits{options.rtol ? options.rtol : usual.rtol,
                             options.atol.value_or(usual.atol),
                             options.maxiter ? options.maxiter : usual.maxiter};
@@ -90,20 +106,20 @@ Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
   const auto solve_one = [&](const Array<const T>& one_b, const Array<T>& one_x) {
     const detail::Stopwatch own;
     const Array<T> solution = one_x.is_contiguous() ? one_x : one_x.copy();
-    Report report = detail::refine(setup(), ascontiguousarray(one_b), solution, limits);
+    Report report = detail::refine(kept, ascontiguousarray(one_b), solution, limits);
     if (!one_x.is_contiguous()) one_x.assign(solution);
     Stream::current(a.device()).synchronize();
-    report.setup_ms = setup().setup_ms();
+    report.setup_ms = kept.setup_ms();
     report.solve_ms = own.elapsed_ms();
     return report;
   };
   if (b.ndim() == 1) return solve_one(given, x);
 
-  const detail::Choice choice = setup().prepare().choice;
+  const detail::Choice choice = kept.prepare().choice;
   Report all{.status = Status::converged,
              .method = choice.method,
              .precond = choice.precond,
-             .setup_ms = setup().setup_ms()};
+             .setup_ms = kept.setup_ms()};
   for (std::int64_t j = 0; j < b.shape(1); ++j) {
     add_column(all, solve_one(given(slice(), j), x(slice(), j)));
     if (all.columns.back().status == Status::cancelled) break;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <complex>
+#include <concepts>
 #include <functional>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -12,7 +14,35 @@
 namespace cusk::detail {
 template <class T>
 class Operator;
-}
+
+template <class T>
+struct Matvec {
+  Matvec(std::nullptr_t /*none*/) {}
+
+  template <std::invocable<const Array<const T>&, Array<T>&> Writes>
+  Matvec(Writes writes) {
+    static_assert(!ArrayLike<std::invoke_result_t<Writes, const Array<const T>&, Array<T>&>>,
+                  "a matvec that takes y must write into it: a returned array would be lost");
+    const std::function<void(const Array<const T>&, Array<T>&)> given = std::move(writes);
+    if (given) call = [given](const Array<const T>& x, Array<T> y) { given(x, y); };
+  }
+
+  template <std::invocable<const Array<const T>&> Returns>
+  requires ArrayLike < std::invoke_result_t < Returns, const Array<const T>
+  & >> Matvec(Returns returns)
+      : call([returns = std::move(returns)](const Array<const T>& x, const Array<T>& y) mutable {
+          const Array<const T> product = returns(x).eval();
+          if (product.shape() != y.shape()) {
+            throw ShapeError("matvec returned shape " + to_string(product.shape()) + ", not " +
+                             to_string(y.shape()));
+          }
+          y.assign(product);
+        }) {}
+
+  std::function<void(const Array<const T>&, const Array<T>&)> call;
+};
+
+}  // namespace cusk::detail
 
 namespace cusk::linalg {
 
@@ -30,9 +60,10 @@ class LinearOperator {
  public:
   using value_type = T;
 
-  /// Writes A x into y, with `y.assign(...)` or a kernel on Stream::current(). Both are
-  /// contiguous, on the operator's device, and do not overlap.
-  using Matvec = std::function<void(const Array<const T>& x, const Array<T>& y)>;
+  /// `matvec(x, y)` writes A x into y, with `y.assign(...)` or a kernel on Stream::current(). Both
+  /// are contiguous, on the operator's device, and do not overlap. Or `matvec(x)` returns A x, at
+  /// the price of a copy.
+  using Matvec = detail::Matvec<T>;
 
   /// Shares the matrix's arrays.
   template <class Index>

@@ -31,7 +31,7 @@ struct Report {
   std::int64_t iterations = 0;
 
   /// |b - Ax| / |b| for the x returned, recomputed from A itself in twice the working precision.
-  /// Zero if b is.
+  /// A function has only its own. Zero if b is.
   double relative_residual = 0;
 
   Method method = Method::automatic;     ///< The one that was used.
