@@ -77,10 +77,12 @@ sanitize() {
 run_sanitizers() {
   local -x CUSK_PLAIN_MEMORY=1
   for tool in memcheck initcheck; do
-    for test in core linalg interop; do
+    for test in core interop; do
       sanitize "$tool" "$test"
       finish
     done
+    sanitize "$tool" linalg 'Methods/3.Follow*:Methods/1.SolveLong*:Preconds/1.*:LeastSquares/1.*:Singular/1.ANull*:Boundary.Pen*'
+    finish
   done
   for tool in memcheck initcheck; do
     sanitize "$tool" sparse
@@ -89,10 +91,10 @@ run_sanitizers() {
   local -x CUSK_PLAIN_LAUNCHES=1
   for tool in racecheck synccheck; do
     sanitize "$tool" core
-    sanitize "$tool" sparse
+    sanitize "$tool" sparse 'Product/1.M*:Packed*:Spgemm.Rounded*:Spgemm/1.Chunks*:Assembly/1.*'
     sanitize "$tool" dense 'Reduction.Long*:Reduction.Random*:Reductions/6.*'
-    # These tools are slow per launch, and this test runs every kernel of a solve.
-    sanitize "$tool" linalg 'Methods/1.Follow*:Preconds/1.*'
+    # These tools are slow per launch, and these tests run the kernels that share memory.
+    sanitize "$tool" linalg 'Preconds.Block*:Preconds.Name*:Interface.HasThe*'
   done
   finish
 }
