@@ -72,23 +72,12 @@ sanitize() {
     "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*"
 }
 
-# compute-sanitizer follows a graph's loop node only with memcheck and initcheck, and only while it
-# has the GPU to itself.
 run_sanitizers() {
-  local -x CUSK_PLAIN_MEMORY=1
+  local -x CUSK_PLAIN_MEMORY=1 CUSK_PLAIN_LAUNCHES=1
   for tool in memcheck initcheck; do
-    for test in core interop; do
-      sanitize "$tool" "$test"
-      finish
-    done
+    for test in core interop sparse dense; do sanitize "$tool" "$test"; done
     sanitize "$tool" linalg 'Methods/3.Follow*:Methods/1.SolveLong*:Preconds/1.*:LeastSquares/1.*:Singular/1.ANull*:Boundary.Pen*'
-    finish
   done
-  for tool in memcheck initcheck; do
-    sanitize "$tool" sparse
-    sanitize "$tool" dense
-  done
-  local -x CUSK_PLAIN_LAUNCHES=1
   for tool in racecheck synccheck; do
     sanitize "$tool" core
     sanitize "$tool" sparse 'Product/1.M*:Packed*:Spgemm.Rounded*:Spgemm/1.Chunks*:Assembly/1.*'

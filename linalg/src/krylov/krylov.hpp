@@ -100,9 +100,13 @@ class Krylov {
 
   Array<T> new_vector() const { return empty<T>(d_.size(), d_.device()); }
 
+  /// For an operator's input: it still runs in the steps after an early stop, and must find
+  /// numbers.
+  Array<T> new_operand() const { return zeros<T>(d_.size(), d_.device()); }
+
   /// A vector for M v: v itself for the identity.
   Array<T> preconditioned(const Array<T>& v) const {
-    return problem_.m.is_identity() ? v : new_vector();
+    return problem_.m.is_identity() ? v : new_operand();
   }
 
   /// z = M v, unless a kernel has done so already.

@@ -123,7 +123,7 @@ class Minres final : public Method<T> {
  public:
   explicit Minres(const Problem<T>& problem)
       : Method<T>(problem, 2, sizeof(Scalars)),
-        y_{this->preconditioned(this->residual()), this->new_vector()},
+        y_{this->preconditioned(this->residual()), this->new_operand()},
         z_{this->preconditioned(y_[0]), this->preconditioned(y_[1])},
         w_{this->new_vector(), this->new_vector()},
         room_(room_beside(problem.a)) {}
