@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <cusk/core/stream.hpp>
+#include <cusk/internal/column_operands.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/linalg/methods.hpp>
@@ -29,12 +30,7 @@ void require_operands(const Shape& shape, Device device, const detail::UntypedAr
     detail::require_vector_for(shape, device, "b", b, shape[0]);
     return detail::require_vector_for(shape, device, "x", x, shape[1]);
   }
-  if (b.shape[0] != shape[0] || x.shape != Shape(shape[1], b.shape[1])) {
-    throw ShapeError(fmt::format("b has shape {} and x {}, but the matrix has shape {}",
-                                 to_string(b.shape), to_string(x.shape), to_string(shape)));
-  }
-  detail::require_same_device("b", b.buffer.device(), "the matrix", device);
-  detail::require_same_device("x", x.buffer.device(), "the matrix", device);
+  detail::require_columns_for(shape, device, {"b", b, shape[0]}, {"x", x, shape[1]});
 }
 
 void add_column(Report& all, Report column) {

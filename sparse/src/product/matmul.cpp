@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <cusk/internal/column_operands.hpp>
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
@@ -19,23 +18,14 @@ bool overlaps(const sparse::Packed<T>& /*a*/, const Array<T>& /*y*/) {
   return false;
 }
 
-void require_matrices_for(const Shape& shape, Device device, const UntypedArray& x,
-                          const UntypedArray& y) {
-  if (x.shape[0] != shape[1] || y.shape != Shape(shape[0], x.shape[1])) {
-    throw ShapeError(fmt::format("x has shape {} and y {}, but the matrix has shape {}",
-                                 to_string(x.shape), to_string(y.shape), to_string(shape)));
-  }
-  require_same_device("x", x.buffer.device(), "the matrix", device);
-  require_same_device("y", y.buffer.device(), "the matrix", device);
-}
-
 }  // namespace
 
 template <class M, class T>
 void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
                    const MatmulOptions<T>& options) {
   if (x.ndim() == 2) {
-    require_matrices_for(a.shape(), a.device(), x.untyped(), y.untyped());
+    require_columns_for(a.shape(), a.device(), {"x", x.untyped(), a.shape(1)},
+                        {"y", y.untyped(), a.shape(0)});
     if (x.shape(1) == 1) return sparse_matmul(a, x(slice(), 0), y(slice(), 0), options);
   } else {
     require_vector_for(a.shape(), a.device(), "x", x.untyped(), a.shape(1));
