@@ -6,8 +6,7 @@
 //     size(item)                 at most the bound that is given
 //     element(item, row, column)
 //     store(item, row, inverse)  for each row, with a SmallMatrix
-//     singular(item, column)     for a pivot that is zero or too small; the inverse is then not
-//     finite
+//     singular(item, column)     for a pivot that is zero or too small to divide by
 
 #include <algorithm>
 #include <array>

@@ -5,9 +5,9 @@
 //
 // A `Recurrence` is a method's own scalars, with
 //
-//     start(alpha, beta), rotate(alpha, beta)   which set `residual` and `normal`: |r|, |A^H r| /
-//     |r| advance(v, d, first, last)                for each element of those and of its
-//     `directions`
+//     start(alpha, beta)
+//     rotate(alpha, beta)         which sets `residual` and `normal`: |r| and |A^H r| / |r|
+//     advance(v, d, first, last)  for each element of v, d and its `directions`
 
 #include <array>
 
