@@ -4,8 +4,7 @@ if(NOT BLAS_FOUND)
   message(FATAL_ERROR "cusk: the dense module needs OpenBLAS (Debian's libopenblas-dev)")
 endif()
 
-cusk_module(dense
-  DEPENDS core
+cusk_module(dense "Array expressions, reductions, sorting and products"
   SOURCES
     src/arrays/axes.cpp
     src/arrays/creation.cpp
@@ -46,6 +45,7 @@ cusk_module(dense
     src/gpu/source.cpp
     src/gpu/variant.cpp
     src/order/sort_keys.cu
+    src/products/blas_handle.cpp
     src/products/gemm_gpu.cpp
     src/user/raw_source.cpp)
 target_link_libraries(cusk_dense PRIVATE BLAS::BLAS)

@@ -83,7 +83,7 @@ struct Tracked {
 TEST(Views, RandomChainsMatchTheReference) {
   support::Random random;
   for (int trial = 0; trial < 300; ++trial) {
-    Tracked tracked{counting({4, 6, 6}), {{4, 6, 6}, count_to(144)}};
+    Tracked tracked{counting({4, 6, 6}), reference::Tensor{{4, 6, 6}, count_to(144)}};
     for (int step = 0; step < 6; ++step) tracked.step(random);
     ASSERT_EQ(tracked.view.shape(), Shape(tracked.expected.shape)) << "trial " << trial;
     ASSERT_EQ(tracked.view.to_vector(), tracked.expected.values) << "trial " << trial;

@@ -5,6 +5,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cusk/fft.hpp>
+#include <cusk/random.hpp>
+
 #include "cuda/user_code.hpp"
 #include "linalg/systems.hpp"
 
@@ -45,6 +48,12 @@ TEST(Interop, WorkFollowsTheCallersKernelOnItsStream) {
       x.assign(not_a_number);
       slow_fill(static_cast<double*>(memory), n, 1, stream);
       EXPECT_TRUE(halving.solve(x).to_vector() == std::vector<double>(n, 0.5));
+      x.assign(not_a_number);
+      slow_fill(static_cast<double*>(memory), n, 1, stream);
+      EXPECT_NEAR(fft::rfft(x)(0).item().real(), n, 1e-6);
+      slow_fill(static_cast<double*>(memory), n, 1, stream);
+      random::Generator(1).random(x);
+      EXPECT_TRUE(x.to_vector() == random::Generator(1).random(n).to_vector());
     }
   }
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
@@ -53,7 +62,7 @@ TEST(Interop, WorkFollowsTheCallersKernelOnItsStream) {
 
 TEST(Interop, ASolverMovesToTheCallersStream) {
   const System<double> system(tridiagonal(100));
-  linalg::Solver solver(system.a);
+  linalg::Solver solver(system.a, {.method = Method::cg});
   ASSERT_TRUE(solver.solve(system.b, system.x).converged());
   cudaStream_t stream = new_non_blocking_stream();
   {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -36,8 +37,8 @@ class AllocatorProbe {
     }
 
     std::shared_ptr<cusk::Allocator> upstream = get_allocator(cusk::Device::current());
-    std::int64_t live = 0;
-    std::int64_t until_failure = -1;
+    std::atomic<std::int64_t> live = 0;
+    std::atomic<std::int64_t> until_failure = -1;
   };
 
   std::shared_ptr<Proxy> proxy_ = std::make_shared<Proxy>();

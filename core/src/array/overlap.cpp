@@ -12,11 +12,6 @@
 namespace cusk::detail {
 namespace {
 
-std::intptr_t first_address(const UntypedArray& array) {
-  return reinterpret_cast<std::intptr_t>(BufferAccess::address(array.buffer)) +
-         array.offset * array.dtype.bytes;
-}
-
 std::pair<std::intptr_t, std::intptr_t> address_range(const UntypedArray& array) {
   const Reach reach = reach_of(array.shape, array.strides);
   const std::intptr_t first = first_address(array);
@@ -24,6 +19,11 @@ std::pair<std::intptr_t, std::intptr_t> address_range(const UntypedArray& array)
 }
 
 }  // namespace
+
+std::intptr_t first_address(const UntypedArray& array) {
+  return reinterpret_cast<std::intptr_t>(BufferAccess::address(array.buffer)) +
+         array.offset * array.dtype.bytes;
+}
 
 Reach reach_of(const Shape& shape, const Strides& strides) {
   if (std::count(shape.begin(), shape.end(), 0) > 0) return {};

@@ -1,6 +1,7 @@
 // The CUDA back end's entry points in a build without it.
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "runtime/backend.hpp"
 
@@ -21,5 +22,9 @@ int gpu_of(NativeStream /*stream*/) { throw DeviceError(why_no_gpu()); }
 std::optional<int> gpu_holding(const void* /*pointer*/) { return std::nullopt; }
 
 std::string why_kernels_cannot_run(Device /*device*/) { return why_no_gpu(); }
+
+Phase::Phase(const char* /*name*/) {}
+
+Phase::~Phase() = default;
 
 }  // namespace cusk::detail

@@ -123,6 +123,16 @@ void CudaBackend::download(void* host, const void* source, std::size_t bytes) {
   staging_.download(host, source, bytes, current_stream());
 }
 
+void CudaBackend::produce(std::byte* target, std::size_t bytes, const Producer& producer) {
+  const OnGpu on(device_);
+  staging_.produce(target, bytes, producer, current_stream());
+}
+
+void CudaBackend::consume(const std::byte* source, std::size_t bytes, const Consumer& consumer) {
+  const OnGpu on(device_);
+  staging_.consume(source, bytes, consumer, current_stream());
+}
+
 // Code compiled for older architectures cannot await the kernel before it, even on a newer GPU.
 bool CudaBackend::launches_may_overlap() {
   if (architecture_ == 0) architecture_ = kernel_architecture(device_);

@@ -44,6 +44,8 @@ class CudaBackend final : public Backend {
   void upload(void* target, const void* host, std::size_t bytes) override;
   void download(void* host, const void* source, std::size_t bytes) override;
   void launch(const void* kernel, const Grid& grid, void** arguments) override;
+  void produce(std::byte* target, std::size_t bytes, const Producer& producer) override;
+  void consume(const std::byte* source, std::size_t bytes, const Consumer& consumer) override;
 
   bool sort_by_key(const SortJob<std::uint32_t>& job) override;
   bool sort_by_key(const SortJob<std::uint64_t>& job) override;

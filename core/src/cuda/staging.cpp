@@ -8,8 +8,7 @@
 namespace cusk::detail {
 namespace {
 
-// Pinning costs half a millisecond a megabyte, once.
-constexpr std::size_t block_bytes = std::size_t{4} << 20;
+constexpr std::size_t block_bytes = pinned_block_bytes;
 constexpr std::size_t ring_blocks = 4;
 
 }  // namespace
@@ -19,6 +18,22 @@ class PinnedRing {
   struct Block {
     void* memory = nullptr;
     cudaEvent_t copied = nullptr;
+
+    bool is_busy() const {
+      return copied != nullptr && cudaEventQuery(copied) == cudaErrorNotReady;
+    }
+
+    void send(void* target, std::size_t bytes, cudaStream_t stream) const {
+      check(cudaMemcpyAsync(target, memory, bytes, cudaMemcpyHostToDevice, stream),
+            "copying to the device");
+      check(cudaEventRecord(copied, stream), "recording an event");
+    }
+
+    void fetch(const void* source, std::size_t bytes, cudaStream_t stream) const {
+      check(cudaMemcpyAsync(memory, source, bytes, cudaMemcpyDeviceToHost, stream),
+            "copying from the device");
+      check(cudaEventRecord(copied, stream), "recording an event");
+    }
   };
 
   /// Block `number`, counted round the ring, once its last copy is complete.
@@ -34,15 +49,18 @@ class PinnedRing {
     return block;
   }
 
-  /// Uploads go on round the ring, so that several small ones need not wait for each other.
-  Block& next_for_upload() { return ready(uploads_++); }
+  /// The first free block, since pinning another costs half a millisecond a megabyte. If all are
+  /// busy, the next in turn.
+  Block& next_for_upload() {
+    for (std::size_t number = 0; number < ring_blocks; ++number) {
+      if (!blocks_[number].is_busy()) return ready(number);
+    }
+    return ready(uploads_++);
+  }
 
   /// Takes the ring for `stream`, unless another stream still has copies queued in it.
   bool claim_for(cudaStream_t stream) {
-    const auto is_busy = [](const Block& block) {
-      return block.copied != nullptr && cudaEventQuery(block.copied) == cudaErrorNotReady;
-    };
-    if (stream != stream_ && std::any_of(blocks_.begin(), blocks_.end(), is_busy)) return false;
+    if (stream != stream_ && std::ranges::any_of(blocks_, &Block::is_busy)) return false;
     stream_ = stream;
     return true;
   }
@@ -83,10 +101,7 @@ void Staging::upload(void* target, const void* host, std::size_t bytes, cudaStre
     const std::size_t length = std::min(block_bytes, bytes - offset);
     const auto& block = ring->next_for_upload();
     cpu_backend().copy(block.memory, static_cast<const std::byte*>(host) + offset, length);
-    check(cudaMemcpyAsync(static_cast<std::byte*>(target) + offset, block.memory, length,
-                          cudaMemcpyHostToDevice, stream),
-          "copying to the device");
-    check(cudaEventRecord(block.copied, stream), "recording an event");
+    block.send(static_cast<std::byte*>(target) + offset, length, stream);
   }
 }
 
@@ -99,16 +114,27 @@ void Staging::download(void* host, const void* source, std::size_t bytes, cudaSt
   std::size_t requested = 0;
   for (std::size_t piece = 0; piece < pieces; ++piece) {
     for (; requested < std::min(pieces, piece + ring_blocks); ++requested) {
-      const auto& block = ring->ready(requested);
-      check(cudaMemcpyAsync(block.memory,
-                            static_cast<const std::byte*>(source) + requested * block_bytes,
-                            length(requested), cudaMemcpyDeviceToHost, stream),
-            "copying from the device");
-      check(cudaEventRecord(block.copied, stream), "recording an event");
+      ring->ready(requested).fetch(static_cast<const std::byte*>(source) + requested * block_bytes,
+                                   length(requested), stream);
     }
     cpu_backend().copy(static_cast<std::byte*>(host) + piece * block_bytes,
                        ring->ready(piece).memory, length(piece));
   }
+}
+
+void Staging::produce(void* target, std::size_t bytes, const Producer& producer,
+                      cudaStream_t stream) {
+  const auto ring = lease(stream);
+  const auto& block = ring->next_for_upload();
+  producer(static_cast<std::byte*>(block.memory));
+  block.send(target, bytes, stream);
+}
+
+void Staging::consume(const void* source, std::size_t bytes, const Consumer& consumer,
+                      cudaStream_t stream) {
+  const auto ring = lease(stream);
+  ring->ready(0).fetch(source, bytes, stream);
+  consumer(static_cast<const std::byte*>(ring->ready(0).memory));
 }
 
 }  // namespace cusk::detail

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <cusk/internal/cuda_status.hpp>
+#include <cusk/internal/host_access.hpp>
 
 namespace cusk::detail {
 
@@ -20,6 +21,9 @@ class Staging {
 
   void upload(void* target, const void* host, std::size_t bytes, cudaStream_t stream);
   void download(void* host, const void* source, std::size_t bytes, cudaStream_t stream);
+  void produce(void* target, std::size_t bytes, const Producer& producer, cudaStream_t stream);
+  void consume(const void* source, std::size_t bytes, const Consumer& consumer,
+               cudaStream_t stream);
 
  private:
   // A transfer has a ring to itself, so it never waits for another thread or another stream.

@@ -5,6 +5,7 @@
 #include <cusk/core/error.hpp>
 #include <cusk/core/graph.hpp>
 #include <cusk/internal/pending_reads.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "graph/recording.hpp"
 
@@ -16,6 +17,7 @@ thread_local bool handle_was_lost = false;
 void detail::note_lost_handle() noexcept { handle_was_lost = true; }
 
 Graph Graph::record(const std::function<void()>& block, Device device) {
+  const detail::Phase phase("graph recording");
   if (!block) throw ValueError("the block to record is an empty function");
   const auto checked = [&] {
     handle_was_lost = false;
@@ -26,6 +28,7 @@ Graph Graph::record(const std::function<void()>& block, Device device) {
 }
 
 void Graph::replay(std::int64_t times) const {
+  const detail::Phase phase("graph replay");
   if (times < 0) throw ValueError(fmt::format("cannot replay a graph {} times", times));
   detail::announce_write(nullptr);
   for (std::int64_t time = 0; time < times; ++time) recorded_->replay();

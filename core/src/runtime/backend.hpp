@@ -10,6 +10,7 @@
 
 #include <cusk/core/memory.hpp>
 #include <cusk/core/stream.hpp>
+#include <cusk/internal/host_access.hpp>
 #include <cusk/internal/launch.hpp>
 
 namespace cusk::detail {
@@ -59,6 +60,15 @@ class Backend {
   virtual void upload(void* target, const void* host, std::size_t bytes) = 0;
   virtual void download(void* host, const void* source, std::size_t bytes) = 0;
   virtual void launch(const void* kernel, const Grid& grid, void** arguments) = 0;
+
+  // Upload and download with a function in place of the host's memory, for one pinned block at
+  // most.
+  virtual void produce(std::byte* target, std::size_t /*bytes*/, const Producer& producer) {
+    producer(target);
+  }
+  virtual void consume(const std::byte* source, std::size_t /*bytes*/, const Consumer& consumer) {
+    consumer(source);
+  }
 
   /// Sorts into the spare arrays, or in place; returns whether the result is in the spare ones.
   virtual bool sort_by_key(const SortJob<std::uint32_t>& job) = 0;

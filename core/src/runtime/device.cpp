@@ -9,6 +9,7 @@
 
 #include <cusk/core/device.hpp>
 #include <cusk/core/error.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "runtime/backend.hpp"
 
@@ -21,7 +22,9 @@ std::optional<Device> device_from_environment() {
   const char* name = std::getenv("CUSK_DEVICE");
   if (name == nullptr || *name == '\0') return std::nullopt;
   try {
-    return Device::parse(name);
+    const Device device = Device::parse(name);
+    detail::log_event("device", [&] { return to_string(device) + ", as CUSK_DEVICE says"; });
+    return device;
   } catch (const Error& error) {
     throw DeviceError(fmt::format("CUSK_DEVICE: {}", error.what()));
   }
@@ -32,6 +35,9 @@ bool gpu_can_be_default() {
   const std::string cause =
       gpu_count() == 0 ? why_no_gpu()
                        : detail::why_kernels_cannot_run(Device::cuda(detail::current_gpu()));
+  detail::log_event("device", [&] {
+    return cause.empty() ? "the thread's current CUDA device" : "cpu, because " + cause;
+  });
   if (cause.empty()) return true;
   std::error_code ignored;
   const bool gpu_present = std::filesystem::exists("/dev/nvidiactl", ignored);

@@ -38,37 +38,6 @@ std::optional<int> one_axis(const AxisSelection& selection, int ndim) {
   return normalize_axis((*given)[0], ndim);
 }
 
-Axes other_axes(const Axes& axes, int ndim) {
-  Axes others;
-  for (int axis = 0; axis < ndim; ++axis) {
-    if (std::ranges::count(axes, axis) == 0) others.push_back(axis);
-  }
-  return others;
-}
-
-Shape part(const Shape& shape, int first, int last) {
-  Shape some;
-  for (int axis = first; axis < last; ++axis) some.push_back(shape[axis]);
-  return some;
-}
-
-Shape joined(Shape first, const Shape& second) {
-  for (const int64_t extent : second) first.push_back(extent);
-  return first;
-}
-
-Shape picked(const Shape& shape, const Axes& axes) {
-  Shape some;
-  for (const int64_t axis : axes) some.push_back(shape[static_cast<int>(axis)]);
-  return some;
-}
-
-Shape repeated(int64_t value, int count) {
-  Shape shape;
-  while (shape.size() < count) shape.push_back(value);
-  return shape;
-}
-
 Shape with_extent(Shape shape, int axis, int64_t extent) {
   shape[axis] = extent;
   return shape;

@@ -6,6 +6,7 @@
 
 #include <cusk/core/reduce_options.hpp>
 #include <cusk/internal/operands.hpp>
+#include <cusk/internal/shapes.hpp>
 
 #include "expression/compose.hpp"
 #include "expression/pass.hpp"
@@ -19,13 +20,6 @@ AxisSet axis_set(const AxisSelection& selection, int ndim);
 /// Nothing for `none`. Throws ValueError for a list.
 std::optional<int> one_axis(const AxisSelection& selection, int ndim);
 
-/// The axes below `ndim` that are not among `axes`.
-Axes other_axes(const Axes& axes, int ndim);
-
-Shape part(const Shape& shape, int first, int last);
-Shape joined(Shape first, const Shape& second);
-Shape picked(const Shape& shape, const Axes& axes);
-Shape repeated(int64_t value, int count);
 Shape with_extent(Shape shape, int axis, int64_t extent);
 
 /// What a reduction over `axes` leaves.

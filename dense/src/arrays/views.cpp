@@ -19,13 +19,7 @@ int axis_to_split(const UntypedArray& a, const AxisSelection& selection) {
 
 }  // namespace
 
-UntypedArray complex_part(const UntypedArray& array, int part) {
-  UntypedArray view = array;
-  view.dtype = real_of(array.dtype);
-  view.offset = 2 * array.offset + part;
-  for (int axis = 0; axis < view.shape.size(); ++axis) view.strides[axis] *= 2;
-  return view;
-}
+UntypedArray complex_part(const UntypedArray& array, int part) { return view_of_part(array, part); }
 
 UntypedArray moveaxis(const UntypedArray& a, const Axes& source, const Axes& destination) {
   if (source.size() != destination.size()) {

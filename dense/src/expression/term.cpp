@@ -96,7 +96,7 @@ Term position(const Shape& shape, const Strides& strides) {
   return make({.op = Op::position,
                .dtype = int64,
                .shape = shape,
-               .array = {Buffer(), 0, int64, shape, strides}});
+               .array = UntypedArray{Buffer(), 0, int64, shape, strides}});
 }
 
 Term index_along(int axis, int ndim, int64_t extent) {

@@ -4,6 +4,7 @@
 #include "gpu/disk_cache.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -18,6 +19,7 @@
 
 #include <cusk/dense/kernel_cache.hpp>
 #include <cusk/internal/rehearsal.hpp>
+#include <cusk/internal/trace.hpp>
 
 namespace cusk {
 namespace {
@@ -105,9 +107,16 @@ Binary cached_on_disk(const std::string& key, bool use_disk,
   const fs::path path = folder / (hash_of(key) + ".kernel");
   if (auto entry = folder.empty() ? std::nullopt : read_entry(path, key)) {
     ++settings().read_from_disk;
+    log_event("kernel", [&] { return "read " + path.string(); });
     return *entry;
   }
+  const auto start = std::chrono::steady_clock::now();
   Binary binary = compile();
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+  log_event("kernel", [&] {
+    return fmt::format("compiled in {:.0f} ms, {}", took.count(),
+                       folder.empty() ? "and not kept on disk" : "for " + path.string());
+  });
   ++settings().compiled;
   if (!folder.empty()) write_entry(path, key, binary);
   return binary;

@@ -60,7 +60,7 @@ Extents extents_of(const Subscripts& subscripts, const Arrays& operands) {
 
 // A repeated label takes the diagonal, and an axis that would be broadcast is dropped.
 Labelled labelled(const UntypedArray& array, const std::string& labels, const Extents& extents) {
-  Labelled view{{array.buffer, array.offset, array.dtype, {}, {}}, {}};
+  Labelled view{UntypedArray{array.buffer, array.offset, array.dtype, {}, {}}, {}};
   for (int axis = 0; axis < array.shape.size(); ++axis) {
     if (array.shape[axis] != extents.at(labels[axis])) continue;
     if (view.labels.find(labels[axis]) == std::string::npos) {

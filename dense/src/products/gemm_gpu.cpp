@@ -1,70 +1,11 @@
 #include <complex>
-#include <map>
-#include <mutex>
-#include <vector>
 
-#include <cublas_v2.h>
-#include <fmt/core.h>
-
-#include <cusk/core/buffer.hpp>
-#include <cusk/core/error.hpp>
-#include <cusk/core/stream.hpp>
-#include <cusk/internal/cuda_status.hpp>
+#include <cusk/internal/vendor_handles.hpp>
 
 #include "products/gemm.hpp"
 
 namespace cusk::detail::dense {
 namespace {
-
-// NVIDIA's advice for Hopper.
-constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
-
-void check_blas(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  const std::string message = fmt::format("cuBLAS failed: {}", cublasGetStatusString(status));
-  if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemoryError(message);
-  throw DeviceError(message);
-}
-
-// A handle holds its stream, so a call has one to itself. None is destroyed: at exit, the driver
-// may be gone first.
-class HandleLease {
- public:
-  explicit HandleLease(Device device) : device_(device.index()) {
-    const std::lock_guard lock(idle().mutex);
-    std::vector<cublasHandle_t>& handles = idle().by_device[device_];
-    if (handles.empty()) {
-      check_blas(cublasCreate(&handle_));
-    } else {
-      handle_ = handles.back();
-      handles.pop_back();
-    }
-  }
-
-  ~HandleLease() {
-    const std::lock_guard lock(idle().mutex);
-    idle().by_device[device_].push_back(handle_);
-  }
-
-  HandleLease(const HandleLease&) = delete;
-  HandleLease& operator=(const HandleLease&) = delete;
-
-  cublasHandle_t get() const { return handle_; }
-
- private:
-  struct Idle {
-    std::mutex mutex;
-    std::map<int, std::vector<cublasHandle_t>> by_device;
-  };
-
-  static Idle& idle() {
-    static auto* const instance = new Idle;
-    return *instance;
-  }
-
-  int device_;
-  cublasHandle_t handle_ = nullptr;
-};
 
 // cuBLAS is column-major, so it computes the transpose, B' A'.
 template <class R>
@@ -82,12 +23,7 @@ void multiply(cublasHandle_t handle, const Gemm& g, cudaDataType type,
 }  // namespace
 
 void gemm_on_gpu(Device device, const Gemm& gemm) {
-  const OnGpu on(device);
-  const HandleLease handle(device);
-  // Setting the stream resets the workspace. One from the pool is safe across streams and graphs.
-  const Buffer workspace(workspace_bytes, device);
-  check_blas(cublasSetStream(handle.get(), Stream::current(device).native()));
-  check_blas(cublasSetWorkspace(handle.get(), workspace.data(), workspace_bytes));
+  const BlasHandle handle(device);
   const bool is_real = gemm.dtype.kind == DType::Kind::real;
   if (gemm.dtype.bytes == (is_real ? 8 : 16)) {
     multiply<double>(handle.get(), gemm, is_real ? CUDA_R_64F : CUDA_C_64F, CUBLAS_COMPUTE_64F);

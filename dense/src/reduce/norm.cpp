@@ -1,14 +1,19 @@
+#include <atomic>
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include <cusk/core/error.hpp>
 #include <cusk/dense/reductions.hpp>
+#include <cusk/dense/shapes.hpp>
+#include <cusk/internal/singular_values.hpp>
 
 #include "reduce/reduce.hpp"
 
 namespace cusk::detail::dense {
 namespace {
+
+std::atomic<SingularValues> singular_values = nullptr;
 
 // The greatest of no magnitudes is zero.
 UntypedArray extreme(const Term& sizes, double ord, DType dtype, const ReduceOptions& options) {
@@ -27,15 +32,24 @@ UntypedArray vector_norm(const Term& x, double ord, DType dtype, const ReduceOpt
 }
 
 UntypedArray matrix_norm(const Term& x, double ord, DType dtype, const Axes& axes, bool keepdims) {
+  if (const SingularValues find = singular_values; find != nullptr && std::abs(ord) == 2) {
+    const UntypedArray values = find(moveaxis(materialize(x), axes, {-2, -1}));
+    return reshape(extreme(values, ord, dtype, {.axis = -1}),
+                   reduced_shape(x.shape(), axis_set(axes, x.shape().size()), keepdims));
+  }
   if (std::abs(ord) != 1 && !std::isinf(ord)) {
-    throw ValueError(fmt::format(
-        "a matrix norm has order 1, -1 or ±infinity, not {}; leave it out for Frobenius's", ord));
+    throw ValueError(
+        fmt::format("a matrix norm has order 1, -1 or ±infinity, or with <cusk/linalg.hpp> ±2, not "
+                    "{}; leave it out for Frobenius's",
+                    ord));
   }
   const UntypedArray sums = sum(apply(Op::abs, x), {axes[std::isinf(ord) ? 1 : 0], true});
   return extreme(sums, ord, dtype, {axes, keepdims});
 }
 
 }  // namespace
+
+void find_singular_values_with(SingularValues function) noexcept { singular_values = function; }
 
 UntypedArray norm(const Term& x, const NormOptions& options) {
   const DType dtype = magnitude_type(x.dtype());

@@ -38,11 +38,13 @@ CUSK_HOST_DEVICE Word compare_and_swap(Word& word, Word expected, Word desired) 
 #endif
 }
 
-CUSK_HOST_DEVICE void raise_to(int64_t& word, int64_t value) {
+template <class Word>
+CUSK_HOST_DEVICE void raise_to(Word& word, std::type_identity_t<Word> value) {
 #ifdef __CUDA_ARCH__
-  atomicMax(reinterpret_cast<long long*>(&word), static_cast<long long>(value));
+  using Native = std::conditional_t<std::is_same_v<Word, int64_t>, long long, Word>;
+  atomicMax(reinterpret_cast<Native*>(&word), static_cast<Native>(value));
 #else
-  for (int64_t seen = load_relaxed(word); seen < value;) seen = compare_and_swap(word, seen, value);
+  for (Word seen = load_relaxed(word); seen < value;) seen = compare_and_swap(word, seen, value);
 #endif
 }
 

@@ -21,4 +21,10 @@ void with_item_type(DType dtype, const Work& work) {
   }
 }
 
+/// Calls `work` with a float or a double, as the parts of the array's elements are.
+template <class Work>
+void with_precision(const UntypedArray& array, const Work& work) {
+  return array.dtype.alignment() == 4 ? work(float{}) : work(double{});
+}
+
 }  // namespace cusk::detail

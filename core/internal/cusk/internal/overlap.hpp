@@ -8,6 +8,9 @@
 
 namespace cusk::detail {
 
+/// To compare and not to follow: no stream is ordered.
+std::intptr_t first_address(const UntypedArray& array);
+
 /// The elements that a layout reaches, relative to its first: from `low` up to but not `high`.
 struct Reach {
   std::int64_t low = 0;

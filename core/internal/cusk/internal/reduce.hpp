@@ -146,6 +146,15 @@ static SumOf<Terms> sum_on_host(Device device, int64_t items, const Terms& terms
   return sum_on_host(ReductionScratch(device, items), items, terms);
 }
 
+/// A sum that keeps the largest, or zero.
+template <class Number>
+struct Largest {
+  Number value = 0;
+  friend CUSK_HOST_DEVICE Largest operator+(Largest a, Largest b) {
+    return {greater(a.value, b.value)};
+  }
+};
+
 /// A sum that keeps the smallest position.
 struct Earliest {
   int64_t position = INT64_MAX;

@@ -60,6 +60,15 @@ CUSK_HOST_DEVICE K reciprocal(K value) {
   return quotient(from_real<K>(1), value);
 }
 
+/// std::bit_cast, which device code lacks.
+template <class To, class From>
+CUSK_HOST_DEVICE To bits_as(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To same;
+  memcpy(&same, &value, sizeof same);
+  return same;
+}
+
 /// Bits that look random. One to one.
 CUSK_HOST_DEVICE uint64_t hash_of(int64_t number) {
   uint64_t x = (static_cast<uint64_t>(number) + 1) * 0x9E3779B97F4A7C15U;

@@ -59,7 +59,8 @@ CUSK_REDUCTION_WITH_AXIS(count_nonzero, ReduceOptions, int64)
 CUSK_REDUCTION_WITH_AXIS(logsumexp, ReduceOptions, inexact_or_double(dtype<X>))
 
 /// numpy.linalg.norm. The default neither overflows nor underflows on the way. With an `ord`, one
-/// axis gives a vector norm, and two a matrix norm of order 1, -1 or ±infinity.
+/// axis gives a vector norm, and two a matrix norm of order 1, -1 or ±infinity. With
+/// <cusk/linalg.hpp> there are also 2 and -2, which wait.
 CUSK_REDUCTION(norm, NormOptions, magnitude_type(dtype<X>))
 
 template <ArrayLike X>
