@@ -1,5 +1,4 @@
-cusk_module(sparse
-  DEPENDS core
+cusk_module(sparse "Sparse matrices"
   SOURCES
     src/assembly/assembly.cpp
     src/formats/convert.cpp
@@ -9,6 +8,7 @@ cusk_module(sparse
     src/packed/packed.cpp
     src/product/matmul.cpp
     src/spgemm/plan.cpp
+    src/spgemm/short_product.cpp
     src/triangular/triangular.cpp
   KERNELS
     src/algebra/entrywise_kernels.cpp
@@ -45,6 +45,8 @@ cusk_module(sparse
     src/structure/values_kernels.cpp
   CUDA
     src/product/csr_tiles.cu
+    src/spgemm/known_rows.cu
+    src/spgemm/merged_rows.cu
     src/triangular/substitution_gpu.cpp)
 if(CUSK_WITH_CUDA)
   target_link_libraries(cusk_sparse PRIVATE CUDA::cusparse)

@@ -1,4 +1,5 @@
 #include "sparse/samples.hpp"
+#include "support/allocators.hpp"
 
 namespace {
 
@@ -133,6 +134,16 @@ TEST(Csc, SpeaksOfColumns) {
   EXPECT_ERROR(ValueError, "a column's rows must increase", borrow({0, 2, 2}, {1, 0}));
   EXPECT_ERROR(ValueError, "indptr[2] = 2 follows 3", borrow({0, 3, 2}, {0, 1}));
   EXPECT_ERROR(ShapeError, "2 columns need 3", borrow({0, 1, 2, 2}, {0, 1}));
+}
+
+TEST(Bsr, ACopyThatRunsOutOfMemoryLosesNothing) {
+  const auto a = sparse::eye(4).to_bsr({2, 2});
+  AllocatorProbe probe;
+  for (int allowed = 0; allowed < 3; ++allowed) {
+    probe.fail_after(allowed);
+    EXPECT_THROW(a.to(a.device()), OutOfMemoryError);
+    EXPECT_EQ(probe.live_blocks(), 0);
+  }
 }
 
 }  // namespace

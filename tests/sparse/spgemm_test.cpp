@@ -1,4 +1,5 @@
 #include <cusk/internal/product_limits.hpp>
+#include <cusk/internal/short_product.hpp>
 
 #include "sparse/samples.hpp"
 
@@ -144,6 +145,37 @@ TEST(Spgemm, APlanDoesNotRelyOnBorrowedMemory) {
   EXPECT_MATRIX(plan.compute(own, identity), to_reference(own));
   EXPECT_ERROR(ValueError, "indices[0] differs", plan.compute(borrowed(), identity));
   EXPECT_ERROR(ValueError, "indices[0] differs", fixed.eliminate(borrowed()));
+}
+
+// Each of its kernels: short and long rows of A, and of B, with some empty.
+TEST(Spgemm, ShortProductsMatchTheReferenceAlsoTheSecondTime) {
+  Random random;
+  const auto banded = [&](std::int64_t rows, std::int64_t columns, std::int64_t length) {
+    std::vector<Triplet> triplets;
+    for (std::int64_t i = 0; i < rows; ++i) {
+      const std::int64_t own = i % 11 == 0 ? 0 : random.integer(length / 2, length);
+      for (std::int64_t k = 0; k < own; ++k) {
+        triplets.push_back({i, (i + 2 * k + random.integer(0, 1)) % columns,
+                            static_cast<double>(random.integer(-9, 9))});
+      }
+    }
+    return reference::from_triplets(rows, columns, triplets);
+  };
+  for (const std::int64_t of_a : {0, 7, 15, 30, 60, 120, 250, 900, 5000}) {
+    for (const auto& [of_b, columns] :
+         {std::pair{3, 40}, {11, 90}, {30, 300}, {90, 500}, {20, 3000}}) {
+      const Matrix a = banded(37, 2 * of_a + 50, of_a);
+      const Matrix b = banded(a.columns, columns, of_b);
+      const auto left = to_device<double>(a).untyped();
+      const auto right = to_device<double>(b).untyped();
+      detail::csr::ShortProduct product(left, right);
+      const Matrix expected = reference::matmul(a, b);
+      for (int time = 0; time < 2; ++time) {
+        EXPECT_MATRIX(Csr<double>(product.compute(left, right)), expected) << of_a << " " << of_b;
+      }
+    }
+  }
+  EXPECT_FALSE(detail::csr::lanes_to_merge(1'000'000, 7'000'000, 1000));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/step.hpp>
+#include <cusk/internal/trace.hpp>
 #include <cusk/sparse/assembly.hpp>
 
 #include "formats/validate.hpp"
@@ -31,6 +32,7 @@ Compressed compress_checked(const Shape& shape, const UntypedArray& rows,
 
 void sum_into(const AssemblyPlan& plan, const UntypedArray& values, const UntypedArray& target,
               bool add) {
+  const Phase phase("sparse assembly: values");
   const Device device = plan.runs.pattern.device();
   require_same_device("values", values.buffer.device(), "the plan", device);
   if (values.shape != plan.values_shape && values.shape != plan.runs.order.shape) {

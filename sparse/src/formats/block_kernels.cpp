@@ -81,7 +81,8 @@ Blocks borrow_blocks(const Shape& shape, const UntypedArray& indptr, const Untyp
   if (!data.is_contiguous()) {
     throw ValueError("data must be contiguous to be shared; copy() it first");
   }
-  Blocks blocks{{shape_in_blocks(shape, {data.shape[1], data.shape[2]}), indptr, indices}, data};
+  Blocks blocks{Pattern{shape_in_blocks(shape, {data.shape[1], data.shape[2]}), indptr, indices},
+                data};
   validate_pattern(blocks, "block row", "block column");
   return blocks;
 }

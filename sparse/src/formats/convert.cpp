@@ -22,12 +22,13 @@ Pattern with_index_type(const Pattern& a, DType index_type) {
 
 Matrix without_entries(const Shape& shape, DType dtype, DType index_type, Device device) {
   validate_shape(shape, index_type);
-  return {{shape, zero_values(index_type, shape[0] + 1, device), allocate(index_type, 0, device)},
+  return {Pattern{shape, zero_values(index_type, shape[0] + 1, device),
+                  allocate(index_type, 0, device)},
           allocate(dtype, 0, device)};
 }
 
 Matrix to(const Matrix& a, Device target) {
-  return {{a.shape, copy(a.indptr, target), copy(a.indices, target)}, copy(a.data, target)};
+  return {Pattern{a.shape, copy(a.indptr, target), copy(a.indices, target)}, copy(a.data, target)};
 }
 
 Matrix astype(const Matrix& a, DType dtype, DType index_type) {

@@ -2,9 +2,12 @@
 
 #include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/csr_inspect.hpp>
+#include <cusk/internal/csr_unsorted.hpp>
 #include <cusk/internal/csr_view.hpp>
-#include <cusk/internal/reduce.hpp>
+#include <cusk/internal/row_teams.hpp>
+#include <cusk/internal/scalar_math.hpp>
 #include <cusk/internal/segments.hpp>
+#include <cusk/internal/short_product.hpp>
 
 namespace cusk::detail {
 namespace {
@@ -28,14 +31,15 @@ struct IsUnsortedColumn {
   }
 };
 
+template <class K>
+CUSK_HOST_DEVICE double size_of(K value) {
+  return std::fabs(real_part(value)) + std::fabs(imaginary_part(value));
+}
+
 template <class K, class Index>
 struct BreaksSymmetry {
   CsrView<K, Index> a;
   double tolerance;
-
-  CUSK_HOST_DEVICE static double size_of(K value) {
-    return std::fabs(real_part(value)) + std::fabs(imaginary_part(value));
-  }
 
   CUSK_HOST_DEVICE bool operator()(int64_t k) const {
     const int64_t i = segment_of(a.indptr, a.rows, k);
@@ -50,6 +54,59 @@ struct BreaksSymmetry {
   }
 };
 
+// Zero in the sum over a Hermitian matrix, and over any other with a chance of 2^-64. Values count
+// up to their leading bits. It reads each entry once, in order, where comparing pairs must search.
+template <class K, class Index>
+struct Fingerprint {
+  CsrView<K, Index> a;
+  int dropped_bits;
+  double noise;  // Entries below this share of the others in their row have cancelled, and count as
+                 // zero.
+
+  CUSK_HOST_DEVICE uint64_t leading(double part) const {
+    if (part == 0) return 0;
+    return (bits_as<uint64_t>(part) + (uint64_t{1} << dropped_bits >> 1)) >> dropped_bits;
+  }
+
+  CUSK_HOST_DEVICE uint64_t operator()(int64_t i, const Lanes& lanes) const {
+    uint64_t sum = 0;
+    const int64_t last = lanes.is_spare ? 0 : a.indptr[i + 1];
+    const int64_t first = int64_t{a.indptr[i]} + lanes.lane;
+    double largest = 0;
+    for (int64_t k = first; k < last; k += lanes.count) {
+      const double size = size_of(a.data[k]);
+      largest = greater(largest, a.indices[k] == i ? 0 : size);
+    }
+    const double least = noise * lanes.largest(largest);
+    for (int64_t k = first; k < last; k += lanes.count) {
+      const int64_t j = a.indices[k];
+      const K value = j < i ? conjugate_of(a.data[k]) : a.data[k];
+      uint64_t key = hash_of(lesser(i, j) * a.rows + greater(i, j)) ^ leading(real_part(value));
+      if (is_complex<K>) key = hash_of(static_cast<int64_t>(key)) ^ leading(imaginary_part(value));
+      const uint64_t mark = hash_of(static_cast<int64_t>(key));
+      if (j == i ? imaginary_part(value) != 0 : size_of(value) > least) sum += j < i ? -mark : mark;
+    }
+    return sum;
+  }
+};
+
+struct RowLength {
+  csr::PatternView a;
+  CUSK_HOST_DEVICE Largest<int64_t> operator()(int64_t i) const { return {a.length(i)}; }
+};
+
+template <class T, class Index>
+bool is_surely_hermitian(const sparse::Csr<T, Index>& a, double tolerance) {
+  // One team walks a row.
+  constexpr int64_t longest_row = 4096;
+  const int dropped_bits = std::clamp(51 + std::ilogb(tolerance + 0x1p-60), 0, 40);
+  return a.shape(0) <= INT32_MAX && csr::longest_row(a.untyped()) <= longest_row &&
+         sum_rows_on_host(
+             RowTeams::of(a.device(), a.shape(0), a.nnz()),
+             Fingerprint<Kernel<T>, Index>{view_of(a), dropped_bits,
+                                           16 * std::numeric_limits<Real<T>>::epsilon()}) == 0;
+}
+
 template <class Index>
 struct EndsAfter {
   const Index* indptr;
@@ -58,8 +115,9 @@ struct EndsAfter {
 };
 
 template <class T, class Index, class Predicate>
-std::optional<Coordinates> find_entry(const sparse::Csr<T, Index>& a, const Predicate& predicate) {
-  const auto position = find_first(a.device(), a.nnz(), predicate);
+std::optional<Coordinates> find_entry(const sparse::Csr<T, Index>& a, const Predicate& predicate,
+                                      int64_t entries) {
+  const auto position = find_first(a.device(), entries, predicate);
   if (!position) return std::nullopt;
   const auto row =
       find_first(a.device(), a.shape(0), EndsAfter<Index>{pointer(a.indptr()), *position});
@@ -73,19 +131,28 @@ std::optional<int64_t> csr::find_bad_offset(const UntypedArray& indptr, int64_t 
                     IsBadOffset{to_read(indptr), indptr.size() - 1, nnz});
 }
 
+int64_t csr::longest_row(const Pattern& a) {
+  return sum_on_host(a.device(), a.rows(), RowLength{view_of(a)}).value;
+}
+
 std::optional<int64_t> csr::find_unsorted_column(const Pattern& a) {
   return find_first(a.device(), a.nnz(), IsUnsortedColumn{view_of(a)});
 }
 
 template <class T, class Index>
 std::optional<Coordinates> find_non_finite_entry(const sparse::Csr<T, Index>& a) {
-  return find_entry(a, IsNonFinite<Kernel<T>>{pointer(a.data())});
+  return find_entry(a, IsNonFinite<Kernel<T>>{pointer(a.data())}, a.nnz());
 }
 
 template <class T, class Index>
 std::optional<Coordinates> find_non_hermitian_entry(const sparse::Csr<T, Index>& a,
                                                     double tolerance) {
-  return find_entry(a, BreaksSymmetry<Kernel<T>, Index>{view_of(a), tolerance});
+  // Most matrices that are not Hermitian show it at once.
+  constexpr int64_t first_look = 1 << 16;
+  const BreaksSymmetry<Kernel<T>, Index> breaks{view_of(a), tolerance};
+  const auto early = find_entry(a, breaks, lesser(first_look, a.nnz()));
+  if (early || a.nnz() <= first_look || is_surely_hermitian(a, tolerance)) return early;
+  return find_entry(a, breaks, a.nnz());
 }
 
 #define CUSK_INSTANTIATE(T, Index)                                                           \

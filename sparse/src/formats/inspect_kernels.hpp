@@ -9,9 +9,6 @@
 
 namespace cusk::detail::csr {
 
-/// Where `indptr` fails to rise from 0 to `nnz`.
-std::optional<std::int64_t> find_bad_offset(const UntypedArray& indptr, std::int64_t nnz);
-
 /// Where a column is not above the one before it in its row.
 std::optional<std::int64_t> find_unsorted_column(const Pattern& a);
 

@@ -4,6 +4,7 @@
 
 #include <cusk/internal/buffer_access.hpp>
 #include <cusk/internal/csr_indices.hpp>
+#include <cusk/internal/csr_unsorted.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/sparse/csc.hpp>
 
@@ -45,6 +46,20 @@ std::string place_in(const Shape& shape, int64_t position) {
     text = fmt::format("{}{}{}", position % shape[axis], text.empty() ? "" : ", ", text);
   }
   return text;
+}
+
+void validate_ranges(const Pattern& a, std::string_view line, std::string_view other) {
+  require_one_dimensional("indptr", a.indptr);
+  require_same_device("indptr", a.device(), "indices", a.indices.buffer.device());
+  if (a.indptr.size() != a.rows() + 1) {
+    throw ShapeError(fmt::format("indptr has {} elements, but {} {}s need {}", a.indptr.size(),
+                                 a.rows(), line, a.rows() + 1));
+  }
+  if (!a.indptr.is_contiguous() || !a.indices.is_contiguous()) {
+    throw ValueError("indptr and indices must be contiguous to be shared; copy() them first");
+  }
+  validate_indptr(a.indptr, a.nnz());
+  require_in_range("indices", a.indices, a.columns(), fmt::format("{}s", other));
 }
 
 void validate_compressed(const Matrix& a, std::string_view line, std::string_view other) {
@@ -118,18 +133,13 @@ void require_in_range(std::string_view name, const UntypedArray& indices, int64_
   }
 }
 
+bool validate_unsorted(const Pattern& a, bool transposed) {
+  validate_ranges(a, transposed ? "column" : "row", transposed ? "row" : "column");
+  return !find_unsorted_column(a);
+}
+
 void validate_pattern(const Pattern& a, std::string_view line, std::string_view other) {
-  require_one_dimensional("indptr", a.indptr);
-  require_same_device("indptr", a.device(), "indices", a.indices.buffer.device());
-  if (a.indptr.size() != a.rows() + 1) {
-    throw ShapeError(fmt::format("indptr has {} elements, but {} {}s need {}", a.indptr.size(),
-                                 a.rows(), line, a.rows() + 1));
-  }
-  if (!a.indptr.is_contiguous() || !a.indices.is_contiguous()) {
-    throw ValueError("indptr and indices must be contiguous to be shared; copy() them first");
-  }
-  validate_indptr(a.indptr, a.nnz());
-  require_in_range("indices", a.indices, a.columns(), fmt::format("{}s", other));
+  validate_ranges(a, line, other);
   if (const auto position = find_unsorted_column(a)) {
     throw ValueError(fmt::format(
         "indices[{0}] = {1} follows {2} in its {3}, but a {3}'s {4}s must increase; "

@@ -63,4 +63,11 @@ std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block) {
   return find_first(a.device(), count, is_broken) ? std::nullopt : std::optional(blocks);
 }
 
+int natural_block_size(const csr::Pattern& a) {
+  for (int block = max_block; block > 1 && a.nnz() > 0; --block) {
+    if (block_pattern(a, block)) return block;
+  }
+  return 1;
+}
+
 }  // namespace cusk::detail

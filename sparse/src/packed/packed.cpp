@@ -1,7 +1,10 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/csr_view.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "packed/pack_kernels.hpp"
 
@@ -44,13 +47,20 @@ PackedState<T> slice_up(const sparse::Csr<T, Index>& matrix, const csr::Pattern&
                          block};
   if (block > 1) sliced.pattern.tiling.items_per_thread = 1;
   fill_values(sliced, matrix);
+  log_event("packing", [&] {
+    return fmt::format("{} entries go into slices, in blocks of {}", matrix.nnz(), block);
+  });
   return {matrix.shape(), matrix.nnz(), matrix.device(), std::move(sliced)};
 }
 
 template <class T, class Index>
 PackedState<T> pack(const sparse::Csr<T, Index>& matrix) {
+  const Phase phase("packing");
   const SliceSurvey survey = survey_slices(matrix.indptr());
   if (!slicing_pays(matrix.shape(), matrix.nnz(), survey)) {
+    log_event("packing", [&] {
+      return fmt::format("{} entries stay in CSR, since slices would not pay", matrix.nnz());
+    });
     return {matrix.shape(), matrix.nnz(), matrix.device(),
             split_columns(matrix, panel_count(matrix))};
   }
@@ -104,7 +114,7 @@ Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& mat
   const Change change = refresh_in_place(state, matrix);
   if (change == Change::pattern) {
     // Frees the old memory first, and leaves no half-written matrix if packing then fails.
-    state = {{0, 0}, 0, Device::cpu(), SlicedMatrix<T>{}};
+    state = {{0, 0}, 0, Device::cpu(), SlicedMatrix<T>()};
     state = pack(matrix);
   }
   return change;

@@ -16,25 +16,68 @@ struct CopyIntoSlots {
   int row_in_block;
   K* values;
 
+#ifdef __CUDA_ARCH__
+  static constexpr int batch = sizeof(K) > 8 ? 4 : 8;
+#else
+  static constexpr int batch = 1;
+#endif
+
+  // Calls `take(n, position, column)` for a batch of the row's slots, with a position of -1 for one
+  // without an entry, and then `finish(first)`. Returns whether slots and entries were as many.
+  template <class Row, class Take, class Finish>
+  CUSK_HOST_DEVICE bool walk(const Row& row, const Take& take, const Finish& finish) const {
+    int64_t next = a.indptr[row_number];
+    const int64_t end = a.indptr[row_number + 1];
+    const int count = row.width * block;
+    for (int first = 0, k = 0, c = 0; first < count; first += batch) {
+      CUSK_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        const auto entry = first + n < count ? row.entry(k) : typename Row::Entry{};
+        take(n, entry.present && next < end ? next : -1, entry.column * block + c);
+        next += entry.present ? 1 : 0;
+        c = c + 1 == block ? 0 : c + 1;
+        k += c == 0 ? 1 : 0;
+      }
+      finish(first);
+    }
+    return next == end;
+  }
+
+  template <class Row>
+  CUSK_HOST_DEVICE bool has_same_columns(const Row& row) const {
+    bool differs = false;
+    const auto compare = [&](int /*n*/, int64_t position, int64_t column) {
+      differs |= (position >= 0 ? a.indices[position] : column) != column;
+    };
+    return walk(row, compare, [](int /*first*/) {}) && !differs;
+  }
+
+  // Columns and values are read in turn: a GPU's cache cannot hold a line of each for every thread.
   template <class Row>
   CUSK_HOST_DEVICE Differences operator()(const Row& row) const {
     Differences found;
-    int64_t next = a.indptr[row_number];
-    const int64_t end = a.indptr[row_number + 1];
-    for (int k = 0; k < row.width; ++k) {
-      const typename Row::Entry entry = row.entry(k);
-      for (int c = 0; c < block; ++c) {
-        if (Compare && entry.present &&
-            (next == end || a.indices[next] != int64_t{entry.column} * block + c)) {
-          return {0, 1};
-        }
-        const K value = entry.present ? a.data[next++] : K{};
-        K& stored = values[row.value_position(k, block, row_in_block, c)];
-        if (Compare && !(stored == value)) found.values = 1;
-        stored = value;
+    if constexpr (Compare) found.pattern = has_same_columns(row) ? 0 : 1;
+    const int64_t step = int64_t{slice_rows} * block;
+    K* stored = values + row.value_position(0, block, row_in_block, 0);
+    K taken[batch];
+    const auto store = [&](int first) {
+      const int count = row.width * block - first;
+      CUSK_UNROLL
+      for (int n = 0; Compare && n < batch; ++n) {
+        found.values |= (n < count ? stored[n * step] : K{}) == taken[n] ? 0 : 1;
       }
-    }
-    found.pattern = next == end ? 0 : 1;
+      CUSK_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        if (n < count) stored[n * step] = taken[n];
+      }
+      stored += batch * step;
+    };
+    walk(
+        row,
+        [&](int n, int64_t position, int64_t /*column*/) {
+          taken[n] = position >= 0 ? a.data[position] : K{};
+        },
+        store);
     return found;
   }
 };

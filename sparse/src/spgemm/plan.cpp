@@ -8,6 +8,7 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/step.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "formats/validate.hpp"
 #include "spgemm/bins.hpp"
@@ -32,6 +33,7 @@ ProductLimits product_limits(Device device, DType dtype, DType index_type) {
 }
 
 std::shared_ptr<const ProductPlan> plan_product(const Pattern& a, const Pattern& b, DType dtype) {
+  const Phase phase("sparse product: pattern");
   return plan_product(a, b, product_limits(a.device(), dtype, a.index_type()));
 }
 
@@ -49,7 +51,7 @@ std::shared_ptr<const ProductPlan> plan_product(const Pattern& a, const Pattern&
     for (const Bin& bin : counted.hashed) count_columns(bin, a, b, sizes);
   }
   const Bins bins = binner.bins(Sizing::exact);
-  ProductPlan plan{PlannedPattern(a), PlannedPattern(b), {}, bins.hashed, {}};
+  ProductPlan plan{PlannedPattern(a), PlannedPattern(b), Pattern(), bins.hashed, {}};
   std::vector<Pattern> pieces;
   if (bins.heavy.size() > 0) {
     pieces = plan.heavy.emplace(a, b, bins.heavy, limits.chunk).count_columns(b, sizes);
@@ -72,6 +74,7 @@ Matrix compute(const ProductPlan& plan, const Matrix& a, const Matrix& b) {
 }
 
 void compute(const ProductPlan& plan, const Matrix& a, const Matrix& b, const Matrix& product) {
+  const Phase phase("sparse product: values");
   plan.a.require("the left factor", a);
   plan.b.require("the right factor", b);
   require_pattern("the product", product, plan.product);

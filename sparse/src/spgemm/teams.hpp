@@ -6,21 +6,11 @@
 #include <algorithm>
 
 #include <cusk/internal/atomics.hpp>
-#include <cusk/internal/for_each.hpp>
+#include <cusk/internal/row_teams.hpp>
 
 #include "spgemm/hashed_rows.hpp"
 
 namespace cusk::detail::csr {
-
-/// A loop's condition, for all of a warp's lanes to reach. Left to drift, which they do around
-/// atomics, its lanes would run one after another.
-CUSK_HOST_DEVICE bool in_any_lane(bool condition) {
-#ifdef __CUDA_ARCH__
-  return __any_sync(~0U, condition) != 0;
-#else
-  return condition;
-#endif
-}
 
 /// Teams that share a warp keep in step.
 struct Team {

@@ -1,6 +1,7 @@
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/scan_sort.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "formats/validate.hpp"
 #include "structure/compress.hpp"
@@ -98,6 +99,7 @@ struct WriteEntry {
 }  // namespace
 
 Compressed compress(const Shape& shape, const Pairs& pairs, DType index_type) {
+  const Phase phase("sparse assembly: pattern");
   const Device device = pairs.rows.buffer.device();
   const int64_t count = pairs.count();
   const int row_bits = bits_for(shape[0]);
@@ -126,7 +128,7 @@ Compressed compress(const Shape& shape, const Pairs& pairs, DType index_type) {
   require_fits(nnz, "entries", index_type);
 
   const UntypedArray rows = allocate(index_type, nnz, device);
-  Compressed result{{shape, {}, allocate(index_type, nnz, device)},
+  Compressed result{Pattern{shape, UntypedArray(), allocate(index_type, nnz, device)},
                     allocate(index_type_for(count), count, device),
                     allocate(index_type_for(count), nnz + 1, device)};
   for_each(device, count + 1,

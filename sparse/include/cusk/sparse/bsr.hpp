@@ -43,7 +43,8 @@ class Bsr : public detail::ViaCsr<Bsr<T, Index>, T, Index> {
   Array<T> data() const { return Array<T>(a_.data); }
 
   Bsr to(Device target) const {
-    return Bsr({{a_.shape, detail::copy(a_.indptr, target), detail::copy(a_.indices, target)},
+    return Bsr({detail::csr::Pattern{a_.shape, detail::copy(a_.indptr, target),
+                                     detail::copy(a_.indices, target)},
                 detail::copy(a_.data, target)});
   }
 

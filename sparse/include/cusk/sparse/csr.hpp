@@ -144,7 +144,7 @@ class Csr {
       : Csr(detail::Unchecked{}, a.shape, Array<const Index>(a.indptr),
             Array<const Index>(a.indices), Array<T>(a.data)) {}
   detail::csr::Matrix untyped() const {
-    return {{shape_, indptr_.untyped(), indices_.untyped()}, data_.untyped()};
+    return {detail::csr::Pattern{shape_, indptr_.untyped(), indices_.untyped()}, data_.untyped()};
   }
 
  private:

@@ -31,6 +31,9 @@ inline constexpr int max_block = 8;
 /// Waits.
 std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block);
 
+/// The largest size up to max_block for which it has that pattern, or else 1. Waits.
+int natural_block_size(const csr::Pattern& a);
+
 /// From least to most.
 enum class Change { none, values, pattern };
 

@@ -1,0 +1,172 @@
+// A team holds a cursor into each row of B that a row of A names, and takes the least column at
+// each step (F. Gremse et al., "GPU-Accelerated Sparse Matrix-Matrix Multiplication by Iterative
+// Row Merging", 2015). It needs no table and no sort.
+
+#include <cusk/internal/for_each.hpp>
+
+#include "spgemm/short_rows.hpp"
+
+namespace cusk::detail::csr {
+namespace {
+
+constexpr uint32_t past_all = ~0U;
+constexpr int small_teams_threads = 128;
+constexpr int whole_block = 0;
+
+struct Job {
+  int64_t rows;
+  ShortRows a, b;
+  int64_t* counts = nullptr;
+  const uint32_t* indptr = nullptr;
+  uint32_t* indices = nullptr;
+  double* values = nullptr;
+};
+
+struct Step {
+  double sum;     // Of the column just taken.
+  uint32_t next;  // The least column left.
+};
+
+template <int Lanes, bool Sums>
+__device__ __forceinline__ Step over_team(Step own, int parity) {
+  constexpr int in_warp = Lanes == whole_block ? 32 : Lanes;
+#pragma unroll
+  for (int gap = in_warp / 2; gap > 0; gap /= 2) {
+    if (Sums) own.sum += __shfl_xor_sync(~0U, own.sum, gap);
+#if __CUDA_ARCH__ >= 800
+    if (in_warp == 32) continue;
+#endif
+    own.next = min(own.next, __shfl_xor_sync(~0U, own.next, gap));
+  }
+#if __CUDA_ARCH__ >= 800
+  if (in_warp == 32) own.next = __reduce_min_sync(~0U, own.next);
+#endif
+  if constexpr (Lanes == whole_block) {
+    __shared__ Step of_warps[2][16];
+    if (threadIdx.x % 32 == 0) of_warps[parity][threadIdx.x / 32] = own;
+    __syncthreads();
+    own = of_warps[parity][0];
+    for (unsigned warp = 1; warp < blockDim.x / 32; ++warp) {
+      own = {own.sum + of_warps[parity][warp].sum, min(own.next, of_warps[parity][warp].next)};
+    }
+  }
+  return own;
+}
+
+template <int Lanes, int Cursors, bool Sums>
+__global__ void __launch_bounds__(Lanes == whole_block ? 512 : small_teams_threads)
+    merge_kernel(Job job) {
+  const uint32_t lanes = Lanes == whole_block ? blockDim.x : Lanes;
+  const uint32_t lane = threadIdx.x & (lanes - 1);
+  const int64_t row =
+      Lanes == whole_block ? blockIdx.x : (int64_t{blockIdx.x} * blockDim.x + threadIdx.x) / lanes;
+  await_previous_kernel();
+  const bool is_spare = row >= job.rows;
+  const uint32_t first = is_spare ? 0 : job.a.indptr[row];
+  const uint32_t length = is_spare ? 0 : job.a.indptr[row + 1] - first;
+  const uint32_t start = Sums && !is_spare ? job.indptr[row] : 0;
+
+  uint32_t at[Cursors], end[Cursors], head[Cursors];
+  double factor[Cursors];
+#pragma unroll
+  for (int c = 0; c < Cursors; ++c) {
+    const uint32_t k = c * lanes + lane;
+    head[c] = k < length ? __ldg(job.a.indices + first + k) : past_all;
+    factor[c] = Sums && k < length ? __ldg(job.a.values + first + k) : 0;
+  }
+#pragma unroll
+  for (int c = 0; c < Cursors; ++c) {
+    at[c] = head[c] != past_all ? __ldg(job.b.indptr + head[c]) : 0;
+    end[c] = head[c] != past_all ? __ldg(job.b.indptr + head[c] + 1) : 0;
+  }
+  Step step{0, past_all};
+#pragma unroll
+  for (int c = 0; c < Cursors; ++c) {
+    head[c] = at[c] < end[c] ? __ldg(job.b.indices + at[c]) : past_all;
+    step.next = min(step.next, head[c]);
+  }
+  // The later cursors are idle in most warps.
+  const bool uses_half = Cursors < most_cursors || __any_sync(~0U, length > Cursors / 2 * lanes);
+
+  // The lanes take turns to hold a result, and then write them side by side.
+  uint32_t taken = 0;
+  uint32_t held_column = past_all;
+  double held_sum = 0;
+  const auto write = [&](uint32_t place) {
+    if (held_column == past_all) return;
+    if (job.indices != nullptr) job.indices[start + place] = held_column;
+    job.values[start + place] = held_sum;
+    held_column = past_all;
+  };
+  uint32_t column = over_team<Lanes, false>(step, 1).next;
+  uint32_t steps = 0;
+  for (; __any_sync(~0U, column != past_all); ++steps) {
+    const uint32_t wanted = column == past_all ? past_all - 1 : column;
+    double terms[Cursors] = {};
+    const auto advance = [&](int c) {
+      if (head[c] != wanted) return;
+      if (Sums) terms[c] = __ldg(job.b.values + at[c]);
+      head[c] = ++at[c] < end[c] ? __ldg(job.b.indices + at[c]) : past_all;
+    };
+    const auto gather = [&](int c) {
+      step.sum += factor[c] * terms[c];
+      step.next = min(step.next, head[c]);
+    };
+    step = {0, past_all};
+    if (uses_half) {
+#pragma unroll
+      for (int c = 0; c < Cursors; ++c) advance(c);
+#pragma unroll
+      for (int c = 0; c < Cursors; ++c) gather(c);
+    } else {
+#pragma unroll
+      for (int c = 0; c < Cursors / 2; ++c) advance(c);
+#pragma unroll
+      for (int c = 0; c < Cursors / 2; ++c) gather(c);
+    }
+    step = over_team<Lanes, Sums>(step, static_cast<int>(steps % 2));
+    taken += column != past_all ? 1 : 0;
+    if ((steps & (lanes - 1)) == lane) {
+      held_column = column;
+      held_sum = step.sum;
+    }
+    if (Sums && (steps & (lanes - 1)) == lanes - 1) write(steps + 1 - lanes + lane);
+    column = step.next;
+  }
+  if (Sums) write((steps & ~(lanes - 1)) + lane);
+  if (!Sums && !is_spare && lane == 0) job.counts[row] = taken;
+}
+
+template <bool Sums>
+void run(Device device, MergeTeams teams, const Job& job) {
+  const Grid shared{divide_up(job.rows * teams.lanes, small_teams_threads), small_teams_threads};
+  if (teams.lanes > 32) {
+    return launch(device, merge_kernel<whole_block, most_cursors, Sums>, {job.rows, teams.lanes},
+                  job);
+  }
+  if (teams.lanes == 32) return launch(device, merge_kernel<32, most_cursors, Sums>, shared, job);
+  if (teams.lanes == 16) return launch(device, merge_kernel<16, most_cursors, Sums>, shared, job);
+  if (teams.lanes == 8) return launch(device, merge_kernel<8, most_cursors, Sums>, shared, job);
+  if (teams.longest_row > 16)
+    return launch(device, merge_kernel<4, most_cursors, Sums>, shared, job);
+  if (teams.longest_row > 8) return launch(device, merge_kernel<4, 4, Sums>, shared, job);
+  launch(device, merge_kernel<4, 2, Sums>, shared, job);
+}
+
+}  // namespace
+
+void count_merged(MergeTeams teams, const Pattern& a, const Pattern& b,
+                  const UntypedArray& counts) {
+  run<false>(a.device(), teams,
+             {a.rows(), ShortRows(a), ShortRows(b), values_out<int64_t>(counts)});
+}
+
+void merge_rows(MergeTeams teams, const Matrix& a, const Matrix& b, const Matrix& product,
+                bool writes_indices) {
+  run<true>(a.device(), teams,
+            {a.rows(), ShortRows(a), ShortRows(b), nullptr, values_in<uint32_t>(product.indptr),
+             writes_indices ? values_out<uint32_t>(product.indices) : nullptr,
+             values_out<double>(product.data)});
+}
+
+}  // namespace cusk::detail::csr

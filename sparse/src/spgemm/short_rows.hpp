@@ -1,0 +1,35 @@
+#pragma once
+
+// The GPU's kernels for a ShortProduct.
+
+#include <cusk/internal/csr_values.hpp>
+
+namespace cusk::detail::csr {
+
+struct ShortRows {
+  explicit ShortRows(const Pattern& a)
+      : indptr(values_in<uint32_t>(a.indptr)), indices(values_in<uint32_t>(a.indices)) {}
+  explicit ShortRows(const Matrix& a) : ShortRows(static_cast<const Pattern&>(a)) {
+    values = values_in<double>(a.data);
+  }
+  const uint32_t *indptr = nullptr, *indices = nullptr;
+  const double* values = nullptr;
+};
+
+/// A lane follows at most this many rows of B.
+inline constexpr int most_cursors = 8;
+
+struct MergeTeams {
+  int lanes;
+  int longest_row;  ///< Of A.
+};
+
+void count_merged(MergeTeams teams, const Pattern& a, const Pattern& b, const UntypedArray& counts);
+void merge_rows(MergeTeams teams, const Matrix& a, const Matrix& b, const Matrix& product,
+                bool writes_indices);
+
+/// The product's rows, whose sums are in shared memory, have at most this many entries.
+inline constexpr int longest_known_row = 512;
+void sum_known_rows(const Matrix& a, const Matrix& b, const Matrix& product, int longest_row);
+
+}  // namespace cusk::detail::csr
