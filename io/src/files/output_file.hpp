@@ -1,30 +1,36 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <string_view>
+
+#include "files/descriptor.hpp"
 
 namespace cusk::detail {
 
-/// Writes to a temporary file that only commit() puts in place, so a failure loses nothing.
-class OutputFile {
+/// A temporary file that only commit() puts in place, so a failure loses nothing.
+class OutputFile : public Descriptor {
  public:
   explicit OutputFile(const std::filesystem::path& path);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
-  void write(std::string_view bytes);
+  /// For a library that opens files itself. It may put another file under this name.
+  const std::filesystem::path& temporary() const { return temporary_; }
+
+  /// Starts with the contents of the file that will be replaced.
+  void copy_existing() const;
+
+  /// Syncs the file, renames it, and syncs its folder.
   void commit();
+
+  /// Leaves the temporary file where it is.
+  void keep() { temporary_.clear(); }
 
  private:
   [[noreturn]] void fail(const std::string& cause) const;
-  void check(bool succeeded) const;
 
-  std::filesystem::path path_;
   std::filesystem::path target_;  // The path with its links followed, so that they stay links.
   std::filesystem::path temporary_;
-  std::FILE* file_ = nullptr;
 };
 
 }  // namespace cusk::detail

@@ -5,6 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include "files/messages.hpp"
+
 namespace cusk::detail {
 namespace {
 
@@ -18,14 +20,6 @@ constexpr std::array<std::string_view, 2> formats{"coordinate", "array"};
 constexpr std::array<std::string_view, 4> fields{"real", "integer", "complex", "pattern"};
 constexpr std::array<std::string_view, 4> symmetries{"general", "symmetric", "skew-symmetric",
                                                      "hermitian"};
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
 
 template <class Enum, class Keywords>
 Enum read_keyword(Scanner& scanner, std::string_view what, const Keywords& keywords) {
@@ -48,8 +42,7 @@ void read_signature(Scanner& scanner) {
   const std::string signature = lower_case(scanner.word("the banner").substr(0, 16));
   if (signature == "%%matrixmarket" || signature == "%matrixmarket") return;
   scanner.fail(fmt::format(
-      "the banner must start with %%MatrixMarket, in plain text that is neither compressed nor "
-      "UTF-16, but the line is {}",
+      "the banner must start with %%MatrixMarket, in text that is not UTF-16, but the line is {}",
       excerpt(line)));
 }
 
@@ -109,15 +102,16 @@ io::MmInfo read_header(Scanner& scanner) {
 }
 
 std::string format_header(const io::MmInfo& info, std::string_view comment) {
-  std::string text = fmt::format("%%MatrixMarket matrix {} {} {}\n",
-                                 formats.at(static_cast<std::size_t>(info.format)),
-                                 keyword(info.field), keyword(info.symmetry));
+  std::string text =
+      fmt::format("%%MatrixMarket {} {} {} {}\n", objects.at(info.shape.size() == 1 ? 1 : 0),
+                  formats.at(static_cast<std::size_t>(info.format)), keyword(info.field),
+                  keyword(info.symmetry));
   while (!comment.empty()) {
     const std::string_view line = comment.substr(0, comment.find_first_of("\r\n"));
     text += fmt::format("%{}\n", line);
     comment.remove_prefix(std::min(comment.size(), line.size() + 1));
   }
-  text += fmt::format("{} {}", info.shape[0], info.shape[1]);
+  text += fmt::format("{}", fmt::join(info.shape, " "));
   return text + (info.format == MmFormat::coordinate ? fmt::format(" {}\n", info.entries) : "\n");
 }
 

@@ -7,7 +7,7 @@
 
 #include <cusk/io/matrix_market.hpp>
 
-#include "matrix_market/scanner.hpp"
+#include "text/scanner.hpp"
 
 namespace cusk::detail {
 

@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include <cusk/internal/csr_view.hpp>
 
-#include "files/output_file.hpp"
 #include "matrix_market/header.hpp"
+#include "text/text_output.hpp"
 
 namespace cusk {
 namespace detail {
@@ -24,6 +23,9 @@ io::MmInfo describe(const Shape& shape, MmFormat format, const io::MmWriteOption
   const io::MmInfo info{shape, 0, format,
                         options.field.value_or(is_complex<T> ? MmField::complex : of_real),
                         options.symmetry};
+  if (options.as_vector && shape.size() != 1) {
+    throw ShapeError(fmt::format("a vector has one axis, not shape {}", to_string(shape)));
+  }
   if (const std::string conflict = find_conflict(info); !conflict.empty()) {
     throw ValueError(conflict);
   }
@@ -42,45 +44,37 @@ template <class T>
 class EntryWriter {
  public:
   EntryWriter(const std::filesystem::path& path, const io::MmInfo& info, std::string_view comment)
-      : file_(path), info_(info) {
+      : file_(path, info.entries), info_(info) {
     file_.write(format_header(info, comment));
   }
 
   void write(int64_t row, int64_t column, T value) {
-    line_.clear();
-    if (info_.format == MmFormat::coordinate) append(row + 1, column + 1);
+    if (info_.format == MmFormat::coordinate) file_.write_numbers(row + 1, column + 1);
     if (!append_value(value)) {
       throw ValueError(fmt::format("the entry at ({}, {}) does not fit the field {}", row, column,
                                    keyword(info_.field)));
     }
-    line_[line_.size() - 1] = '\n';
-    file_.write({line_.data(), line_.size()});
+    file_.end_line();
   }
 
   void commit() { file_.commit(); }
 
  private:
-  // fmt writes the fewest digits that read back exactly, whatever the locale.
-  template <class... Numbers>
-  void append(Numbers... numbers) {
-    (fmt::format_to(std::back_inserter(line_), "{} ", numbers), ...);
-  }
-
   // Returns false if the field cannot hold the value.
   bool append_parts(Real<T> real, Real<T> imaginary) {
     if (info_.field == MmField::pattern) return true;
     if (info_.field == MmField::complex) {
-      append(real, imaginary);
+      file_.write_numbers(real, imaginary);
       return true;
     }
     if (imaginary != 0) return false;
     if (info_.field == MmField::real || std::is_integral_v<T>) {
-      append(real);
+      file_.write_numbers(real);
       return true;
     }
     const auto number = static_cast<double>(real);
     if (number != std::trunc(number) || std::abs(number) >= 0x1p63) return false;
-    append(static_cast<int64_t>(number));
+    file_.write_numbers(static_cast<int64_t>(number));
     return true;
   }
 
@@ -92,9 +86,8 @@ class EntryWriter {
     }
   }
 
-  OutputFile file_;
+  TextOutput file_;
   io::MmInfo info_;
-  fmt::memory_buffer line_;
 };
 
 template <class T, class Index>
@@ -125,10 +118,12 @@ void write_dense(const std::filesystem::path& path, const Array<const T>& array,
   }
   const int64_t rows = array.shape(0);
   const int64_t columns = array.ndim() == 2 ? array.shape(1) : 1;
-  const io::MmInfo info = describe<T>({rows, columns}, MmFormat::array, options);
+  io::MmInfo info = describe<T>(options.as_vector ? array.shape() : Shape(rows, columns),
+                                MmFormat::array, options);
+  info.entries = array.size();
   const std::vector<T> values = array.to_vector();
   EntryWriter<T> writer(path, info, options.comment);
-  for (int64_t column = 0; column < columns; ++column) {
+  for (int64_t column = 0; column < columns && rows > 0; ++column) {
     for (int64_t row = info.symmetry == MmSymmetry::general ? 0 : column; row < rows; ++row) {
       const T value = values[row * columns + column];
       if (info.symmetry != MmSymmetry::general) {

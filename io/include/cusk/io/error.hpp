@@ -10,6 +10,12 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// There is no such file, or no such name in it. The message lists what is there.
+class NotFoundError : public FileError {
+ public:
+  using FileError::FileError;
+};
+
 /// A file's contents are malformed, or do not fit the type asked for.
 class FormatError : public Error {
  public:

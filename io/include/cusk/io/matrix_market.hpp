@@ -33,6 +33,9 @@ struct MmWriteOptions {
 
   /// Anything but `general` writes the lower triangle, after checking that nothing is lost.
   MmSymmetry symmetry = MmSymmetry::general;
+
+  /// Writes a one-dimensional array as the `vector` object, which SciPy cannot read.
+  bool as_vector = false;
 };
 
 /// The element types of a dense Matrix Market array.
@@ -58,8 +61,8 @@ namespace cusk::io {
 /// Reads only the header.
 MmInfo mminfo(const std::filesystem::path& path);
 
-/// Reads a file of either format, with symmetric entries mirrored. Of an array file it keeps the
-/// entries that are not zero. A FormatError names the line.
+/// Reads a file of either format, plain or compressed by gzip or bzip2, with symmetric entries
+/// mirrored. Of an array file it keeps the entries that are not zero. A FormatError names the line.
 template <class T = double, class Index = std::int32_t>
 sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device = Device::current());
 
@@ -69,8 +72,8 @@ Array<T> mmread_array(const std::filesystem::path& path, Device device = Device:
   return detail::read_dense<T>(path, device);
 }
 
-/// Writes the coordinate format. Values read back exactly as T. On any error an existing file is
-/// left as it was. Waits.
+/// Writes the coordinate format, compressed if the name ends in .gz or .bz2. Values read back
+/// exactly as T. On any error an existing file is left as it was. Waits.
 template <class T, class Index>
 void mmwrite(const std::filesystem::path& path, const sparse::Coo<T, Index>& matrix,
              const MmWriteOptions& options = {});

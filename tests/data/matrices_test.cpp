@@ -1,13 +1,12 @@
-// Tests on the collection of real files that $CUSK_TEST_DATA names.
+// Algebra and solves on real matrices.
 
-#include <cstdlib>
-#include <fstream>
-#include <map>
 #include <set>
-#include <sstream>
+
+#include <reference/factorizations.hpp>
 
 #include <cusk/io.hpp>
 
+#include "data/real_files.hpp"
 #include "linalg/systems.hpp"
 #include "sparse/graph_checks.hpp"
 
@@ -15,49 +14,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-namespace fs = std::filesystem;
-
-class RealFiles : public testing::Test {
- protected:
-  using Row = std::map<std::string, std::string>;
-
-  void SetUp() override {
-    const char* folder = std::getenv("CUSK_TEST_DATA");
-    data_ = folder == nullptr ? "" : folder;
-    if (!fs::exists(data_ / "matrices.tsv")) {
-      GTEST_SKIP() << "CUSK_TEST_DATA names no folder with matrices.tsv";
-    }
-  }
-
-  fs::path path_of(const Row& row) const { return data_ / "matrices" / row.at("file"); }
-
-  std::vector<Row> catalogue() const {
-    std::ifstream table(data_ / "matrices.tsv");
-    std::string header;
-    std::getline(table, header);
-    std::vector<Row> rows;
-    for (std::string line; std::getline(table, line);) {
-      std::istringstream names(header);
-      std::istringstream cells(line);
-      Row& row = rows.emplace_back();
-      for (std::string name; std::getline(names, name, '\t');) std::getline(cells, row[name], '\t');
-    }
-    EXPECT_FALSE(rows.empty());
-    return rows;
-  }
-
-  std::vector<fs::path> forms(const char* kind) const {
-    std::vector<fs::path> paths;
-    for (const auto& entry : fs::directory_iterator(data_ / "mtx-forms" / kind)) {
-      if (entry.path().extension() == ".mtx") paths.push_back(entry.path());
-    }
-    EXPECT_FALSE(paths.empty());
-    return paths;
-  }
-
- private:
-  fs::path data_;
-};
 
 TEST_F(RealFiles, MatricesMatchTheReferenceAndTheCatalogue) {
   for (const Row& row : catalogue()) {
@@ -138,7 +94,8 @@ void expect_true_report(const Matrix& a, const linalg::SolverOptions& options, b
   }
   EXPECT_TRUE(report.converged() || !must_converge) << report;
   EXPECT_EQ(report.converged(),
-            std::min(report.relative_residual, report.normal_residual.value_or(1)) <= 1e-8)
+            std::min(report.relative_residual, report.normal_residual.value_or(1)) <=
+                options.rtol.value_or(1e-8))
       << report;
   EXPECT_EQ(report.converged(), report.reason.empty());
   EXPECT_LE(report.relative_residual, 1) << report;
@@ -154,6 +111,29 @@ auto check_for(const std::string& field) {
   return field == "complex" ? expect_true_report<Complex> : expect_true_report<double>;
 }
 
+TEST_F(RealFiles, TheDefaultSolvesWhateverIsNotSingular) {
+  for (const Row& row : catalogue()) {
+    if (row.at("rows") != row.at("cols")) continue;
+    SCOPED_TRACE(row.at("file"));
+    const double condition = std::strtod(row.at("cond1_est").c_str(), nullptr);
+    const bool is_at_floor = row.at("file") == "nos7.mtx";
+    check_for(row.at("field"))(reference::read_matrix_market(path_of(row)),
+                               {.rtol = is_at_floor ? std::optional(1e-7) : std::nullopt},
+                               condition > 0 && condition < 1e13);
+  }
+}
+
+TEST_F(RealFiles, SparseLuPivotsWhereSmallDiagonalsCompound) {
+  const Matrix flow = reference::read_matrix_market(path_of({{"file", "pyamg_recirc_flow.mtx"}}));
+  for (const double shift : {0.05, 0.0976, 0.139279}) {
+    const System<double> system(add(flow, reference::diagonal_matrix(Vector(flow.rows, -shift))));
+    system.x.assign(linalg::spsolve(system.a, system.b));
+    EXPECT_LE(reference::relative_error(to_reference(system.x),
+                                        solve(to_reference(system.a), to_reference(system.b))),
+              1e-9);
+  }
+}
+
 TEST_F(RealFiles, DefiniteSystemsAreSolvedWithEachPreconditioner) {
   for (const Row& row : catalogue()) {
     if (row.at("spd_hpd") != "yes") continue;
@@ -166,6 +146,56 @@ TEST_F(RealFiles, DefiniteSystemsAreSolvedWithEachPreconditioner) {
                                  row.at("file") != "nos7.mtx");
     }
   }
+}
+
+TEST_F(RealFiles, MultigridTakesAtMostTwiceTheIterationsOfPyamg) {
+  // PyAMG 5.4.1: smoothed_aggregation_solver(A, max_coarse=50).solve(ones, tol=1e-8, accel="cg").
+  const std::map<std::string, int> theirs{{"1138_bus.mtx", 67},
+                                          {"bcsstk16.mtx", 40},
+                                          {"gr_30_30.mtx", 6},
+                                          {"lap2D_5pt_n100.mtx", 9},
+                                          {"nos7.mtx", 13},
+                                          {"pyamg_airfoil.mtx", 6},
+                                          {"pyamg_bar.mtx", 40},
+                                          {"pyamg_knot.mtx", 7},
+                                          {"pyamg_local_disc_galerkin_diffusion.mtx", 65},
+                                          {"pyamg_unit_cube.mtx", 3}};
+  for (const Row& row : catalogue()) {
+    if (row.at("spd_hpd") != "yes" || row.at("field") == "complex") continue;
+    SCOPED_TRACE(row.at("file"));
+    const Matrix a = reference::read_matrix_market(path_of(row));
+    // PyAMG's own x has a true residual of 2.6e-8 on nos7, where rounding sets the limit.
+    const Report report = System<double>(a, Vector(a.rows, 1))
+                              .solve({.precond = Precond::amg,
+                                      .rtol = row.at("file") == "nos7.mtx" ? 2.6e-8 : 1e-8,
+                                      .precond_options = {.coarsest_rows = 50}});
+    EXPECT_TRUE(report.converged()) << report;
+    EXPECT_LE(report.iterations, 2 * theirs.at(row.at("file")));
+  }
+}
+
+TEST_F(RealFiles, MultigridReportsTrulyOnAnyRealMatrix) {
+  const std::set<std::string> elliptic{"add32.mtx", "jpwh_991.mtx", "pyamg_recirc_flow.mtx",
+                                       "sherman1.mtx"};
+  for (const Row& row : catalogue()) {
+    if (row.at("rows") != row.at("cols") || row.at("field") == "complex") continue;
+    SCOPED_TRACE(row.at("file"));
+    expect_true_report<double>(
+        reference::read_matrix_market(path_of(row)),
+        {.precond = Precond::amg, .maxiter = 200, .precond_options = {.coarsest_rows = 50}},
+        elliptic.contains(row.at("file")));
+  }
+}
+
+TEST_F(RealFiles, ABarsCoordinatesCutTheIterations) {
+  const System<double> system(reference::read_matrix_market(path_of({{"file", "pyamg_bar.mtx"}})));
+  const auto nodes = io::mmread_array<double>(path_of({{"file", "aux/pyamg_bar_coords.mtx"}}));
+  const Report report =
+      system.solve({.precond = Precond::amg,
+                    .precond_options = {.block_size = 3, .coarsest_rows = 50},
+                    .near_null_space = linalg::rigid_body_modes(nodes(slice(200)))});
+  EXPECT_TRUE(report.converged()) << report;
+  EXPECT_LE(report.iterations, 25);
 }
 
 TEST_F(RealFiles, EveryMethodReportsTruly) {
@@ -207,20 +237,6 @@ TEST_F(RealFiles, RectangularSystemsGetTheirLeastResidual) {
                                           reference::multiply(adjoint, to_reference(system.b))),
                 1e-6);
     }
-  }
-}
-
-TEST_F(RealFiles, ValidFormsLoad) {
-  for (const fs::path& path : forms("valid")) {
-    EXPECT_EQ(to_reference(io::mmread_array<Complex>(path)),
-              reference::to_dense(reference::read_matrix_market(path)))
-        << path;
-  }
-}
-
-TEST_F(RealFiles, InvalidFormsAreRefused) {
-  for (const fs::path& path : forms("invalid")) {
-    EXPECT_ERROR(io::FormatError, ", line ", io::mmread<Complex>(path)) << path;
   }
 }
 

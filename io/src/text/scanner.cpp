@@ -1,4 +1,4 @@
-#include "matrix_market/scanner.hpp"
+#include "text/scanner.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <cusk/io/error.hpp>
+#include "files/messages.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -23,8 +23,19 @@ std::string_view take_until(std::string_view& text, const Stop& stop) {
   return head;
 }
 
+// Two of memchr's searches are faster than one loop. Their window keeps a file with no line feeds
+// from being searched again for each line.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view window = text.substr(0, 128);
+  const std::size_t feed = window.find('\n');
+  if (feed == std::string_view::npos) return take_until(text, is_line_end);
+  const std::string_view line = window.substr(0, std::min(feed, window.substr(0, feed).find('\r')));
+  text.remove_prefix(line.size());
+  return line;
+}
+
 void skip_blanks(std::string_view& text) {
-  take_until(text, [](char c) { return !is_blank(c); });
+  while (!text.empty() && is_blank(text[0])) text.remove_prefix(1);
 }
 
 template <class Number>
@@ -35,28 +46,45 @@ std::errc parse_all(std::string_view text, Number& number) {
   return end == last ? error : std::errc::invalid_argument;
 }
 
-}  // namespace
-
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
-  std::string shown;
-  for (const char c : text.substr(0, longest)) {
-    shown += c >= ' ' && c <= '~' ? std::string(1, c)
-                                  : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-  }
-  return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+std::string with_plain_exponent(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace_if(
+      plain, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  return plain;
 }
 
-Scanner::Scanner(const std::filesystem::path& path)
-    : name_(path.string()), file_(path), rest_(file_.bytes()) {
+}  // namespace
+
+LineError::LineError(std::string_view file, std::int64_t at, std::string_view what_is_wrong)
+    : FormatError(
+          fmt::format("{}, line {}: {}", file, std::max<std::int64_t>(at, 1), what_is_wrong)),
+      line(at),
+      problem(what_is_wrong) {}
+
+bool is_number(std::string_view text) {
+  double value = 0;
+  return parse_all(with_plain_exponent(text), value) != std::errc::invalid_argument;
+}
+
+Scanner::Scanner(TextFile& file) : name_(file.name()), file_(&file) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  next_block();
   if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
+}
+
+bool Scanner::next_block() {
+  if (file_ == nullptr || !file_->claim(block_)) return false;
+  file_->load(block_);
+  rest_ = block_.text;
+  return true;
 }
 
 bool Scanner::next_line() {
   line_ = {};
-  while (line_.empty() && !rest_.empty()) {
-    line_ = take_until(rest_, is_line_end);
+  while (line_.empty() && (!rest_.empty() || next_block())) {
+    line_start_ = rest_.data();
+    line_ = take_line(rest_);
+    is_terminated_ = !rest_.empty();
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
     ++line_number_;
     skip_blanks(line_);
@@ -73,15 +101,30 @@ bool Scanner::next_data_line() {
 
 std::string_view Scanner::word(std::string_view what) {
   if (line_.empty()) {
-    fail(fmt::format("{} is missing{}", what, rest_.empty() ? "; the file may be truncated" : ""));
+    fail(fmt::format("{} is missing{}", what, is_terminated_ ? "" : "; the file may be truncated"));
   }
   const std::string_view text = take_until(line_, is_blank);
   skip_blanks(line_);
   return text;
 }
 
+// Inlined, from_chars knows that its base is ten.
+template <class Number>
+[[gnu::flatten]] bool Scanner::take_plain(Number& number) {
+  const char* last = line_.data() + line_.size();
+  const auto [end, error] = std::from_chars(line_.data(), last, number);
+  if (error != std::errc() || (end != last && !is_blank(*end))) return false;
+  line_.remove_prefix(end - line_.data());
+  skip_blanks(line_);
+  return true;
+}
+
 std::int64_t Scanner::integer(std::string_view what) {
-  const std::string_view text = word(what);
+  std::int64_t value = 0;
+  return take_plain(value) ? value : parse_integer(word(what), what);
+}
+
+std::int64_t Scanner::parse_integer(std::string_view text, std::string_view what) const {
   std::int64_t value = 0;
   if (parse_all(text, value) == std::errc()) return value;
   // Tables saved from a floating-point array write 3 as 3.000e+00.
@@ -95,7 +138,8 @@ std::int64_t Scanner::integer(std::string_view what) {
 
 template <class R>
 R Scanner::real(std::string_view what) {
-  return parse_real<R>(word(what), what);
+  R value = 0;
+  return take_plain(value) ? value : parse_real<R>(word(what), what);
 }
 
 template <class R>
@@ -103,9 +147,7 @@ R Scanner::parse_real(std::string_view text, std::string_view what) const {
   R value = 0;
   if (parse_all(text, value) == std::errc()) return value;
 
-  std::string plain(text);
-  std::replace_if(
-      plain.begin(), plain.end(), [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  const std::string plain = with_plain_exponent(text);
   const std::errc error = parse_all(plain, value);
   if (error == std::errc()) return value;
   if (error == std::errc::invalid_argument) {
@@ -123,16 +165,13 @@ R Scanner::parse_real(std::string_view text, std::string_view what) const {
 
 template float Scanner::real(std::string_view);
 template double Scanner::real(std::string_view);
+template float Scanner::parse_real(std::string_view, std::string_view) const;
+template double Scanner::parse_real(std::string_view, std::string_view) const;
 
 void Scanner::end_line(std::string_view what) {
   if (!line_.empty() && !line_.starts_with('%')) {
     fail(fmt::format("{} follows {}, where the line should end", excerpt(line_), what));
   }
-}
-
-void Scanner::fail_at(std::int64_t line, std::string_view problem) const {
-  throw io::FormatError(
-      fmt::format("{}, line {}: {}", name_, std::max<std::int64_t>(line, 1), problem));
 }
 
 }  // namespace cusk::detail

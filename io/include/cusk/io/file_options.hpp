@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include <cusk/core/device.hpp>
+#include <cusk/core/slice.hpp>
+
+namespace cusk::io {
+
+enum class Mode {
+  read,
+  write,   ///< A new file, which takes the place of any old one at close().
+  append,  ///< Changes a file in place, and creates it if it is missing.
+};
+
+/// How a new dataset is stored.
+struct WriteOptions {
+  /// By default none, or about 1 MiB each where a filter or appending needs them.
+  std::optional<Shape> chunks = std::nullopt;
+
+  int gzip = 0;             ///< From 1, the fastest, to 9. 0 does not compress.
+  bool shuffle = false;     ///< Groups the elements' bytes by significance, which helps gzip.
+  bool appendable = false;  ///< Lets append() and resize() change the first axis.
+};
+
+struct BlockOptions {
+  std::size_t max_bytes = std::size_t{256} << 20;
+  Device device = Device::current();
+};
+
+/// Part of a dataset, by NumPy's rules for integers, `slice` and `ellipsis`: `{3, slice(0, 8, 2)}`.
+class Selection {
+ public:
+  /// Everything.
+  Selection() = default;
+
+  template <detail::IsSubscript... Subscripts>
+  Selection(Subscripts... subscripts) : subscripts_{detail::to_subscript(subscripts)...} {}
+
+  /// One slice for each of the first axes.
+  Selection(const std::vector<Slice>& slices) : subscripts_(slices.begin(), slices.end()) {}
+
+  // For cusk's own modules.
+  const std::vector<detail::Subscript>& untyped() const { return subscripts_; }
+
+ private:
+  std::vector<detail::Subscript> subscripts_;
+};
+
+}  // namespace cusk::io

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace cusk::detail {
+
+/// An open file that somebody else closes. Several threads may use it at once.
+struct Descriptor {
+  int number = -1;
+  std::string name;  ///< As the user knows the file.
+
+  std::int64_t size() const;
+
+  /// Throws FormatError if the file ends too soon.
+  void read_at(std::int64_t offset, void* bytes, std::int64_t count) const;
+  void write_at(std::int64_t offset, const void* bytes, std::int64_t count) const;
+  void set_size(std::int64_t bytes) const;
+  void sync() const;
+
+  /// Throws FileError with errno's cause, unless a call that writes has succeeded.
+  void check_write(bool succeeded) const;
+};
+
+/// A regular file, open for reading.
+class InputFile : public Descriptor {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+  ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  /// Up to `count` bytes; fewer at the end of the file.
+  std::string peek(std::int64_t offset, std::int64_t count) const;
+};
+
+}  // namespace cusk::detail

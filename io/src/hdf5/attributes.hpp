@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <cusk/core/detail/untyped_array.hpp>
+
+#include "hdf5/library.hpp"
+
+namespace cusk::detail::hdf5 {
+
+/// The attributes of an open object. A missing one throws NotFoundError, and one of another kind
+/// FormatError.
+class Attributes {
+ public:
+  Attributes(hid_t object, std::string subject) : object_(object), subject_(std::move(subject)) {}
+
+  bool has(const std::string& name) const;
+  std::vector<std::string> names() const;
+
+  /// Whether it exists, and may have a place of its own in the file.
+  bool is_large(const std::string& name) const;
+
+  /// One-dimensional, on the CPU.
+  UntypedArray numbers(const std::string& name, DType dtype) const;
+  std::vector<std::string> strings(const std::string& name) const;
+
+  // For conventions: empty, or zero, if there is no such attribute.
+  std::string word(const std::string& name) const;
+  std::int64_t integer(const std::string& name) const;
+
+  /// `numbers` is contiguous and on the CPU.
+  void set(const std::string& name, const UntypedArray& numbers) const;
+  void set(const std::string& name, const std::vector<std::string>& texts, bool is_scalar) const;
+
+  /// What an error calls an attribute.
+  std::string subject(const std::string& name) const;
+
+ private:
+  Id open(const std::string& name) const;
+  void store(const std::string& name, hid_t type, const Shape& shape, const void* values) const;
+
+  hid_t object_;
+  std::string subject_;
+};
+
+/// The strings of an attribute or a dataset, which `read(type in memory, buffer)` fetches.
+std::vector<std::string> read_strings(hid_t type, hid_t space, const Check& check,
+                                      const std::function<herr_t(hid_t, void*)>& read);
+
+}  // namespace cusk::detail::hdf5

@@ -1,0 +1,292 @@
+#include "hdf5/container.hpp"
+
+#include <cerrno>
+#include <vector>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cusk/io/error.hpp>
+
+#include "files/messages.hpp"
+#include "formats/source.hpp"
+#include "hdf5/driver.hpp"
+#include "hdf5/filters.hpp"
+
+namespace cusk::detail::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+using io::Mode;
+using std::int64_t;
+
+constexpr int64_t metadata_margin = int64_t{256} << 10;
+
+Id access_properties(Mode mode) {
+  Id access(H5Pcreate(H5P_FILE_ACCESS));
+  // Both drivers have a descriptor, at which cusk's threads read and write.
+  H5Pset_fapl_sec2(access);
+  if (mode != Mode::write) H5Pset_driver(access, journaling_driver(), nullptr);
+  if (mode == Mode::read) return access;
+  // The format of 1.8 allows large attributes, and unlike later ones opens after a kill.
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
+  // The library must keep no data back: it would be stale, or fail when nobody can be told.
+  H5Pset_sieve_buf_size(access, 0);
+  H5Pset_cache(access, 0, 1, 0, 1);
+  if (mode == Mode::write) return access;
+  // Metadata then reaches the disk only in a flush, so in between the file stays as it was.
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  H5Pget_mdc_config(access, &cache);
+  cache.evictions_enabled = false;
+  cache.incr_mode = H5C_incr__off;
+  cache.flash_incr_mode = H5C_flash_incr__off;
+  cache.decr_mode = H5C_decr__off;
+  H5Pset_mdc_config(access, &cache);
+  return access;
+}
+
+void require_signature(const fs::path& path) {
+  const InputFile file(path);
+  if (H5Fis_hdf5(path.c_str()) > 0) return;
+  const std::string start = file.peek(0, 16);
+  const std::string cause =
+      start.empty()                   ? "it is empty"
+      : start.starts_with("MATLAB 7") ? "it is truncated"
+      : start.starts_with("MATLAB")   ? "it is in an older format of MATLAB; save it with -v7.3"
+      : start.starts_with("CDF")      ? "it is classic netCDF; convert it with nccopy -k nc4"
+                                      : "it starts with " + excerpt(start);
+  throw io::FormatError(fmt::format("{} is not an HDF5 file: {}", path.string(), cause));
+}
+
+}  // namespace
+
+Id link_properties() {
+  Id properties(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(properties, 1);
+  H5Pset_char_encoding(properties, H5T_CSET_UTF8);
+  return properties;
+}
+
+int descriptor_of(hid_t object, const Check& check) {
+  const Id file = check.own(H5Iget_file_id(object));
+  void* handle = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &handle));
+  return *static_cast<int*>(handle);
+}
+
+Container::Container(const fs::path& path, Mode mode)
+    : mode_(mode), descriptor_{-1, path.string()} {
+  std::error_code unknown;
+  if (mode == Mode::append && !fs::exists(path, unknown)) Container(path, Mode::write).commit();
+  const Lock lock;
+  register_lzf();
+  if (mode == Mode::write) {
+    create(path);
+  } else {
+    open_existing(path);
+  }
+  descriptor_.number = descriptor_of(file_, reading(""));
+  // A child process would otherwise hold the file's lock for as long as it lives.
+  fcntl(descriptor_.number, F_SETFD, FD_CLOEXEC);
+  // This cuts off what a killed writer has left past the end.
+  if (mode == Mode::append) write_index(file_);
+}
+
+void Container::create(const fs::path& path) {
+  output_.emplace(path);
+  // A trial, since the library empties the file and writes its start at once.
+  const std::string start(4096, '\0');
+  output_->write_at(0, start.data(), std::ssize(start));
+  file_ = writing("").own(H5Fcreate(output_->temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
+                                    access_properties(mode_)));
+}
+
+void Container::open_existing(const fs::path& path) {
+  require_signature(path);
+  const bool writes = mode_ == Mode::append;
+  file_ = Check{descriptor_.name, writes}.own(
+      H5Fopen(path.c_str(), writes ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access_properties(mode_)));
+  if (!writes) return;
+  hbool_t persists = false;
+  H5Pget_file_space_strategy(Id(H5Fget_create_plist(file_)), nullptr, &persists, nullptr);
+  // The library brings that list up to date only as it closes, so after a kill it would hand out
+  // space that is in use.
+  if (persists) {
+    throw io::FileError(fmt::format(
+        "cannot write {}: it keeps a list of its free space (fs_persist), which is not safe "
+        "against a kill; copy it with h5repack -P 0",
+        descriptor_.name));
+  }
+}
+
+Container::~Container() { discard(); }
+
+void Container::discard() noexcept {
+  try {
+    if (mode_ != Mode::read && file_ >= 0) close();
+  } catch (const std::exception&) {
+    // Only a commit can report it.
+  }
+  output_.reset();
+}
+
+Check Container::reading(std::string_view name) const {
+  return {subject_of(descriptor_.name, name)};
+}
+
+Check Container::writing(std::string_view name) const {
+  return {subject_of(descriptor_.name, name), true};
+}
+
+std::string Container::existing_prefix(const std::string& name) const {
+  const Lock lock;
+  std::string found;
+  while (found.size() < name.size()) {
+    std::string longer = name.substr(0, name.find('/', found.size() + 1));
+    if (H5Lexists(file_, longer.c_str(), H5P_DEFAULT) <= 0) break;
+    found = std::move(longer);
+  }
+  return found;
+}
+
+bool Container::contains(const std::string& name) const { return existing_prefix(name) == name; }
+
+Id Container::open(const std::string& name) const {
+  const Lock lock;
+  const std::string found = existing_prefix(name);
+  const Check check = reading(found);
+  const Id access(H5Pcreate(H5P_LINK_ACCESS));
+  H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY);
+  const std::string path = "/" + found;
+  H5L_info_t link{};
+  const bool is_link = !found.empty() && H5Lget_info(file_, path.c_str(), &link, access) >= 0 &&
+                       link.type != H5L_TYPE_HARD;
+  if (is_link && H5Oexists_by_name(file_, path.c_str(), access) <= 0) {
+    throw io::NotFoundError(fmt::format(
+        "{} is a link to something that is missing or cannot be opened", check.subject));
+  }
+  Id object = check.own(H5Oopen(file_, path.c_str(), access));
+  if (found == name) return object;
+  std::vector<std::string> present;
+  const auto collect = [](hid_t, const char* child, const H5L_info_t*, void* names) -> herr_t {
+    static_cast<std::vector<std::string>*>(names)->emplace_back(child);
+    return 0;
+  };
+  if (H5Iget_type(object) == H5I_GROUP) {
+    check(H5Literate(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &present));
+  }
+  throw_not_found(check.subject, name.substr(found.empty() ? 0 : found.size() + 1), present);
+}
+
+void Container::require_room_for(const std::string& name, bool is_new) const {
+  const Lock lock;
+  const std::string found = existing_prefix(name);
+  const auto refuse = [&](const std::string& cause) {
+    throw ValueError(fmt::format("cannot write {}: {}", writing(name).subject, cause));
+  };
+  if (name.empty()) refuse("the name is empty");
+  if (found == name && is_new) refuse("the name is taken; remove() it first, or use write_part()");
+  if (found == name) return;
+  const Id parent = open(found);
+  if (H5Iget_type(parent) != H5I_GROUP) refuse(quote(found) + " is not a group");
+  require_own(parent, name);
+}
+
+void Container::require_own(hid_t object, const std::string& name) const {
+  const Lock lock;
+  if (descriptor_of(object, reading(name)) == descriptor_.number) return;
+  throw ValueError(
+      fmt::format("cannot write {}: a link leads into another file", writing(name).subject));
+}
+
+Id Container::create_group(const std::string& name) {
+  const Lock lock;
+  require_room_for(name);
+  reserve();
+  return writing(name).own(
+      H5Gcreate2(file_, name.c_str(), link_properties(), H5P_DEFAULT, H5P_DEFAULT));
+}
+
+void Container::unlink(const std::string& name) {
+  const Lock lock;
+  writing(name)(H5Ldelete(file_, name.c_str(), H5P_DEFAULT));
+}
+
+void Container::reserve(int64_t bytes) {
+  hsize_t used = 0;
+  {
+    const Lock lock;
+    writing("")(H5Fget_filesize(file_, &used));
+  }
+  const auto start = static_cast<int64_t>(used);
+  if (bytes <= reserved_end_ - start - metadata_margin) return;
+  const int64_t length = std::min(bytes, INT64_MAX / 2) + 2 * metadata_margin;
+  int status = 0;
+  do {
+    status = fallocate(descriptor_.number, 0, start, length);
+  } while (status != 0 && errno == EINTR);
+  descriptor_.check_write(status == 0 || errno == EOPNOTSUPP);
+  const Lock lock;
+  // A gap at the end keeps space that is freed below it, and that the file on the disk still
+  // refers to, from being handed to new data.
+  if (mode_ == Mode::append && reserved_end_ == 0) writing("")(H5Fincrement_filesize(file_, 8));
+  reserved_end_ = start + length;
+}
+
+void Container::write_index(hid_t file) {
+  const Transaction transaction(descriptor_);
+  reserved_end_ = 0;
+  writing("")(H5Fflush(file, H5F_SCOPE_LOCAL));
+  transaction.commit();
+}
+
+void Container::flush() {
+  // The long wait for the data comes first, while other threads can still have the lock.
+  descriptor_.sync();
+  write_index(file_);
+  descriptor_.sync();
+  struct stat status {};
+  if (fstat(descriptor_.number, &status) == 0 && status.st_nlink == 0) {
+    throw io::FileError(fmt::format(
+        "cannot write {}: it has been removed or replaced since it was opened", descriptor_.name));
+  }
+}
+
+void Container::close() {
+  // The library writes some more as it closes.
+  const Transaction transaction(descriptor_);
+  const Id closing = std::move(file_);
+  try {
+    hsize_t used = 0;
+    write_index(closing);
+    writing("")(H5Fget_filesize(closing, &used));
+    descriptor_.set_size(static_cast<int64_t>(used));
+  } catch (const Error&) {
+    // A file that fails to close makes the library crash at exit, so it closes into memory.
+    const int sink = memfd_create("cusk", MFD_CLOEXEC);
+    dup3(sink, descriptor_.number, O_CLOEXEC);
+    ::close(sink);
+    throw;
+  }
+}
+
+void Container::commit() {
+  if (mode_ == Mode::read) file_ = Id();
+  if (file_ < 0) return;
+  if (mode_ == Mode::append) flush();
+  close();
+  if (output_) output_->commit();
+}
+
+fs::path Container::keep_uncommitted() {
+  close();
+  fs::path kept = output_->temporary();
+  output_->keep();
+  return kept;
+}
+
+}  // namespace cusk::detail::hdf5

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <cusk/io/file_options.hpp>
+
+#include "files/output_file.hpp"
+#include "hdf5/library.hpp"
+
+namespace cusk::detail::hdf5 {
+
+/// An open HDF5 file: its names, its room on the disk, and how it becomes durable. Names are
+/// normal.
+class Container {
+ public:
+  Container(const std::filesystem::path& path, io::Mode mode);
+
+  /// Commits nothing.
+  ~Container();
+  Container(const Container&) = delete;
+  Container& operator=(const Container&) = delete;
+
+  hid_t id() const { return file_; }
+  io::Mode mode() const { return mode_; }
+  const Descriptor& descriptor() const { return descriptor_; }
+  Check reading(std::string_view name) const;
+  Check writing(std::string_view name) const;
+
+  bool contains(const std::string& name) const;
+
+  /// Throws NotFoundError, listing the group that lacks it.
+  Id open(const std::string& name) const;
+
+  /// Throws ValueError if a part of the path is not a group, or with `is_new` if the name is taken.
+  void require_room_for(const std::string& name, bool is_new = true) const;
+
+  /// Throws ValueError if the object is in another file, behind a link.
+  void require_own(hid_t object, const std::string& name) const;
+
+  Id create_group(const std::string& name);
+  void unlink(const std::string& name);
+
+  /// Takes disk space for that much data and some metadata, or throws FileError. The library cannot
+  /// recover from a write of its own that fails, so this comes before every change.
+  void reserve(std::int64_t bytes = 0);
+
+  void flush();
+
+  /// Syncs, and in Mode::write puts the file in place.
+  void commit();
+
+  /// Closes a file that is written, and removes a temporary one.
+  void discard() noexcept;
+
+  /// For Mode::write: completes the temporary file, leaves it there, and returns its name.
+  std::filesystem::path keep_uncommitted();
+
+ private:
+  void create(const std::filesystem::path& path);
+  void open_existing(const std::filesystem::path& path);
+  void write_index(hid_t file);
+  void close();
+  std::string existing_prefix(const std::string& name) const;
+
+  io::Mode mode_;
+  std::optional<OutputFile> output_;
+  Id file_;
+  Descriptor descriptor_;  // The library's own.
+  std::atomic<std::int64_t> reserved_end_ = 0;
+};
+
+/// UTF-8 names, with missing groups created.
+Id link_properties();
+
+/// Of the file that holds an object. The caller holds the lock.
+int descriptor_of(hid_t object, const Check& check);
+
+}  // namespace cusk::detail::hdf5

@@ -1,0 +1,118 @@
+#include "hdf5/hdf5_source.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <cusk/io/error.hpp>
+
+#include "formats/formats.hpp"
+#include "hdf5/sparse_group.hpp"
+
+namespace cusk::detail {
+namespace hdf5 {
+namespace {
+
+using io::Entry;
+using io::EntryKind;
+
+struct Link {
+  std::string path;
+  H5L_type_t type;
+};
+
+// The library visits each group once, so a cycle of links does no harm.
+std::vector<Link> links_below(hid_t group, const Check& check) {
+  std::vector<Link> links;
+  const auto collect = [](hid_t, const char* path, const H5L_info_t* info, void* all) -> herr_t {
+    static_cast<std::vector<Link>*>(all)->push_back({path, info->type});
+    return std::ranges::count(std::string_view(path), '/') >= deepest_nesting ? 1 : 0;
+  };
+  if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &links)) > 0) {
+    throw io::FormatError(fmt::format("{} has groups nested deeper than the limit of {} levels",
+                                      check.subject, deepest_nesting));
+  }
+  return links;
+}
+
+// MATLAB keeps the contents of cells and objects there.
+bool is_hidden(const std::string& name) {
+  return name.starts_with("#refs#") || name.starts_with("#subsystem#");
+}
+
+}  // namespace
+
+Entry Hdf5Source::find(const std::string& name) const {
+  const Lock lock;
+  Id object = container_.open(name);
+  const H5I_type_t type = H5Iget_type(object);
+  if (type == H5I_DATASET) return Dataset(container_, name, std::move(object)).entry();
+  if (type != H5I_GROUP) return {.name = name, .dtype = "a named type"};
+  if (const auto matrix = SparseGroup::recognize(container_, name, object)) return matrix->entry();
+  return {.name = name, .kind = EntryKind::group};
+}
+
+Entry Hdf5Source::listed(const std::string& name, bool has_listed_members) const {
+  try {
+    Entry entry = find(name);
+    H5G_info_t group{};
+    if (entry.kind == EntryKind::group && !has_listed_members &&
+        H5Gget_info(container_.open(name), &group) >= 0 && group.nlinks > 0) {
+      return {.name = name, .dtype = "a link"};
+    }
+    return entry;
+  } catch (const io::FormatError& error) {
+    return {.name = name, .dtype = std::string(unreadable), .storage = error.what()};
+  }
+}
+
+std::vector<Entry> Hdf5Source::list(const std::string& group) const {
+  const Lock lock;
+  const Entry top = find(group);
+  if (top.kind != EntryKind::group) return {top};
+  std::vector<Entry> entries;
+  std::set<std::string> matrices;
+  const std::vector<Link> links = links_below(container_.open(group), container_.reading(group));
+  std::set<std::string> parents;
+  for (const Link& link : links) parents.insert(parent_of(link.path));
+  for (const auto& [path, type] : links) {
+    const std::string name = joined(group, path);
+    const bool is_in_matrix = matrices.contains(parent_of(name)) &&
+                              SparseGroup::is_part(name.substr(name.rfind('/') + 1));
+    if (is_hidden(path) || is_in_matrix) continue;
+    if (type == H5L_TYPE_HARD) {
+      entries.push_back(listed(name, parents.contains(path)));
+    } else {
+      entries.push_back(
+          {.name = name, .dtype = type == H5L_TYPE_SOFT ? "a link" : "a link to another file"});
+    }
+    if (entries.back().kind == EntryKind::sparse) matrices.insert(name);
+  }
+  return entries;
+}
+
+Dataset Hdf5Source::dataset(const std::string& name) const {
+  Dataset found(container_, name, container_.open(name));
+  found.require_readable();
+  return found;
+}
+
+UntypedArray Hdf5Source::read_dense(const Entry& entry, DType dtype, Device device) const {
+  return dataset(entry.name).read({}, dtype, device);
+}
+
+csr::Matrix Hdf5Source::read_sparse(const Entry& entry, DType dtype, DType index_type,
+                                    Device device) const {
+  return SparseGroup::recognize(container_, entry.name, container_.open(entry.name))
+      .value()
+      .read(dtype, index_type, device);
+}
+
+}  // namespace hdf5
+
+std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path) {
+  return std::make_unique<hdf5::Hdf5Source>(path, io::Mode::read);
+}
+
+}  // namespace cusk::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+// Datasets whose elements lie elsewhere: virtual ones, and those in raw external files.
+
+#include "hdf5/container.hpp"
+
+namespace cusk::detail::hdf5 {
+
+/// `properties` are those of a dataset's creation. The caller holds the lock.
+bool is_stored_outside(hid_t properties);
+
+/// Throws if some of a dataset's elements cannot be reached, where the library would read zeros.
+void require_outside_storage(hid_t dataset, io::Mode mode, const Check& check);
+
+}  // namespace cusk::detail::hdf5

@@ -1,0 +1,253 @@
+// load() and save(), and the formats that only they reach.
+
+#include <array>
+#include <locale>
+
+#include "io/samples.hpp"
+
+namespace {
+
+using namespace cusk;
+using namespace support;
+using namespace std::string_literals;
+using io::FormatError;
+using Names = std::vector<std::string>;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+class Formats : public testing::Test {
+ protected:
+  std::filesystem::path npy(const std::string& header, const std::string& payload = "") const {
+    return folder.write(
+        "a.npy", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + payload);
+  }
+
+  ScratchFolder folder;
+};
+
+constexpr std::array every_kind{"a.h5",      "a.npy",    "A.NPZ", "a.mtx", "a.mtx.gz",
+                                "a.MTX.BZ2", "a.txt.gz", "a.csv", "a.tsv"};
+
+TEST_F(Formats, ArraysAndMatricesComeBackFromEach) {
+  const auto array = asarray({{0.1, 1e-300, 3.}, {-infinity, 0., 1 / 3.}}).transpose();
+  const Matrix matrix = tridiagonal(4, 0.1, 2, -3);
+  for (const char* name : every_kind) {
+    SCOPED_TRACE(name);
+    io::save(folder / name, array);
+    EXPECT_TRUE(same_array(io::load(folder / name), array));
+    EXPECT_EQ(io::info(folder / name).shape, Shape(3, 2));
+    io::save(folder / name, to_device<double>(matrix));
+    // The first bytes say what a file is.
+    const auto renamed = folder.write("unnamed", contents_of(folder / name));
+    EXPECT_EQ(io::format_of(renamed), io::format_for(name));
+    EXPECT_TRUE(same_matrix(to_reference(io::load_csr(renamed)), matrix));
+  }
+}
+
+TEST_F(Formats, AFullDiskLeavesEachOldFile) {
+  const auto noise = to_device<double>(Random().vector(100'000));
+  for (const char* name : every_kind) {
+    SCOPED_TRACE(name);
+    io::save(folder / name, ones<double>(1));
+    const FullDisk disk(200'000);
+    EXPECT_THROW(io::save(folder / name, noise), io::FileError);
+    EXPECT_EQ(io::load(folder / name).item(), 1);
+  }
+  EXPECT_EQ(files_in(folder), every_kind.size());
+}
+
+TEST_F(Formats, EachIsRefusedWhenCutShort) {
+  const auto noise = to_device<double>(Random().vector(3000));
+  for (const std::string name : every_kind) {
+    if (name.ends_with("sv")) continue;
+    io::save(folder / name, noise);
+    const std::string whole = contents_of(folder / name);
+    for (const std::size_t length :
+         {std::size_t{0}, std::size_t{9}, whole.size() / 2, whole.size() - 30}) {
+      EXPECT_THROW(io::load(folder.write(name, whole.substr(0, length))), FormatError)
+          << name << length;
+    }
+  }
+}
+
+TEST_F(Formats, ANameKeepsTheOtherContents) {
+  for (const auto& path : {folder / "a.h5", folder / "a.npz"}) {
+    SCOPED_TRACE(path);
+    io::save_all(path, {{"u", counting(3)}, {"g/A", to_device<double>(tridiagonal(3))}, {"n", 4}});
+    io::save(path, 2.5, {.name = "u"});
+    io::save(path, counting(2), {.name = "g/v", .compressed = true});
+    EXPECT_ERROR(ValueError, "it is a group", io::save(path, 1, {.name = "g"}));
+    const io::Bundle all = io::load_all(path);
+    EXPECT_EQ(all.names(), (Names{"g/A", "g/v", "n", "u"}));
+    EXPECT_EQ(all.array("u").item(), 2.5);
+    EXPECT_EQ(all.array<int>("n").item(), 4);
+    EXPECT_TRUE(same_matrix(to_reference(all.csr("g/A")), tridiagonal(3)));
+    EXPECT_ERROR(io::NotFoundError, "one must be named: 'g/A', 'g/v'", io::load(path));
+    EXPECT_ERROR(io::NotFoundError, "has no 'w'; it holds", io::load(path, {.name = "w"}));
+  }
+}
+
+TEST_F(Formats, NoNameGoesIntoAMatrixOfAnNpz) {
+  const auto a = to_device<double>(tridiagonal(3));
+  io::save_npz(folder / "top.npz", a);
+  io::savez(folder / "named.npz", {{"A", a}});
+  EXPECT_ERROR(ValueError, "one sparse matrix", io::save(folder / "top.npz", 1, {.name = "b"}));
+  EXPECT_ERROR(ValueError, "one sparse matrix",
+               io::save(folder / "named.npz", 1, {.name = "A/data"}));
+}
+
+TEST_F(Formats, WhatAFormatCannotHoldIsRefused) {
+  EXPECT_ERROR(ValueError, "must end in .h5", io::save(folder / "a.png", 1));
+  EXPECT_ERROR(ValueError, "have names inside", io::save(folder / "a.npy", 1, {.name = "u"}));
+  EXPECT_ERROR(ValueError, "no complex numbers", io::save(folder / "a.csv", Complex(0, 1)));
+  EXPECT_ERROR(ShapeError, "one or two axes", io::save(folder / "a.txt", counting({1, 1, 1})));
+  EXPECT_ERROR(ValueError, "already holds 'u'", io::Bundle{{"u", 1}, {"u", 2}});
+  EXPECT_EQ(files_in(folder), 0);
+}
+
+TEST_F(Formats, NpyHeadersOfOtherWriters) {
+  EXPECT_TRUE(same_array(
+      io::load(npy(R"({"shape":(2L,2L),"fortran_order":True,"descr":">i2"})", "\0\1\0\2\0\3\1\0"s)),
+      asarray({{1., 3.}, {2., 256.}})));
+  const std::string start = "{'fortran_order': False, 'descr': ";
+  const Cases cases{{"'<f8', 'shape': (99999999999,)}", "needs 799999999992 bytes, and has 0"},
+                    {"'<f8', 'shape': (9999999999, 9999999999)}", "not a valid .npy"},
+                    {"'<f8', 'shape': (-1,)}", "in place of an extent"},
+                    {"'<f8', 'shape': (1,1,1,1,1,1,1,1,1)}", "limit of 8 axes"},
+                    {"'|O', 'shape': ()}", "pickled"},
+                    {"[('a', '<f8')], 'shape': ()}", "records"},
+                    {"'<f8'}", "must have descr, fortran_order and shape"}};
+  for (const auto& bad : cases) {
+    EXPECT_ERROR(FormatError, bad.second, io::load(npy(start + bad.first)));
+  }
+  EXPECT_ERROR(FormatError, "version is 4", io::load(folder.write("a.npy", "\x93NUMPY\4\0"s)));
+  EXPECT_ERROR(FormatError, "limit is 65535",
+               io::load(folder.write("a.npy", "\x93NUMPY\2\0\0\0\0\1"s)));
+}
+
+TEST_F(Formats, ADamagedNpzFailsItsChecksum) {
+  io::savez(folder / "a.npz", {{"u", counting(1000)}});
+  std::string bytes = contents_of(folder / "a.npz");
+  bytes[4000] ^= 1;
+  EXPECT_ERROR(FormatError, "CRC", io::load(folder.write("a.npz", bytes)));
+}
+
+TEST_F(Formats, ColumnsAsPeopleSaveThem) {
+  for (const char* text :
+       {"1.5\n-20\n", "\uFEFFb\r\n+1.5\r\n\r\n-2.0D+01", "# from a run\n\t1.5 \r-2E1\r",
+        "right-hand side, in \xB5m\n1.5\n-20\n", ",b\n0,1.5\n1,-20\n", "\"b\"\n\"1.5\"\n\"-20\"\n",
+        "\"\",\"x\"\n\"1\",1.5\n\"2\",-20\n", "b,\n1.5,\n-20,\n,\n",
+        "\tb\nrow 0\t1.5\nrow 1\t-20\n", "\"x\"\n\"1\" 1.5\n\"2\" -20\n", ",0\n#0,1.5\n#1,-20\n",
+        "\tb\n\t1.5\n\t-20\n#end", "σ1\n1.5 # first\n-20", "b,,\n1.5,,\n-20,,",
+        ",b\n% a,1.5\n# b,-20"}) {
+    EXPECT_TRUE(same_array(io::load(folder.write("B.CSV", text)), asarray({1.5, -20.}))) << text;
+  }
+  for (const char* text : {"x,y\n1,2\n3,4\n", "x;y\n1;2\n3;4\n", "x\ty\n1\t2\n3\t4",
+                           "x, y\n1, 2\n3, 4", "\tx y\n\t1 2\n\t3 4"}) {
+    const auto path = folder.write("b.csv", text);
+    EXPECT_TRUE(same_array(io::load(path), counting({2, 2}, 1))) << text;
+    EXPECT_TRUE(same_array(io::load(path, {.name = "y"}), asarray({2., 4.}))) << text;
+  }
+}
+
+TEST_F(Formats, AmbiguousOrBrokenTablesAreNamed) {
+  const Cases cases{
+      {"1,5\n2,25\n", "decimal comma"},
+      {"1\n2,5\n", "use a decimal point"},
+      {"1,5;2\n", "use a decimal point"},
+      {"\xFF\xFE"
+       "1\0\n\0"s,
+       "UTF-16"},
+      {"1 2\n3\n", "line 2: the line has 1 values, but the first has 2"},
+      {"1\nabc\n", "line 2: the value must be a number, not 'abc'"},
+      {"1.5x\n2\n", "line 1"},
+      {"1.5\t\t3\n4\t5\t\n", "line 2: a cell is empty"},
+      {"a\tb\n1.5\t\n\t2.5\n", "header names 2"},
+      {"\"Load\"\n\"1.5\",\"2.5\"\n", "header names 1"},
+      {"Load, kN\n1,5\n2,5\n", "decimal comma"},
+      {"\"\"\n2\n", "line 1: a cell is empty"},
+      {"1\n#BRAK\n2\n", "line 2"},
+      {"b = 1.5\n2\n", "neither numbers nor a header"},
+      {"x\n1\t1.5\n", "header names 1"},
+      {"a,b\n1.5,\n", "a cell is empty"},
+      {"−1.5\n2\n", "line 1"},
+      {"$1.5\n2\n", "line 1"},
+      {"None\n2\n", "line 1"},
+      {"*****\n2\n", "line 1"},
+      {",2.5\n1.5,3.5\n", "line 1"},
+      {",0\n,2.5\n", "a cell is empty"},
+      {"1\n#N/A\n2\n", "not '#N/A'"},
+      {"#DIV/0!\n2\n", "line 1"},
+      {"a\tb\tc\n1\t\t3\n\t5\t6\n", "2 values, but the header names 3"},
+      {"b\n1,234.5\n", "decimal comma"},
+      {",b\n0,\n", "header names 2"},
+      {"1\t2,5\n", "use a decimal point"},
+      {"% late\n%%MatrixMarket matrix array real general\n1 1\n", "must start with its banner"},
+      {"b\n", "no numbers"},
+      {"", "no numbers"}};
+  for (const auto& bad : cases) {
+    EXPECT_ERROR(FormatError, bad.second, io::load(folder.write("b.txt", bad.first))) << bad.first;
+  }
+}
+
+// Many blocks, so that threads share it.
+std::string long_matrix_market(int entries, int declared) {
+  std::string text = "%%MatrixMarket matrix coordinate real symmetric\r\n" +
+                     std::to_string(entries) + ' ' + std::to_string(entries) + ' ' +
+                     std::to_string(declared) + "\r\n";
+  for (int row = 1; row <= entries; ++row) {
+    text += std::to_string(row) + " 1 " + std::to_string(row) + ".500000000000\r\n";
+  }
+  return text;
+}
+
+TEST_F(Formats, ALongMatrixMarketFileKeepsItsOrderAndItsLineNumbers) {
+  constexpr int n = 400'000;
+  std::string text = long_matrix_market(n, n);
+  std::vector<double> expected{1.5};
+  for (int row = 2; row <= n; ++row) expected.insert(expected.end(), 2, row + 0.5);
+  const auto a = io::mmread(folder.write("a.mtx", text));
+  EXPECT_TRUE(a.data().to_vector() == expected);
+  EXPECT_EQ(a.row()(-2).item(), n - 1);
+  EXPECT_EQ(a.col()(-1).item(), n - 1);
+
+  // The first of two errors is the one to report.
+  for (const char* value : {" 250000.5", " 390000.5"}) text[text.find(value) + 2] = 'x';
+  EXPECT_ERROR(FormatError, "line 250002:", io::mmread(folder.write("a.mtx", text)));
+  EXPECT_ERROR(FormatError,
+               "line 300003: the file has 400000 entries, but its header declares 300000",
+               io::mmread(folder.write("a.mtx", long_matrix_market(n, 300'000))));
+}
+
+TEST_F(Formats, InflationHasALimit) {
+  const std::string comment(20 << 20, 'c');
+  io::mmwrite(folder / "a.mtx.gz", counting(1), {.comment = comment});
+  EXPECT_ERROR(FormatError, "limit of 16 MiB", io::load(folder / "a.mtx.gz"));
+}
+
+TEST_F(Formats, TheVectorObjectKeepsOneAxis) {
+  io::mmwrite(folder / "a.mtx", counting(3), {.as_vector = true});
+  EXPECT_TRUE(contains(contents_of(folder / "a.mtx"), "%%MatrixMarket vector array real general"));
+  EXPECT_TRUE(same_array(io::load(folder / "a.mtx"), counting(3)));
+}
+
+TEST_F(Formats, NoSymmetryIsInferred) {
+  const auto a = asarray({{5., -3.}, {3., 8.}});
+  io::save(folder / "a.mtx", a);
+  EXPECT_EQ(io::mminfo(folder / "a.mtx").symmetry, io::MmSymmetry::general);
+  EXPECT_TRUE(same_array(io::load(folder / "a.mtx"), a));
+}
+
+TEST_F(Formats, TheLocaleHasNoEffect) {
+  struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const auto before = std::locale::global(std::locale(std::locale(), new DecimalComma));
+  io::save(folder / "a.txt", asarray({1234.5}));
+  io::save(folder / "a.mtx", counting(1000, 0.5));
+  EXPECT_TRUE(same_array(io::load(folder / "a.mtx"), counting({1000, 1}, 0.5)));
+  std::locale::global(before);
+  EXPECT_EQ(contents_of(folder / "a.txt"), "1234.5\n");
+}
+
+}  // namespace
