@@ -1,6 +1,47 @@
-cusk_module(linalg
-  DEPENDS dense sparse
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+pkg_check_modules(SUPERLU REQUIRED IMPORTED_TARGET superlu)
+# SuiteSparse has no package files before its version 7.
+find_path(CUSK_SUITESPARSE_HEADERS amd.h PATH_SUFFIXES suitesparse REQUIRED)
+find_library(CUSK_AMD amd REQUIRED)
+find_library(CUSK_COLAMD colamd REQUIRED)
+
+cusk_module(linalg "Solvers, factorizations and eigenvalues"
   SOURCES
+    src/amg/amg.cpp
+    src/amg/cycle.cpp
+    src/amg/hierarchy.cpp
+    src/amg/multigrid.cpp
+    src/amg/source.cpp
+    src/amg/transfer.cpp
+    src/direct/host_lu.cpp
+    src/direct/inverse.cpp
+    src/direct/ordering.cpp
+    src/direct/superlu.cpp
+    src/eigen/blocks.cpp
+    src/eigen/eigs.cpp
+    src/eigen/expm_multiply.cpp
+    src/eigen/krylov_schur.cpp
+    src/eigen/lobpcg.cpp
+    src/eigen/onenormest.cpp
+    src/eigen/pencil.cpp
+    src/eigen/rayleigh_ritz.cpp
+    src/eigen/report.cpp
+    src/eigen/rounding.cpp
+    src/eigen/schur.cpp
+    src/eigen/search.cpp
+    src/eigen/shift.cpp
+    src/eigen/svds.cpp
+    src/eigen/transformation.cpp
+    src/factor/lapack.cpp
+    src/factor/least_squares.cpp
+    src/factor/lu.cpp
+    src/factor/norms.cpp
+    src/factor/powers.cpp
+    src/factor/spectra.cpp
+    src/factor/stack.cpp
+    src/factor/triangular.cpp
+    src/factor/tridiagonal.cpp
     src/krylov/hessenberg.cpp
     src/operator/fast_operator.cpp
     src/operator/linear_operator.cpp
@@ -11,15 +52,40 @@ cusk_module(linalg
     src/solver/condition.cpp
     src/solver/course.cpp
     src/solver/diagnosis.cpp
+    src/solver/dump.cpp
     src/solver/incumbent.cpp
     src/solver/judge.cpp
+    src/solver/ladder.cpp
+    src/solver/named_options.cpp
     src/solver/names.cpp
     src/solver/problems.cpp
     src/solver/refinement.cpp
     src/solver/report.cpp
+    src/solver/scales.cpp
     src/solver/setup.cpp
     src/solver/solver.cpp
+    src/solver/upkeep.cpp
   KERNELS
+    src/amg/aggregation.cpp
+    src/amg/blocks.cpp
+    src/amg/coarse_rows.cpp
+    src/amg/input_scale.cpp
+    src/amg/near_null.cpp
+    src/amg/packed_rows.cpp
+    src/amg/passes.cpp
+    src/amg/prolongator.cpp
+    src/amg/rescaling.cpp
+    src/amg/rigid_body_modes.cpp
+    src/amg/smoother.cpp
+    src/amg/strength.cpp
+    src/amg/survey.cpp
+    src/amg/symmetrizer.cpp
+    src/eigen/gram_schmidt.cpp
+    src/factor/batched.cpp
+    src/factor/parts.cpp
+    src/factor/sweep_inverse.cpp
+    src/factor/tiny_systems.cpp
+    src/factor/tridiagonal_kernel.cpp
     src/krylov/bicgstab.cpp
     src/krylov/cg.cpp
     src/krylov/gmres.cpp
@@ -29,6 +95,7 @@ cusk_module(linalg
     src/krylov/lsqr.cpp
     src/krylov/minres.cpp
     src/krylov/product.cpp
+    src/operator/adjoint.cpp
     src/operator/dense_operator.cpp
     src/operator/projection.cpp
     src/operator/vector_kernels.cpp
@@ -38,4 +105,12 @@ cusk_module(linalg
     src/precond/elimination_order.cpp
     src/precond/fixed_rows.cpp
     src/precond/fsai.cpp
-    src/precond/triangular_factors.cpp)
+    src/precond/triangular_factors.cpp
+  CUDA
+    src/factor/cusolver.cpp)
+target_link_libraries(cusk_linalg PRIVATE PkgConfig::LAPACKE PkgConfig::SUPERLU ${CUSK_AMD}
+                                          ${CUSK_COLAMD})
+target_include_directories(cusk_linalg SYSTEM PRIVATE ${CUSK_SUITESPARSE_HEADERS})
+if(CUSK_WITH_CUDA)
+  target_link_libraries(cusk_linalg PRIVATE CUDA::cusolver CUDA::cublas)
+endif()

@@ -48,6 +48,27 @@ TYPED_TEST(Boundary, PenaltyRowsDoNotSwampTheTolerance) {
   }
 }
 
+TEST(Boundary, PenaltyRowsWrittenIntoADenseMatrixNeedNoUpdate) {
+  for (const Method method : {Method::cg, Method::gmres, Method::lsqr}) {
+    for (const Precond precond : {Precond::none, Precond::jacobi}) {
+      const Array<double> a = to_device<double>(tridiagonal(41)).to_dense();
+      Solver<double> solver(a, {.method = method, .precond = precond, .restart = 41});
+      for (const int fixed : {40, 20}) {
+        const auto b = zeros<double>(41);
+        const auto x = zeros<double>(41);
+        a.assign(to_device<double>(tridiagonal(41)).to_dense());
+        for (const int i : {0, fixed}) {
+          a(i, i).assign(1e30);
+          b(i).assign(3e32);
+        }
+        const Report report = solver.solve(b, x);
+        EXPECT_TRUE(report.converged()) << report;
+        EXPECT_NEAR(x(10).item(), 300, 1e-3) << report;
+      }
+    }
+  }
+}
+
 TEST(Boundary, APenaltySolveThatStopsEarlySaysSo) {
   Matrix a = tridiagonal(41);
   a.data.front() = 1e30;
@@ -63,7 +84,7 @@ TEST(Boundary, APenaltySolveThatStopsEarlySaysSo) {
   system.b(1) = -256;
   system.b(0) = 256e30;
   system.x.assign(1);
-  EXPECT_TRUE(system.solve().converged());
+  EXPECT_TRUE(system.solve({.method = Method::cg}).converged());
   EXPECT_EQ(system.x(20).item(), 0);
 }
 

@@ -126,7 +126,8 @@ TEST(Failure, AnInconsistentSystemEndsBeforeTheLimit) {
   Matrix neumann = tridiagonal(500);
   neumann.data.front() = neumann.data.back() = 1;
   const System<double> system(neumann);
-  expect_failure(system, {}, Status::not_positive_definite, "singular");
+  expect_failure(system, {}, Status::inconsistent, "a part in the null space");
+  expect_failure(system, {.precond = Precond::jacobi}, Status::not_positive_definite, "singular");
   EXPECT_LE(system.true_residual(), 1);
 }
 
@@ -192,13 +193,15 @@ TEST(Failure, BadArgumentsAreTypedErrors) {
 
 TEST(Failure, ACallbackCanCancelOrThrow) {
   const System<double> system(tridiagonal(200));
-  expect_failure(system, {.callback = [](const auto& now) { return now.iterations < 3; }},
-                 Status::cancelled, "cancelled");
+  expect_failure(
+      system,
+      {.method = Method::cg, .callback = [](const auto& now) { return now.iterations < 3; }},
+      Status::cancelled, "cancelled");
 
   bool fail = true;
-  Solver solver(system.a, {.callback = [&](const auto&) {
-                  return fail ? throw std::range_error("mine") : true;
-                }});
+  Solver solver(system.a, {.method = Method::cg, .callback = [&](const auto&) {
+                             return fail ? throw std::range_error("mine") : true;
+                           }});
   EXPECT_ERROR(std::range_error, "mine", solver.solve(system.b, system.x));
   fail = false;
   EXPECT_TRUE(solver.solve(system.b, system.x).converged());
@@ -232,10 +235,11 @@ TEST(Failure, AFunctionThatRebindsItsOutputIsStopped) {
 TEST(Failure, ACallbackMayNotUseItsSolver) {
   const System<double> system(tridiagonal(200));
   std::optional<Solver<double>> solver;
-  solver.emplace(system.a, linalg::SolverOptions{.callback = [&](const auto&) {
-                   solver.value().update(sparse::eye(3));
-                   return true;
-                 }});
+  solver.emplace(system.a,
+                 linalg::SolverOptions{.method = Method::cg, .callback = [&](const auto&) {
+                                         solver.value().update(sparse::eye(3));
+                                         return true;
+                                       }});
   EXPECT_ERROR(ValueError, "its own callbacks", solver->solve(system.b, system.x));
   EXPECT_NO_THROW(solver->update(system.a));
 }

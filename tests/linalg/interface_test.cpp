@@ -7,8 +7,8 @@ using namespace support;
 
 TEST(Interface, StartsFromTheGuess) {
   const System<double> system(reference::gallery("poisson5", 30));
-  const Report from_zero = system.solve({.rtol = 1e-9});
-  const Report further = system.solve({.rtol = 1e-10});
+  const Report from_zero = system.solve({.method = Method::cg, .rtol = 1e-9});
+  const Report further = system.solve({.method = Method::cg, .rtol = 1e-10});
   EXPECT_TRUE(further.converged());
   EXPECT_LT(further.iterations, from_zero.iterations / 3);
   EXPECT_LE(system.true_residual(), 1e-10);
@@ -16,7 +16,7 @@ TEST(Interface, StartsFromTheGuess) {
 
 TEST(Interface, StopsAtAnAbsoluteTolerance) {
   const System<double> system(reference::gallery("poisson5", 10), Vector(100, 1));
-  EXPECT_TRUE(system.solve({.rtol = 0, .atol = 1e-2}).converged());
+  EXPECT_TRUE(system.solve({.method = Method::cg, .rtol = 0, .atol = 1e-2}).converged());
   EXPECT_LE(system.true_residual(), 1e-3);
   EXPECT_GT(system.true_residual(), 1e-6);
 }
@@ -36,10 +36,10 @@ TEST(Interface, TakesViewsAndARightHandSideThatIsX) {
   EXPECT_LE(system.true_residual(), 1e-8);
 }
 
-TEST(Interface, TheDefaultSuitsTheMatrix) {
+TEST(Interface, WithoutFactorsTheDefaultSuitsTheMatrix) {
   const auto check = [](const Matrix& a, Method method, Precond precond) {
-    const Report report =
-        System<double>(a, reference::multiply(a, Random().vector(a.rows))).solve();
+    const Report report = System<double>(a, reference::multiply(a, Random().vector(a.rows)))
+                              .solve({.direct_memory_limit = 0});
     EXPECT_TRUE(report.converged()) << report;
     EXPECT_EQ(report.method, method);
     EXPECT_EQ(report.precond, precond);
@@ -107,6 +107,20 @@ TEST(Interface, AnOperatorKnowsItsAdjoint) {
     EXPECT_TRUE(same_matrix(entries_of(given.adjoint()), to_reference(a.adjoint())));
     EXPECT_EQ(to_reference(given.rmatvec(asarray<Complex>({0, 1}))), (Vector{5, {6, 7}, 8}));
   }
+}
+
+TEST(Interface, OneAsymmetricEntryOfALargeMatrixIsFound) {
+  const Matrix symmetric = rescaled<Complex>(reference::gallery("poisson5", 130));
+  const auto method_with = [&](Complex change, std::size_t from_end) {
+    Matrix a = symmetric;
+    a.data[a.data.size() - from_end] *= change;
+    return System<Complex>(a).solve({.maxiter = 0}).method;
+  };
+  EXPECT_EQ(method_with(1 + 1e-15, 2), Method::cg);
+  EXPECT_EQ(method_with(1 + 1e-9, 2), Method::cg);
+  EXPECT_EQ(method_with(1 + 1e-6, 2), Method::gmres);
+  EXPECT_EQ(method_with(0, 2), Method::gmres);
+  EXPECT_EQ(method_with({1, 1e-6}, 1), Method::gmres);
 }
 
 }  // namespace

@@ -205,7 +205,7 @@ TEST(Methods, RepeatBitForBitHoweverOftenTheHostLooks) {
 
 TEST(Methods, FlexibleOnesTakeAnInnerSolve) {
   const System<double> system(reference::gallery("poisson5", 25));
-  Solver inner(system.a, {.rtol = 0.1});
+  Solver inner(system.a, {.method = Method::cg, .rtol = 0.1});
   const LinearOperator<double> m(system.a.shape(), [&](const auto& r, const auto& z) {
     z.assign(0);
     inner.solve(r, z);

@@ -12,6 +12,7 @@ using namespace support;
 std::vector<linalg::SolverOptions> every_part() {
   std::vector<linalg::SolverOptions> all{
       {.method = Method::lsmr, .precond = Precond::jacobi, .damp = 0.1}};
+  all.push_back({.method = Method::direct});
   for (const Method method : all_methods) all.push_back({.method = method});
   for (const Precond precond : all_preconds) all.push_back({.precond = precond});
   return all;
@@ -67,7 +68,8 @@ TEST(Reuse, UpdateCanKeepThePreconditioner) {
 }
 
 TEST(Reuse, AForgottenUpdateStillGivesTheRightAnswer) {
-  for (const Matrix& a : {reference::gallery("poisson5", 12), arrow(3000)}) {
+  for (const Matrix& a :
+       {reference::gallery("poisson5", 12), reference::gallery("poisson5", 45), arrow(3000)}) {
     for (const double stale_factor : {0.3, 1.001, -1.0}) {
       const System<double> system(reference::scale(stale_factor, a));
       Solver solver(system.a);
@@ -92,17 +94,22 @@ TEST(Reuse, ASolverOutlivesItsMatrixAndAFailedUpdate) {
   const System<double> system(tridiagonal(30));
   Solver first(system.a.copy(), {.precond = Precond::jacobi});
   Solver solver = std::move(first);
-  expect_as_if_new(solver, system);
+  expect_as_if_new(solver, system, {.precond = Precond::jacobi});
   EXPECT_ERROR(linalg::LinAlgError, "row 0",
                solver.update(to_device<double>(tridiagonal(30, 1, 0, 1))));
   EXPECT_ERROR(linalg::LinAlgError, "row 0", solver.solve(system.b, system.x));
   solver.update(system.a);
-  expect_as_if_new(solver, system);
+  expect_as_if_new(solver, system, {.precond = Precond::jacobi});
 }
 
 TEST(Reuse, ATimeStepAsksTheDriverForNothing) {
   const System<double> system(reference::gallery("poisson7", 24));
-  for (const linalg::SolverOptions& options : every_part()) {
+  for (linalg::SolverOptions options : every_part()) {
+    if (options.method == Method::direct) continue;
+    // Multigrid has a test of its own.
+    if (options.precond == Precond::automatic && !is_least_squares(options.method)) {
+      options.precond = Precond::jacobi;
+    }
     trim_memory();
     Solver solver(system.a, options);
     const Report report = solver.solve(system.b, system.x, {.maxiter = 5});
@@ -146,7 +153,7 @@ TEST(Reuse, RunningOutOfMemoryAnywhereGivesEverythingBack) {
 
 TEST(Reuse, ThreadsWithTheirOwnSolversGetTheSameBits) {
   const System<double> system(reference::gallery("poisson7", 12));
-  ASSERT_TRUE(system.solve().converged());
+  ASSERT_TRUE(system.solve({.method = Method::cg}).converged());
   std::vector<std::vector<double>> solutions(4);
   {
     std::vector<std::jthread> threads;
@@ -155,7 +162,7 @@ TEST(Reuse, ThreadsWithTheirOwnSolversGetTheSameBits) {
       threads.emplace_back([&system, &solution] {
         const StreamScope own{Stream(system.a.device())};
         const auto x = zeros<double>(system.x.shape(), system.a.device());
-        Solver(system.a).solve(system.b, x);
+        Solver(system.a, {.method = Method::cg}).solve(system.b, x);
         solution = x.to_vector();
       });
     }

@@ -13,7 +13,8 @@
 #include <bit>
 
 #include <cusk/internal/for_each.hpp>
-#include <cusk/internal/scalar_math.hpp>
+
+#include "factor/pivoting.hpp"
 
 namespace cusk::detail {
 
@@ -33,8 +34,7 @@ struct SmallMatrix {
     int best = column;
     double largest = 0;
     for (int row = column; row < size; ++row) {
-      const K value = (*this)(row, column);
-      const double weight = std::fabs(real_part(value)) + std::fabs(imaginary_part(value));
+      const double weight = pivot_weight((*this)(row, column));
       if (weight > largest) best = row;
       largest = greater(largest, weight);
     }
@@ -99,11 +99,7 @@ struct Elimination {
 
   CUSK_HOST_DEVICE void undo_swaps() const {
     for (int row = lane; row < a.size; row += lanes) {
-      for (int k = a.size - 1; k >= 0; --k) {
-        const K value = a(row, k);
-        a(row, k) = a(row, swaps[k]);
-        a(row, swaps[k]) = value;
-      }
+      for (int k = a.size - 1; k >= 0; --k) swap_values(a(row, k), a(row, swaps[k]));
     }
   }
 };

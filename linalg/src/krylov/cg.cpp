@@ -39,16 +39,17 @@ struct Kernels {
   Scalars* s;
   Diagonal<K> m;
   K *d, *r, *z, *p, *q;  // z is r, unless M is general.
+  double sign;           // Negative only with a general M, for which the start does not see z.
 
   CUSK_HOST_DEVICE Stop judge_rho(double rho) const {
-    return rho > s->rho_limit ? Stop::indefinite_matrix
-                              : unless_positive(rho, Stop::indefinite_preconditioner);
+    return sign * rho > s->rho_limit ? Stop::indefinite_matrix
+                                     : unless_positive(sign * rho, Stop::indefinite_preconditioner);
   }
 
   CUSK_HOST_DEVICE double each(Start /*step*/, int64_t i, Scalars /*now*/) const {
     const K residual = r[i];
     p[i] = K{};
-    return real_dot(residual, m.times(i, residual));
+    return sign * real_dot(residual, m.times(i, residual));
   }
   CUSK_HOST_DEVICE void then(Start /*step*/, double rho) const {
     *s = {rho, max_growth * std::fabs(rho), 0, 0};
@@ -83,7 +84,7 @@ struct Kernels {
     return real_dot(direction, product);
   }
   CUSK_HOST_DEVICE void then(FindStepLength /*step*/, double curvature) const {
-    const Stop stop = unless_positive(curvature, Stop::indefinite_matrix);
+    const Stop stop = unless_positive(sign * curvature, Stop::indefinite_matrix);
     s->alpha = stop == Stop::none ? s->rho / curvature : 0;
     it->log[it->logged] = {0, s->alpha, s->beta};
     if (stop != Stop::none) it->halt(stop);
@@ -134,7 +135,8 @@ class Cg final : public Method<T> {
             pointer(this->residual()),
             pointer(z_),
             pointer(p_),
-            pointer(q_)};
+            pointer(q_),
+            this->problem().is_negative ? -1.0 : 1.0};
   }
 
   void begin(const Goal& /*goal*/) override { this->reduce(Start{}, kernels()); }

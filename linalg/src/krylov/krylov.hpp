@@ -27,6 +27,7 @@ struct Problem {
   FastOperator<T> a;
   Preconditioning<T> m{};
   std::optional<FastOperator<T>> adjoint{};  ///< For least squares, where `a` includes M.
+  bool is_negative = false;                  ///< For CG: A and M are both negative definite.
 };
 
 struct Goal {

@@ -52,8 +52,9 @@ class DenseOperator final : public Operator<T> {
     const DType index_type = csr::index_type_for(greater(a_.size(), a_.shape(0) + a_.shape(1)));
     const UntypedArray row = csr::counting(a_.shape(1), index_type, a_.device());
     const csr::Matrix full{
-        {a_.shape(), csr::counting(a_.shape(0) + 1, index_type, a_.device(), 0, a_.shape(1)),
-         csr::flat(broadcast_to(row, a_.shape()))},
+        csr::Pattern{a_.shape(),
+                     csr::counting(a_.shape(0) + 1, index_type, a_.device(), 0, a_.shape(1)),
+                     csr::flat(broadcast_to(row, a_.shape()))},
         csr::flat(a_.untyped())};
     return sparse_operator<T>(conjugated_ ? csr::conjugate(full) : full);
   }

@@ -3,8 +3,6 @@
 #include <functional>
 #include <optional>
 
-#include <cusk/internal/csr_values.hpp>
-
 #include "operator/operator.hpp"
 
 namespace cusk::detail {
@@ -37,24 +35,6 @@ class FastOperator {
   std::optional<sparse::Packed<T>> packed_;
   Apply apply_;
   bool recordable_ = true;
-};
-
-/// A^H. For a sparse matrix that is a copy, and the way to refresh it.
-template <class T>
-class Adjoint {
- public:
-  explicit Adjoint(const linalg::LinearOperator<T>& a);
-
-  const Operator<T>& exact() const { return exact_.implementation(); }
-  const FastOperator<T>& fast() const { return fast_; }
-
-  /// For a sparse matrix of the same pattern.
-  void refresh(const SparseOperator<T>& a) const;
-
- private:
-  std::optional<csr::Traced> traced_;
-  linalg::LinearOperator<T> exact_;
-  FastOperator<T> fast_;
 };
 
 }  // namespace cusk::detail

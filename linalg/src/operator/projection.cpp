@@ -37,19 +37,20 @@ struct Project {
 };
 
 template <class T>
-Array<T> rows_of(const linalg::NullSpace& space, int64_t length, Device device) {
+Array<T> rows_of(const linalg::NullSpace& space, const std::string& name, int64_t most,
+                 int64_t length, Device device) {
   if (!space.untyped()) return ones<T>({lesser<int64_t>(length, 1), length}, device);
   const UntypedArray& given = *space.untyped();
-  require_same_device("null_space", given.buffer.device(), "the matrix", device);
+  require_same_device(name, given.buffer.device(), "the matrix", device);
   const int64_t count = given.shape.size() == 2 ? given.shape[1] : 1;
   if (given.shape.empty() || given.shape.size() > 2 || given.shape[0] != length ||
-      count > lesser<int64_t>(length, 1000)) {
-    throw ShapeError("null_space has shape " + to_string(given.shape) +
-                     ", but needs up to 1000 independent columns of length " +
+      count > lesser(length, most)) {
+    throw ShapeError(name + " has shape " + to_string(given.shape) + ", but needs up to " +
+                     std::to_string(most) + " independent columns of length " +
                      std::to_string(length));
   }
   if (given.dtype.kind == DType::Kind::complex && !is_complex<T>) {
-    throw ValueError("null_space is complex, but the matrix is real");
+    throw ValueError(name + " is complex, but the matrix is real");
   }
   return Array<T>(csr::converted_values(transpose(given), dtype_of<T>())).reshape({count, length});
 }
@@ -57,8 +58,9 @@ Array<T> rows_of(const linalg::NullSpace& space, int64_t length, Device device) 
 }  // namespace
 
 template <class T>
-Projection<T>::Projection(const linalg::NullSpace& space, int64_t length, Device device)
-    : basis_(rows_of<T>(space, length, device)),
+Projection<T>::Projection(const linalg::NullSpace& space, int64_t length, Device device,
+                          const std::string& name, int64_t most)
+    : basis_(rows_of<T>(space, name, most, length, device)),
       weights_(sizeof(Wide<Kernel<T>>) * basis_.shape(0), device),
       scratch_(std::make_shared<DotsScratch>(device, length, static_cast<int>(basis_.shape(0)))) {
   const ReductionScratch scratch(device, length);
@@ -69,9 +71,9 @@ Projection<T>::Projection(const linalg::NullSpace& space, int64_t length, Device
     remove(c, v);
     const double left = norm_of<T>(scratch, v);
     if (!(left > 100 * std::numeric_limits<Real<T>>::epsilon() * given)) {
-      throw ValueError("vector " + std::to_string(c) + " of null_space " +
-                       (std::isfinite(given) ? "is zero, or depends on those before it"
-                                             : "holds a NaN or an infinity"));
+      throw ValueError("vector " + std::to_string(c) + " of " + name +
+                       (std::isfinite(given) ? " is zero, or depends on those before it"
+                                             : " holds a NaN or an infinity"));
     }
     scale<T>(1 / left, v, v);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include <cusk/linalg/null_space.hpp>
 
@@ -12,8 +13,10 @@ struct DotsScratch;
 template <class T>
 class Projection {
  public:
-  /// Throws for vectors of another length, or that depend on each other. Waits.
-  Projection(const linalg::NullSpace& space, std::int64_t length, Device device);
+  /// Throws, with the option's name, for vectors of another length or that depend on each other.
+  /// Waits.
+  Projection(const linalg::NullSpace& space, std::int64_t length, Device device,
+             const std::string& name = "null_space", std::int64_t most = 1000);
 
   /// Orthonormal rows.
   const Array<T>& basis() const { return basis_; }

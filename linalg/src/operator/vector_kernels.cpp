@@ -39,8 +39,9 @@ struct InvertNorm {
 template <class K>
 struct Draw {
   K* v;
+  int64_t first;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    v[i] = from_real<K>(static_cast<double>(hash_of(i) >> 11) * 0x1p-52 - 1);
+    v[i] = from_real<K>(static_cast<double>(hash_of(first + i) >> 11) * 0x1p-52 - 1);
   }
 };
 
@@ -102,6 +103,12 @@ struct SquareSystem {
   }
 };
 
+template <class K>
+struct IsNotZero {
+  const K* v;
+  CUSK_HOST_DEVICE bool operator()(int64_t i) const { return !(v[i] == K{}); }
+};
+
 }  // namespace
 
 template <class T>
@@ -129,8 +136,8 @@ void invert_norms(const Array<const Real<T>>& norms, double damp, const Array<T>
 }
 
 template <class T>
-void fill_at_random(const Array<T>& v) {
-  for_each(v.device(), v.size(), Draw<Kernel<T>>{pointer(v)});
+void fill_at_random(const Array<T>& v, int64_t seed) {
+  for_each(v.device(), v.size(), Draw<Kernel<T>>{pointer(v), seed << 40});
 }
 
 template <class T>
@@ -152,12 +159,21 @@ std::optional<int64_t> find_non_finite(const Array<const T>& values) {
   return find_first(values.device(), values.size(), IsNonFinite<Kernel<T>>{pointer(values)});
 }
 
+template <class T>
+bool is_zero(const Array<const T>& v) {
+  const IsNotZero<Kernel<T>> is_not{pointer(v)};
+  // Any other vector is likely to show it at once.
+  return !find_first(v.device(), lesser<int64_t>(v.size(), 1 << 16), is_not) &&
+         !find_first(v.device(), v.size(), is_not);
+}
+
 #define CUSK_INSTANTIATE(T)                                                                        \
   template void scale(double, const Array<const T>&, const Array<T>&);                             \
   template void add_scaled(const Array<const T>&, double, const Array<const T>&, const Array<T>&); \
   template void multiply_elements(const Array<const T>&, const Array<const T>&, const Array<T>&);  \
   template void invert_norms(const Array<const Real<T>>&, double, const Array<T>&);                \
-  template void fill_at_random(const Array<T>&);                                                   \
+  template bool is_zero(const Array<const T>&);                                                    \
+  template void fill_at_random(const Array<T>&, int64_t);                                          \
   template double norm_of(const ReductionScratch&, const Array<const T>&);                         \
   template SystemNorms measure_system(const ReductionScratch&, const Array<const T>&,              \
                                       const Array<const T>&, const Array<const T>&);               \

@@ -33,9 +33,9 @@ void multiply_elements(const Array<const T>& a, const Array<const T>& b, const A
 template <class T>
 void invert_norms(const Array<const Real<T>>& norms, double damp, const Array<T>& inverses);
 
-/// Real numbers between -1 and 1, the same each time.
+/// Real numbers between -1 and 1, the same for the same seed.
 template <class T>
-void fill_at_random(const Array<T>& v);
+void fill_at_random(const Array<T>& v, std::int64_t seed = 0);
 
 struct SystemNorms {
   double b;
@@ -48,6 +48,10 @@ double norm_of(const ReductionScratch& scratch, const Array<const T>& v);
 template <class T>
 SystemNorms measure_system(const ReductionScratch& scratch, const Array<const T>& b,
                            const Array<const T>& x, const Array<const T>& r);
+
+/// Waits.
+template <class T>
+bool is_zero(const Array<const T>& v);
 
 /// The first NaN or infinity. Waits.
 template <class T>

@@ -2,18 +2,21 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include <cusk/internal/csr_indices.hpp>
 #include <cusk/linalg/error.hpp>
+#include <cusk/linalg/hierarchy.hpp>
 #include <cusk/linalg/options.hpp>
 
-#include "operator/operator.hpp"
+#include "precond/inspection.hpp"
 
 namespace cusk::detail {
 
 inline constexpr int largest_block = 32;
 
-/// One kind of preconditioner. Making it does the symbolic work, and takes all its memory.
+/// One kind of preconditioner. By the end of the first refresh it has done the symbolic work, and
+/// taken all its memory.
 template <class T>
 class Approximation {
  public:
@@ -21,10 +24,14 @@ class Approximation {
 
   /// Does the numeric work on a matrix of the same shape, or returns false if that needs other
   /// symbolic work. Waits.
-  virtual bool refresh(const SparseOperator<T>& a) = 0;
+  virtual bool refresh(const Inspection<T>& a) = 0;
 
   virtual void apply(const Array<const T>& x, const Array<T>& y) const = 0;
   virtual std::optional<Array<T>> as_diagonal() const { return std::nullopt; }
+  virtual linalg::Hierarchy hierarchy() const { return {}; }
+
+  /// The sizes of what a refresh holds for a while, if that is much.
+  virtual std::vector<std::size_t> update_blocks() const { return {}; }
 };
 
 template <class T>
@@ -44,6 +51,25 @@ ApproximationPointer<T> make_triangular_factors(const csr::Pattern& a, linalg::P
                                                 double shift);
 template <class T>
 ApproximationPointer<T> make_fsai(const csr::Pattern& a);
+
+/// How much speed multigrid gives up to be sure of converging. Each includes those before it.
+enum class Caution : std::uint8_t {
+  none,
+  safe_radius,
+  safe_smoother,
+  plain_aggregates,
+  no_multigrid
+};
+
+struct AmgUse {
+  linalg::NullSpace near_null_space;
+  Caution caution;
+  std::optional<linalg::Method> method;  ///< Of the solver that owns it, if one does.
+};
+
+template <class T>
+ApproximationPointer<T> make_amg(const csr::Pattern& a, const linalg::PrecondOptions& options,
+                                 const AmgUse& use);
 
 /// Throws LinAlgError: "KIND cannot use the pivot of row ROW: CAUSE".
 [[noreturn]] void refuse_pivot(linalg::Precond kind, int64_t row, std::string_view cause);

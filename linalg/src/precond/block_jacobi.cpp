@@ -54,23 +54,21 @@ struct MultiplyBlocks {
   }
 };
 
-int natural_block_size(const csr::Pattern& a) {
-  for (int block = max_block; block > 1 && a.nnz() > 0; --block) {
-    if (a.rows() % block == 0 && block_pattern(a, block)) return block;
-  }
-  return 4;
+int usual_block_size(const csr::Pattern& a) {
+  const int natural = natural_block_size(a);
+  return natural > 1 ? natural : 4;
 }
 
 template <class T>
 class BlockJacobi final : public Approximation<T> {
  public:
   BlockJacobi(const csr::Pattern& a, std::optional<int64_t> block_size)
-      : block_(block_size ? static_cast<int>(*block_size) : natural_block_size(a)),
+      : block_(block_size ? static_cast<int>(*block_size) : usual_block_size(a)),
         inverses_(empty<T>({block_, a.rows()}, a.device())) {
     if (!block_size) measured_ = csr::retained(a);
   }
 
-  bool refresh(const SparseOperator<T>& matrix) override {
+  bool refresh(const Inspection<T>& matrix) override {
     const csr::Matrix a = matrix.entries();
     if (measured_ && !csr::same_pattern(a, *measured_)) return false;
     const FirstRow singular(a.device());

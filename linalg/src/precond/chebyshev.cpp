@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <cusk/internal/csr_values.hpp>
+
 #include "operator/fused_product.hpp"
 #include "operator/vector_kernels.hpp"
 #include "precond/approximation.hpp"
@@ -16,19 +18,12 @@ namespace {
 constexpr int power_steps = 15;
 constexpr double power_margin = 1.15;
 
-struct Radius {
-  double value = 0;
-  friend CUSK_HOST_DEVICE Radius operator+(Radius a, Radius b) {
-    return {greater(a.value, b.value)};
-  }
-};
-
 template <class K>
 struct GershgorinRadius {
   csr::PatternView a;
   const K *values, *inverse_diagonal;
 
-  CUSK_HOST_DEVICE Radius operator()(int64_t row) const {
+  CUSK_HOST_DEVICE Largest<double> operator()(int64_t row) const {
     // One thread would be slow on a longer row, and the bound of little use.
     if (a.length(row) > 4096) return {INFINITY};
     double sum = 0;
@@ -89,8 +84,8 @@ class Chebyshev final : public Approximation<T> {
         coefficients_(empty<double>(2 * degree, a.device())),
         scratch_(a.device(), a.shape()[0]) {}
 
-  bool refresh(const SparseOperator<T>& matrix) override {
-    if (a_.refresh(matrix) == Change::pattern) return false;
+  bool refresh(const Inspection<T>& matrix) override {
+    if (a_.refresh(matrix.matrix()) == Change::pattern) return false;
     const csr::Matrix a = matrix.entries();
     invert_diagonal(a, inverse_diagonal_, linalg::Precond::chebyshev);
     const double radius =

@@ -33,7 +33,7 @@ struct Rows {
 
 // A dominant row's diagonal entry dwarfs its rest, and a lone row has no rest.
 struct Findings {
-  Earliest not_invertible, not_positive;
+  Earliest not_invertible, not_positive, positive;
   double least_coupled = INFINITY;
   double least_lone = INFINITY;
   double largest_dominant = 0;
@@ -42,6 +42,7 @@ struct Findings {
   friend CUSK_HOST_DEVICE Findings operator+(Findings a, Findings b) {
     return {a.not_invertible + b.not_invertible,
             a.not_positive + b.not_positive,
+            a.positive + b.positive,
             lesser(a.least_coupled, b.least_coupled),
             lesser(a.least_lone, b.least_lone),
             greater(a.largest_dominant, b.largest_dominant),
@@ -56,7 +57,8 @@ struct SurveyRow {
     const K entry = rows.diagonal(i);
     if (!is_finite(entry)) return {};
     Findings found{Earliest::where(!is_finite(reciprocal(entry)), i),
-                   Earliest::where(real_part(entry) <= 0, i)};
+                   Earliest::where(real_part(entry) <= 0, i),
+                   Earliest::where(real_part(entry) > 0, i)};
     const double size = magnitude(entry);
     if (size == 0) return found;
     const double rest = rows.rest(i, size / penalty_ratio);
@@ -115,7 +117,8 @@ DiagonalSurvey survey_diagonal(const csr::Matrix& a) {
   const Findings found =
       sum_on_host(a.device(), a.rows(), SurveyRow<Kernel<T>>{Rows<Kernel<T>>(a)});
   return {found.not_invertible.found(), found.not_positive.found(), penalty_rule(found),
-          std::isfinite(found.least_lone) ? std::optional(RowRule{.lone = true}) : std::nullopt};
+          std::isfinite(found.least_lone) ? std::optional(RowRule{.lone = true}) : std::nullopt,
+          found.positive.found() && found.not_positive.found()};
 }
 
 template <class T>

@@ -28,6 +28,8 @@ struct DiagonalSurvey {
   // If there are such rows. A penalty row's entry also dwarfs that of some other row.
   std::optional<RowRule> penalties;
   std::optional<RowRule> lone_rows;
+
+  bool has_both_signs = false;
 };
 
 /// These wait.

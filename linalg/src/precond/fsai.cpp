@@ -7,7 +7,7 @@
 #include <cusk/internal/reduce.hpp>
 
 #include "factor/small_inverse.hpp"
-#include "operator/fast_operator.hpp"
+#include "operator/adjoint.hpp"
 #include "precond/approximation.hpp"
 #include "precond/diagonal.hpp"
 
@@ -21,16 +21,9 @@ struct IsNearDiagonal {
   }
 };
 
-struct Longest {
-  int64_t length = 1;
-  friend CUSK_HOST_DEVICE Longest operator+(Longest a, Longest b) {
-    return {greater(a.length, b.length)};
-  }
-};
-
 struct LengthOf {
   csr::PatternView g;
-  CUSK_HOST_DEVICE Longest operator()(int64_t row) const { return {g.length(row)}; }
+  CUSK_HOST_DEVICE Largest<int64_t> operator()(int64_t row) const { return {g.length(row)}; }
 };
 
 template <class K>
@@ -67,15 +60,15 @@ class Fsai final : public Approximation<T> {
         between_(empty<T>(a.rows(), a.device())),
         longest_(sum_on_host(a.device(), a.rows(), LengthOf{csr::view_of(factor().entries())})) {}
 
-  bool refresh(const SparseOperator<T>& matrix) override {
+  bool refresh(const Inspection<T>& matrix) override {
     const csr::Matrix a = matrix.entries();
     if (!csr::same_pattern(a, pattern_)) return false;
-    if (const auto row = survey_diagonal<T>(a).not_positive) {
+    if (const auto row = matrix.diagonal().not_positive) {
       refuse_pivot(linalg::Precond::fsai, *row, "its diagonal entry is missing or not positive");
     }
     const csr::Matrix g = factor().entries();
     const FirstRow bad(a.device());
-    invert_each<K>(a.device(), a.rows(), static_cast<int>(longest_.length),
+    invert_each<K>(a.device(), a.rows(), static_cast<int>(greater<int64_t>(longest_.value, 1)),
                    LocalMatrices<K>{csr::view_of(a), csr::view_of(g), csr::values_in<K>(a.data),
                                     csr::values_out<K>(g.data), bad.word()});
     if (const auto row = bad.found()) {
@@ -106,7 +99,7 @@ class Fsai final : public Approximation<T> {
   FastOperator<T> fast_;
   Adjoint<T> adjoint_;
   Array<T> between_;
-  Longest longest_;
+  Largest<int64_t> longest_;
 };
 
 }  // namespace

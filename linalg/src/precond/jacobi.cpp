@@ -11,7 +11,7 @@ class Jacobi final : public Approximation<T> {
   Jacobi(const csr::Pattern& a, bool absolute)
       : inverse_(empty<T>(a.rows(), a.device())), absolute_(absolute) {}
 
-  bool refresh(const SparseOperator<T>& a) override {
+  bool refresh(const Inspection<T>& a) override {
     invert_diagonal(a.entries(), inverse_, linalg::Precond::jacobi, absolute_);
     return true;
   }

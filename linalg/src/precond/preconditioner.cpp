@@ -15,6 +15,15 @@ void validate(const linalg::PrecondOptions& options) {
   require_within("block_size", options.block_size.value_or(1), 1, largest_block);
   require_within("degree", options.degree, 1, 1000);
   require_not_negative("shift", options.shift);
+  require_within("sweeps", options.sweeps.value_or(1), 1, 8);
+  require_within("coarsest_rows", options.coarsest_rows, 1, 2000);
+  if (std::isnan(options.strength) || options.strength < 0 || options.strength > 1) {
+    throw ValueError(fmt::format("strength must be from 0 to 1, but is {}", options.strength));
+  }
+  if (!(options.rebuild_factor >= 1)) {
+    throw ValueError(
+        fmt::format("rebuild_factor must be at least 1, but is {}", options.rebuild_factor));
+  }
 }
 
 void refuse_pivot(Precond kind, int64_t row, std::string_view cause) {
@@ -23,10 +32,16 @@ void refuse_pivot(Precond kind, int64_t row, std::string_view cause) {
 }
 
 template <class T>
-PreconditionerState<T>::PreconditionerState(const Operator<T>& a, Precond kind,
+PreconditionerState<T>::PreconditionerState(const Inspection<T>& a, Precond kind,
                                             const linalg::PrecondOptions& options,
-                                            std::optional<linalg::Method> method)
-    : Operator<T>(a.shape(), a.device()), kind_(kind), options_(options), method_(method) {
+                                            linalg::NullSpace near_null_space,
+                                            std::optional<linalg::Method> method, Caution caution)
+    : Operator<T>(a.given().shape(), a.given().device()),
+      kind_(kind),
+      options_(options),
+      near_null_space_(std::move(near_null_space)),
+      method_(method),
+      caution_(caution) {
   if (kind == Precond::automatic || kind == Precond::none || kind == Precond::user) {
     throw ValueError(
         fmt::format("a Preconditioner needs a kind such as jacobi, not {}", to_string(kind)));
@@ -36,7 +51,8 @@ PreconditionerState<T>::PreconditionerState(const Operator<T>& a, Precond kind,
 }
 
 template <class T>
-void PreconditionerState<T>::update(const Operator<T>& a) {
+void PreconditionerState<T>::update(const Inspection<T>& matrix) {
+  const Operator<T>& a = matrix.given();
   // Taken out, so that an exception cannot leave it half refreshed.
   ApproximationPointer<T> kept = std::move(approximation_);
   ++generation_;
@@ -44,30 +60,28 @@ void PreconditionerState<T>::update(const Operator<T>& a) {
     throw ShapeError(fmt::format("{} needs a square matrix, not shape {}", to_string(kind_),
                                  to_string(a.shape())));
   }
-  const auto matrix = a.matrix();
-  if (!matrix) {
+  if (!matrix.has_entries()) {
     throw ValueError(fmt::format(
         "{} needs a matrix's entries, and this operator is a function; make a Preconditioner from "
         "a matrix of your own, and pass it as M",
         to_string(kind_)));
   }
-  if (kind_ == Precond::ic0 || kind_ == Precond::fsai) {
+  if ((kind_ == Precond::ic0 || kind_ == Precond::fsai) && !matrix.is_hermitian()) {
     if (const auto asymmetry = explain_asymmetry(a, to_string(kind_))) {
       throw linalg::LinAlgError(*asymmetry + "; try ilu0");
     }
   }
-  if (kept && a.shape() == this->shape() && a.device() == this->device() &&
-      kept->refresh(*matrix)) {
+  if (kept && a.shape() == this->shape() && a.device() == this->device() && kept->refresh(matrix)) {
     --generation_;
   } else {
     kept.reset();
     this->reshape(a.shape(), a.device());
-    kept = make(*matrix);
-    kept->refresh(*matrix);
+    kept = make(matrix.matrix());
+    kept->refresh(matrix);
   }
   if (!method_) {
-    const csr::Matrix entries = matrix->entries();
-    FixedRows<T>::follow(penalties_, entries, survey_diagonal<T>(entries).penalties);
+    const csr::Matrix entries = matrix.entries();
+    FixedRows<T>::follow(penalties_, entries, matrix.diagonal().penalties);
   }
   approximation_ = std::move(kept);
 }
@@ -85,6 +99,8 @@ ApproximationPointer<T> PreconditionerState<T>::make(const SparseOperator<T>& a)
     case Precond::block_jacobi: return make_block_jacobi<T>(a.entries(), options_.block_size);
     case Precond::chebyshev: return make_chebyshev(a, options_.degree);
     case Precond::fsai: return make_fsai<T>(a.entries());
+    case Precond::amg:
+      return make_amg<T>(a.entries(), options_, {near_null_space_, caution_, method_});
     default: return make_triangular_factors<T>(a.entries(), kind_, options_.shift);
   }
 }
@@ -95,9 +111,9 @@ namespace linalg {
 
 template <detail::Scalar T>
 Preconditioner<T>::Preconditioner(const LinearOperator<T>& a, Precond kind,
-                                  const PrecondOptions& options)
-    : Preconditioner(
-          std::make_shared<detail::PreconditionerState<T>>(a.implementation(), kind, options)) {}
+                                  const PrecondOptions& options, const NullSpace& near_null_space)
+    : Preconditioner(std::make_shared<detail::PreconditionerState<T>>(
+          detail::Inspection<T>(a.implementation()), kind, options, near_null_space)) {}
 
 template <detail::Scalar T>
 Preconditioner<T>::Preconditioner(std::shared_ptr<detail::PreconditionerState<T>> state)
@@ -105,12 +121,17 @@ Preconditioner<T>::Preconditioner(std::shared_ptr<detail::PreconditionerState<T>
 
 template <detail::Scalar T>
 void Preconditioner<T>::update(const LinearOperator<T>& a) {
-  state_->update(a.implementation());
+  state_->update(detail::Inspection<T>(a.implementation()));
 }
 
 template <detail::Scalar T>
 Precond Preconditioner<T>::kind() const {
   return state_->kind();
+}
+
+template <detail::Scalar T>
+Hierarchy Preconditioner<T>::hierarchy() const {
+  return state_->current().hierarchy();
 }
 
 }  // namespace linalg

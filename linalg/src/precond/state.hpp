@@ -12,11 +12,11 @@ template <class T>
 class PreconditionerState final : public Operator<T> {
  public:
   /// A solver's own has that solver's method. For MINRES, Jacobi takes the diagonal's magnitudes.
-  PreconditionerState(const Operator<T>& a, linalg::Precond kind,
-                      const linalg::PrecondOptions& options,
-                      std::optional<linalg::Method> method = {});
+  PreconditionerState(const Inspection<T>& a, linalg::Precond kind,
+                      const linalg::PrecondOptions& options, linalg::NullSpace near_null_space,
+                      std::optional<linalg::Method> method = {}, Caution caution = Caution::none);
 
-  void update(const Operator<T>& a);
+  void update(const Inspection<T>& matrix);
   linalg::Precond kind() const { return kind_; }
 
   /// Those of its matrix, which stand in for a function's. A solver's own does not look for them.
@@ -26,13 +26,17 @@ class PreconditionerState final : public Operator<T> {
   std::optional<Array<T>> as_diagonal() const override { return current().as_diagonal(); }
   int64_t generation() const override { return generation_; }
 
- private:
+  /// Throws if the last update failed.
   const Approximation<T>& current() const;
+
+ private:
   ApproximationPointer<T> make(const SparseOperator<T>& a) const;
 
   linalg::Precond kind_;
   linalg::PrecondOptions options_;
+  linalg::NullSpace near_null_space_;
   std::optional<linalg::Method> method_;
+  Caution caution_;
   std::optional<FixedRows<T>> penalties_;
   ApproximationPointer<T> approximation_;
   int64_t generation_ = 0;

@@ -187,7 +187,7 @@ class TriangularFactors final : public Approximation<T> {
         vectors_(empty<T>({3, a.rows()}, a.device())),
         wavefront_(a.device()) {}
 
-  bool refresh(const SparseOperator<T>& matrix) override {
+  bool refresh(const Inspection<T>& matrix) override {
     const csr::Matrix a = matrix.entries();
     if (!csr::same_pattern(a, pattern_)) return false;
     const std::string advice = kind_ == Precond::sgs ? "" : "; try a larger shift";

@@ -1,5 +1,9 @@
 #include "solver/choice.hpp"
 
+#include <vector>
+
+#include <fmt/ranges.h>
+
 #include <cusk/internal/operands.hpp>
 
 #include "krylov/krylov.hpp"
@@ -13,15 +17,15 @@ using linalg::Method;
 using linalg::Precond;
 
 void require_consistent(const linalg::SolverOptions& options) {
-  validate(linalg::SolveOptions{options.rtol, options.atol, options.maxiter});
-  validate(options.precond_options);
-  require_within("restart", options.restart, 1, 2000);
-  require_within("shadow_vectors", options.shadow_vectors, 1, most_shadow_vectors);
-  require_not_negative("damp", options.damp);
+  validate_ranges(options);
   const bool has_m = options.M.held.index() != 0;
   if (options.precond != Precond::automatic && has_m != (options.precond == Precond::user)) {
     throw ValueError(fmt::format("precond is {}, but M is {}", to_string(options.precond),
                                  has_m ? "given too" : "not given"));
+  }
+  if (options.method == Method::direct &&
+      (has_m || (options.precond != Precond::automatic && options.precond != Precond::none))) {
+    throw ValueError("the method direct takes no preconditioner");
   }
   if (!is_least_squares(options.method)) {
     if (options.damp != 0) throw ValueError("damp needs the method lsqr or lsmr");
@@ -36,22 +40,94 @@ void require_consistent(const linalg::SolverOptions& options) {
   }
 }
 
+// Below this, Jacobi is done before multigrid is set up.
+constexpr int64_t least_rows_for_multigrid = 10'000;
+
 template <class T>
-Method method_for(const linalg::SolverOptions& options, const SparseOperator<T>* matrix,
-                  const DiagonalSurvey& diagonal) {
+std::optional<std::string> objection_to_multigrid(const Inspection<T>& a, Method method) {
+  if (is_complex<T>) return "is complex";
+  if (a.given().as_sparse() == nullptr) return "is dense";
+  if (a.entries().rows() < least_rows_for_multigrid) return "is small";
+  if (!a.has_row_survey()) return "is beyond multigrid's 32-bit indices";
+  const amg::RowSurvey& rows = a.row_survey();
+  if (rows.not_finite) return "is not finite";
+  if (method == Method::minres || rows.zero_diagonal ||
+      (rows.couples_positive && rows.couples_negative) ||
+      (is_cg(method) && rows.has_positive && rows.has_negative)) {
+    return "does not look definite";
+  }
+  if (rows.largest_coupling <= 0.9) return "is strongly diagonally dominant";
+  if (rows.longest > 2000) return "has a very long row";
+  return std::nullopt;
+}
+
+template <class T>
+void choose_precond(Choice& choice, const linalg::SolverOptions& options,
+                    const Inspection<T>* matrix, bool multigrid_has_failed,
+                    std::vector<std::string>& traits) {
+  if (users_preconditioner<T>(options) != nullptr) choice.precond = Precond::user;
+  if (choice.precond != Precond::automatic || matrix == nullptr) return;
+  const auto objection = multigrid_has_failed ? "has made multigrid fail"
+                                              : objection_to_multigrid(*matrix, choice.method);
+  traits.push_back(objection.value_or("is large and looks elliptic"));
+  if (!objection) choice.precond = Precond::amg;
+}
+
+template <class T>
+Method method_for(const linalg::SolverOptions& options, Precond precond,
+                  const Inspection<T>* matrix, const DiagonalSurvey& diagonal,
+                  std::vector<std::string>& traits) {
   const auto* m = users_preconditioner<T>(options);
   const bool may_vary = m != nullptr && m->implementation().is_function();
-  if (matrix != nullptr && !matrix->find_non_hermitian()) {
-    if (!diagonal.not_positive) return may_vary ? Method::fcg : Method::cg;
-    const bool m_is_definite = options.precond == Precond::automatic ||
-                               options.precond == Precond::none ||
-                               options.precond == Precond::jacobi;
-    if (m == nullptr && m_is_definite) return Method::minres;
+  // A cycle is cheap beside the basis of GMRES.
+  const Method general = precond == Precond::amg ? Method::bicgstab
+                         : may_vary              ? Method::fgmres
+                                                 : Method::gmres;
+  const std::string symmetric = is_complex<T> ? "Hermitian" : "symmetric";
+  if (matrix == nullptr || !matrix->is_hermitian()) {
+    traits.push_back(matrix == nullptr ? "is a function" : "is not " + symmetric);
+    return general;
   }
-  return may_vary ? Method::fgmres : Method::gmres;
+  if (!diagonal.not_positive) {
+    traits.push_back("is " + symmetric + " with a positive diagonal");
+    return may_vary ? Method::fcg : Method::cg;
+  }
+  if (precond == Precond::amg && matrix->has_row_survey() && !matrix->row_survey().has_positive) {
+    traits.emplace_back("is symmetric with a negative diagonal");
+    return Method::cg;
+  }
+  traits.push_back("is " + symmetric + " but not positive definite");
+  const bool m_is_definite =
+      precond == Precond::automatic || precond == Precond::none || precond == Precond::jacobi;
+  return m_is_definite ? Method::minres : general;
+}
+
+// Up to here, factors take a few milliseconds.
+constexpr int64_t most_rows_for_direct = 2'000;
+
+template <class T>
+std::optional<std::string> case_for_direct(const Choice& usual,
+                                           const linalg::SolverOptions& options,
+                                           const Inspection<T>& a) {
+  if (!options.null_space.empty() || usual.has_constant_null_space) return std::nullopt;
+  if (a.diagonal().not_invertible) return "A has a zero on its diagonal";
+  if (usual.method == Method::minres && a.diagonal().has_both_signs) {
+    return "A looks like a saddle point";
+  }
+  // A limit on the iterations asks for some.
+  if (a.entries().rows() <= most_rows_for_direct && !options.maxiter) return "A is small";
+  return std::nullopt;
 }
 
 }  // namespace
+
+void validate_ranges(const linalg::SolverOptions& options) {
+  validate(linalg::SolveOptions{options.rtol, options.atol, options.maxiter});
+  validate(options.precond_options);
+  require_within("restart", options.restart, 1, 2000);
+  require_within("shadow_vectors", options.shadow_vectors, 1, most_shadow_vectors);
+  require_not_negative("damp", options.damp);
+}
 
 template <class T>
 void require_solvable(const linalg::LinearOperator<T>& a, const linalg::SolverOptions& options) {
@@ -61,32 +137,90 @@ void require_solvable(const linalg::LinearOperator<T>& a, const linalg::SolverOp
         "the matrix must be square, but has shape {}; the methods lsqr and lsmr take any shape",
         to_string(a.shape())));
   }
-  if (options.M.held.index() == 0) return;
-  const auto* m = users_preconditioner<T>(options);
-  if (m == nullptr) throw ValueError("M has another scalar type than the matrix");
-  require_same_device("M", m->device(), "the matrix", a.device());
-  if (m->shape() != Shape(a.shape(1), a.shape(1))) {
-    throw ShapeError(fmt::format("M has shape {}, but the matrix has shape {}",
-                                 to_string(m->shape()), to_string(a.shape())));
-  }
+  operator_beside(a, options.M, "M");
 }
 
 template <class T>
-Choice choose(const linalg::SolverOptions& options, const SparseOperator<T>* matrix,
-              const DiagonalSurvey& diagonal) {
-  const Method method =
-      options.method == Method::automatic ? method_for(options, matrix, diagonal) : options.method;
-  if (users_preconditioner<T>(options) != nullptr) return {method, Precond::user};
-  if (options.precond != Precond::automatic) return {method, options.precond};
-  const bool jacobi_suits =
-      matrix != nullptr && !diagonal.not_invertible && !(is_cg(method) && diagonal.not_positive);
-  return {method, jacobi_suits ? Precond::jacobi : Precond::none};
+std::optional<linalg::LinearOperator<T>> operator_beside(const linalg::LinearOperator<T>& a,
+                                                         const AnyOperator& given,
+                                                         std::string_view name) {
+  if (given.held.index() == 0) return std::nullopt;
+  const auto* m = std::get_if<linalg::LinearOperator<T>>(&given.held);
+  if (m == nullptr) {
+    throw ValueError(fmt::format("{} has another scalar type than the matrix", name));
+  }
+  require_same_device(name, m->device(), "the matrix", a.device());
+  if (m->shape() != Shape(a.shape(1), a.shape(1))) {
+    throw ShapeError(fmt::format("{} has shape {}, but the matrix has shape {}", name,
+                                 to_string(m->shape()), to_string(a.shape())));
+  }
+  return *m;
+}
+
+template <class T>
+Choice choose(const linalg::SolverOptions& options, const Inspection<T>* matrix,
+              bool multigrid_has_failed) {
+  Choice choice{options.method, options.precond};
+  if (choice.method == Method::direct) return {choice.method, Precond::none};
+  std::vector<std::string> traits;
+  choose_precond(choice, options, matrix, multigrid_has_failed, traits);
+  const bool looks_at_rows =
+      matrix != nullptr && matrix->has_row_survey() &&
+      (choice.precond == Precond::amg ||
+       (choice.precond == Precond::automatic && matrix->given().as_sparse() != nullptr));
+  const DiagonalSurvey diagonal = matrix != nullptr ? matrix->diagonal() : DiagonalSurvey{};
+  if (choice.method == Method::automatic) {
+    choice.method = method_for(options, choice.precond, matrix, diagonal, traits);
+  }
+  if (choice.precond == Precond::automatic) {
+    const bool jacobi_suits = matrix != nullptr && !diagonal.not_invertible &&
+                              !(is_cg(choice.method) && diagonal.not_positive);
+    choice.precond = jacobi_suits ? Precond::jacobi : Precond::none;
+    if (diagonal.not_invertible) traits.emplace_back("has a zero on its diagonal");
+  }
+  if (looks_at_rows) {
+    const amg::RowSurvey& rows = matrix->row_survey();
+    choice.is_negative =
+        choice.precond == Precond::amg && is_cg(choice.method) && !rows.has_positive;
+    choice.has_constant_null_space =
+        !options.null_space.untyped() && rows.annihilates_constant && matrix->is_hermitian();
+    if (choice.has_constant_null_space) traits.emplace_back("has the constant as a null vector");
+  }
+  if (traits.size() > 1) traits.back().insert(0, "and ");
+  if (!traits.empty()) choice.reason = fmt::format("A {}", fmt::join(traits, ", "));
+  return choice;
+}
+
+template <class T>
+Choice choose_on(std::optional<Rung> rung, Choice usual, const linalg::SolverOptions& options,
+                 const Inspection<T>* matrix) {
+  const auto at_once =
+      !rung && matrix != nullptr ? case_for_direct(usual, options, *matrix) : std::nullopt;
+  if (at_once) rung = Rung::direct;
+  if (rung.value_or(Rung::usual) == Rung::usual) return usual;
+  Choice choice{.method = Method::direct,
+                .precond = Precond::none,
+                .has_constant_null_space = usual.has_constant_null_space,
+                .reason = at_once.value_or("a cheaper method has failed on A"),
+                .rung = *rung};
+  if (rung == Rung::minres) {
+    choice.method = Method::minres;
+    choice.precond = Precond::jacobi;
+  } else if (rung == Rung::stronger) {
+    const bool looks_definite = is_cg(usual.method) && !usual.is_negative;
+    choice.method = looks_definite ? Method::cg : Method::gmres;
+    if (matrix != nullptr) choice.precond = looks_definite ? Precond::ic0 : Precond::ilu0;
+  }
+  return choice;
 }
 
 #define CUSK_INSTANTIATE(T)                                                                       \
   template void require_solvable(const linalg::LinearOperator<T>&, const linalg::SolverOptions&); \
-  template Choice choose(const linalg::SolverOptions&, const SparseOperator<T>*,                  \
-                         const DiagonalSurvey&);
+  template std::optional<linalg::LinearOperator<T>> operator_beside(                              \
+      const linalg::LinearOperator<T>&, const AnyOperator&, std::string_view);                    \
+  template Choice choose(const linalg::SolverOptions&, const Inspection<T>*, bool);               \
+  template Choice choose_on(std::optional<Rung>, Choice, const linalg::SolverOptions&,            \
+                            const Inspection<T>*);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include <cusk/linalg/options.hpp>
 
-#include "precond/diagonal.hpp"
+#include "precond/inspection.hpp"
 
 namespace cusk::detail {
 
@@ -18,11 +19,31 @@ inline bool needs_hermitian(linalg::Method method) {
   return is_cg(method) || method == linalg::Method::minres;
 }
 
+/// Whether a method that fails may be replaced.
+inline bool may_switch(const linalg::SolverOptions& options) {
+  return options.method == linalg::Method::automatic &&
+         options.precond == linalg::Precond::automatic && options.M.held.index() == 0;
+}
+
+/// What the default solver may try.
+enum class Rung : std::uint8_t { usual, minres, stronger, direct };
+
 /// Neither is automatic.
 struct Choice {
   linalg::Method method;
   linalg::Precond precond;
-  bool operator==(const Choice&) const = default;
+  bool is_negative = false;  ///< CG's matrix and preconditioner.
+
+  /// The constant is a null vector, and so either found or confirmed.
+  bool has_constant_null_space = false;
+
+  std::string reason{};
+  Rung rung = Rung::usual;
+
+  bool makes_the_same(const Choice& other) const {
+    return method == other.method && precond == other.precond && is_negative == other.is_negative &&
+           has_constant_null_space == other.has_constant_null_space && rung == other.rung;
+  }
 };
 
 /// Null if there is none.
@@ -31,17 +52,26 @@ const linalg::LinearOperator<T>* users_preconditioner(const linalg::SolverOption
   return std::get_if<linalg::LinearOperator<T>>(&options.M.held);
 }
 
+/// Nothing if there is none. Throws if it does not suit A.
+template <class T>
+std::optional<linalg::LinearOperator<T>> operator_beside(const linalg::LinearOperator<T>& a,
+                                                         const AnyOperator& given,
+                                                         std::string_view name);
+
 /// Throws for options that are wrong, or do not suit each other or A.
 template <class T>
 void require_solvable(const linalg::LinearOperator<T>& a, const linalg::SolverOptions& options);
 
-template <class T>
-class SparseOperator;
-
 /// Settles what the options leave open. `matrix` is null for a function and for least squares.
 /// Waits.
 template <class T>
-Choice choose(const linalg::SolverOptions& options, const SparseOperator<T>* matrix,
-              const DiagonalSurvey& diagonal);
+Choice choose(const linalg::SolverOptions& options, const Inspection<T>* matrix,
+              bool multigrid_has_failed = false);
+
+/// The choice on another rung. Without one, that is the direct method for a small or
+/// hopeless-looking matrix.
+template <class T>
+Choice choose_on(std::optional<Rung> rung, Choice usual, const linalg::SolverOptions& options,
+                 const Inspection<T>* matrix);
 
 }  // namespace cusk::detail

@@ -17,18 +17,19 @@ Course<T>::Course(Rules rules, double first_residual)
     : rules_(std::move(rules)), history_{first_residual / rules_.norm_of_b} {}
 
 template <class T>
-Stop Course<T>::run(Krylov<T>& method, Goal goal, int64_t stall_window) {
+Stop Course<T>::run(Krylov<T>& method, Goal goal, int64_t stall_window, int64_t patience) {
   const int64_t earlier = iterations();
   goal.limit = rules_.limit - earlier;
   method.start(goal);
   start_ = best_ = goal.norm / rules_.norm_of_b;
   steps_to_best_ = 0;
   double at_checkpoint = start_;
-  for (int64_t checkpoint = stretch, done = 0;;) {
+  double best_at_review = start_;
+  for (int64_t checkpoint = stretch, review = patience, done = 0;;) {
     const int64_t pause =
         rules_.callback ? std::max(next_callback_ - earlier, done + 1) : checkpoint;
     const Stopwatch stopwatch;
-    method.advance_to(std::min({pause, checkpoint, goal.limit}));
+    method.advance_to(std::min({pause, checkpoint, review, goal.limit}));
     take_log(method, done);
     done = method.standing().iterations;
 
@@ -37,6 +38,8 @@ Stop Course<T>::run(Krylov<T>& method, Goal goal, int64_t stall_window) {
     if (rules_.callback && iterations() >= next_callback_) tell_callback(stopwatch.elapsed_ms());
     if (was_cancelled_) return Stop::none;
     if (stop != Stop::none) return stop;
+    if (done >= review && best_ > 0.5 * std::exchange(best_at_review, best_)) return Stop::stalled;
+    review = done - done % patience + patience;
     if (done < checkpoint) continue;
     if (done - steps_to_best_ > stall_window) return Stop::stalled;
     if (history_.back() > 0.5 * at_checkpoint && rules_.is_hopeless()) return Stop::stalled;

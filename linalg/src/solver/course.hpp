@@ -26,8 +26,9 @@ class Course {
   Course(Rules rules, double first_residual);
 
   /// Starts the method, and returns the reason for which it stopped: none at the limit, or when the
-  /// callback cancels. It has stalled after `stall_window` steps without a better residual. Waits.
-  Stop run(Krylov<T>& method, Goal goal, int64_t stall_window);
+  /// callback cancels. It has stalled after `stall_window` steps without a better residual, or
+  /// after `patience` steps that have not halved the best one. Waits.
+  Stop run(Krylov<T>& method, Goal goal, int64_t stall_window, int64_t patience);
 
   /// Whether the last run halved the residual, and then lost that again.
   bool passed_by_better() const { return best_ < 0.5 * start_ && !(history_.back() <= 2 * best_); }

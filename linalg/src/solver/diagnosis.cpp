@@ -33,7 +33,7 @@ std::optional<Diagnosis> blame_null_space(const Parts<T>& parts) {
 }
 
 template <class T>
-std::string explain_indefiniteness(const Operator<T>& a, Choice choice, Stop stop) {
+std::string explain_indefiniteness(const Operator<T>& a, const Choice& choice, Stop stop) {
   const std::string method = to_string(choice.method);
   const auto matrix = is_cg(choice.method) ? a.matrix() : nullptr;
   if (const auto row = matrix ? survey_diagonal<T>(matrix->entries()).not_positive : std::nullopt) {
@@ -71,6 +71,11 @@ Diagnosis explain_stop(const Failure& failure, Method method) {
     return {Status::not_finite,
             "a value overflowed or became NaN; check that A is not singular, and the scale of A, b "
             "and the preconditioner"};
+  }
+  if (method == Method::direct && failure.stop != Stop::target_reached) {
+    return {Status::stagnated,
+            "refinement no longer gains, because A is singular or too ill-conditioned for this "
+            "precision; raise rtol, give the null_space, or try lsmr"};
   }
   if (failure.stop == Stop::breakdown) {
     return {Status::breakdown,
@@ -138,17 +143,18 @@ std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>&
 }
 
 template <class T>
-std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by) {
+std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by,
+                                             std::string_view name) {
   const auto matrix = a.matrix();
   const auto entry = matrix ? matrix->find_non_hermitian() : std::nullopt;
   if (!entry) return std::nullopt;
   if (entry->row == entry->column) {
-    return fmt::format("A is not Hermitian, as {0} needs: A[{1}, {1}] is not real", needed_by,
-                       entry->row);
+    return fmt::format("{2} is not Hermitian, as {0} needs: {2}[{1}, {1}] is not real", needed_by,
+                       entry->row, name);
   }
-  return fmt::format("A is not {0}, as {1} needs: A[{2}, {3}] is not {4}A[{3}, {2}]",
+  return fmt::format("{5} is not {0}, as {1} needs: {5}[{2}, {3}] is not {4}{5}[{3}, {2}]",
                      is_complex<T> ? "Hermitian" : "symmetric", needed_by, entry->row,
-                     entry->column, is_complex<T> ? "the conjugate of " : "");
+                     entry->column, is_complex<T> ? "the conjugate of " : "", name);
 }
 
 template <class T>
@@ -167,10 +173,11 @@ Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& 
   return found;
 }
 
-#define CUSK_INSTANTIATE(T)                                                                    \
-  template std::string explain_non_finite_input(const Operator<T>&, const Array<const T>&,     \
-                                                const Array<const T>&);                        \
-  template std::optional<std::string> explain_asymmetry(const Operator<T>&, std::string_view); \
+#define CUSK_INSTANTIATE(T)                                                                   \
+  template std::string explain_non_finite_input(const Operator<T>&, const Array<const T>&,    \
+                                                const Array<const T>&);                       \
+  template std::optional<std::string> explain_asymmetry(const Operator<T>&, std::string_view, \
+                                                        std::string_view);                    \
   template Diagnosis diagnose(const Setup<T>&, const Parts<T>&, const Failure&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

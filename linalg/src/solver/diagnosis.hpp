@@ -19,7 +19,8 @@ std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>&
 
 /// Names an entry that keeps A from being Hermitian, beyond rounding.
 template <class T>
-std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by);
+std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by,
+                                             std::string_view name = "A");
 
 struct Failure {
   Stop stop;  ///< None at the limit, or when cancelled.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <cusk/internal/trace.hpp>
+
 #include "operator/vector_kernels.hpp"
 
 namespace cusk::detail {
@@ -32,8 +34,16 @@ double Judge<T>::norm(const Array<const T>& v) const {
 
 template <class T>
 Verdict Judge<T>::operator()(const Array<const T>& x) {
+  const Phase phase("residual check");
   const double reduced_norm = penalties_ != nullptr ? reduced_norm_of_b(x) : 0;
-  a_.residual(x, b_, r_);
+  // Multigrid's set-up has seen that A is finite, and its solve is short enough for this to count.
+  constexpr int64_t least_rows_to_look = 1 << 19;
+  if (std::exchange(is_first_, false) && parts_.choice.precond == linalg::Precond::amg &&
+      x.size() >= least_rows_to_look && is_zero(x)) {
+    r_.assign(b_);
+  } else {
+    a_.residual(x, b_, r_);
+  }
   const SystemNorms norms = measure_system<T>(method_.scratch(), b_, x, r_);
   norm_of_b_ = norms.b;
   // Written so that a NaN cannot pass.
@@ -106,7 +116,7 @@ void Judge<T>::judge_least_squares(const Array<const T>& x, Verdict& verdict) co
   scale<T>(factor * damp_, x, pull);
   scale<T>(damp_, pull, pull);
   scale<T>(factor, r_, r_);
-  parts_.adjoint.value().exact().residual(r_, pull, gradient);
+  parts_.adjoint.value().residual(r_, pull, gradient);
   scale<T>(1 / factor, r_, r_);
   const double slope = norm(gradient);
   verdict.normal =

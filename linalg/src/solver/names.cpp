@@ -13,10 +13,11 @@ namespace cusk::linalg {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array<std::string_view, 10> method_names{
-    "auto", "cg", "fcg", "minres", "gmres", "fgmres", "bicgstab", "idr", "lsqr", "lsmr"};
-constexpr std::array<std::string_view, 10> precond_names{
-    "auto", "none", "jacobi", "block-jacobi", "chebyshev", "sgs", "ilu0", "ic0", "fsai", "user"};
+constexpr std::array<std::string_view, 11> method_names{
+    "auto", "cg", "fcg", "minres", "gmres", "fgmres", "bicgstab", "idr", "lsqr", "lsmr", "direct"};
+constexpr std::array<std::string_view, 11> precond_names{
+    "auto", "none", "jacobi", "block-jacobi", "chebyshev", "sgs",
+    "ilu0", "ic0",  "fsai",   "amg",          "user"};
 constexpr std::array<std::string_view, 8> status_names{
     "converged",  "iteration_limit", "stagnated", "not_positive_definite",
     "not_finite", "cancelled",       "breakdown", "inconsistent"};

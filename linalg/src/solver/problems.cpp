@@ -32,7 +32,7 @@ Problem<T> damped(const FastOperator<T>& a, const FastOperator<T>& adjoint, doub
     add_scaled<T>(x, damp, y(slice(rows, none)), x);
   };
   return {{{rows + columns, columns}, a.device(), forwards, a.recordable()},
-          {},
+          Preconditioning<T>{},
           FastOperator<T>({columns, rows + columns}, a.device(), backwards, adjoint.recordable())};
 }
 
@@ -53,7 +53,7 @@ Problem<T> projected(const Problem<T>& problem, const Projection<T>& projection)
     };
     return FastOperator<T>(first.shape(), first.device(), apply, first.recordable());
   };
-  Problem<T> result{then_project(problem.a), problem.m};
+  Problem<T> result{then_project(problem.a), problem.m, {}, problem.is_negative};
   if (problem.m.general) result.m.general = then_project(*problem.m.general);
   return result;
 }
@@ -62,11 +62,11 @@ template <class T>
 Problem<T> least_squares_problem(
     const FastOperator<T>& a, const FastOperator<T>& adjoint, double damp,
     const std::optional<std::pair<FastOperator<T>, FastOperator<T>>>& m) {
-  Problem<T> plain = damp == 0 ? Problem<T>{a, {}, adjoint} : damped(a, adjoint, damp);
+  Problem<T> plain =
+      damp == 0 ? Problem<T>{a, Preconditioning<T>{}, adjoint} : damped(a, adjoint, damp);
   if (!m) return plain;
   const Array<T> between = empty<T>(a.shape()[1], a.device());
-  return {chained(m->first, plain.a, between),
-          {.general = m->first},
+  return {chained(m->first, plain.a, between), Preconditioning<T>{.general = m->first},
           chained(plain.adjoint.value(), m->second, between)};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "operator/vector_kernels.hpp"
 #include "solver/condition.hpp"
 #include "solver/course.hpp"
 #include "solver/diagnosis.hpp"
@@ -24,8 +25,10 @@ template <class T>
 class Refinement {
  public:
   Refinement(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
-             const linalg::SolveOptions& options, bool is_current)
-      : setup_(setup),
+             const linalg::SolveOptions& options, bool is_current, int64_t earlier_iterations,
+             int64_t patience)
+      : earlier_iterations_(earlier_iterations),
+        setup_(setup),
         parts_(setup.prepare()),
         method_(*parts_.method),
         b_(b),
@@ -36,6 +39,7 @@ class Refinement {
         now_(best_.verdict()),
         limit_(options.maxiter.value_or(10 * std::max(b.size(), x.size()))),
         has_own_limit_(options.maxiter.has_value()),
+        patience_(parts_.inverse ? patience_with_factors : patience),
         course_({limit_, judge_.norm_of_b(), setup.options().callback,
                  [this] { return is_hopeless(); }},
                 now_.residual) {}
@@ -50,14 +54,16 @@ class Refinement {
       return Report{.status = Status::converged,
                     .method = parts_.choice.method,
                     .precond = parts_.choice.precond,
-                    .history = {0}};
+                    .history = {0},
+                    .choice = parts_.choice.reason};
     }
     if (residual_may_underflow()) {
       return report(
           {Status::stagnated, "b is so small that its residual would underflow; scale it up"});
     }
+    has_started_ = true;
     // A guess may pass only because the set-up has not seen A's new penalty rows.
-    if (now_.converged && is_stale()) return std::nullopt;
+    if ((now_.converged || now_.inconsistent) && is_stale()) return std::nullopt;
     best_.improve_guess();
     Stop stop = Stop::none;
     for (bool goes_on = true; !now_.converged && !now_.inconsistent && goes_on;) {
@@ -65,17 +71,45 @@ class Refinement {
       if (course_.is_at_limit() || course_.was_cancelled()) break;
       const Verdict before = now_;
       stop = improve();
-      if (!now_.converged && !is_on_course_ && a().as_sparse() != nullptr && is_stale()) {
+      const bool may_be_stale = parts_.inverse || (!is_on_course_ && a().as_sparse() != nullptr);
+      if (!now_.converged && may_be_stale && is_stale()) {
         best_.fall_back();
         return std::nullopt;
       }
       goes_on = may_go_on(stop, before);
+      if (goes_on && is_slow()) {
+        goes_on = false;
+        stop = Stop::stalled;
+      }
+      remedy_ = remedy_for(stop, before);
+      if (remedy_) break;
     }
     best_.fall_back();
+    last_stop_ = stop;
     return report(now_.converged ? Diagnosis{Status::converged, ""} : explain(stop));
   }
 
+  /// If the cycle has failed, the least caution that may help.
+  std::optional<Caution> remedy() const { return remedy_; }
+
+  /// Overwrites the method's vectors.
+  Outcome outcome(const Report& report) const {
+    const bool looks = patience_ != INT64_MAX && has_started_ && !now_.converged;
+    return {.report = report,
+            .rung = parts_.choice.rung,
+            .has_bad_input = !has_started_,
+            .is_at_floor = looks && (now_.projected_is_solved || is_at_rounding()),
+            .was_slow = last_stop_ == Stop::stalled && patience_ != INT64_MAX};
+  }
+
  private:
+  static constexpr int64_t patience_with_factors = 24;
+
+  // A multigrid cycle that works halves the residual in so many steps, and gains this much in a
+  // run.
+  static constexpr int64_t patience_with_cycle = 150;
+  static constexpr double least_progress_with_cycle = 0.95;
+
   static constexpr double epsilon = epsilon_of<T>;
   static constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
 
@@ -89,6 +123,22 @@ class Refinement {
     if (has_own_limit_ || is_cg(parts_.choice.method) || parts_.adjoint) return INT64_MAX;
     if (looks_singular_) return course_.iterations();
     return std::clamp<int64_t>(2 * b_.size(), 1000, 20'000);
+  }
+
+  // Over several runs, as the course watches one.
+  bool is_slow() {
+    if (now_.converged || course_.iterations() - last_review_.iterations < patience_) return false;
+    const double before = std::exchange(last_review_, {course_.iterations(), now_.working}).norm;
+    return now_.working > 0.5 * before;
+  }
+
+  // Whether the residual is about what rounding x would leave.
+  bool is_at_rounding() const {
+    if (now_.others || (last_stop_ != Stop::target_reached && !parts_.inverse)) return false;
+    fill_at_random(method_.iterate());
+    multiply_elements<T>(x_, method_.iterate(), method_.iterate());
+    parts_.fast.apply(method_.iterate(), method_.residual());
+    return now_.residual <= 4 * epsilon * norm_of<T>(method_.scratch(), method_.residual());
   }
 
   bool residual_may_underflow() const {
@@ -115,7 +165,9 @@ class Refinement {
         .normal_reduction = has_missed_ ? margin * judge_.rtol() / now_.normal.value_or(1) : 1,
         .bold = is_bold_};
     if (now_.working == 0) return Stop::target_reached;
-    Stop stop = course_.run(method_, goal, stall_window());
+    const bool watches_cycle = setup_.can_strengthen() && !is_cg(parts_.choice.method);
+    Stop stop =
+        course_.run(method_, goal, stall_window(), watches_cycle ? patience_with_cycle : patience_);
     method_.finish(x_);
     if (method_.standing().stop == Stop::breakdown) stop = Stop::breakdown;
     if (is_cg(parts_.choice.method)) {
@@ -155,6 +207,25 @@ class Refinement {
     }
   }
 
+  std::optional<Caution> remedy_for(Stop stop, const Verdict& before) const {
+    if (now_.converged || now_.inconsistent || course_.is_at_limit() || course_.was_cancelled()) {
+      return std::nullopt;
+    }
+    // That is A's fault, unless a float's rounding has led CG into a null space.
+    if (stop == Stop::indefinite_matrix && setup_.can_strengthen(Caution::safe_smoother)) {
+      return Caution::safe_smoother;
+    }
+    const bool has_progressed = now_.working <= least_progress_with_cycle * before.working;
+    const bool is_stuck = (stop == Stop::stalled && !is_cg(parts_.choice.method)) ||
+                          (stop == Stop::breakdown && !has_progressed) ||
+                          (stop == Stop::cycle_full && !has_progressed && is_on_course_);
+    const bool has_failed =
+        is_stuck || stop == Stop::indefinite_preconditioner || stop == Stop::not_finite;
+    if (!has_failed || !setup_.can_strengthen()) return std::nullopt;
+    // Only a symmetric matrix's spectrum is estimated.
+    return needs_hermitian(parts_.choice.method) ? Caution::safe_radius : Caution::safe_smoother;
+  }
+
   bool is_hopeless() {
     return needs_hermitian(parts_.choice.method) && !std::exchange(symmetry_is_checked_, true) &&
            explain_asymmetry(a(), "");
@@ -164,7 +235,7 @@ class Refinement {
     return diagnose(setup_, parts_,
                     {.stop = stop,
                      .verdict = now_,
-                     .iterations = course_.iterations(),
+                     .iterations = earlier_iterations_ + course_.iterations(),
                      .was_cancelled = course_.was_cancelled(),
                      .was_on_course = is_on_course_,
                      .looked_singular = looks_singular_});
@@ -179,9 +250,11 @@ class Refinement {
             .reason = diagnosis.reason,
             .history = course_.history(),
             .condition_estimate = condition_,
-            .normal_residual = now_.normal};
+            .normal_residual = now_.normal,
+            .choice = parts_.choice.reason};
   }
 
+  int64_t earlier_iterations_;
   Setup<T>& setup_;
   const Parts<T>& parts_;
   Krylov<T>& method_;
@@ -193,6 +266,7 @@ class Refinement {
   const Verdict& now_;
   int64_t limit_;
   bool has_own_limit_;
+  int64_t patience_;
   Course<T> course_;
   std::optional<double> condition_;
   bool is_on_course_ = false;
@@ -200,25 +274,61 @@ class Refinement {
   bool is_bold_ = false;
   bool looks_singular_ = false;
   bool symmetry_is_checked_ = false;
+  bool has_started_ = false;
+  Stop last_stop_ = Stop::none;
+  struct Review {
+    int64_t iterations;
+    double norm;
+  } last_review_{0, now_.working};
+  std::optional<Caution> remedy_;
 };
+
+// A cycle that was only stopped early may well have been cured.
+bool was_in_vain(const Report& report) {
+  const bool was_stopped =
+      report.status == Status::iteration_limit || report.status == Status::cancelled;
+  return !report.converged() && (!was_stopped || report.precond != linalg::Precond::amg);
+}
 
 }  // namespace
 
-template <class T>
-Report refine(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
-              const linalg::SolveOptions& options) {
-  // Its check needs A's adjoint, which is a copy.
-  const bool catches_up_first =
-      is_least_squares(setup.options().method) && setup.a().implementation().as_sparse() != nullptr;
-  if (catches_up_first) setup.catch_up();
-  if (auto report = Refinement<T>(setup, b, x, options, catches_up_first).run()) return *report;
-  // Those iterations went to a matrix that is no longer A, and do not count.
-  return Refinement<T>(setup, b, x, options, true).run().value();
+void prepend(const Report& earlier, Report& report) {
+  report.iterations += earlier.iterations;
+  report.history.erase(report.history.begin());
+  report.history.insert(report.history.begin(), earlier.history.begin(), earlier.history.end());
 }
 
-#define CUSK_INSTANTIATE(T)                                                 \
-  template Report refine(Setup<T>&, const Array<const T>&, const Array<T>&, \
-                         const linalg::SolveOptions&);
+template <class T>
+Outcome refine(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
+               const linalg::SolveOptions& options, int64_t patience, int64_t spent) {
+  // Its check needs A's adjoint, which is a copy.
+  bool is_current =
+      is_least_squares(setup.options().method) && setup.a().implementation().as_sparse() != nullptr;
+  if (is_current) setup.catch_up();
+  std::optional<Report> earlier;
+  const Caution before = setup.caution();
+  for (linalg::SolveOptions left = options;; is_current = true) {
+    Refinement<T> attempt(setup, b, x, left, is_current,
+                          spent + (earlier ? earlier->iterations : 0), patience);
+    std::optional<Report> report = attempt.run();
+    // Those iterations went to a matrix that is no longer A, and do not count.
+    if (!report) continue;
+    if (left.maxiter) *left.maxiter -= report->iterations;
+    const std::optional<Caution> remedy = attempt.remedy();
+    if (!remedy) setup.complete(*report);
+    if (earlier) prepend(*earlier, *report);
+    if (!remedy) {
+      if (earlier && was_in_vain(*report)) setup.go_back_to(before);
+      return attempt.outcome(*report);
+    }
+    earlier = report;
+    setup.strengthen(*remedy);
+  }
+}
+
+#define CUSK_INSTANTIATE(T)                                                  \
+  template Outcome refine(Setup<T>&, const Array<const T>&, const Array<T>&, \
+                          const linalg::SolveOptions&, int64_t, int64_t);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -1,13 +1,11 @@
 #include "solver/setup.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <cusk/core/stream.hpp>
-#include <cusk/sparse/reductions.hpp>
+#include <cusk/internal/trace.hpp>
 
 #include "operator/vector_kernels.hpp"
-#include "precond/state.hpp"
 #include "solver/problems.hpp"
 #include "solver/stopwatch.hpp"
 
@@ -18,20 +16,26 @@ using linalg::Method;
 using linalg::Precond;
 
 template <class T>
-KrylovPointer<T> method_for(Method method, const Problem<T>& problem,
+KrylovPointer<T> method_for(const Choice& choice, const Problem<T>& problem,
                             const linalg::SolverOptions& options) {
   const auto within_rows = [&](int64_t count) {
     return static_cast<int>(std::clamp<int64_t>(problem.a.shape()[0], 1, count));
   };
-  switch (method) {
+  // Factors need a second step only where they are old, or of a singular matrix.
+  constexpr int64_t restart_with_factors = 8;
+  constexpr int64_t stronger_restart = 100;
+  const int64_t restart =
+      std::max(options.restart, choice.rung == Rung::stronger ? stronger_restart : 0);
+  switch (choice.method) {
+    case Method::direct: return make_gmres(problem, within_rows(restart_with_factors), true);
     case Method::minres: return make_minres(problem);
-    case Method::gmres: return make_gmres(problem, within_rows(options.restart), false);
-    case Method::fgmres: return make_gmres(problem, within_rows(options.restart), true);
+    case Method::gmres: return make_gmres(problem, within_rows(restart), false);
+    case Method::fgmres: return make_gmres(problem, within_rows(restart), true);
     case Method::bicgstab: return make_bicgstab(problem);
     case Method::idr: return make_idr(problem, within_rows(options.shadow_vectors));
     case Method::lsqr: return make_lsqr(problem);
     case Method::lsmr: return make_lsmr(problem);
-    default: return make_cg(problem, method == Method::fcg);
+    default: return make_cg(problem, choice.method == Method::fcg);
   }
 }
 
@@ -44,37 +48,34 @@ void leave_room_for_update(const Operator<T>& a, const Parts<T>& parts) {
   const ReductionScratch for_checks(a.device(), matrix->entries().nnz());
   const bool needs_vector = parts.column_scales || parts.lone_rows || parts.penalties;
   const Buffer for_norms_or_guess(needs_vector ? sizeof(T) * a.shape()[1] : 0, a.device());
+  if (!parts.preconditioner) return;
+  try {
+    std::vector<Buffer> blocks;
+    for (const std::size_t bytes : parts.preconditioner->current().update_blocks()) {
+      // With slack, since the pool will cut them up in another order.
+      blocks.emplace_back(bytes + bytes / 16, a.device());
+    }
+  } catch (const OutOfMemoryError&) {
+    // There is room to solve, and there may never be an update.
+    return;
+  }
 }
 
-// A few power steps, which approach the 2-norm from below.
+// What outlasts a change of pattern.
 template <class T>
-double estimate_norm(const FastOperator<T>& a, const FastOperator<T>& adjoint,
-                     const Krylov<T>& method) {
-  const Array<T>& v = method.iterate();
-  const Array<T> u = method.residual()(slice(a.shape()[0]));
-  const auto normalize = [&](const Array<T>& vector) {
-    const double norm = norm_of<T>(method.scratch(), vector);
-    if (std::isnormal(norm)) scale<T>(1 / norm, vector, vector);
-    return norm;
-  };
-  fill_at_random(v);
-  double norm = normalize(v);
-  for (int step = 0; step < 3; ++step) {
-    a.apply(v, u);
-    normalize(u);
-    adjoint.apply(u, v);
-    norm = normalize(v);
-  }
-  return norm;
+void carry_over(const Parts<T>& old, Parts<T>& kept, bool keeps_factors) {
+  kept.choice = old.choice;
+  kept.projection = old.projection;
+  kept.preconditioner = old.preconditioner;
+  if (keeps_factors) kept.inverse = old.inverse;
+  kept.column_scales = old.column_scales;
 }
 
 }  // namespace
 
 template <class T>
 Setup<T>::Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions options)
-    : a_(a), options_(std::move(options)) {
-  update(a, false);
-}
+    : a_(a), options_(std::move(options)) {}
 
 template <class T>
 void Setup<T>::update(const linalg::LinearOperator<T>& a, bool keeps_preconditioner) {
@@ -82,7 +83,7 @@ void Setup<T>::update(const linalg::LinearOperator<T>& a, bool keeps_preconditio
   const Stopwatch stopwatch;
   a_ = a;
   keeps_preconditioner_ = keeps_preconditioner;
-  refresh();
+  refresh(!keeps_preconditioner && upkeep_.take_rebuild());
   Stream::current(a_.device()).synchronize();
   setup_ms_ = stopwatch.elapsed_ms();
 }
@@ -94,44 +95,120 @@ bool Setup<T>::catch_up() {
 
 template <class T>
 const Parts<T>& Setup<T>::prepare() {
-  if (!parts_) refresh();
-  const auto* m = preconditioner(*parts_);
-  if (!parts_->method ||
-      (m != nullptr && m->implementation().generation() != parts_->recorded_generation)) {
+  if (upkeep_.take_going_back() || !parts_) refresh(true);
+  const Operator<T>& a = a_.implementation();
+  // A dense matrix has no snapshot to show that it was written, and new penalty rows would swamp
+  // the tolerance.
+  const auto dense = a.as_sparse() == nullptr && is_plain_system() ? a.matrix() : nullptr;
+  if (dense && (parts_->penalties || survey_diagonal<T>(dense->entries()).penalties)) refresh();
+  const auto m = preconditioner(*parts_);
+  if (!parts_->method || (m && m->implementation().generation() != parts_->recorded_generation)) {
     require_solvable(a_, options_);
     make_method(*parts_);
   }
-  const Operator<T>& a = a_.implementation();
-  if (a.is_function() && m != nullptr) {
+  if (a.is_function() && m) {
     const auto* ours = dynamic_cast<const PreconditionerState<T>*>(&m->implementation());
     if (ours != nullptr) parts_->penalties = ours->penalties();
   }
   // Least squares' test relies on A's norm, and only a sparse matrix shows when it has changed.
   if (parts_->adjoint && a.as_sparse() == nullptr) parts_->scales.reset();
-  if (!parts_->scales) parts_->scales = measure_scales(*parts_);
+  if (!parts_->scales) parts_->scales = measure_scales(*parts_, options_.damp);
   return *parts_;
 }
 
 template <class T>
-Change Setup<T>::refresh() {
+bool Setup<T>::can_strengthen(Caution most) const {
+  if (options_.precond != Precond::automatic) most = std::min(most, Caution::plain_aggregates);
+  return parts_ && parts_->choice.precond == Precond::amg && upkeep_.can_strengthen(most);
+}
+
+template <class T>
+void Setup<T>::strengthen(Caution least) {
+  upkeep_.strengthen(least);
+  keeps_preconditioner_ = false;
+  refresh(true);
+}
+
+template <class T>
+void Setup<T>::complete(linalg::Report& report) {
+  if (report.precond == Precond::amg) {
+    upkeep_.watch(report, options_.precond_options.rebuild_factor);
+  }
+  report.adjustments = upkeep_.take_adjustments();
+  if (parts_ && parts_->inverse) report.factored_on = parts_->inverse->factored_on();
+}
+
+template <class T>
+linalg::Hierarchy Setup<T>::hierarchy() {
+  if (!parts_) refresh();
+  return parts_->preconditioner ? parts_->preconditioner->current().hierarchy()
+                                : linalg::Hierarchy{};
+}
+
+template <class T>
+bool Setup<T>::move_to(Rung rung) {
+  rung_ = rung;
+  keeps_preconditioner_ = false;
+  upkeep_.take_going_back();
+  return try_refresh(true).has_value();
+}
+
+template <class T>
+void Setup<T>::start_over() {
+  if (rung_) parts_.reset();
+  rung_.reset();
+}
+
+template <class T>
+Change Setup<T>::refresh(bool rebuilds_preconditioner) {
+  const std::optional<Change> change = try_refresh(rebuilds_preconditioner);
+  return change ? *change : refresh_parts(true);
+}
+
+// What the solver chose in place of the usual may refuse A, and the usual is then next.
+template <class T>
+std::optional<Change> Setup<T>::try_refresh(bool rebuilds_preconditioner) {
+  under_way_.reset();
+  try {
+    return refresh_parts(rebuilds_preconditioner);
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const Error& error) {
+    if (!under_way_ || under_way_->rung == Rung::usual) throw;
+    refusals_.push_back(
+        {under_way_->rung,
+         {.method = under_way_->method, .precond = under_way_->precond, .reason = error.what()}});
+    rung_ = Rung::usual;
+    return std::nullopt;
+  }
+}
+
+template <class T>
+Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
+  const Phase phase("solver set-up");
   // Taken out, so that an exception cannot leave them half refreshed.
   std::unique_ptr<Parts<T>> parts = std::move(parts_);
   const bool same_space =
       parts && parts->fast.shape() == a_.shape() && parts->fast.device() == a_.device();
   const Change change = same_space ? parts->fast.refresh(a_.implementation()) : Change::pattern;
+  if (parts && rebuilds_preconditioner) {
+    parts->method.reset();
+    parts->preconditioner.reset();
+  }
   if (change == Change::pattern) {
+    ++pattern_number_;
+    const bool starts_afresh =
+        parts && !rebuilds_preconditioner && a_.implementation().as_sparse() != nullptr;
+    if (starts_afresh) upkeep_.forget_failures();
+    if (starts_afresh || (parts && !same_space)) rung_.reset();
     Parts<T> kept{FastOperator<T>(a_, false)};
-    if (same_space) {
-      kept.choice = parts->choice;
-      kept.projection = parts->projection;
-      kept.preconditioner = parts->preconditioner;
-      kept.column_scales = parts->column_scales;
-    }
+    if (same_space) carry_over(*parts, kept, keeps_preconditioner_);
     parts.reset();
     kept.fast = FastOperator<T>(a_);
     parts = std::make_unique<Parts<T>>(std::move(kept));
   }
-  if (change != Change::none || (preconditioner_is_old_ && !keeps_preconditioner_)) {
+  if (change != Change::none || rebuilds_preconditioner ||
+      (preconditioner_is_old_ && !keeps_preconditioner_)) {
     parts->scales.reset();
     if (is_least_squares(options_.method)) {
       refresh_least_squares(*parts);
@@ -139,7 +216,7 @@ Change Setup<T>::refresh() {
       refresh_square(*parts);
     }
     preconditioner_is_old_ =
-        keeps_preconditioner_ && (parts->preconditioner || parts->column_scales);
+        keeps_preconditioner_ && (parts->preconditioner || parts->inverse || parts->column_scales);
     if (!parts->method) {
       make_method(*parts);
       leave_room_for_update(a_.implementation(), *parts);
@@ -151,80 +228,113 @@ Change Setup<T>::refresh() {
 
 // Drops the method if what it is made of has changed.
 template <class T>
-void Setup<T>::refresh_square(Parts<T>& parts) const {
-  const auto matrix = a_.implementation().matrix();
-  const DiagonalSurvey diagonal = matrix ? survey_diagonal<T>(matrix->entries()) : DiagonalSurvey{};
-  Choice choice = choose(options_, matrix.get(), diagonal);
-  const bool keeps =
-      keeps_preconditioner_ && parts.preconditioner && choice.method == parts.choice.method;
+void Setup<T>::refresh_square(Parts<T>& parts) {
+  using Loan = Inspection<T>::Loan;
+  const Operator<T>& a = a_.implementation();
+  const Inspection<T> matrix(a, a.as_sparse() != nullptr
+                                    ? std::optional(Loan{parts.fast.sliced(), pattern_number_})
+                                    : std::nullopt);
+  const Inspection<T>* entries = matrix.has_entries() ? &matrix : nullptr;
+  Choice choice = choose(options_, entries, upkeep_.caution() == Caution::no_multigrid);
+  if (may_switch(options_)) choice = choose_on(rung_, choice, options_, entries);
+  under_way_ = choice;
+  const bool keeps = keeps_preconditioner_ && parts.preconditioner &&
+                     choice.method == parts.choice.method &&
+                     choice.is_negative == parts.choice.is_negative;
   if (keeps) choice.precond = parts.choice.precond;
-  if (choice != std::exchange(parts.choice, choice)) {
-    parts.method.reset();
+  if (!choice.makes_the_same(parts.choice)) parts.method.reset();
+  if (choice.method != parts.choice.method || choice.precond != parts.choice.precond) {
     parts.preconditioner.reset();
   }
+  parts.choice = choice;
 
-  if (matrix) {
-    const csr::Matrix entries = matrix->entries();
-    const bool is_plain = choice.precond == Precond::none;
-    if (FixedRows<T>::follow(parts.penalties, entries, diagonal.penalties, is_plain)) {
-      parts.method.reset();
-    }
-    FixedRows<T>::follow(
-        parts.lone_rows, entries,
-        is_plain || needs_hermitian(choice.method) ? std::nullopt : diagonal.lone_rows);
+  if (matrix.has_entries()) follow_fixed_rows(parts, matrix.entries(), matrix.diagonal());
+  const linalg::NullSpace null_space =
+      choice.has_constant_null_space ? linalg::NullSpace::constant() : options_.null_space;
+  if (null_space.empty()) {
+    parts.projection.reset();
+  } else if (!parts.projection) {
+    parts.projection.emplace(null_space, a_.shape(0), a_.device());
   }
-  if (!options_.null_space.empty() && !parts.projection) {
-    parts.projection.emplace(options_.null_space, a_.shape(0), a_.device());
-  }
+  refresh_inverse(parts, matrix);
   if (parts.preconditioner) {
-    if (!keeps) parts.preconditioner->update(a_);
+    const int64_t generation = parts.preconditioner->generation();
+    if (!keeps) parts.preconditioner->update(matrix);
+    upkeep_.note_setup(parts.preconditioner->generation() != generation);
   } else if (choice.precond != Precond::none && choice.precond != Precond::user) {
-    parts.preconditioner.emplace(std::make_shared<PreconditionerState<T>>(
-        a_.implementation(), choice.precond, options_.precond_options, choice.method));
+    parts.preconditioner = std::make_shared<PreconditionerState<T>>(
+        matrix, choice.precond, options_.precond_options, options_.near_null_space, choice.method,
+        upkeep_.caution());
+    upkeep_.note_setup(true);
+  }
+}
+
+// A NaN in A is left for the solve to report.
+template <class T>
+void Setup<T>::refresh_inverse(Parts<T>& parts, const Inspection<T>& matrix) const {
+  const bool is_automatic = may_switch(options_);
+  if (parts.choice.method != Method::direct ||
+      (matrix.has_entries() && matrix.matrix().find_non_finite())) {
+    if (std::exchange(parts.inverse, nullptr)) parts.method.reset();
+  } else if (!parts.inverse) {
+    parts.method.reset();
+    const auto usual = is_automatic ? std::optional(usual_memory_limit) : std::nullopt;
+    parts.inverse =
+        make_inverse(matrix.given(), is_automatic || parts.projection,
+                     options_.direct_memory_limit ? options_.direct_memory_limit : usual);
+  } else if (!keeps_preconditioner_) {
+    parts.inverse->refactor(matrix.given());
   }
 }
 
 template <class T>
+void Setup<T>::follow_fixed_rows(Parts<T>& parts, const csr::Matrix& a,
+                                 const DiagonalSurvey& diagonal) const {
+  const bool is_plain =
+      parts.choice.precond == Precond::none && parts.choice.method != Method::direct;
+  if (FixedRows<T>::follow(parts.penalties, a, diagonal.penalties, is_plain)) parts.method.reset();
+  const bool minds_lone_rows = !is_plain && !needs_hermitian(parts.choice.method) && !parts.adjoint;
+  FixedRows<T>::follow(parts.lone_rows, a, minds_lone_rows ? diagonal.lone_rows : std::nullopt);
+}
+
+template <class T>
 void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
-  parts.choice = choose<T>(options_, nullptr, {});
+  parts.choice = choose<T>(options_, nullptr);
   if (parts.adjoint) {
     parts.adjoint->refresh(*a_.implementation().as_sparse());
   } else {
     parts.adjoint.emplace(a_);
   }
-  const bool is_plain_system = a_.shape(0) == a_.shape(1) && options_.damp == 0;
-  if (const auto matrix = is_plain_system ? a_.implementation().matrix() : nullptr) {
-    const csr::Matrix entries = matrix->entries();
-    if (FixedRows<T>::follow(parts.penalties, entries, survey_diagonal<T>(entries).penalties,
-                             parts.choice.precond == Precond::none)) {
-      parts.method.reset();
-    }
+  if (const auto matrix = is_plain_system() ? a_.implementation().matrix() : nullptr) {
+    follow_fixed_rows(parts, matrix->entries(), survey_diagonal<T>(matrix->entries()));
   }
   if (parts.choice.precond != Precond::jacobi || (keeps_preconditioner_ && parts.column_scales)) {
     return;
   }
-  const auto columns = parts.adjoint->exact().matrix();
-  if (!columns) {
+  const auto norms = parts.adjoint->row_norms();
+  if (!norms) {
     throw ValueError("jacobi needs a matrix's entries, and this operator is a function");
   }
   if (!parts.column_scales) parts.column_scales = empty<T>(a_.shape(1), a_.device());
-  invert_norms(Array<const Real<T>>(csr::norm(columns->entries(), {.axis = 1})), options_.damp,
-               *parts.column_scales);
+  invert_norms(*norms, options_.damp, *parts.column_scales);
 }
 
 template <class T>
-const linalg::LinearOperator<T>* Setup<T>::preconditioner(const Parts<T>& parts) const {
-  return parts.preconditioner ? &*parts.preconditioner : users_preconditioner<T>(options_);
+std::optional<linalg::LinearOperator<T>> Setup<T>::preconditioner(const Parts<T>& parts) const {
+  if (parts.preconditioner) return linalg::LinearOperator<T>(Unchecked{}, parts.preconditioner);
+  if (parts.inverse) return linalg::LinearOperator<T>(Unchecked{}, parts.inverse);
+  const auto* given = users_preconditioner<T>(options_);
+  return given != nullptr ? std::optional(*given) : std::nullopt;
 }
 
 template <class T>
 void Setup<T>::make_method(Parts<T>& parts) const {
   parts.method.reset();
-  const auto* m = preconditioner(parts);
-  Problem<T> problem{parts.fast};
+  const auto m = preconditioner(parts);
+  Problem<T> problem{.a = parts.fast, .is_negative = parts.choice.is_negative};
   if (parts.adjoint) {
     std::optional<std::pair<FastOperator<T>, FastOperator<T>>> both;
-    if (m != nullptr) {
+    if (m) {
       both.emplace(FastOperator<T>(*m, false), FastOperator<T>(m->adjoint(), false));
     }
     const auto weights = parts.penalties ? parts.penalties->weights() : std::nullopt;
@@ -236,40 +346,19 @@ void Setup<T>::make_method(Parts<T>& parts) const {
       both.emplace(scaling, scaling);
     }
     problem = least_squares_problem(parts.fast, parts.adjoint->fast(), options_.damp, both);
-  } else if (m != nullptr) {
+  } else if (m) {
     problem.m = preconditioning_by(*m);
   } else if (parts.penalties) {
     problem.m.diagonal = parts.penalties->weights();
   }
-  if (parts.projection) problem = projected(problem, *parts.projection);
-  KrylovPointer<T> method = method_for(parts.choice.method, problem, options_);
+  // Multigrid leaves the constant alone, and is done long before rounding could build it up.
+  const bool projects_outside_only =
+      parts.choice.has_constant_null_space && parts.choice.precond == Precond::amg;
+  if (parts.projection && !projects_outside_only) problem = projected(problem, *parts.projection);
+  KrylovPointer<T> method = method_for(parts.choice, problem, options_);
   method->record();
   parts.method = std::move(method);
-  parts.recorded_generation = m != nullptr ? m->implementation().generation() : 0;
-}
-
-template <class T>
-typename Parts<T>::Scales Setup<T>::measure_scales(const Parts<T>& parts) const {
-  // CG squares nothing of A's size, and our own preconditioners take that size out.
-  if (is_cg(parts.choice.method) || parts.preconditioner) return {};
-  const Krylov<T>& method = *parts.method;
-  const Problem<T>& problem = method.problem();
-  Array<T> v = method.iterate();
-  fill_at_random(v);
-  const double before = norm_of<T>(method.scratch(), v);
-  if (!parts.adjoint && !problem.m.is_identity()) {
-    v = method.spare(0);
-    if (problem.m.general) problem.m.general->apply(method.iterate(), v);
-    if (problem.m.diagonal) multiply_elements<T>(*problem.m.diagonal, method.iterate(), v);
-  }
-  problem.a.apply(v, method.residual());
-  const double size = norm_of<T>(method.scratch(), method.residual()) / before;
-  constexpr double reach = sizeof(Real<T>) == 4 ? 0x1p120 : 0x1p1000;
-  const double gain =
-      std::isnormal(size) ? std::clamp(scale_towards_one(size), 1 / reach, reach) : 1;
-  if (!parts.adjoint) return {gain};
-  return {gain,
-          std::hypot(estimate_norm(parts.fast, parts.adjoint->fast(), method), options_.damp)};
+  parts.recorded_generation = m ? m->implementation().generation() : 0;
 }
 
 #define CUSK_INSTANTIATE(T) template class Setup<T>;

@@ -3,12 +3,13 @@
 #include <memory>
 #include <optional>
 
-#include <cusk/linalg/preconditioner.hpp>
-
+#include "direct/inverse.hpp"
 #include "krylov/krylov.hpp"
+#include "operator/adjoint.hpp"
 #include "operator/projection.hpp"
-#include "precond/fixed_rows.hpp"
+#include "precond/state.hpp"
 #include "solver/choice.hpp"
+#include "solver/upkeep.hpp"
 
 namespace cusk::detail {
 
@@ -17,7 +18,8 @@ template <class T>
 struct Parts {
   FastOperator<T> fast;
   Choice choice{};
-  std::optional<linalg::Preconditioner<T>> preconditioner{};
+  std::shared_ptr<PreconditionerState<T>> preconditioner{};
+  std::shared_ptr<Inverse<T>> inverse{};  ///< For the direct method.
   std::optional<FixedRows<T>> penalties{};
 
   /// Preconditioned from the right, their columns would stand out and stall the method.
@@ -39,10 +41,15 @@ struct Parts {
   std::optional<Scales> scales{};
 };
 
+/// Overwrites the method's vectors. Waits.
+template <class T>
+typename Parts<T>::Scales measure_scales(const Parts<T>& parts, double damp);
+
 /// What a Solver keeps between solves.
 template <class T>
 class Setup {
  public:
+  /// Does no work before the first update().
   Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions options);
 
   /// If this throws, the next call of prepare() sets up again.
@@ -55,6 +62,29 @@ class Setup {
   /// The parts, complete and ready for a solve, until the next of those calls.
   const Parts<T>& prepare();
 
+  /// After a cycle has failed: sets up a safer one, where that can be.
+  void strengthen(Caution least);
+  bool can_strengthen(Caution most = Caution::no_multigrid) const;
+
+  Caution caution() const { return upkeep_.caution(); }
+
+  /// Takes effect at the next solve or update.
+  void go_back_to(Caution caution) { upkeep_.go_back_to(caution); }
+
+  /// Sets up another rung, which lasts until the pattern changes. Returns false if it refuses A.
+  bool move_to(Rung rung);
+
+  /// After all rungs have failed. Takes effect at the next solve or update.
+  void start_over();
+
+  using Refusals = std::vector<std::pair<Rung, linalg::Attempt>>;
+  Refusals take_refusals() { return std::exchange(refusals_, {}); }
+
+  /// Notes how fast a solve was, and gives it the changes since the last.
+  void complete(linalg::Report& report);
+
+  linalg::Hierarchy hierarchy();
+
   const linalg::LinearOperator<T>& a() const { return a_; }
   const linalg::SolverOptions& options() const { return options_; }
   double setup_ms() const { return setup_ms_; }
@@ -63,12 +93,17 @@ class Setup {
   bool is_busy = false;  ///< In a solve or an update, which a callback must not start again.
 
  private:
-  Change refresh();
-  void refresh_square(Parts<T>& parts) const;
+  bool is_plain_system() const { return a_.shape(0) == a_.shape(1) && options_.damp == 0; }
+  Change refresh(bool rebuilds_preconditioner = false);
+  std::optional<Change> try_refresh(bool rebuilds_preconditioner);
+  Change refresh_parts(bool rebuilds_preconditioner);
+  void refresh_square(Parts<T>& parts);
+  void refresh_inverse(Parts<T>& parts, const Inspection<T>& matrix) const;
+  void follow_fixed_rows(Parts<T>& parts, const csr::Matrix& a,
+                         const DiagonalSurvey& diagonal) const;
   void refresh_least_squares(Parts<T>& parts) const;
-  const linalg::LinearOperator<T>* preconditioner(const Parts<T>& parts) const;
+  std::optional<linalg::LinearOperator<T>> preconditioner(const Parts<T>& parts) const;
   void make_method(Parts<T>& parts) const;
-  typename Parts<T>::Scales measure_scales(const Parts<T>& parts) const;
 
   linalg::LinearOperator<T> a_;
   linalg::SolverOptions options_;
@@ -76,6 +111,11 @@ class Setup {
   bool keeps_preconditioner_ = false;
   bool preconditioner_is_old_ = false;
   double setup_ms_ = 0;
+  int64_t pattern_number_ = 0;
+  Upkeep upkeep_;
+  std::optional<Rung> rung_;         // Without one, the matrix decides.
+  std::optional<Choice> under_way_;  // What is being set up.
+  Refusals refusals_;
 };
 
 }  // namespace cusk::detail

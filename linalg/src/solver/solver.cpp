@@ -4,9 +4,12 @@
 #include <cusk/internal/column_operands.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
+#include <cusk/internal/trace.hpp>
+#include <cusk/linalg/error.hpp>
 #include <cusk/linalg/methods.hpp>
 
-#include "solver/refinement.hpp"
+#include "solver/dump.hpp"
+#include "solver/ladder.hpp"
 #include "solver/stopwatch.hpp"
 #include "solver/validation.hpp"
 
@@ -47,16 +50,57 @@ void add_column(Report& all, Report column) {
   }
   all.method = column.method;
   all.precond = column.precond;
+  all.choice = column.choice;
+  all.adjustments.insert(all.adjustments.end(), column.adjustments.begin(),
+                         column.adjustments.end());
+  all.attempts.insert(all.attempts.end(), column.attempts.begin(), column.attempts.end());
+  all.factored_on = column.factored_on;
   all.condition_estimate = std::max(all.condition_estimate, column.condition_estimate);
   all.normal_residual = std::max(all.normal_residual, column.normal_residual);
   all.columns.push_back(std::move(column));
+}
+
+template <class T>
+void set_up(detail::Setup<T>& setup, const LinearOperator<T>& a, bool keeps_preconditioner) {
+  const Busy busy(setup.is_busy);
+  try {
+    setup.update(a, keeps_preconditioner);
+  } catch (const LinAlgError& error) {
+    detail::dump_system(a, setup.options(), nullptr, error.what());
+    throw;
+  }
+  detail::log_event("solver", [&] {
+    return fmt::format("set up for shape {} on {}, in {:.3g} ms", to_string(a.shape()),
+                       to_string(a.device()), setup.setup_ms());
+  });
+}
+
+// b and x are contiguous vectors.
+template <class T>
+Report solve_vector(detail::Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
+                    const SolveOptions& limits) {
+  const detail::Phase phase("solve");
+  const auto guess = detail::wants_dump() ? std::optional(x.copy()) : std::nullopt;
+  Report report = detail::climb(setup, b, x, limits);
+  if (guess && !report.converged() && report.status != Status::cancelled) {
+    SolverOptions options = setup.options();
+    options.rtol = limits.rtol;
+    options.atol = limits.atol.value_or(0);
+    options.maxiter = limits.maxiter;
+    const detail::DumpedVectors vectors{b.untyped(), guess->untyped()};
+    detail::dump_system(setup.a(), options, &vectors, to_string(report));
+  }
+  detail::log_event("solver", [&] { return to_string(report); });
+  return report;
 }
 
 }  // namespace
 
 template <detail::Scalar T>
 Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
-    : setup_(std::make_unique<detail::Setup<T>>(a, std::move(options))) {}
+    : setup_(std::make_unique<detail::Setup<T>>(a, std::move(options))) {
+  set_up(*setup_, a, false);
+}
 
 template <detail::Scalar T>
 Solver<T>::~Solver() = default;
@@ -76,9 +120,12 @@ detail::Setup<T>& Solver<T>::setup() const {
 
 template <detail::Scalar T>
 void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
-  detail::Setup<T>& kept = setup();
-  const Busy busy(kept.is_busy);
-  kept.update(a, options.keep_preconditioner);
+  set_up(setup(), a, options.keep_preconditioner);
+}
+
+template <detail::Scalar T>
+Hierarchy Solver<T>::hierarchy() const {
+  return setup().hierarchy();
 }
 
 template <detail::Scalar T>
@@ -102,7 +149,7 @@ Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
   const auto solve_one = [&](const Array<const T>& one_b, const Array<T>& one_x) {
     const detail::Stopwatch own;
     const Array<T> solution = one_x.is_contiguous() ? one_x : one_x.copy();
-    Report report = detail::refine(kept, ascontiguousarray(one_b), solution, limits);
+    Report report = solve_vector<T>(kept, ascontiguousarray(one_b), solution, limits);
     if (!one_x.is_contiguous()) one_x.assign(solution);
     Stream::current(a.device()).synchronize();
     report.setup_ms = kept.setup_ms();

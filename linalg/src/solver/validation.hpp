@@ -33,4 +33,7 @@ inline void validate(const linalg::SolveOptions& options) {
   }
 }
 
+/// Each option by itself, whatever the others are.
+void validate_ranges(const linalg::SolverOptions& options);
+
 }  // namespace cusk::detail

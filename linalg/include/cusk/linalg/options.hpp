@@ -13,8 +13,7 @@
 namespace cusk::linalg {
 
 enum class Method {
-  automatic,  ///< CG if A is Hermitian with a positive diagonal, MINRES if only Hermitian, or
-              ///< GMRES.
+  automatic,  ///< By A's size, symmetry and diagonal; the report says why.
   cg,         ///< For Hermitian positive definite A and M.
   fcg,        ///< The same, where M may vary.
   minres,     ///< For Hermitian A, and positive definite M.
@@ -24,10 +23,11 @@ enum class Method {
   idr,
   lsqr,  ///< These two minimize |b - Ax|^2 + damp^2 |x|^2, for A of any shape.
   lsmr,
+  direct,  ///< LU factors, with iterative refinement. It takes no preconditioner.
 };
 
 enum class Precond {
-  automatic,  ///< Jacobi where the diagonal and the method allow it, else none.
+  automatic,  ///< Multigrid for a large elliptic system, else Jacobi where it can be.
   none,
   jacobi,
   block_jacobi,
@@ -36,8 +36,11 @@ enum class Precond {
   ilu0,
   ic0,
   fsai,  ///< A factored sparse approximate inverse.
+  amg,   ///< Algebraic multigrid, by smoothed aggregation. For real matrices.
   user,  ///< SolverOptions::M.
 };
+
+enum class Smoother { chebyshev, l1_jacobi };
 
 /// The names of the command line, such as "auto" and "block-jacobi". Parsing an unknown one throws
 /// ValueError, which lists the known ones.
@@ -48,8 +51,10 @@ std::ostream& operator<<(std::ostream& out, Precond precond);
 Method parse_method(std::string_view name);
 Precond parse_precond(std::string_view name);
 
+// It holds no handles: g++ 12 warns about those in an aggregate within another.
 struct PrecondOptions {
-  /// Of block Jacobi, up to 32. By default that of A's dense blocks, or else 4.
+  /// The unknowns at each node, up to 32. By default the size of A's dense blocks, or else 4 for
+  /// block Jacobi and 1 for multigrid.
   std::optional<std::int64_t> block_size = std::nullopt;
 
   /// Of Chebyshev, which multiplies with A one time less. An odd one stays positive definite even
@@ -59,6 +64,23 @@ struct PrecondOptions {
   /// ILU(0) and IC(0) factor A + shift diag(A). For a zero there, the row's largest entry stands
   /// in.
   double shift = 0;
+
+  // The rest is for multigrid.
+
+  Smoother smoother = Smoother::chebyshev;
+
+  /// Relaxations before and after each coarse correction, up to 8. By default 1 or 2, by level.
+  std::optional<std::int64_t> sweeps = std::nullopt;
+
+  /// From 0 to 1: the share of its rows' largest couplings at which an entry is strong.
+  double strength = 0.4;
+
+  std::int64_t coarsest_rows = 200;  ///< The most that are solved densely, up to 2,000.
+  bool double_precision = false;     ///< Of the cycle.
+
+  /// A Solver's next update sets up anew once a solve needs this many times the iterations, digit
+  /// for digit, of the first one after the last set-up.
+  double rebuild_factor = 1.5;
 };
 
 struct Progress {
@@ -87,6 +109,14 @@ struct SolverOptions {
   detail::AnyOperator M{};  // NOLINT(readability-identifier-naming): SciPy's name
 
   NullSpace null_space{};
+
+  /// For multigrid: up to 12 vectors that A maps nearly to zero, such as rigid_body_modes(). By
+  /// default, a constant for each unknown of a node.
+  NullSpace near_null_space{};
+
+  /// The most bytes for LU factors, as predicted from the pattern. By default 2 GiB where the
+  /// solver turns to them by itself, and otherwise all there is.
+  std::optional<std::size_t> direct_memory_limit = std::nullopt;
 };
 
 /// For one solve. What is left out comes from the SolverOptions.

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <cusk/linalg/hierarchy.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 #include <cusk/linalg/options.hpp>
 
@@ -18,7 +19,8 @@ template <detail::Scalar T>
 class Preconditioner : public LinearOperator<T> {
  public:
   /// Throws LinAlgError, which names the row, for a pivot that `kind` cannot use. Waits.
-  Preconditioner(const LinearOperator<T>& a, Precond kind, const PrecondOptions& options = {});
+  Preconditioner(const LinearOperator<T>& a, Precond kind, const PrecondOptions& options = {},
+                 const NullSpace& near_null_space = {});
 
   // Moving copies the handle, so the source stays usable.
   Preconditioner(const Preconditioner&) = default;
@@ -30,6 +32,7 @@ class Preconditioner : public LinearOperator<T> {
   void update(const LinearOperator<T>& a);
 
   Precond kind() const;
+  Hierarchy hierarchy() const;
 
   // For cusk's own modules.
   explicit Preconditioner(std::shared_ptr<detail::PreconditionerState<T>> state);
@@ -39,6 +42,7 @@ class Preconditioner : public LinearOperator<T> {
 };
 
 template <class Matrix>
-Preconditioner(Matrix, Precond, PrecondOptions = {}) -> Preconditioner<typename Matrix::value_type>;
+Preconditioner(Matrix, Precond, PrecondOptions = {}, NullSpace = {})
+    -> Preconditioner<typename Matrix::value_type>;
 
 }  // namespace cusk::linalg

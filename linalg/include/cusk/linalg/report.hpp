@@ -25,6 +25,16 @@ enum class Status {
 std::string to_string(Status status);
 std::ostream& operator<<(std::ostream& out, Status status);
 
+/// A method that the default solver tried, and gave up.
+struct Attempt {
+  Method method = Method::automatic;
+  Precond precond = Precond::automatic;
+  Status status = Status::breakdown;
+  std::int64_t iterations = 0;
+  std::optional<double> relative_residual{};  ///< Empty if it could not be set up.
+  std::string reason{};
+};
+
 /// What a solve did.
 struct Report {
   Status status = Status::iteration_limit;
@@ -55,11 +65,25 @@ struct Report {
   /// iterations with their history, and the largest of each other figure.
   std::vector<Report> columns{};
 
+  /// Why the method and the preconditioner were chosen; empty if the options named both.
+  std::string choice{};
+
+  /// What the solver changed by itself, such as a multigrid cycle that it strengthened.
+  std::vector<std::string> adjustments{};
+
+  /// The other methods that this solve tried, in order. Those that improved x count in
+  /// `iterations` and `history`.
+  std::vector<Attempt> attempts{};
+
+  /// From the direct method: the host for a sparse matrix, wherever that is.
+  std::optional<Device> factored_on{};
+
   bool converged() const { return status == Status::converged; }
 };
 
-/// One sentence.
+/// A sentence on the outcome, then one on the choice, and on each attempt and adjustment.
 std::string to_string(const Report& report);
+std::string to_string(const Attempt& attempt);
 std::ostream& operator<<(std::ostream& out, const Report& report);
 
 }  // namespace cusk::linalg

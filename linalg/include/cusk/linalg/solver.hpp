@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include <cusk/linalg/hierarchy.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 #include <cusk/linalg/options.hpp>
 #include <cusk/linalg/report.hpp>
@@ -38,6 +39,9 @@ class Solver {
   /// Takes new values, or another matrix. With an unchanged pattern, all memory and all symbolic
   /// work are reused. It leaves an M of your own alone. Waits.
   void update(const LinearOperator<T>& a, const UpdateOptions& options = {});
+
+  /// Of the solver's own preconditioner.
+  Hierarchy hierarchy() const;
 
  private:
   Report solve_evaluated(const Array<const T>& b, const Array<T>& x, const SolveOptions& options);

@@ -1,0 +1,70 @@
+#include "amg/coarse_rows.hpp"
+
+#include "amg/graph.hpp"
+#include "factor/sweep_inverse.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+struct Settle {
+  Entries r;
+  Graph coarse;
+  double* values;
+  Reals fine_sizes;
+  double* sizes;
+  bool is_orthonormal;
+  double scale, tolerance, sign;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    double size = 0;
+    const auto fetch = [&](Position k, int32_t j) {
+      return Beside<double>{r.values[k], fine_sizes[j]};
+    };
+    r.each(i, lanes, fetch, [&](Position, int32_t, Beside<double> entry) {
+      // Smoothing takes up to three quarters of a column's square.
+      const double weight = is_orthonormal ? 4 * entry.value * entry.value : entry.value;
+      size += weight * std::fabs(entry.of_column);
+    });
+    size = lanes.sum(size);
+    if (!lanes.leads()) return;
+    // A column of P may be zero.
+    sizes[i] = size = size > 0 ? size : 1;
+    double& diagonal = values[coarse.find(i, i)];
+    if (std::fabs(scale * diagonal) <= tolerance * size) diagonal = sign * size / scale;
+  }
+};
+
+struct Spread {
+  Entries a;
+  Reals given_sizes;
+  double scale;
+  int64_t n;
+  double *dense, *sizes;
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    a.each(i, lanes, [&](Position k, int32_t j) { dense[i * n + j] = scale * a.values[k]; });
+    sizes[i] = std::fabs(given_sizes[i]);
+  }
+};
+
+}  // namespace
+
+Sizes settle_coarse_rows(const csr::Matrix& coarse, const csr::Matrix& r, bool is_orthonormal,
+                         const Sizes& fine, double tolerance, bool is_negative) {
+  const auto sizes = empty<double>(coarse.rows(), coarse.device());
+  for_each_row(teams_for(r), Settle{Entries(r), Graph(coarse), csr::values_out<double>(coarse.data),
+                                    Reals(fine.of_rows), pointer(sizes), is_orthonormal, fine.scale,
+                                    tolerance, is_negative ? -1.0 : 1.0});
+  return {sizes.untyped(), fine.scale};
+}
+
+void invert_densely(const csr::Matrix& a, const Sizes& sizes, double tolerance,
+                    const Array<double>& inverse) {
+  const auto magnitudes = empty<double>(a.rows(), a.device());
+  inverse.assign(0);
+  for_each_row(teams_for(a), Spread{Entries(a), Reals(sizes.of_rows), sizes.scale, a.rows(),
+                                    pointer(inverse), pointer(magnitudes)});
+  // The last pivot of a singular part gathers the rounding of all its rows.
+  sweep_inverse(inverse, magnitudes, tolerance * static_cast<double>(a.rows()));
+}
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,54 @@
+#include <utility>
+#include <vector>
+
+#include "amg/level.hpp"
+#include "amg/passes.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+// Lists the passes from a level's first relaxation on, and returns where they leave its solution.
+const UntypedArray* list_passes(std::span<const Level> levels, std::vector<Pass>& passes) {
+  const Level& level = levels.front();
+  if (level.inverse) {
+    passes.push_back({.action = Action::solve,
+                      .matrix = nullptr,
+                      .x = &level.b,
+                      .out = &level.x,
+                      .dense = &*level.inverse});
+    return &level.x;
+  }
+  const UntypedArray* x = &level.x;
+  const UntypedArray* other = &level.other;
+  const auto relax = [&](std::int64_t step) {
+    passes.push_back(
+        {Action::relax, &level.a, x, other, &level.b, &level.m, level.weights.data() + step});
+    std::swap(x, other);
+  };
+  for (std::int64_t step = 1; step < level.weights.size(); ++step) relax(step);
+  if (levels.size() > 1) {
+    const Level& coarse = levels[1];
+    passes.push_back({Action::residual, &level.a, x, other, &level.b, &level.m});
+    passes.push_back(
+        {Action::descend, &level.r, other, &coarse.x, &coarse.b, &coarse.m, coarse.weights.data()});
+    const UntypedArray* correction = list_passes(levels.subspan(1), passes);
+    passes.push_back({Action::correct, &level.p, correction, x});
+  }
+  for (std::int64_t step = level.weights.size() - 1; step >= 0; --step) relax(step);
+  return x;
+}
+
+}  // namespace
+
+void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
+               const Array<double>& factors) {
+  const Level& finest = levels.front();
+  enter_cycle(r, factors.data(), finest.b, finest.m, finest.weights.data(), finest.x);
+  std::vector<Pass> passes;
+  list_passes(levels, passes);
+  passes.back().out = &z;
+  passes.back().factor = factors.data() + 1;
+  run_passes(passes);
+}
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "amg/packed_rows.hpp"
+
+namespace cusk::detail::amg {
+
+/// What a cycle needs of one level. Vectors are in its precision.
+struct Level {
+  PackedRows a;  ///< Less M.
+  UntypedArray m;
+  UntypedArray b, x, other;
+
+  /// One for each relaxation, before and again after the coarser levels.
+  Array<double> weights;
+  double radius = 1;  ///< The top of the spectrum of A / M that they are for.
+
+  PackedRows p{}, r{};                     ///< Unless it is the last.
+  std::optional<Array<double>> inverse{};  ///< If it is solved densely.
+};
+
+/// A V-cycle: z = factors[1] B (factors[0] r). Neither waits nor allocates.
+void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
+               const Array<double>& factors);
+
+}  // namespace cusk::detail::amg

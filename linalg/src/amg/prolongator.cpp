@@ -1,0 +1,162 @@
+#include "amg/prolongator.hpp"
+
+#include "amg/graph.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+constexpr int32_t past_all = INT32_MAX;
+
+struct Neighbour {
+  int32_t aggregate = -1;
+  float pull = 0;
+};
+
+// A lane's share of a row. The first few stay in registers, since each column of P goes over them.
+template <class Read>
+struct Neighbours {
+  static constexpr int held = 8;
+  Read read;
+  Position first, last;
+  int step;
+  Neighbour near[held];  // NOLINT(modernize-avoid-c-arrays): device code
+
+  CUSK_HOST_DEVICE Neighbours(const Graph& a, int64_t row, const Lanes& lanes, const Read& reader)
+      : read(reader),
+        first(a.indptr[row] + lanes.lane),
+        last(a.indptr[row + 1]),
+        step(lanes.count) {
+    CUSK_UNROLL
+    for (int n = 0; n < held; ++n) {
+      if (first + n * step < last) near[n] = read(first + n * step);
+    }
+  }
+
+  template <class Work>
+  CUSK_HOST_DEVICE void each(const Work& work) const {
+    CUSK_UNROLL
+    for (const Neighbour& neighbour : near) work(neighbour);
+    CUSK_NO_UNROLL
+    for (Position k = first + held * step; k < last; k += step) work(read(k));
+  }
+
+  /// The least aggregate above `previous`, among theirs and `own`.
+  CUSK_HOST_DEVICE int32_t next(int32_t previous, int32_t own, const Lanes& lanes) const {
+    int32_t least = own > previous ? own : past_all;
+    each([&](Neighbour n) { least = n.aggregate > previous ? lesser(least, n.aggregate) : least; });
+    return lanes.least(least);
+  }
+};
+
+struct Sources {
+  Sources(const csr::Pattern& pattern, const Prolongation& how)
+      : a(pattern),
+        aggregates(pointer(how.aggregates.of_rows)),
+        links(how.links ? pointer(*how.links) : nullptr) {}
+
+  Graph a;
+  const int32_t* aggregates;
+  const std::uint8_t* links;
+
+  CUSK_HOST_DEVICE bool smooths(Position k) const {
+    return links != nullptr && (links[k] & smoothing) != 0;
+  }
+  CUSK_HOST_DEVICE int32_t aggregate_at(Position k) const {
+    const int32_t found = aggregates[a.indices[k]];
+    return smooths(k) ? found : -1;
+  }
+};
+
+struct CountColumns : Sources {
+  int64_t* counts;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    const auto read = [this](Position k) { return Neighbour{aggregate_at(k)}; };
+    const Neighbours<decltype(read)> row(a, i, lanes, read);
+    const int32_t own = aggregates[i];
+    int count = 0;
+    for (int32_t column = row.next(-1, own, lanes); in_any_lane(column != past_all);
+         column = row.next(column, own, lanes)) {
+      count += column != past_all ? 1 : 0;
+    }
+    if (lanes.leads()) counts[i] = count;
+  }
+};
+
+struct FillRow : Sources {
+  const double *values, *couplings;
+  const Position* indptr;
+  int32_t* indices;
+  double* weights;
+  bool is_rounded;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    double diagonal = 0;
+    double row_sum = 0;
+    a.each(i, lanes, values, [&](Position, int32_t j, double value) {
+      row_sum += value;
+      diagonal += j == i ? value : 0;
+    });
+    // Relative to the diagonal, a float holds any of them.
+    const double unit = 1 / lanes.sum(diagonal);
+    const auto read = [this, unit](Position k) {
+      const auto pull = static_cast<float>(-unit * couplings[k]);
+      return Neighbour{aggregate_at(k), smooths(k) && pull > 0 ? pull : 0};
+    };
+    const Neighbours<decltype(read)> row(a, i, lanes, read);
+
+    // What leaks to a boundary, or to rows that are left out, goes to no column.
+    float kept = 0;
+    float lost = 0;
+    row.each([&](Neighbour n) { (n.aggregate >= 0 ? kept : lost) += n.pull; });
+    kept = lanes.sum(kept);
+    lost = lanes.sum(lost) + greater(0.0F, static_cast<float>(unit * lanes.sum(row_sum)));
+    const bool moves = kept > 0;
+    const double share = moves ? prolongator_damping / (double{kept} + lost) : 0;
+    const double stays = moves ? 1.0 - prolongator_damping : 1;
+    const double step = is_rounded ? 1.0 / weight_steps : 1;
+    const double total = 1 - share * lost;
+
+    // Running sums are rounded, and the last is the total: so P holds the constant exactly.
+    const int32_t own = aggregates[i];
+    const Position last = indptr[i + 1] - 1;
+    Position k = indptr[i];
+    float pulled = 0;
+    double before = 0;
+    for (int32_t column = row.next(-1, own, lanes); in_any_lane(column != past_all);
+         column = row.next(column, own, lanes), ++k) {
+      float part = 0;
+      row.each([&](Neighbour n) { part += n.aggregate == column ? n.pull : 0; });
+      pulled += lanes.sum(part);
+      if (column == past_all || !lanes.leads()) continue;
+      const double so_far = share * pulled + (column >= own ? stays : 0);
+      double after = k == last ? total : lesser(total, so_far);
+      if (is_rounded) after = std::rint(after * weight_steps);
+      if (indices != nullptr) indices[k] = column;
+      weights[k] = (after - before) * step;
+      before = after;
+    }
+  }
+};
+
+}  // namespace
+
+csr::Pattern prolongator_pattern(const csr::Pattern& a, const Prolongation& how) {
+  const UntypedArray counts = csr::new_counts(a.rows(), a.device());
+  for_each_row(teams_for(a), CountColumns{Sources(a, how), csr::values_out<int64_t>(counts)});
+  return pattern_from_counts({a.rows(), how.aggregates.count}, counts);
+}
+
+csr::Matrix prolongator(const csr::Matrix& a, const Prolongation& how, const csr::Pattern& pattern,
+                        const Filling& filling) {
+  csr::Matrix p{pattern, allocate(a.data.dtype, pattern.nnz(), a.device())};
+  for_each_row(teams_for(a),
+               FillRow{Sources(a, how), csr::values_in<double>(a.data),
+                       csr::values_in<double>(filling.mirrored.value_or(a.data)),
+                       csr::values_in<Position>(p.indptr),
+                       filling.writes_indices ? csr::values_out<int32_t>(p.indices) : nullptr,
+                       csr::values_out<double>(p.data), filling.is_rounded});
+  return p;
+}
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,180 @@
+#include "amg/rescaling.hpp"
+
+#include "amg/graph.hpp"
+#include "amg/strength.hpp"
+#include "amg/symmetrizer.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+constexpr int relaxations = 16;
+
+struct Symptoms {
+  // Rows and columns that add up against their diagonal entry's sign, as none of a diffusion's do.
+  double bad_rows = 0, bad_columns = 0;
+
+  // Of the other entries over the diagonal's: as they are, and at a unit diagonal.
+  double couplings = 0, scaled_couplings = 0, scaled_pushes = 0;
+
+  friend CUSK_HOST_DEVICE Symptoms operator+(Symptoms a, Symptoms b) {
+    return {a.bad_rows + b.bad_rows, a.bad_columns + b.bad_columns, a.couplings + b.couplings,
+            a.scaled_couplings + b.scaled_couplings, a.scaled_pushes + b.scaled_pushes};
+  }
+};
+
+struct Examine {
+  Entries a;
+  Sample sample;
+
+  CUSK_HOST_DEVICE double at(int64_t i, int64_t j) const {
+    const int64_t k = a.find(i, j);
+    return k < 0 ? 0 : a.values[k];
+  }
+
+  CUSK_HOST_DEVICE Symptoms operator()(int64_t number, const Lanes& lanes) const {
+    const int64_t i = sample[number];
+    const double diagonal = at(i, i);
+    Symptoms own;
+    double row_sum = 0;
+    double column_sum = 0;
+    for (Position k = a.indptr[i] + lanes.lane; k < a.indptr[i + 1]; k += lanes.count) {
+      const int32_t j = a.indices[k];
+      const double value = a.values[k] / diagonal;
+      const double mirrored = at(j, i) / diagonal;
+      row_sum += value;
+      column_sum += mirrored;
+      if (j == i) continue;
+      const double scaled = std::sqrt(std::fabs(value * mirrored * (diagonal / at(j, j))));
+      // A one-way coupling says nothing about scaling.
+      own.couplings += mirrored != 0 ? std::fabs(value) : 0;
+      own.scaled_couplings += scaled;
+      own.scaled_pushes += value > 0 ? scaled : 0;
+    }
+    constexpr double least_excess = 0.01;
+    const bool is_bad_row = lanes.sum(row_sum) < -least_excess;
+    const bool is_bad_column = lanes.sum(column_sum) < -least_excess;
+    own.bad_rows = lanes.leads() && is_bad_row ? 1 : 0;
+    own.bad_columns = lanes.leads() && is_bad_column ? 1 : 0;
+    return lanes.is_spare ? Symptoms{} : own;
+  }
+};
+
+// With this start, the result does not depend on how the matrix was scaled.
+struct Start {
+  Entries a;
+  double power;
+  double* v;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    v[i] = std::pow(std::fabs(a.values[a.find(i, i)]), power);
+  }
+};
+
+// A Jacobi step towards A v = 0, which keeps v positive.
+struct Relax {
+  Entries a;
+  const double* v;
+  double* next;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    double diagonal = 0;
+    double sum = 0;
+    const auto fetch = [&](Position k, int32_t j) { return Beside<double>{a.values[k], v[j]}; };
+    a.each(i, lanes, fetch, [&](Position, int32_t j, Beside<double> entry) {
+      diagonal += j == i ? entry.value : 0;
+      sum += entry.value * entry.of_column;
+    });
+    const double step = lanes.sum(sum) / lanes.sum(diagonal);
+    if (lanes.leads()) next[i] = greater(v[i] - 0.7 * step, 0.3 * v[i]);
+  }
+};
+
+struct Scale {
+  Entries a;
+  const double *left, *right;
+  double* values;
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    a.each(i, lanes, a.values,
+           [&](Position k, int32_t j, double value) { values[k] = value * (left[i] * right[j]); });
+  }
+};
+
+struct ScaleRow {
+  const double* factors;
+  int64_t width;
+  bool divides;
+  Reals v, product;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    const double factor = divides ? 1 / factors[i] : factors[i];
+    for (int64_t k = i * width; k < (i + 1) * width; ++k) product.set(k, factor * v[k]);
+  }
+};
+
+void find_smooth_vector(const csr::Matrix& a, double power, bool relaxes, const Array<double>& v) {
+  for_each(a.device(), a.rows(), Start{Entries(a), power, pointer(v)});
+  if (!relaxes) return;
+  const auto other = empty<double>(a.rows(), a.device());
+  for (int step = 0; step < relaxations; step += 2) {
+    for_each_row(teams_for(a), Relax{Entries(a), pointer(v), pointer(other)});
+    for_each_row(teams_for(a), Relax{Entries(a), pointer(other), pointer(v)});
+  }
+}
+
+csr::Matrix scaled_by(const csr::Matrix& a, const Array<double>& left, const Array<double>& right) {
+  csr::Matrix scaled{a, allocate(a.data.dtype, a.nnz(), a.device())};
+  for_each_row(teams_for(a), Scale{Entries(a), pointer(left), pointer(right),
+                                   csr::values_out<double>(scaled.data)});
+  return scaled;
+}
+
+}  // namespace
+
+RescalingPlan plan_rescaling(const csr::Matrix& a, bool is_symmetric) {
+  const Sample sample(a.rows());
+  const Symptoms found = sum_rows_on_host(
+      RowTeams::of(a.device(), sample.count, sample.count * divide_up(a.nnz(), a.rows())),
+      Examine{Entries(a), sample});
+  if (found.scaled_pushes > 0.25 * found.scaled_couplings) {
+    const bool is_lopsided = found.couplings > 2 * found.scaled_couplings;
+    return {is_lopsided, is_lopsided, false};
+  }
+  // Even a few bad lines matter if they mark jumps, which only the exact factors can restore.
+  if (!is_symmetric && (found.bad_rows > 0) != (found.bad_columns > 0) &&
+      find_symmetrizer(a, mirrored_values(a), 1, empty<double>(a.rows(), a.device()))) {
+    return {found.bad_columns > 0, found.bad_rows > 0, true, true};
+  }
+  const double few = 0.03 * static_cast<double>(sample.count);
+  const bool columns = found.bad_rows > few;
+  return {is_symmetric ? columns : found.bad_columns > few, columns, true};
+}
+
+csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_symmetric,
+                     const Array<double>& left, const Array<double>& right) {
+  const double power = plan.rows && plan.columns ? -0.5 : -1;
+  if (plan.is_exact &&
+      find_symmetrizer(a, mirrored_values(a), plan.rows ? 1 : -1, plan.rows ? left : right)) {
+    (plan.rows ? right : left).assign(1);
+    return scaled_by(a, left, right);
+  }
+  if (plan.columns) {
+    find_smooth_vector(a, power, plan.relaxes, right);
+  } else {
+    right.assign(1);
+  }
+  if (is_symmetric) {
+    left.assign(right);
+  } else if (plan.rows) {
+    find_smooth_vector({a, mirrored_values(a)}, power, plan.relaxes, left);
+  } else {
+    left.assign(1);
+  }
+  return scaled_by(a, left, right);
+}
+
+void scale_rows(const Array<double>& factors, bool divides, const UntypedArray& v,
+                const UntypedArray& product) {
+  for_each(
+      factors.device(), factors.size(),
+      ScaleRow{pointer(factors), v.size() / factors.size(), divides, Reals(v), Reals(product)});
+}
+
+}  // namespace cusk::detail::amg

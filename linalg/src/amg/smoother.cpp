@@ -1,0 +1,98 @@
+// A few power steps with B = I - A / M give the moments of its spectrum, and those give the Ritz
+// values that as many steps of Lanczos would, with no scalar between the steps.
+
+#include "amg/smoother.hpp"
+
+#include <array>
+#include <numbers>
+
+#include "amg/graph.hpp"
+#include "amg/passes.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+constexpr int steps = 4;
+// They find about nine tenths of the radius, and a smoother bears a fifth more than it is made for.
+constexpr double margin = 1.1;
+
+struct Start {
+  Reals m, x;
+  double* one;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    if (i == 0) *one = 1;
+    x.set(i, (static_cast<double>(hash_of(i) >> 40) * 0x1p-23 - 1) / std::sqrt(std::fabs(m[i])));
+  }
+};
+
+struct Moments {
+  double even = 0, odd = 0;
+  friend CUSK_HOST_DEVICE Moments operator+(Moments a, Moments b) {
+    return {a.even + b.even, a.odd + b.odd};
+  }
+};
+
+struct MomentsOf {
+  Reals m, x, next;
+  CUSK_HOST_DEVICE Moments operator()(int64_t i) const {
+    const double weighed = std::fabs(m[i]) * x[i];
+    return {weighed * x[i], weighed * next[i]};
+  }
+};
+
+// Whether the Hankel matrix of the moments of B - bound is positive definite.
+bool lies_below_ritz_values(double bound, const std::vector<double>& moments) {
+  std::array<std::array<double, steps>, steps> h{};
+  for (int i = 0; i < steps; ++i) {
+    for (int j = 0; j < steps; ++j) h[i][j] = moments[i + j + 1] - bound * moments[i + j];
+    // For their rounding, where there are fewer eigenvalues than steps.
+    h[i][i] += 1e-6 * moments[0];
+  }
+  for (int k = 0; k < steps; ++k) {
+    if (!(h[k][k] > 0)) return false;
+    for (int i = k + 1; i < steps; ++i) {
+      for (int j = k + 1; j < steps; ++j) h[i][j] -= h[i][k] / h[k][k] * h[k][j];
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+double estimate_radius(const Level& level) {
+  const Device device = level.m.buffer.device();
+  const int64_t rows = level.m.size();
+  const auto one = empty<double>(1, device);
+  const auto moments = empty<double>(2 * steps, device);
+  const ReductionScratch scratch(device, rows);
+  const UntypedArray* x = &level.x;
+  const UntypedArray* next = &level.other;
+  for_each(device, rows, Start{Reals(level.m), Reals(*x), pointer(one)});
+  for (int step = 0; step < steps; ++step) {
+    const Pass pass{Action::relax, &level.a, x, next, nullptr, &level.m, pointer(one)};
+    run_passes({&pass, 1});
+    transform_reduce(scratch, rows, MomentsOf{Reals(level.m), Reals(*x), Reals(*next)},
+                     StoreSum<Moments>{reinterpret_cast<Moments*>(pointer(moments)) + step});
+    std::swap(x, next);
+  }
+  const std::vector<double> known = moments.to_vector();
+  double low = 1 - safe_radius;
+  double high = 0;
+  for (int halving = 0; halving < 12; ++halving) {
+    const double middle = (low + high) / 2;
+    (lies_below_ritz_values(middle, known) ? low : high) = middle;
+  }
+  return std::min(safe_radius, margin * (1 - low));
+}
+
+std::vector<double> chebyshev_weights(double radius, int degree) {
+  const double low = radius / std::max(5.0, 1.25 * degree * degree);
+  std::vector<double> weights(degree);
+  for (int step = 0; step < degree; ++step) {
+    const double node = std::cos(std::numbers::pi * (step + 0.5) / degree);
+    weights[step] = 2 / (radius + low + (radius - low) * node);
+  }
+  return weights;
+}
+
+}  // namespace cusk::detail::amg

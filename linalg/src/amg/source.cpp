@@ -1,0 +1,84 @@
+#include "amg/source.hpp"
+
+#include <fmt/core.h>
+
+#include <cusk/core/creation.hpp>
+#include <cusk/internal/packed_state.hpp>
+
+#include "amg/blocks.hpp"
+#include "operator/projection.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+int find_block_size(const Source::Given& given, int64_t vectors) {
+  if (given.sliced && given.sliced->block > 1) return given.sliced->block;
+  if (const int natural = natural_block_size(given.a); natural > 1) return natural;
+  // A scalar diffusion's couplings add up to its diagonal at most.
+  const int by_values =
+      given.rows.mean_coupling > 1.02 ? cancelling_block_size(given.a, given.epsilon) : 1;
+  const bool are_modes_of_a_solid = vectors == 6 && given.a.rows() % 3 == 0;
+  return by_values == 1 && are_modes_of_a_solid ? 3 : by_values;
+}
+
+}  // namespace
+
+Source::Source(const Given& given, std::optional<int64_t> block_size,
+               const linalg::NullSpace& vectors) {
+  const csr::Matrix& a = given.a;
+  if (!vectors.empty()) {
+    const Projection<double> space(vectors, a.rows(), a.device(), "near_null_space",
+                                   most_near_null_vectors);
+    if (space.basis().size() > 0) vectors_ = space.basis().transpose().copy();
+  }
+  block_ = block_size ? static_cast<int>(*block_size)
+                      : find_block_size(given, vectors_ ? vectors_->shape(1) : 0);
+  if (a.rows() % block_ != 0) {
+    throw ShapeError(fmt::format("block_size is {}, which does not divide the matrix's {} rows",
+                                 block_, a.rows()));
+  }
+  if (block_ == 1 || vectors_) return;
+  const Decoupling decoupling = plan_decoupling(a, block_);
+  if (decoupling.is_plausible || block_size) {
+    own_kind_ = decoupling.pattern;
+  } else {
+    block_ = 1;
+  }
+}
+
+Finest Source::finest(const Given& given) {
+  Finest finest{.a = own_kind_ ? decoupled(given.a, block_, *own_kind_) : given.a,
+                .sliced = given.sliced,
+                .rows = given.rows,
+                .tolerance = std::max(given.epsilon, 4e-15),
+                .is_decoupled = own_kind_.has_value()};
+  const csr::Matrix& a = finest.a;
+  if (!rescaling_) rescaling_ = plan_rescaling(a, given.is_symmetric);
+  if (rescaling_->is_needed()) {
+    if (!scaling_) {
+      scaling_ = {empty<double>(a.rows(), a.device()), empty<double>(a.rows(), a.device())};
+    }
+    finest.a = rescaled(a, *rescaling_, given.is_symmetric, scaling_->left, scaling_->right);
+    finest.rows = survey_rows(a);
+  }
+  if (!own_kind_ && !scaling_) return finest;
+
+  work_bytes_ = sizeof(double) * a.nnz();
+  const sparse::Csr<double> matrix(a);
+  if (packed_) {
+    packed_->update(matrix);
+  } else {
+    packed_.emplace(matrix);
+  }
+  finest.sliced = rows_of(std::get_if<SlicedMatrix<double>>(&packed_->state().storage));
+  return finest;
+}
+
+std::optional<NearNullSpace> Source::take_vectors() {
+  const auto vectors = std::exchange(vectors_, std::nullopt);
+  if (!vectors) return std::nullopt;
+  if (scaling_) scale_rows(scaling_->right, true, vectors->untyped(), vectors->untyped());
+  return NearNullSpace{*vectors, block_};
+}
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include <cusk/linalg/null_space.hpp>
+#include <cusk/sparse/packed.hpp>
+
+#include "amg/multigrid.hpp"
+#include "amg/rescaling.hpp"
+
+namespace cusk::detail::amg {
+
+template <class T>
+std::optional<SlicedRows> rows_of(const SlicedMatrix<T>* sliced) {
+  if (sliced == nullptr) return std::nullopt;
+  return SlicedRows{sliced->pattern, sliced->block, sliced->values.untyped()};
+}
+
+/// The matrix that the levels are built on. Mostly that is A. With blocks and no vectors it has
+/// each unknown's couplings with its own kind, and if A is badly scaled, it is rescaled.
+class Source {
+ public:
+  struct Given {
+    csr::Matrix a;  ///< In double precision, with 32-bit indices.
+    std::optional<SlicedRows> sliced;
+    RowSurvey rows;
+    bool is_symmetric;
+    double epsilon;  ///< Of its own type.
+  };
+
+  /// Throws for a block size or vectors that do not suit A. Waits.
+  Source(const Given& given, std::optional<std::int64_t> block_size,
+         const linalg::NullSpace& vectors);
+
+  /// For a matrix with the first one's pattern. Waits.
+  Finest finest(const Given& given);
+
+  /// Once, after finest().
+  std::optional<NearNullSpace> take_vectors();
+
+  struct Scaling {
+    Array<double> left, right;
+  };
+  const std::optional<Scaling>& scaling() const { return scaling_; }
+
+  int block() const { return block_; }
+  std::size_t plan_bytes() const { return packed_ ? packed_->nbytes() : 0; }
+
+  /// What finest() holds beside A.
+  std::size_t work_bytes() const { return work_bytes_; }
+
+ private:
+  int block_ = 1;
+  std::optional<Array<double>> vectors_;
+  std::optional<csr::Pattern> own_kind_;
+  std::optional<RescalingPlan> rescaling_;
+  std::optional<Scaling> scaling_;
+  std::optional<sparse::Packed<double>> packed_;
+  std::size_t work_bytes_ = 0;
+};
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,114 @@
+#include "amg/survey.hpp"
+
+#include "amg/graph.hpp"
+#include "amg/strength.hpp"
+#include "precond/diagonal.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+constexpr uint32_t positive = 1;
+constexpr uint32_t negative = 2;
+constexpr int when_coupled = 2;  // A shift of those.
+constexpr uint32_t has_row_sum = 16;
+constexpr uint32_t fixed = 32;
+
+struct Findings {
+  Earliest not_finite{}, zero_diagonal{};
+  int64_t longest = 0;
+  uint32_t marks = 0;
+  int32_t least_exponent = INT32_MAX, largest_exponent = INT32_MIN;
+  int32_t least_coupled = 2000, largest_coupled = -2000;
+  float largest_coupling = 0;
+  double couplings = 0, row_sums = 0;
+
+  friend CUSK_HOST_DEVICE Findings operator+(Findings a, Findings b) {
+    return {a.not_finite + b.not_finite,
+            a.zero_diagonal + b.zero_diagonal,
+            greater(a.longest, b.longest),
+            a.marks | b.marks,
+            lesser(a.least_exponent, b.least_exponent),
+            greater(a.largest_exponent, b.largest_exponent),
+            lesser(a.least_coupled, b.least_coupled),
+            greater(a.largest_coupled, b.largest_coupled),
+            greater(a.largest_coupling, b.largest_coupling),
+            a.couplings + b.couplings,
+            a.row_sums + b.row_sums};
+  }
+};
+
+template <class K>
+struct SurveyRow {
+  Graph a;
+  const K* values;
+  double epsilon;
+
+  CUSK_HOST_DEVICE Findings operator()(int64_t i, const Lanes& lanes) const {
+    double diagonal = 0;
+    double rest = 0;
+    double sum = 0;
+    a.each(i, lanes, values, [&](Position, int32_t j, double value) {
+      diagonal += j == i ? value : 0;
+      rest += j == i ? 0 : std::fabs(value);
+      sum += value;
+    });
+    diagonal = lanes.sum(diagonal);
+    rest = lanes.sum(rest);
+    sum = lanes.sum(sum);
+    if (!lanes.leads()) return {};
+    const double inverse = 1 / std::fabs(diagonal);
+    if (!std::isfinite(diagonal) || !std::isfinite(rest)) return {.not_finite = {i}};
+    if (!std::isfinite(inverse)) return {.zero_diagonal = {i}};
+
+    const double coupling = rest * inverse;
+    uint32_t marks = diagonal > 0 ? positive : negative;
+    if (coupling > least_coupling) marks |= marks << when_coupled;
+    if (coupling < 2 / penalty_ratio) marks |= fixed;
+    if (std::fabs(sum) * inverse > 64 * epsilon) marks |= has_row_sum;
+    const int32_t exponent =
+        static_cast<int32_t>((bits_as<uint64_t>(diagonal) >> 52) & 0x7FF) - 1023;
+    return {.longest = a.indptr[i + 1] - a.indptr[i],
+            .marks = marks,
+            .least_exponent = exponent,
+            .largest_exponent = exponent,
+            .least_coupled = coupling > least_coupling ? exponent : 2000,
+            .largest_coupled = coupling > least_coupling ? exponent : -2000,
+            .largest_coupling = static_cast<float>(coupling),
+            .couplings = coupling,
+            .row_sums = sum * inverse};
+  }
+};
+
+}  // namespace
+
+RowSurvey survey_rows(const csr::Matrix& a) {
+  const bool is_float = a.data.dtype.bytes == 4;
+  const double epsilon = is_float ? 0x1p-23 : 0x1p-52;
+  const Findings found =
+      is_float
+          ? sum_rows_on_host(teams_for(a),
+                             SurveyRow<float>{Graph(a), csr::values_in<float>(a.data), epsilon})
+          : sum_rows_on_host(teams_for(a),
+                             SurveyRow<double>{Graph(a), csr::values_in<double>(a.data), epsilon});
+  const auto rows = static_cast<double>(a.rows());
+  const auto has = [&](uint32_t mark) { return (found.marks & mark) != 0; };
+  const bool is_sound = !found.not_finite.found() && !found.zero_diagonal.found() && rows > 0;
+  return {.not_finite = found.not_finite.found(),
+          .zero_diagonal = found.zero_diagonal.found(),
+          .longest = found.longest,
+          .least_exponent = is_sound ? found.least_exponent : 0,
+          .largest_exponent = is_sound ? found.largest_exponent : 0,
+          .coupled_span = found.largest_coupled - found.least_coupled,
+          .has_positive = has(positive),
+          .has_negative = has(negative),
+          .couples_positive = has(positive << when_coupled),
+          .couples_negative = has(negative << when_coupled),
+          .largest_coupling = found.largest_coupling,
+          .mean_coupling = found.couplings / rows,
+          .has_fixed_rows = has(fixed),
+          // A small shift of the diagonal does not average out, as rounding does.
+          .annihilates_constant =
+              is_sound && !has(has_row_sum) && std::fabs(found.row_sums) <= epsilon * rows};
+}
+
+}  // namespace cusk::detail::amg

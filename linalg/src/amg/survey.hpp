@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <cusk/sparse/detail/matrix.hpp>
+
+namespace cusk::detail::amg {
+
+/// What a real square matrix's rows say about multigrid.
+struct RowSurvey {
+  std::optional<std::int64_t> not_finite, zero_diagonal;  ///< The first such rows.
+  std::int64_t longest;
+  int least_exponent, largest_exponent;  ///< Of the diagonal entries.
+  int coupled_span;  ///< Between those, in the rows that need more than smoothing.
+
+  // The diagonal's signs, in all rows and in those that need more than smoothing.
+  bool has_positive, has_negative;
+  bool couples_positive, couples_negative;
+
+  // A row's other magnitudes, over its diagonal entry's.
+  double largest_coupling, mean_coupling;
+
+  /// Whether some row's diagonal entry dwarfs the rest, as in a penalty or identity row.
+  bool has_fixed_rows;
+
+  bool annihilates_constant;  ///< To rounding.
+};
+
+/// Waits.
+RowSurvey survey_rows(const csr::Matrix& a);
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,189 @@
+#include "direct/inverse.hpp"
+
+#include <fmt/core.h>
+
+#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/operands.hpp>
+#include <cusk/internal/trace.hpp>
+#include <cusk/linalg/direct.hpp>
+#include <cusk/linalg/error.hpp>
+
+#include "factor/factors.hpp"
+#include "operator/vector_kernels.hpp"
+
+namespace cusk {
+namespace detail {
+namespace {
+
+template <class T>
+std::shared_ptr<const SparseOperator<T>> entries_to_factor(const Operator<T>& a) {
+  forbid_in_recording("a sparse factorization");
+  if (a.shape()[0] != a.shape()[1]) {
+    throw ShapeError(
+        fmt::format("a direct solve needs a square matrix, not shape {}", to_string(a.shape())));
+  }
+  auto matrix = a.matrix();
+  if (!matrix) {
+    throw ValueError("a direct solve needs a matrix's entries, and this operator is a function");
+  }
+  if (const auto entry = matrix->find_non_finite()) {
+    throw ValueError(fmt::format("A[{}, {}] is NaN or infinite", entry->row, entry->column));
+  }
+  return matrix;
+}
+
+template <class T>
+class DenseInverse final : public Inverse<T> {
+ public:
+  DenseInverse(const Operator<T>& a, std::optional<std::size_t> memory_limit)
+      : Inverse<T>(a.shape(), a.device()) {
+    if (memory_limit && sizeof(T) * a.shape()[0] * a.shape()[1] > *memory_limit) {
+      throw OutOfMemoryError(
+          fmt::format("the LU factors would take more than the limit of {} bytes", *memory_limit));
+    }
+    refactor(a);
+  }
+
+  void refactor(const Operator<T>& a) override {
+    factors_.reset();
+    const Array<const T> elements(entries_to_factor(a)->entries().data);
+    factor::require_square("A", a.shape());
+    factors_.emplace(factor::Stack<T>::of(elements.reshape(a.shape())));
+    factors_->require_regular();
+  }
+
+  Device factored_on() const override { return this->device(); }
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override {
+    y.assign(x);
+    factors_.value().solve({{}, y.reshape({1, 1, y.size()})}, linalg::Trans::none);
+  }
+
+ private:
+  std::optional<factor::LuFactors<T>> factors_;
+};
+
+template <class T>
+class AdjointOfInverse final : public Operator<T> {
+ public:
+  explicit AdjointOfInverse(std::shared_ptr<const SparseInverse<T>> inverse)
+      : Operator<T>(inverse->shape(), inverse->device()), inverse_(std::move(inverse)) {}
+
+  bool recordable() const override { return false; }
+  std::shared_ptr<const Operator<T>> adjoint() const override { return inverse_; }
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override {
+    // A refactoring may have changed the size.
+    require_vector_for(inverse_->shape(), inverse_->device(), "x", x.untyped(),
+                       inverse_->shape()[0]);
+    inverse_->solve(x, y, linalg::Trans::adjoint, false);
+  }
+
+ private:
+  std::shared_ptr<const SparseInverse<T>> inverse_;
+};
+
+}  // namespace
+
+template <class T>
+SparseInverse<T>::SparseInverse(const Operator<T>& a, direct::Pivots pivots,
+                                std::optional<std::size_t> memory_limit)
+    : Inverse<T>(a.shape(), a.device()),
+      memory_limit_(memory_limit ? *memory_limit : devices().front().memory_bytes),
+      lu_(pivots, memory_limit_) {
+  refactor(a);
+}
+
+template <class T>
+void SparseInverse<T>::refactor(const Operator<T>& a) {
+  const Phase phase("sparse LU");
+  using W = direct::Double<T>;
+  lu_.forget_factors();
+  const csr::Matrix given = entries_to_factor(a)->entries();
+  // Before the copy and the ordering, which take about as much as factors with five times the fill.
+  direct::require_room(given.rows(), 5 * given.nnz(), sizeof(W), memory_limit_);
+  if (a.shape() != this->shape() || a.device() != this->device()) ++generation_;
+  this->reshape(a.shape(), a.device());
+  const sparse::Csr<W> columns(
+      csr::transpose(csr::astype(csr::to(given, Device::cpu()), dtype_of<W>(), csr::int32)));
+  lu_.factor({columns.indptr().to_vector(), columns.indices().to_vector()},
+             columns.data().to_vector());
+}
+
+template <class T>
+std::shared_ptr<const Operator<T>> SparseInverse<T>::adjoint() const {
+  return std::make_shared<AdjointOfInverse<T>>(this->shared_from_this());
+}
+
+template <class T>
+double SparseInverse<T>::solve(const Array<const T>& b, const Array<T>& x, linalg::Trans trans,
+                               bool refines) const {
+  std::vector<T> given = b.to_vector();
+  std::vector<direct::Double<T>> work(given.begin(), given.end());
+  const double share = lu_.solve(work, trans, refines);
+  std::ranges::transform(work, given.begin(), [](auto value) { return static_cast<T>(value); });
+  x.assign(asarray(given, x.device()));
+  return share;
+}
+
+template <class T>
+std::shared_ptr<Inverse<T>> make_inverse(const Operator<T>& a, bool is_lenient,
+                                         std::optional<std::size_t> memory_limit) {
+  if (a.as_sparse() == nullptr) return std::make_shared<DenseInverse<T>>(a, memory_limit);
+  return std::make_shared<SparseInverse<T>>(
+      a, is_lenient ? direct::Pivots::lenient : direct::Pivots::stable, memory_limit);
+}
+
+}  // namespace detail
+
+namespace linalg {
+
+template <detail::Scalar T>
+SparseLu<T>::SparseLu(const LinearOperator<T>& a, const SparseLuOptions& options)
+    : SparseLu(std::make_shared<detail::SparseInverse<T>>(
+          a.implementation(), detail::direct::Pivots::stable, options.memory_limit)) {}
+
+template <detail::Scalar T>
+SparseLu<T>::SparseLu(std::shared_ptr<detail::SparseInverse<T>> inverse)
+    : LinearOperator<T>(detail::Unchecked{}, inverse), inverse_(std::move(inverse)) {}
+
+template <detail::Scalar T>
+Array<T> SparseLu<T>::solve(const Array<const T>& b, Trans trans) const {
+  const bool is_vector = b.ndim() != 2;
+  if (is_vector || b.shape(0) != this->shape(0) || b.device() != this->device()) {
+    detail::require_vector_for(this->shape(), this->device(), "b", b.untyped(), this->shape(0));
+  }
+  detail::factor::require_finite_elements("b", b);
+  const Array<const T> columns = is_vector ? b(slice(), newaxis) : b;
+  const auto x = empty<T>(columns.shape(), b.device());
+  for (std::int64_t j = 0; j < x.shape(1); ++j) {
+    const double share = inverse_->solve(columns(slice(), j), x(slice(), j), trans, true);
+    if (!(share <= 0.01)) {
+      throw LinAlgError(fmt::format(
+          "A is singular to this precision: the solution leaves {:.2g} of b; try lsmr", share));
+    }
+  }
+  if (detail::find_non_finite<T>(x)) detail::factor::throw_overflow({}, 0);
+  return x.reshape(b.shape());
+}
+
+template <detail::Scalar T>
+void SparseLu<T>::refactor(const LinearOperator<T>& a) {
+  inverse_->refactor(a.implementation());
+}
+
+template <detail::Scalar T>
+std::int64_t SparseLu<T>::nnz() const {
+  return this->shape(0) == 0 ? 0 : inverse_->factors().entries();
+}
+
+}  // namespace linalg
+
+#define CUSK_INSTANTIATE(T)                                                                   \
+  template class detail::SparseInverse<T>;                                                    \
+  template class linalg::SparseLu<T>;                                                         \
+  template std::shared_ptr<detail::Inverse<T>> detail::make_inverse(const Operator<T>&, bool, \
+                                                                    std::optional<std::size_t>);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk

@@ -1,0 +1,179 @@
+#include "eigen/krylov_schur.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "krylov/iteration.hpp"
+#include "operator/vector_kernels.hpp"
+
+namespace cusk::detail::eigen {
+namespace {
+
+// A Ritz vector holds at most its residual over the gap of any better eigenvector, which the
+// iteration has only favoured. So this is about the chance that a random start hides one.
+constexpr double chance_of_a_miss = 1e-4;
+
+// Overlaps that are left in the basis disturb a residual by about their size times the largest
+// value, and add up over the restarts. So they may only be a small share of the tolerance.
+constexpr double most_slack = 1024 * epsilon_of<double>;
+constexpr double share_for_slack = 1e-3;
+
+}  // namespace
+
+template <class T>
+KrylovSchur<T>::KrylovSchur(const Pencil<T>& pencil, const Transformation<T>& transformation,
+                            const Array<T>& locked, int64_t ncv, linalg::EigenReport& report)
+    : pencil_(pencil),
+      transformation_(transformation),
+      locked_(locked.shape(0)),
+      ncv_(ncv),
+      report_(report),
+      rows_(empty<T>({locked_ + ncv + 1, pencil.size()}, pencil.device())),
+      gram_schmidt_(rows_, pencil.m),
+      h_(zeros<W>({ncv + 1, ncv}, Device::cpu())),
+      takes_local_pass_(pencil.is_hermitian && !pencil.m && !transformation.sigma) {
+  rows_(slice(locked_)) = locked;
+}
+
+template <class T>
+void KrylovSchur<T>::start_at(int64_t place, const std::optional<Array<T>>& given) {
+  const double length = given ? pencil_.norm(*given) : 0;
+  if (std::isnormal(length)) {
+    scale<T>(1 / length, *given, row(place));
+  } else {
+    fill_at_random(row(place), 1 + report_.products % 1'000'000);
+  }
+  gram_schmidt_.orthonormalize(locked_ + place);
+}
+
+template <class T>
+typename KrylovSchur<T>::Step KrylovSchur<T>::take_column(int64_t place,
+                                                          const Small<T>& coefficients) {
+  const int64_t own = locked_ + place + 1;
+  const W* first = coefficients(own, 0).data();
+  const W* second = coefficients(own, 1).data();
+  double all = 0;
+  double of_second = 0;
+  for (int64_t c = 0; c < own; ++c) {
+    all += std::norm(first[c]);
+    of_second += std::norm(second[c]);
+    if (c >= locked_) h_.data()[(c - locked_) * ncv_ + place] = first[c] + second[c];
+  }
+  const double left = std::real(first[own]);
+  if (!std::isfinite(all + left)) return Step::not_finite;
+  if (left < -epsilon_of<T> * all) pencil_.refuse_mass();
+  // A second pass that takes most of a vector leaves rounding, which is not orthogonal.
+  const bool is_exhausted = left <= std::max(of_second, 16 * epsilon_of<T> * epsilon_of<T> * all);
+  h_.data()[(place + 1) * ncv_ + place] = is_exhausted ? 0 : std::sqrt(left);
+  return is_exhausted ? Step::exhausted : Step::fine;
+}
+
+// Returns false if a value was not finite.
+template <class T>
+bool KrylovSchur<T>::extend(int64_t from) {
+  for (int64_t next = from; next < ncv_;) {
+    const int64_t last = is_wary_ ? next + 1 : ncv_;
+    for (int64_t place = next; place < last; ++place, ++report_.products) {
+      transformation_.op.apply(row(place), row(place + 1));
+      // After a restart, the first product meets every vector that was kept.
+      gram_schmidt_.orthonormalize(locked_ + place + 1, takes_local_pass_ && place > from, slack_);
+    }
+    const Small<T> coefficients = gram_schmidt_.coefficients();
+    Step step = Step::fine;
+    while (next < last && (step = take_column(next, coefficients)) == Step::fine) ++next;
+    if (step == Step::not_finite) return false;
+    if (step == Step::fine) continue;
+    is_wary_ = true;
+    // Two whole passes must confirm that the space is invariant. A new one then starts.
+    if (!std::exchange(takes_local_pass_, false)) start_at(++next, std::nullopt);
+  }
+  return true;
+}
+
+// Op V Z = V Z S + v b, for this row b.
+template <class T>
+Small<T> KrylovSchur<T>::couplings(const Schur<W>& schur) const {
+  Small<T> b = schur.z(ncv_ - 1).copy();
+  const W last = h_(ncv_, ncv_ - 1).item();
+  std::for_each_n(b.data(), ncv_, [last](W& value) { value *= last; });
+  return b;
+}
+
+template <class T>
+std::optional<typename KrylovSchur<T>::End> KrylovSchur<T>::review(const Goal& goal,
+                                                                   Schur<W>& schur) {
+  double largest = 0;
+  for (const Eigenvalue theta : schur.values) largest = std::max(largest, std::abs(theta));
+  const auto allowed = [&](Eigenvalue theta) {
+    return std::max(transformation_.allowed(theta, goal.tol), epsilon_of<T> * largest);
+  };
+  const int64_t better = std::ranges::count_if(schur.values, [&](Eigenvalue theta) {
+    return goal.bar && goal.score(theta) > *goal.bar + allowed(theta);
+  });
+  wanted_ = schur.bring_forward(std::clamp(better, goal.least, goal.most), goal.score);
+
+  const std::vector<W> b = couplings(schur).to_vector();
+  bool has_converged = true;
+  double all = 0;
+  for (int64_t i = 0; i < wanted_; ++i) all = std::hypot(all, std::abs(b[i]));
+  slack_ = most_slack;
+  for (int64_t i = 0; i < wanted_; ++i) {
+    slack_ = std::min(slack_, share_for_slack * allowed(schur.values[i]) / largest);
+    // Only a Hermitian problem's Schur vectors are its eigenvectors.
+    const double residual = pencil_.is_hermitian ? std::abs(b[i]) : all;
+    has_converged = has_converged && residual <= allowed(schur.values[i]);
+  }
+  if (goal.bar && better == 0 &&
+      (has_converged || goal.score(schur.values[0]) + all / chance_of_a_miss < *goal.bar)) {
+    return End::nothing_beats_bar;
+  }
+  if (has_converged) return End::converged;
+  return report_.iterations >= goal.most_restarts ? std::optional(End::at_limit) : std::nullopt;
+}
+
+template <class T>
+void KrylovSchur<T>::truncate(const Schur<W>& schur, int64_t count) {
+  const Slice kept = slice(count);
+  const Small<T> b = couplings(schur);
+  rows_(slice(locked_, locked_ + count)) =
+      combine(rows_(slice(locked_, locked_ + ncv_)), schur.z(slice(), kept));
+  row(count) = row(ncv_);
+  h_.assign(W(0));
+  h_(kept, kept) = schur.s(kept, kept);
+  h_(count, kept) = b(kept);
+}
+
+template <class T>
+typename KrylovSchur<T>::End KrylovSchur<T>::run(const Goal& goal,
+                                                 const std::optional<Array<T>>& start) {
+  start_at(0, start);
+  for (int64_t kept = 0; extend(kept);) {
+    ++report_.iterations;
+    Schur<W> schur(h_(slice(ncv_)), pencil_.is_hermitian);
+    if (const auto end = review(goal, schur)) {
+      if (*end != End::nothing_beats_bar) truncate(schur, wanted_);
+      return *end;
+    }
+    kept = schur.bring_forward(std::min(wanted_ + (ncv_ - wanted_) * 2 / 5, ncv_ - 2), goal.score);
+    truncate(schur, kept);
+  }
+  return End::not_finite;
+}
+
+// After an inversion, the residual lies where A is largest. One more product takes it out.
+template <class T>
+Array<T> KrylovSchur<T>::basis() const {
+  for (int64_t place = 0; transformation_.sigma && place < wanted_; ++place, ++report_.products) {
+    transformation_.op.apply(row(place), row(wanted_));
+    row(place) = row(wanted_);
+    // Twice, since the nearest eigenvectors may outweigh the rest by more than one call removes.
+    gram_schmidt_.orthonormalize(locked_ + place);
+    gram_schmidt_.orthonormalize(locked_ + place);
+  }
+  return rows_(slice(locked_ + wanted_)).copy();
+}
+
+#define CUSK_INSTANTIATE(T) template class KrylovSchur<T>;
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail::eigen

@@ -1,0 +1,26 @@
+#include <algorithm>
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include <cusk/linalg/eigen.hpp>
+
+namespace cusk::linalg {
+
+std::string to_string(const EigenReport& report) {
+  const std::string work = fmt::format("{} iteration{} and {} products", report.iterations,
+                                       report.iterations == 1 ? "" : "s", report.products);
+  const double worst = report.residuals.empty() ? 0 : std::ranges::max(report.residuals);
+  if (report.converged()) {
+    return fmt::format("Converged in {}, to residuals of up to {:.3g}, by {}{}{}.", work, worst,
+                       report.method, report.note.empty() ? "" : "; ", report.note);
+  }
+  return fmt::format("Did not converge by {}, stopping after {} at residuals of up to {:.3g}: {}.",
+                     report.method, work, worst, report.reason);
+}
+
+std::ostream& operator<<(std::ostream& out, const EigenReport& report) {
+  return out << to_string(report);
+}
+
+}  // namespace cusk::linalg

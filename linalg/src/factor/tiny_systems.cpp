@@ -1,0 +1,139 @@
+#include "factor/tiny_systems.hpp"
+
+#include <cusk/internal/atomics.hpp>
+
+#include "factor/pivoting.hpp"
+#include "factor/teams.hpp"
+
+namespace cusk::detail::factor {
+namespace {
+
+constexpr int largest_tiny = 8;
+
+template <class K>
+struct Strided {
+  const K* elements;
+  int64_t item_step, row_step, column_step;
+
+  CUSK_HOST_DEVICE K operator()(int64_t item, int i, int j) const {
+    return elements[item * item_step + i * row_step + j * column_step];
+  }
+};
+
+template <class T>
+Strided<Kernel<T>> strided(const Array<const T>& a) {
+  return {pointer(a), a.strides()[0], a.strides()[1], a.strides()[2]};
+}
+
+// [A b] in one thread's registers, which only constant indices can address. So the pivot rises
+// through conditional swaps.
+template <class K, int N>
+struct Augmented {
+  K m[N][N + 1];
+
+  CUSK_HOST_DEVICE void raise_pivot(int k) {
+    CUSK_UNROLL
+    for (int i = 1; i < N; ++i) {
+      if (i <= k) continue;
+      const bool is_better = pivot_weight(m[i][k]) > pivot_weight(m[k][k]);
+      CUSK_UNROLL
+      for (int j = 0; j <= N; ++j) {
+        if (j >= k && is_better) swap_values(m[k][j], m[i][j]);
+      }
+    }
+  }
+
+  CUSK_HOST_DEVICE void eliminate(int k) {
+    CUSK_UNROLL
+    for (int i = 1; i < N; ++i) {
+      if (i <= k) continue;
+      const K factor = quotient(m[i][k], m[k][k]);
+      CUSK_UNROLL
+      for (int j = 1; j <= N; ++j) {
+        if (j > k) m[i][j] = m[i][j] - factor * m[k][j];
+      }
+    }
+  }
+
+  /// Leaves x in the last column.
+  CUSK_HOST_DEVICE void solve() {
+    CUSK_UNROLL
+    for (int k = 0; k < N; ++k) {
+      raise_pivot(k);
+      eliminate(k);
+    }
+    CUSK_UNROLL
+    for (int k = N - 1; k >= 0; --k) {
+      m[k][N] = quotient(m[k][N], m[k][k]);
+      CUSK_UNROLL
+      for (int i = 0; i < N; ++i) {
+        if (i < k) m[i][N] = m[i][N] - m[i][k] * m[k][N];
+      }
+    }
+  }
+};
+
+// One thread for each column of b. A smaller matrix is filled up with the identity.
+template <class K, int N>
+struct SolveTiny {
+  Strided<K> a, b;
+  int n, columns;
+  K* x;
+  int* has_failed;
+
+  CUSK_HOST_DEVICE void operator()(int64_t line, Team /*alone*/) const {
+    const int64_t item = line / columns;
+    const auto column = static_cast<int>(line % columns);
+    Augmented<K, N> system;
+    CUSK_UNROLL
+    for (int i = 0; i < N; ++i) {
+      CUSK_UNROLL
+      for (int j = 0; j < N; ++j) {
+        system.m[i][j] = i < n && j < n ? a(item, i, j) : from_real<K>(i == j ? 1 : 0);
+      }
+      system.m[i][N] = i < n ? b(item, i, column) : K{};
+    }
+    system.solve();
+    // A NaN, an infinity or a zero pivot ends up in x or on the diagonal.
+    bool is_fine = true;
+    CUSK_UNROLL
+    for (int i = 0; i < N; ++i) {
+      is_fine = is_fine && is_finite(system.m[i][i]) && is_finite(system.m[i][N]);
+      if (i < n) x[(item * n + i) * columns + column] = system.m[i][N];
+    }
+    if (!is_fine) store_relaxed(*has_failed, 1);
+  }
+};
+
+}  // namespace
+
+template <class T>
+std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>& b) {
+  const Shape& shape = b.matrices().shape();
+  if (greater(shape[-1], shape[-2]) > largest_tiny || b.matrices().size() == 0) return std::nullopt;
+  const auto n = static_cast<int>(shape[-2]);
+  const auto columns = static_cast<int>(shape[-1]);
+  const Array<const T> matrices = a.broadcast_to(joined(b.batch(), {n, n})).reshape({-1, n, n});
+  const Array<const T> sides = b.matrices().reshape({-1, n, columns});
+  const auto x = empty<T>(shape, a.device());
+  const Buffer has_failed(sizeof(int), a.device());
+  clear(has_failed);
+  const auto run = [&]<int N>() {
+    for_each_team(a.device(), sides.shape(0) * columns, 1,
+                  SolveTiny<Kernel<T>, N>{strided(matrices), strided(sides), n, columns, pointer(x),
+                                          pointer_to<int>(has_failed)});
+  };
+  if (n <= 4) {
+    run.template operator()<4>();
+  } else {
+    run.template operator()<largest_tiny>();
+  }
+  if (download<int>(has_failed) != 0) return std::nullopt;
+  return b.shaped(x);
+}
+
+#define CUSK_INSTANTIATE(T) \
+  template std::optional<Array<T>> solve_tiny(const Array<const T>&, const RightSides<T>&);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail::factor

@@ -1,0 +1,148 @@
+// The factorizations that end in a triangle, and solves with one.
+
+#include <fmt/core.h>
+
+#include <cusk/dense/products.hpp>
+#include <cusk/linalg/error.hpp>
+
+#include "factor/factors.hpp"
+
+namespace cusk {
+namespace detail::factor {
+
+template <class T>
+void substitute(const Stack<T>& a, Triangle triangle, const Stack<T>& b) {
+  if (b.elements.size() == 0) return;
+  const Stack<T> sides = side_by_side(b, a.count());
+  const Stack<T> matrices = a.broadcast_to(sides.batch);
+  routines_for(matrices)->solve_triangular(matrices, triangle, sides);
+}
+
+template <class T>
+Array<T> solve_triangular(const Array<const T>& a, const Array<const T>& b,
+                          const linalg::SolveTriangularOptions& options) {
+  require_square("a", a.shape());
+  const RightSides<T> sides(a.shape(), a.device(), b);
+  const auto triangle = Stack<T>::of(a);
+  reduce_to(options.unit_diagonal ? (options.lower ? Part::unit_lower : Part::unit_upper)
+                                  : (options.lower ? Part::lower : Part::upper),
+            triangle);
+  triangle.require_finite("a");
+  if (const auto zero = first_zero_on_diagonal(triangle)) {
+    throw_singular("a", triangle.batch, *zero);
+  }
+  const Stack<T> x = sides.stacked();
+  substitute(triangle, {options.lower, options.unit_diagonal, options.trans}, x);
+  return sides.checked(x);
+}
+
+template <class T>
+Stack<T> hermitian_stack(const Input<T>& a, bool lower, bool may_overwrite, std::string_view name) {
+  require_square(name, a.shape());
+  Stack<T> stack = Stack<T>::of(a, may_overwrite);
+  reduce_to(lower ? Part::lower : Part::upper, stack);
+  stack.require_finite(name);
+  reduce_to(lower ? Part::hermitian_from_lower : Part::hermitian_from_upper, stack);
+  return stack;
+}
+
+template <class T>
+Stack<T> cholesky_factor(const Input<T>& a, const linalg::CholeskyOptions& options,
+                         std::string_view name) {
+  Stack<T> l = hermitian_stack(a, !options.upper, options.overwrite_a, name);
+  if (l.elements.size() == 0) return l;
+  const auto info = zeros<int>(l.count(), l.device());
+  routines_for(l)->cholesky(l, info);
+  if (const auto failure = first_failure(info)) {
+    throw linalg::LinAlgError(
+        fmt::format("{} is not positive definite: its leading minor of order {} is not positive",
+                    name_item(name, l.batch, failure->item), failure->position + 1));
+  }
+  reduce_to(Part::lower, l);
+  // A pivot near zero can overflow its column, and not every library fails on the NaN that follows.
+  if (const auto item = l.find_non_finite_item()) {
+    throw linalg::LinAlgError(name_item(name, l.batch, *item) + " is not positive definite");
+  }
+  return l;
+}
+
+template <class T>
+Array<T> cholesky(const Input<T>& a, const linalg::CholeskyOptions& options) {
+  const Stack<T> l = cholesky_factor(a, options, "a");
+  if (options.upper) {
+    conjugate_in_place(l);
+  } else {
+    transpose_in_place(l);
+  }
+  return l.elements.reshape(a.shape());
+}
+
+template <class T>
+linalg::Qr<T> qr(const Array<const T>& a, const linalg::QrOptions& options) {
+  require_matrices("a", a.shape());
+  const auto work = Stack<T>::of(a);
+  work.require_finite("a");
+  const bool has_q = options.mode != linalg::QrMode::r;
+  const int inner =
+      options.mode == linalg::QrMode::complete ? work.rows() : lesser(work.rows(), work.columns());
+  const auto q = Stack<T>::empty(work.batch, work.rows(), has_q ? inner : 0, a.device());
+  if (work.elements.size() > 0) {
+    const auto info = zeros<int>(work.count(), a.device());
+    routines_for(work)->qr(work, q, info);
+    work.require_in_range("the QR factors of");
+    require_accepted(info);
+  } else {
+    reduce_to(Part::identity, q);
+  }
+  const Stack<T> r = work.corner(inner, work.columns());
+  reduce_to(Part::upper, r);
+  return {q.result(), r.result()};
+}
+
+}  // namespace detail::factor
+
+template <detail::Scalar T>
+linalg::CholeskyFactorization<T>::CholeskyFactorization(const detail::factor::Input<T>& a,
+                                                        const CholeskyOptions& options)
+    : lower_(std::make_shared<detail::factor::Stack<T>>(cholesky_factor(a, options, "a"))) {}
+
+template <detail::Scalar T>
+Array<T> linalg::CholeskyFactorization<T>::solve(const Array<const T>& b) const {
+  const detail::factor::RightSides<T> sides(lower_->matrices().shape(), lower_->device(), b);
+  const auto x = sides.stacked();
+  substitute(*lower_, {.lower = true}, x);
+  substitute(*lower_, {.lower = true, .trans = Trans::adjoint}, x);
+  return sides.checked(x);
+}
+
+template <class T>
+Array<T> linalg::Qr<T>::solve(const Array<const T>& b) const {
+  using namespace detail::factor;
+  require_matrices("r", r.shape());
+  const std::int64_t n = r.shape(-1);
+  if (q.shape(-1) < n) {
+    throw ShapeError("solving needs q, and a matrix with no more columns than rows; try lstsq");
+  }
+  const RightSides<T> sides(joined(batch_of(q.shape(), 1), {n}), q.device(), b);
+  const Array<T> projected =
+      matmul(conj(swapaxes(q(ellipsis, slice(n)), -1, -2)), sides.stacked().matrices());
+  return sides.shaped(
+      detail::factor::solve_triangular<T>(r(ellipsis, slice(n), slice()), projected, {}));
+}
+
+#define CUSK_INSTANTIATE(T)                                                          \
+  template class linalg::CholeskyFactorization<T>;                                   \
+  template struct linalg::Qr<T>;                                                     \
+  namespace detail::factor {                                                         \
+  template void substitute(const Stack<T>&, Triangle, const Stack<T>&);              \
+  template Array<T> solve_triangular(const Array<const T>&, const Array<const T>&,   \
+                                     const linalg::SolveTriangularOptions&);         \
+  template Stack<T> hermitian_stack(const Input<T>&, bool, bool, std::string_view);  \
+  template Stack<T> cholesky_factor(const Input<T>&, const linalg::CholeskyOptions&, \
+                                    std::string_view);                               \
+  template Array<T> cholesky(const Input<T>&, const linalg::CholeskyOptions&);       \
+  template linalg::Qr<T> qr(const Array<const T>&, const linalg::QrOptions&);        \
+  }
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk
