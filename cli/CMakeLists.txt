@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(cusk_cli)
-cusk_sources(cusk_cli SOURCES devices.cpp main.cpp operand.cpp output.cpp plot.cpp solve.cpp)
+cusk_sources(cusk_cli SOURCES convert.cpp devices.cpp eigs.cpp info.cpp location.cpp main.cpp
+                              operand.cpp output.cpp plot.cpp results.cpp solve.cpp spy.cpp)
 target_link_libraries(cusk_cli PRIVATE cusk::io cusk::linalg CLI11::CLI11 fmt::fmt
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(cusk_cli PRIVATE CUSK_VERSION="${PROJECT_VERSION}")

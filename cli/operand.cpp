@@ -30,23 +30,42 @@ Csr<double> build_gallery(std::string_view text) {
 
 }  // namespace
 
+bool Operand::names_gallery(std::string_view text) { return text.starts_with(gallery_prefix); }
+
 Operand::Operand(std::string text) : text_(std::move(text)) {
-  if (text_.starts_with(gallery_prefix)) {
+  using cusk::io::EntryKind;
+  if (names_gallery(text_)) {
     gallery_ = build_gallery(text_);
-    info_.shape = gallery_->shape();
-  } else {
-    info_ = cusk::io::mminfo(text_);
+    entry_ = {"", EntryKind::sparse, gallery_->shape(), "float64", gallery_->nnz(), "csr"};
+    return;
+  }
+  location_ = Location::of_input(text_);
+  entry_ = cusk::io::info(location_.file, location_.name);
+  location_.name = entry_.name;
+  // Loading says best what it is instead.
+  if (entry_.kind == EntryKind::group || entry_.kind == EntryKind::other) {
+    cusk::io::load(location_.file, {.name = "/" + entry_.name});
   }
 }
 
 bool Operand::needs_wide_indices() const {
-  const std::int64_t copies = info_.symmetry == cusk::io::MmSymmetry::general ? 1 : 2;
-  return std::ranges::max(info_.shape) > INT32_MAX || info_.entries > INT32_MAX / copies;
+  if (shape().size() != 2) return false;
+  const bool is_dense = entry_.kind == cusk::io::EntryKind::array;
+  // A symmetric file's entries count twice.
+  const double entries = is_dense
+                             ? static_cast<double>(shape()[0]) * static_cast<double>(shape()[1])
+                             : static_cast<double>(entry_.nnz) * (gallery_ ? 1 : 2);
+  return std::ranges::max(shape()) > INT32_MAX || entries > INT32_MAX;
+}
+
+bool Operand::has_room_for(std::size_t bytes_per_line) const {
+  const std::size_t memory = cusk::devices().at(cusk::Device::current().index() + 1).memory_bytes;
+  return static_cast<std::size_t>(std::ranges::max(shape())) <= memory / bytes_per_line;
 }
 
 template <class T, class Index>
 Csr<T, Index> Operand::matrix() const {
-  if (!gallery_) return cusk::io::mmread<T, Index>(text_).to_csr();
+  if (!gallery_) return cusk::io::load_csr<T, Index>(location_.file, {.name = location_.name});
   if constexpr (std::is_same_v<Csr<T, Index>, Csr<double>>) {
     return *gallery_;
   } else {
@@ -59,12 +78,22 @@ template Csr<double, std::int64_t> Operand::matrix() const;
 template Csr<std::complex<double>, std::int32_t> Operand::matrix() const;
 template Csr<std::complex<double>, std::int64_t> Operand::matrix() const;
 
+void Operand::require_room_for(std::size_t vectors, std::size_t scalar_bytes) const {
+  if (has_room_for(vectors * scalar_bytes)) return;
+  throw cusk::OutOfMemoryError(
+      fmt::format("{} has shape {}, and {} has too little memory for {} vectors of that length",
+                  text_, to_string(shape()), to_string(cusk::Device::current()), vectors));
+}
+
 void Operand::require_vectors(std::string_view name, std::int64_t length) const {
   if (gallery_) {
     throw cusk::ValueError(fmt::format("{} must be a file, and {} is a matrix", name, text_));
   }
-  if ((shape()[0] != length && shape() != cusk::Shape(1, length)) ||
-      (length > 0 && shape().size() == 2 && shape()[1] == 0)) {
+  const bool is_one = shape() == cusk::Shape(length) || shape() == cusk::Shape(1, length) ||
+                      (shape().empty() && length == 1);
+  const bool are_columns =
+      shape().size() == 2 && shape()[0] == length && (shape()[1] > 0 || length == 0);
+  if (!is_one && !are_columns) {
     throw cusk::ShapeError(fmt::format("{} has shape {}, but {} must be vectors of length {}",
                                        text_, to_string(shape()), name, length));
   }

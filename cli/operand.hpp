@@ -7,17 +7,31 @@
 
 #include <cusk/io.hpp>
 
+#include "location.hpp"
+
 namespace cli {
 
-/// A matrix or a vector named on the command line: FILE or gallery:NAME:SIZE.
+/// A matrix or an array named on the command line: FILE, FILE:NAME or gallery:NAME:SIZE.
 class Operand {
  public:
   /// Reads a file's header, or builds the gallery's matrix.
   explicit Operand(std::string text);
 
-  const cusk::Shape& shape() const { return info_.shape; }
-  bool is_complex() const { return info_.field == cusk::io::MmField::complex; }
+  static bool names_gallery(std::string_view text);
+
+  const std::string& text() const { return text_; }
+
+  /// With the name filled in where it was left out. Empty for the gallery.
+  const Location& location() const { return location_; }
+  const cusk::io::Entry& entry() const { return entry_; }
+  const cusk::Shape& shape() const { return entry_.shape; }
+  bool is_complex() const { return entry_.dtype.starts_with("complex"); }
   bool needs_wide_indices() const;
+
+  /// Whether the current device could hold that many bytes for each row or column. A few bytes of
+  /// header can declare more rows than any machine holds.
+  bool has_room_for(std::size_t bytes_per_line) const;
+  void require_room_for(std::size_t vectors, std::size_t scalar_bytes) const;
 
   template <class T, class Index>
   cusk::sparse::Csr<T, Index> matrix() const;
@@ -26,7 +40,7 @@ class Operand {
   template <class T>
   cusk::Array<T> vectors(std::string_view name, std::int64_t length) const {
     require_vectors(name, length);
-    const cusk::Array<T> all = cusk::io::mmread_array<T>(text_);
+    const cusk::Array<T> all = cusk::io::load<T>(location_.file, {.name = location_.name});
     return all.size() == length ? all.reshape(length) : all;
   }
 
@@ -34,8 +48,19 @@ class Operand {
   void require_vectors(std::string_view name, std::int64_t length) const;
 
   std::string text_;
-  cusk::io::MmInfo info_;
+  Location location_;
+  cusk::io::Entry entry_;
   std::optional<cusk::sparse::Csr<double>> gallery_;
 };
+
+/// Calls `visit.operator()<T, Index>()` with double precision and indices that are wide enough.
+template <class Visit>
+auto with_types(bool is_complex, const Operand& matrix, const Visit& visit) {
+  const auto with_index = [&]<class T>(T) {
+    return matrix.needs_wide_indices() ? visit.template operator()<T, std::int64_t>()
+                                       : visit.template operator()<T, std::int32_t>();
+  };
+  return is_complex ? with_index(std::complex<double>()) : with_index(0.0);
+}
 
 }  // namespace cli

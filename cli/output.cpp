@@ -1,19 +1,48 @@
 #include "output.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <fstream>
 #include <iostream>
+#include <utility>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <unistd.h>
+
+#include <cusk/io/error.hpp>
 
 namespace cli {
 namespace {
 constexpr std::string_view erase_line = "\r\033[K";
-}
+constexpr std::array interrupts{SIGINT, SIGTERM};
+std::atomic<int> received = 0;
+}  // namespace
 
 void print_json(const nlohmann::ordered_json& object) {
   // A file's name need not be valid UTF-8.
   std::cout << object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
+}
+
+std::string printable(const std::string& text) {
+  using nlohmann::json;
+  auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
+                   .get<std::string>();
+  std::ranges::replace_if(
+      valid, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return valid;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view contents) {
+  const std::string temporary = fmt::format("{}.{}.tmp", path.string(), getpid());
+  if (std::ofstream(temporary) << contents << std::flush &&
+      std::rename(temporary.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const std::string cause = std::strerror(errno);
+  std::remove(temporary.c_str());
+  throw cusk::io::FileError(fmt::format("cannot write {}: {}", path.string(), cause));
 }
 
 void print_problem(std::string message) {
@@ -26,12 +55,40 @@ void print_error(const std::string& message, bool json) {
   if (json) print_json({{"status", "error"}, {"reason", message}});
 }
 
-ProgressLine::ProgressLine() : visible_(isatty(STDERR_FILENO) != 0) {}
+CleanInterrupts::CleanInterrupts() {
+  struct sigaction note {};
+  note.sa_handler = [](int signal) { received = signal; };
+  note.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (std::size_t i = 0; i < interrupts.size(); ++i) {
+    sigaction(interrupts.at(i), nullptr, &before_.at(i));
+    if (before_.at(i).sa_handler != SIG_IGN) sigaction(interrupts.at(i), &note, nullptr);
+  }
+}
+
+CleanInterrupts::~CleanInterrupts() {
+  for (std::size_t i = 0; i < interrupts.size(); ++i) {
+    sigaction(interrupts.at(i), &before_.at(i), nullptr);
+  }
+  if (received != 0) std::raise(received);
+}
+
+ProgressLine::ProgressLine()
+    : visible_(isatty(STDERR_FILENO) != 0),
+      files_([this](double fraction) { show_fraction(fraction); }) {}
 
 ProgressLine::~ProgressLine() { show(""); }
 
-void ProgressLine::show(std::string_view text) const {
-  if (visible_) std::cerr << erase_line << text << std::flush;
+void ProgressLine::show(std::string text) {
+  text_ = std::move(text);
+  percent_ = -1;
+  if (visible_) std::cerr << erase_line << text_ << std::flush;
+}
+
+void ProgressLine::show_fraction(double fraction) {
+  if (received != 0) throw cusk::Error("interrupted");
+  const int percent = static_cast<int>(100 * fraction);
+  if (!visible_ || std::exchange(percent_, percent) == percent) return;
+  std::cerr << fmt::format("{}{}, {}%", erase_line, text_, percent) << std::flush;
 }
 
 }  // namespace cli

@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "operand.hpp"
+#include "output.hpp"
+
+namespace cli {
+namespace {
+
+using namespace cusk;
+
+struct Converted {
+  std::size_t count = 1;
+  std::vector<io::Entry> skipped{};
+};
+
+// Under its own name where it has one, but a lone sparse matrix in .npz takes SciPy's layout.
+void save_one(const Location& out, const detail::NamedStorable& named, bool keeps_name,
+              const io::SaveOptions& options) {
+  const io::Format format = io::format_for(out.file);
+  const bool is_scipy = format == io::Format::npz && named.item.matrix() != nullptr;
+  if (keeps_name && out.name.empty() && has_names(format) && !is_scipy) {
+    io::save_all(out.file, {named}, options);
+  } else {
+    io::save(out.file, named.item, options);
+  }
+}
+
+Converted convert_file(const Location& in, const Location& out, const io::SaveOptions& options,
+                       ProgressLine& progress) {
+  const std::vector<io::Entry> entries = io::list(in.file, in.name);
+  Converted converted{
+      static_cast<std::size_t>(std::ranges::count_if(entries, &io::Entry::holds_numbers))};
+  const bool is_set = converted.count > 1 && has_names(io::format_for(out.file));
+  // Where one is needed and there is not just one, the operand says what there is.
+  const Location source =
+      is_set ? in
+      : converted.count == 1
+          ? Location{in.file, std::ranges::find_if(entries, &io::Entry::holds_numbers)->name}
+          : Operand(in.file.string() + (in.name.empty() ? "" : ":" + in.name)).location();
+  require_savable(out, {source}, is_set);
+  std::ranges::copy_if(entries, std::back_inserter(converted.skipped),
+                       [](const io::Entry& entry) { return entry.kind == io::EntryKind::other; });
+
+  progress.show("reading");
+  const io::Bundle bundle = io::load_all(source.file, {.name = source.name});
+  progress.show("writing");
+  const CleanInterrupts interrupts;
+  if (is_set) {
+    io::save_all(out.file, bundle, options);
+  } else {
+    detail::NamedStorable only = bundle.untyped().at(0);
+    if (in.name.empty()) only.name = source.name;
+    save_one(out, only, !source.name.empty(), options);
+  }
+  return converted;
+}
+
+Converted run(const ConvertArguments& arguments) {
+  ProgressLine progress;
+  const Location out = Location::of_output(arguments.out);
+  io::SaveOptions options{.name = out.name};
+  const io::Format format = io::format_for(out.file);
+  if (arguments.compresses && !has_names(format)) {
+    throw ValueError("--compress is for .h5 and .npz; for text, end the name in .gz or .bz2");
+  }
+  if (arguments.compresses) options.compressed = true;
+  if (!Operand::names_gallery(arguments.in)) {
+    return convert_file(Location::of_input(arguments.in), out, options, progress);
+  }
+  require_savable(out, {});
+  const auto matrix = Operand(arguments.in).matrix<double, std::int32_t>();
+  progress.show("writing");
+  const CleanInterrupts interrupts;
+  io::save(out.file, matrix, options);
+  return {};
+}
+
+}  // namespace
+
+ExitStatus convert(const ConvertArguments& arguments, bool json) {
+  const auto [count, skipped] = run(arguments);
+  auto names = nlohmann::ordered_json::array();
+  for (const io::Entry& entry : skipped) {
+    names.push_back(entry.name);
+    if (!json) fmt::print("skipped {}: it is {}\n", printable(entry.name), entry.dtype);
+  }
+  if (json) print_json({{"status", "done"}, {"written", count}, {"skipped", names}});
+  return done;
+}
+
+}  // namespace cli
