@@ -1,0 +1,54 @@
+#pragma once
+
+// The caller's arrays, checked and wrapped.
+
+#include <complex>
+#include <string_view>
+
+#include <cusk/c.h>
+#include <cusk/sparse/csr.hpp>
+
+namespace cusk::detail::c {
+
+/// Throws ValueError for an unknown code.
+DType dtype_from(cusk_type type, std::string_view name);
+cusk_type type_code(DType dtype);
+
+void require_scalars(DType dtype, std::string_view name);
+
+/// An argument, with its name for messages.
+struct Lent {
+  std::string_view name;
+  UntypedArray array;
+  bool may_be_kept = false;
+
+  /// Itself if it is there, otherwise a copy.
+  UntypedArray on(Device device) const;
+
+  /// The same for longer than the call, and so a copy unless it may be kept.
+  UntypedArray kept_on(Device device) const;
+
+  void require_indices() const;
+  void require_type(DType of_matrix) const;
+  void require_size(std::int64_t size, std::string_view reason) const;
+};
+
+/// `device` is where the work will be done.
+Lent lend(std::string_view name, const cusk_array& array, Device device);
+
+/// Calls `work` with a value of the scalar type.
+template <class Work>
+auto with_scalar(DType dtype, const Work& work) {
+  if (dtype == dtype_of<double>()) return work(0.0);
+  if (dtype == dtype_of<float>()) return work(0.0F);
+  return dtype.bytes == 8 ? work(std::complex<float>()) : work(std::complex<double>());
+}
+
+/// Calls `work` with the matrix in its static type.
+template <class T, class Work>
+void with_csr(const csr::Matrix& a, const Work& work) {
+  if (a.index_type().bytes == 4) return work(sparse::Csr<T, std::int32_t>(a));
+  work(sparse::Csr<T, std::int64_t>(a));
+}
+
+}  // namespace cusk::detail::c

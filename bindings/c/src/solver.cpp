@@ -1,0 +1,148 @@
+#include "solver.hpp"
+
+#include <limits>
+
+#include <cusk/internal/option_settings.hpp>
+#include <cusk/linalg/named_options.hpp>
+#include <cusk/linalg/rigid_body_modes.hpp>
+
+namespace cusk::detail::c {
+namespace {
+
+// A solve can override a limit, but cannot take one back.
+bool share_a_setup(linalg::SolverOptions old, const linalg::SolverOptions& next) {
+  if (next.rtol) old.rtol = next.rtol;
+  old.atol = next.atol;
+  // Whether there is a limit decides between methods.
+  if (old.maxiter && next.maxiter) old.maxiter = next.maxiter;
+  return settings_of(old) == settings_of(next) && old.null_space.empty() == next.null_space.empty();
+}
+
+}  // namespace
+
+void Solver::set_matrix(std::shared_ptr<const Matrix> matrix) {
+  if (matrix->dtype() != matrix_->dtype()) {
+    throw ValueError(fmt::format("the matrix is {}, but the solver is for {}",
+                                 name_of(matrix->dtype()), name_of(matrix_->dtype())));
+  }
+  matrix_ = std::move(matrix);
+  version_.reset();
+}
+
+void Solver::set_option(std::string_view name, std::string_view value) {
+  linalg::SolverOptions next = options_;
+  linalg::set_option(next, name, value);
+  if (!share_a_setup(options_, next)) forget_setup();
+  options_ = std::move(next);
+}
+
+linalg::NullSpace Solver::space_of(const Lent& vectors, int count) const {
+  if (count < 0) throw ValueError(fmt::format("count is {}", count));
+  const std::int64_t length = matrix_->entries().columns();
+  vectors.require_size(checked_size({count, length}, vectors.array.dtype),
+                       fmt::format("{} vectors of length {}", count, length));
+  if (count == 0) return {};
+  require_scalars(vectors.array.dtype, vectors.name);
+  const UntypedArray rows = reshape(copy(vectors.array, matrix_->device()), {count, length});
+  return with_scalar(rows.dtype, [&]<class T>(T /*type*/) {
+    return linalg::NullSpace(Array<T>(transpose(rows)));
+  });
+}
+
+void Solver::set_null_space(const Lent& vectors, int count) {
+  options_.null_space = space_of(vectors, count);
+  forget_setup();
+}
+
+void Solver::set_near_null_space(const Lent& vectors, int count) {
+  options_.near_null_space = space_of(vectors, count);
+  forget_setup();
+}
+
+void Solver::set_coordinates(const Lent& coordinates, int dimensions) {
+  if (dimensions != 2 && dimensions != 3) {
+    throw ValueError(fmt::format("dimensions must be 2 or 3, not {}", dimensions));
+  }
+  if (coordinates.array.dtype.kind != DType::Kind::real) {
+    throw ValueError("coordinates must be real, not " + name_of(coordinates.array.dtype));
+  }
+  const std::int64_t rows = matrix_->entries().rows();
+  if (rows % dimensions != 0) {
+    throw ShapeError(
+        fmt::format("the matrix's {} rows make no whole nodes of {} unknowns", rows, dimensions));
+  }
+  coordinates.require_size(rows, "one for each row");
+  options_.near_null_space =
+      rigid_body_modes(reshape(coordinates.on(matrix_->device()), {rows / dimensions, dimensions}));
+  options_.precond_options.block_size = dimensions;
+  forget_setup();
+}
+
+void Solver::keep_preconditioner(bool keeps) {
+  if (update_options_.keep_preconditioner && !keeps) version_.reset();
+  update_options_.keep_preconditioner = keeps;
+}
+
+void Solver::set_up() {
+  if (solver_.index() != 0 && version_ == matrix_->version()) return;
+  with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
+    with_csr<T>(matrix_->entries(), [&](const linalg::LinearOperator<T>& a) {
+      if (auto* solver = std::get_if<linalg::Solver<T>>(&solver_)) {
+        solver->update(a, update_options_);
+      } else {
+        solver_ = linalg::Solver<T>(a, options_);
+      }
+    });
+  });
+  version_ = matrix_->version();
+}
+
+void Solver::solve(const cusk_array& given_b, const cusk_array& given_x) {
+  outcome_.reset();
+  const Device device = matrix_->device();
+  const Lent b = lend("b", given_b, device);
+  const Lent x = lend("x", given_x, device);
+  b.require_type(matrix_->dtype());
+  x.require_type(matrix_->dtype());
+  b.require_size(matrix_->entries().rows(), "one for each row");
+  x.require_size(matrix_->entries().columns(), "one for each column");
+  set_up();
+  const UntypedArray solution = x.on(device);
+  linalg::Report report = with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
+    return std::get<linalg::Solver<T>>(solver_).solve(
+        Array<const T>(b.on(device)), Array<T>(solution),
+        {options_.rtol, options_.atol, options_.maxiter});
+  });
+  if (x.array.buffer.device() != device) assign(x.array, solution);
+  outcome_ = Outcome{std::move(report)};
+  if (!outcome_->report.converged()) {
+    throw StatusError(CUSK_NOT_CONVERGED, to_string(outcome_->report));
+  }
+}
+
+const cusk_report& Solver::report() {
+  if (!outcome_) throw ValueError("there is no report before a solve, or after an error in one");
+  auto& [report, status, method, preconditioner, summary, for_c] = *outcome_;
+  if (for_c) return *for_c;
+  status = to_string(report.status);
+  method = to_string(report.method);
+  preconditioner = to_string(report.precond);
+  summary = to_string(report);
+  constexpr double absent = std::numeric_limits<double>::quiet_NaN();
+  return for_c.emplace(cusk_report{.converged = report.converged() ? 1 : 0,
+                                   .iterations = report.iterations,
+                                   .relative_residual = report.relative_residual,
+                                   .setup_ms = report.setup_ms,
+                                   .solve_ms = report.solve_ms,
+                                   .status = status.c_str(),
+                                   .method = method.c_str(),
+                                   .preconditioner = preconditioner.c_str(),
+                                   .reason = report.reason.c_str(),
+                                   .summary = summary.c_str(),
+                                   .history = report.history.data(),
+                                   .history_size = std::ssize(report.history),
+                                   .condition_estimate = report.condition_estimate.value_or(absent),
+                                   .normal_residual = report.normal_residual.value_or(absent)});
+}
+
+}  // namespace cusk::detail::c

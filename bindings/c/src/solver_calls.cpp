@@ -1,0 +1,90 @@
+#include "solver.hpp"
+
+using namespace cusk::detail::c;
+
+namespace {
+
+Handles<cusk_solver, Solver>& solvers() {
+  static auto* const instance = new Handles<cusk_solver, Solver>("solver");
+  return *instance;
+}
+
+template <class Work>
+cusk_status with_solver(const char* function, cusk_solver handle, const Work& work) {
+  return guarded(function, [&] {
+    const auto solver = solvers().at(handle);
+    const std::unique_lock lock(solver->in_use, std::try_to_lock);
+    if (!lock) throw StatusError(CUSK_ERROR_HANDLE, "the solver is in use by another thread");
+    work(*solver);
+  });
+}
+
+Lent lend_to(const Solver& solver, std::string_view name, const cusk_array& array) {
+  return lend(name, array, solver.matrix().device());
+}
+
+}  // namespace
+
+cusk_status cusk_solver_create(cusk_solver* solver, cusk_matrix matrix) {
+  return guarded(__func__, [&] {
+    *not_null(solver, "solver") = nullptr;
+    *solver = solvers().add(std::make_shared<Solver>(matrices().at(matrix)));
+  });
+}
+
+cusk_status cusk_solver_set_option(cusk_solver solver, const char* name, const char* value) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_option(not_null(name, "name"), not_null(value, "value"));
+  });
+}
+
+cusk_status cusk_solver_set_number(cusk_solver solver, const char* name, double value) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_option(not_null(name, "name"), fmt::format("{}", value));
+  });
+}
+
+cusk_status cusk_solver_set_null_space(cusk_solver solver, cusk_array vectors, int count) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_null_space(lend_to(own, "vectors", vectors), count);
+  });
+}
+
+cusk_status cusk_solver_set_near_null_space(cusk_solver solver, cusk_array vectors, int count) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_near_null_space(lend_to(own, "vectors", vectors), count);
+  });
+}
+
+cusk_status cusk_solver_set_coordinates(cusk_solver solver, cusk_array coordinates,
+                                        int dimensions) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_coordinates(lend_to(own, "coordinates", coordinates), dimensions);
+  });
+}
+
+cusk_status cusk_solver_set_matrix(cusk_solver solver, cusk_matrix matrix) {
+  return with_solver(__func__, solver, [&](Solver& own) { own.set_matrix(matrices().at(matrix)); });
+}
+
+cusk_status cusk_solver_keep_preconditioner(cusk_solver solver, int keep) {
+  return with_solver(__func__, solver, [&](Solver& own) { own.keep_preconditioner(keep != 0); });
+}
+
+cusk_status cusk_solver_set_up(cusk_solver solver) {
+  return with_solver(__func__, solver, [](Solver& own) { own.set_up(); });
+}
+
+cusk_status cusk_solver_solve(cusk_solver solver, cusk_array b, cusk_array x) {
+  return with_solver(__func__, solver, [&](Solver& own) { own.solve(b, x); });
+}
+
+cusk_status cusk_solver_get_report(cusk_solver solver, const cusk_report** report) {
+  if (report != nullptr) *report = nullptr;
+  return with_solver(__func__, solver,
+                     [&](Solver& own) { *not_null(report, "report") = &own.report(); });
+}
+
+cusk_status cusk_solver_destroy(cusk_solver solver) {
+  return guarded(__func__, [&] { solvers().remove(solver); });
+}

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.22)
+project(reaction LANGUAGES CXX CUDA)
+
+find_package(cusk REQUIRED COMPONENTS linalg)
+add_executable(reaction reaction.cu)
+target_link_libraries(reaction PRIVATE cusk::linalg)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)
+  target_compile_options(reaction PRIVATE -std=c++20)
+else()
+  target_compile_features(reaction PRIVATE cuda_std_20)
+endif()
