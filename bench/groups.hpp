@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include <cusk/linalg/report.hpp>
 
@@ -25,6 +26,27 @@ void solves(double bandwidth, const std::filesystem::path& cupy_log);
 void methods(double bandwidth);
 
 void preconditioners();
+
+/// The eight systems against the peers' figures, with the stages of set-up. `only` picks one.
+void multigrid(const std::string& only);
+
+/// Rigid-body modes, renumbering and harder systems.
+void multigrid_cases();
+
+void multigrid_scaling();
+
+/// Dense solves, and eigsh at either end.
+void factorizations(const std::filesystem::path& cupy_log);
+
+void transforms_and_draws(double bandwidth, const std::filesystem::path& cupy_log);
+
+/// It needs 10 GiB in $TMPDIR.
+void hdf5();
+
+void matrix_market();
+
+/// A repeated solve through C, beside the same through C++.
+void c_interface();
 
 /// Throws unless cuSPARSE finds the residual that the report gives.
 void require_residual(const cusk::linalg::Report& report, const cusk::sparse::Csr<double>& a,

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,28 +12,39 @@
 #include "timing.hpp"
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> all{"first-use", "arrays", "products", "sparse",
-                                     "scaling",   "solves", "methods",  "preconditioners"};
-  std::vector<std::string> groups = all;
   std::string cupy_log;
+  std::string system;
+  double bandwidth = 0;
+  const std::vector<std::pair<std::string, std::function<void()>>> all{
+      {"first-use", bench::first_use},
+      {"arrays", [&] { bench::arrays(bandwidth, cupy_log); }},
+      {"products", [&] { bench::products(bandwidth); }},
+      {"sparse", [&] { bench::sparse_algebra(bandwidth, cupy_log); }},
+      {"scaling", bench::sparse_scaling},
+      {"solves", [&] { bench::solves(bandwidth, cupy_log); }},
+      {"methods", [&] { bench::methods(bandwidth); }},
+      {"preconditioners", bench::preconditioners},
+      {"multigrid", [&] { bench::multigrid(system); }},
+      {"multigrid-cases", bench::multigrid_cases},
+      {"multigrid-scaling", bench::multigrid_scaling},
+      {"factorizations", [&] { bench::factorizations(cupy_log); }},
+      {"fft-random", [&] { bench::transforms_and_draws(bandwidth, cupy_log); }},
+      {"c", bench::c_interface},
+      {"hdf5", bench::hdf5},
+      {"matrix-market", bench::matrix_market}};
+  std::vector<std::string> groups;
   CLI::App app("Times cusk, cuSPARSE and a device copy in one run. Times are in ms.");
   app.add_option("groups", groups, "What to measure; all by default")->check(CLI::IsMember(all));
   app.add_option("--cupy", cupy_log, "CuPy's times on this machine")->check(CLI::ExistingFile);
+  app.add_option("--system", system, "The only one that the group multigrid solves");
   CLI11_PARSE(app, argc, argv);
 
   const cusk::DeviceScope on(cusk::Device::cuda());
-  const double bandwidth = bench::copy_bandwidth();
+  bandwidth = bench::copy_bandwidth();
   fmt::print("{}; a device copy moves {:.0f} GB/s\n\n", cusk::devices().at(1).name,
              bandwidth / 1e9);
-  for (const std::string& group : groups) {
-    if (group == "first-use") bench::first_use();
-    if (group == "arrays") bench::arrays(bandwidth, cupy_log);
-    if (group == "products") bench::products(bandwidth);
-    if (group == "sparse") bench::sparse_algebra(bandwidth, cupy_log);
-    if (group == "scaling") bench::sparse_scaling();
-    if (group == "solves") bench::solves(bandwidth, cupy_log);
-    if (group == "methods") bench::methods(bandwidth);
-    if (group == "preconditioners") bench::preconditioners();
+  for (const auto& [name, run] : all) {
+    if (groups.empty() || std::ranges::count(groups, name) > 0) run();
     std::fflush(stdout);
   }
   return 0;

@@ -35,11 +35,6 @@ constexpr std::array<Formula, 9> formulas{{{Method::cg, 1, 10, 3},
                                            {Method::lsqr, 2, 11, 3},
                                            {Method::lsmr, 2, 13, 4}}};
 
-// The transposed pattern, values and their origins, and the packed copy of that.
-std::size_t adjoint_bytes(const sparse::Csr<double>& a, std::size_t packed_bytes) {
-  return a.indptr().nbytes() + 2 * a.indices().nbytes() + a.data().nbytes() + packed_bytes;
-}
-
 }  // namespace
 
 void methods(double bandwidth) {
@@ -54,7 +49,10 @@ void methods(double bandwidth) {
       "| driver allocations in update and solve |\n|---|---|---|---|---|---|---|\n");
   for (const Formula& formula : formulas) {
     linalg::SolverOptions options{.method = formula.method, .precond = Precond::none, .rtol = 0};
-    if (formula.has_m) options = {.method = formula.method, .rtol = 0, .M = identity};
+    if (formula.has_m) {
+      options.precond = Precond::user;
+      options.M = identity;
+    }
     trim_memory();
     const std::size_t before = memory_stats().bytes_in_use;
     linalg::Solver<double> solver(a, options);
@@ -77,16 +75,14 @@ void methods(double bandwidth) {
     require_residual(report, a, b, x);
 
     const std::size_t moved = formula.matrices * packed_bytes + formula.vectors * b.nbytes();
-    const std::size_t held = first.peak_bytes - before - packed_bytes -
-                             (report.normal_residual ? adjoint_bytes(a, packed_bytes) : 0);
+    const std::size_t held = first.peak_bytes - before - packed_bytes;
     fmt::print("| {} | {:.3f} | {} + {} | {:.0f}% | {:.2f} | {} | {} |\n",
                to_string(formula.method), ms, formula.matrices, formula.vectors,
                1e5 * static_cast<double>(moved) / ms / bandwidth,
                static_cast<double>(held) / static_cast<double>(b.nbytes()),
                formula.textbook_vectors, allocations);
   }
-  fmt::print("\nLeast squares also holds {:.0f} MB for the adjoint.\n\n",
-             static_cast<double>(adjoint_bytes(a, packed_bytes)) / 1e6);
+  fmt::print("\n");
 }
 
 void preconditioners() {

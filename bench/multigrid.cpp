@@ -1,0 +1,176 @@
+// The default solver on elliptic systems, beside the recorded figures of hypre and AmgX.
+
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include <cusk/linalg.hpp>
+
+#include "groups.hpp"
+#include "hard_systems.hpp"
+#include "timing.hpp"
+
+namespace bench {
+namespace {
+
+using namespace cusk;
+using Level = linalg::Hierarchy::Level;
+
+struct Peer {
+  const char* name;
+  std::int64_t n;
+  double total_ms, solve_ms;
+};
+
+constexpr std::array<Peer, 8> peers{{{"poisson7", 256, 317, 130},
+                                     {"poisson27", 160, 109, 41},
+                                     {"poisson5", 4096, 297, 101},
+                                     {"aniso5", 2048, 93, 29},
+                                     {"jumps7", 200, 177, 61},
+                                     {"fem15", 160, 126, 46},
+                                     {"elasticity", 72, 144, 110},
+                                     {"convdiff7", 200, 199, 82}}};
+
+struct Measured {
+  linalg::Report report;
+  linalg::Hierarchy hierarchy;
+  double setup_ms = 0, solve_ms = 0, cold_ms = 0, update_ms = 0;
+  double peak = 0, plans = 0;  ///< Over the bytes of A.
+  std::size_t driver_allocations = 0;
+
+  double total_ms() const { return setup_ms + solve_ms; }
+  double stage(double Level::*ms) const {
+    double sum = 0;
+    for (const Level& level : hierarchy.levels) sum += level.*ms;
+    return sum;
+  }
+};
+
+Measured measure(const sparse::Csr<double>& a, const Array<double>& b,
+                 const linalg::SolverOptions& options = {}, bool updates = false) {
+  const auto x = empty<double>(a.shape(0));
+  const auto bytes =
+      static_cast<double>(a.indptr().nbytes() + a.indices().nbytes() + a.data().nbytes());
+  const std::size_t before = memory_stats().bytes_in_use;
+  const auto peak = [&] { return static_cast<double>(memory_stats().peak_bytes - before) / bytes; };
+  Measured found;
+  std::vector<double> setups;
+  std::vector<double> solves;
+  std::vector<double> updated;
+  trim_memory();
+  for (int repeat = 0; repeat < 4; ++repeat) {
+    x.assign(0);
+    reset_peak_memory();
+    std::optional<linalg::Solver<double>> solver;
+    setups.push_back(time_once([&] { solver.emplace(a, options); }));
+    solves.push_back(time_once([&] { found.report = solver->solve(b, x); }));
+    if (!found.report.converged()) throw Error(to_string(found.report));
+    found.peak = peak();
+    require_residual(found.report, a, b, x);
+    reset_peak_memory();
+    found.hierarchy = solver->hierarchy();
+    if (updates) {
+      a.data() *= repeat % 2 == 0 ? 2.0 : 0.5;
+      const std::size_t allocations = memory_stats().driver_allocations;
+      updated.push_back(time_once([&] { solver->update(a); }));
+      x.assign(0);
+      if (!solver->solve(b, x).converged()) throw Error("a solve after an update failed");
+      found.driver_allocations += memory_stats().driver_allocations - allocations;
+    }
+    found.peak = std::max(found.peak, peak());
+  }
+  found.plans = static_cast<double>(found.hierarchy.plan_bytes) / bytes;
+  found.cold_ms = setups.front() + solves.front();
+  found.setup_ms = median({setups.begin() + 1, setups.end()});
+  found.solve_ms = median({solves.begin() + 1, solves.end()});
+  if (updates) found.update_ms = median({updated.begin() + 1, updated.end()});
+  return found;
+}
+
+void print_case(std::string_view name, const sparse::Csr<double>& a, const Array<double>& b,
+                const linalg::SolverOptions& options = {}) {
+  const Measured m = measure(a, b, options);
+  fmt::print("| {} | {} | {} | {} | {:.2f} | {:.1f} | {:.1f} | {:.2f} |{}\n", name, a.shape(0),
+             to_string(m.report.method), m.report.iterations, m.hierarchy.operator_complexity(),
+             m.setup_ms, m.solve_ms, 1e6 * m.total_ms() / static_cast<double>(a.shape(0)),
+             m.report.adjustments.empty() ? "" : " " + m.report.adjustments.back());
+  std::fflush(stdout);
+}
+
+void print_case(std::string_view name, const sparse::Csr<double>& a,
+                const linalg::SolverOptions& options = {}) {
+  print_case(name, a, sparse::gallery::rhs(a.shape(0)), options);
+}
+
+constexpr const char* case_header =
+    "| system | rows | method | iterations | complexity | set-up | solve | ns a row |\n"
+    "|---|---|---|---|---|---|---|---|\n";
+
+}  // namespace
+
+void multigrid(const std::string& only) {
+  fmt::print(
+      "| system | iterations | set-up | solve | both, cold | vs peer | solve vs peer's best | "
+      "update "
+      "| peak memory | plans | driver allocations "
+      "|\n|---|---|---|---|---|---|---|---|---|---|---|\n");
+  std::string stages =
+      "| system | levels | complexity | smoothers | aggregation | prolongators | Galerkin | rest "
+      "|\n"
+      "|---|---|---|---|---|---|---|---|\n";
+  double totals = 0;
+  double solves = 0;
+  int count = 0;
+  for (const Peer& peer : peers) {
+    if (!only.empty() && only != peer.name) continue;
+    const auto a = sparse::gallery::make(peer.name, peer.n);
+    const Measured m = measure(a, sparse::gallery::rhs(a.shape(0)), {}, true);
+    fmt::print(
+        "| {}({}) | {} | {:.1f} | {:.1f} | {:.0f} | {:.2f}x | {:.2f}x | {:.1f} ({:.0f}%) | {:.2f} "
+        "| "
+        "{:.2f} | {} |\n",
+        peer.name, peer.n, m.report.iterations, m.setup_ms, m.solve_ms, m.cold_ms,
+        peer.total_ms / m.total_ms(), peer.solve_ms / m.solve_ms, m.update_ms,
+        100 * m.update_ms / m.setup_ms, m.peak - m.plans, m.plans, m.driver_allocations);
+    const std::array<double, 4> ms{m.stage(&Level::smoother_ms), m.stage(&Level::aggregation_ms),
+                                   m.stage(&Level::prolongator_ms), m.stage(&Level::galerkin_ms)};
+    stages +=
+        fmt::format("| {} | {} | {:.2f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} |\n",
+                    peer.name, m.hierarchy.levels.size(), m.hierarchy.operator_complexity(), ms[0],
+                    ms[1], ms[2], ms[3], m.report.setup_ms - ms[0] - ms[1] - ms[2] - ms[3]);
+    totals += std::log(peer.total_ms / m.total_ms());
+    solves += std::log(peer.solve_ms / m.solve_ms);
+    ++count;
+  }
+  if (count == 0) throw ValueError("there are no peers' figures for " + only);
+  fmt::print("\nIn geometric mean, {:.2f}x the peer, and {:.2f}x in the solve alone.\n\n{}\n",
+             std::exp(totals / count), std::exp(solves / count), stages);
+}
+
+void multigrid_cases() {
+  fmt::print(case_header);
+  const auto solid = sparse::gallery::elasticity(72);
+  const auto modes = linalg::rigid_body_modes(grid_points(72));
+  print_case("elasticity(72), rigid-body modes", solid, {.near_null_space = modes});
+  print_case("the same, translations", solid, {.near_null_space = modes(slice(), slice(3))});
+  print_case("poisson7(200)", sparse::gallery::poisson7(200));
+  print_case("the same, renumbered at random", renumbered(sparse::gallery::poisson7(200)));
+  for (const HardSystem& system : hard_systems()) {
+    const auto a = system.make();
+    Array<double> b = sparse::gallery::rhs(a.shape(0));
+    b -= mean(b).item();
+    print_case(system.name, a, b);
+  }
+  fmt::print("\n");
+}
+
+void multigrid_scaling() {
+  fmt::print(case_header);
+  for (const int n : {64, 128, 256, 512}) {
+    print_case(fmt::format("poisson7({})", n), sparse::gallery::poisson7(n));
+  }
+  fmt::print("\n");
+}
+
+}  // namespace bench
