@@ -10,6 +10,10 @@ function(cusk_sources target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
     # g++ 12 reports overlaps that cannot happen in std::string's concatenation.
     list(APPEND warnings -Wno-restrict)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # `omp simd` is on loops for every type and function, and not all of those can be vectorized.
+    # libstdc++ 12's stable_sort calls a function that it deprecates.
+    list(APPEND warnings -Wno-pass-failed -Wno-deprecated-declarations)
   endif()
   if(CUSK_WERROR)
     list(APPEND warnings -Werror)
@@ -39,31 +43,44 @@ function(cusk_install_rpath target destination)
                         INSTALL_RPATH_USE_LINK_PATH ON BUILD_RPATH_USE_ORIGIN ON)
 endfunction()
 
-# Defines the library cusk::<name> from the current folder. DEPENDS lists the modules below it;
-# the other arguments go to cusk_sources. Headers in include/ are installed. Those in internal/
-# serve the modules above and the tests, through the target cusk_<name>_internal.
-function(cusk_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;SOURCES;KERNELS;CUDA")
+# Defines the library cusk::<name>, which is exported once the current folder has added its links.
+function(cusk_library name description)
   set(target cusk_${name})
-  add_library(${target} SHARED)
+  add_library(${target})
   add_library(cusk::${name} ALIAS ${target})
+  # clang leaves a sanitizer's run time to the program.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR} POSITION_INDEPENDENT_CODE ON)
+  cusk_install_rpath(${target} ${CMAKE_INSTALL_FULL_LIBDIR})
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL cusk_export ${name} [[${description}]])")
+endfunction()
+
+# A library of C++ from the current folder; the lists of files go to cusk_sources. Headers in
+# include/ are installed. Those in internal/ serve the modules above and the tests, through the
+# target cusk_<name>_internal. With FOR_C, its users see no C++.
+function(cusk_module name description)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "FOR_C" "" "SOURCES;KERNELS;CUDA")
+  set(target cusk_${name})
+  cusk_library(${name} "${description}")
   cusk_sources(${target} SOURCES ${arg_SOURCES} KERNELS ${arg_KERNELS} CUDA ${arg_CUDA})
+  set(scope PUBLIC)
+  if(arg_FOR_C)
+    set(scope PRIVATE)
+    set_property(TARGET ${target} PROPERTY INTERFACE_COMPILE_FEATURES)
+  endif()
 
   add_library(${target}_internal INTERFACE)
   target_include_directories(${target}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/internal)
-  foreach(dependency IN LISTS arg_DEPENDS)
-    target_link_libraries(${target} PUBLIC cusk::${dependency})
+  foreach(dependency IN LISTS cusk_below_${name})
+    target_link_libraries(${target} ${scope} cusk::${dependency})
     target_link_libraries(${target}_internal INTERFACE cusk_${dependency}_internal)
   endforeach()
   target_link_libraries(${target} PRIVATE ${target}_internal fmt::fmt)
   target_include_directories(${target} PRIVATE src
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_options(${target} PRIVATE LINKER:--no-undefined)
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
-                        SOVERSION ${PROJECT_VERSION_MAJOR})
-
-  cusk_install_rpath(${target} ${CMAKE_INSTALL_FULL_LIBDIR})
-  install(TARGETS ${target} EXPORT cuskTargets)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()

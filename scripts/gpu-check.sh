@@ -15,15 +15,16 @@ stage() {
   rm -rf stage
   mkdir -p stage/bin stage/lib
   cp build/dev/bin/* stage/bin
-  # The other machine has its own C, C++ and CUDA runtimes, but perhaps another fmt.
-  ldd build/dev/bin/* | awk '/libcusk|libfmt/ { print $3 }' | xargs realpath -s | sort -u | xargs cp -L -t stage/lib
+  # The other machine has its own C, C++ and CUDA runtimes, but perhaps not these.
+  ldd build/dev/bin/* | awk '/lib(cusk|fmt|hdf5|sz|aec|zip|deflate|lzf|bz2|superlu|amd|colamd|suitesparse|lapacke|tmglib|fftw|gfortran|quadmath)/ { print $3 }' |
+    xargs realpath -s | sort -u | xargs cp -L -t stage/lib
   strip stage/bin/* stage/lib/*
-  cp "$here/gpu-check.sh" stage
+  cp "$here/gpu-check.sh" tests/io/round_trip.py tests/examples/cavity.py stage
 
   local data
   data=$(sed -n 's/^CUSK_TEST_DATA:PATH=//p' build/dev/CMakeCache.txt)
   if [[ -d $data ]]; then
-    tar -C "$data" --mode=u+w -czf stage/data.tar.gz matrices.tsv matrices mtx-forms
+    tar -C "$data" --mode=u+w -czf stage/data.tar.gz matrices{,.tsv} hdf5{,.tsv} mtx-forms numpy
   fi
   if [[ -f $data/../bench/peers.py ]]; then
     install -D -m 644 -t stage/peers "$data"/../bench/*.py
@@ -41,7 +42,10 @@ start() {
     case $status in
       0) echo "passed   $name: $(grep -E 'PASSED|SKIPPED.*test|SUMMARY' "$logs/$name.log" | xargs)" ;;
       77) echo "skipped  $name" ;;
-      *) echo "FAILED   $name" && grep -vE '^\[( RUN| +OK|-----)|^$|Host Frame' "$logs/$name.log" | head -n 20 ;;
+      *)
+        echo "FAILED   $name, with status $status, after $(grep '^\[ RUN' "$logs/$name.log" | tail -n 1)"
+        grep -vE '^\[( RUN| +OK|-----)|^$|Host Frame' "$logs/$name.log" | head -n 20
+        ;;
     esac
     ((status == 0 || status == 77))
   } &
@@ -53,14 +57,24 @@ finish() {
   started=()
 }
 
+start_in_shards() {
+  for ((shard = 0; shard < $2; ++shard)); do
+    GTEST_TOTAL_SHARDS=$2 GTEST_SHARD_INDEX=$shard start "${1#bin/}-$shard" "$1" cuda
+  done
+}
+
 run_tests() {
   for test in bin/*_test; do
-    [[ $test == bin/dense_test ]] || start "${test#bin/}" "$test" cuda
+    # These spend their time compiling kernels.
+    case $test in
+      bin/dense_test) start_in_shards "$test" 12 ;;
+      bin/factor_test | bin/eigen_test) start_in_shards "$test" 4 ;;
+      *) start "${test#bin/}" "$test" cuda ;;
+    esac
   done
-  # It spends its time compiling kernels.
-  for shard in {0..11}; do
-    GTEST_TOTAL_SHARDS=12 GTEST_SHARD_INDEX=$shard start "dense_test-$shard" bin/dense_test cuda
-  done
+  for example in bin/example_*; do start "${example#bin/}" "$example"; done
+  start round_trip python3 round_trip.py bin
+  start cavity python3 cavity.py bin/cavity
   finish
 }
 
@@ -69,19 +83,29 @@ sanitize() {
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
   # that need streams to run side by side.
   start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*"
+    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*"
 }
 
 run_sanitizers() {
   local -x CUSK_PLAIN_MEMORY=1 CUSK_PLAIN_LAUNCHES=1
   for tool in memcheck initcheck; do
-    for test in core interop sparse dense; do sanitize "$tool" "$test"; done
+    for test in core interop sparse dense c; do sanitize "$tool" "$test"; done
     sanitize "$tool" linalg 'Methods/3.Follow*:Methods/1.SolveLong*:Preconds/1.*:LeastSquares/1.*:Singular/1.ANull*:Boundary.Pen*'
+    sanitize "$tool" io 'Hdf5.A*:Hdf5.R*:Hdf5.S*:Hdf5.V*:Formats.Arrays*:Formats.ALong*:Checkpoint.TheSim*'
+    sanitize "$tool" amg 'Stages.*:Solves.TheDef*:Solves.Rigid*:Update.Redoes*:Singular.Disc*'
+    sanitize "$tool" factor 'Systems/3.*:Spectra/1.*:Empty.*'
+    sanitize "$tool" eigen 'Hermitian/1.AnInv*:Hermitian.ASigma*:General.SvdsReaches*'
+    sanitize "$tool" fft 'Fourier/1.*:Cosine/0.*:Convolve/3.*:Plans.*:Plans/1.*'
+    sanitize "$tool" random 'Sampling.Ind*:Sampling.Slices*:Generator.Int*:*DependOn*'
+    sanitize "$tool" faults '*InASparse*:*InATransform:*Behind*'
   done
   for tool in racecheck synccheck; do
     sanitize "$tool" core
-    sanitize "$tool" sparse 'Product/1.M*:Packed*:Spgemm.Rounded*:Spgemm/1.Chunks*:Assembly/1.*'
+    sanitize "$tool" sparse 'Product/1.M*:Packed*:Spgemm.Rounded*:Spgemm.Short*:Spgemm/1.Chunks*:Assembly/1.*'
     sanitize "$tool" dense 'Reduction.Long*:Reduction.Random*:Reductions/6.*'
+    sanitize "$tool" factor 'Systems/3.*'
+    sanitize "$tool" eigen 'Hermitian/1.AnInv*'
+    sanitize "$tool" amg 'Stages.Aggregates*:Stages.TheCycle*:Stages.Vectors*'
     # These tools are slow per launch, and these tests run the kernels that share memory.
     sanitize "$tool" linalg 'Preconds.Block*:Preconds.Name*:Interface.HasThe*'
   done
@@ -102,6 +126,18 @@ bench_beside_cupy() {
   fi
 }
 
+# The first step compiles the kernels, and the run that is timed starts from its checkpoint.
+bench_cavity() {
+  local folder steps
+  for device in cuda cpu; do
+    folder=$(mktemp -d)
+    steps=$([[ $device == cuda ]] && echo 1001 || echo 21)
+    CUSK_DEVICE=$device bin/cavity "$folder" 2048 1 >/dev/null || failed=1
+    CUSK_DEVICE=$device bin/cavity "$folder" 2048 "$steps" | tee -a "$logs/bench.md" || failed=1
+    rm -rf "$folder"
+  done
+}
+
 run_benchmarks() {
   for group in "$@"; do
     case $group in
@@ -114,6 +150,9 @@ run_benchmarks() {
       arrays) bench_beside_cupy arrays arrays rest ;;
       sparse) bench_beside_cupy sparse rest ;;
       solves) bench_beside_cupy solves krylov ;;
+      factorizations) bench_beside_cupy factorizations rest ;;
+      fft-random) bench_beside_cupy fft-random rest ;;
+      cavity) bench_cavity ;;
       *) bench "$group" ;;
     esac
   done
@@ -137,7 +176,7 @@ run() {
     case $step in
       tests) run_tests ;;
       sanitize) run_sanitizers ;;
-      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners ;;
+      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners multigrid{,-cases,-scaling} factorizations fft-random c cavity hdf5 matrix-market ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;
     esac

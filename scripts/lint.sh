@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
 # Checks the format of all sources, and lints the named .cpp files (all by default) and the scripts.
+# With `--since COMMIT`, it lints the .cpp files that have changed, and one for each header that has.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # From version 22 on, clang-tidy passes over system headers, which more than halves its time.
-scripts/packages.sh git clang-format clang-tidy-22 libomp-22-dev shellcheck
+scripts/packages.sh git clang-format clang-tidy-22 libomp-22-dev shellcheck python3-venv
 tracked() { git ls-files --cached --others --exclude-standard "$@"; }
 
-tracked '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
+tracked '*.cpp' '*.hpp' '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs shellcheck
+
+# Debian has no ruff.
+[[ -x build/python/bin/ruff ]] || { python3 -m venv build/python && build/python/bin/pip install -q 'ruff==0.17.8'; }
+tracked '*.py' | xargs build/python/bin/ruff check --quiet
+tracked '*.py' | xargs build/python/bin/ruff format --quiet --diff
 
 # clang-tidy cannot take nvcc's flags, so kernels are linted as the CPU build compiles them. Host code
 # that only a CUDA build has is linted with that build's flags, and .cu files not at all.
@@ -18,7 +24,7 @@ cmake --preset dev >/dev/null
 # A file that passed is not linted again until it, a header or the settings change.
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/cusk-lint
 mkdir -p "$passed"
-context=$({ clang-tidy-22 --version && tracked '*.hpp' '*.clang-tidy' 'cmake/*' | sort | xargs cat; } | sha256sum)
+context=$({ clang-tidy-22 --version && tracked '*.hpp' '*.clang-tidy' 'cmake/*' 'scripts/*.yaml' | sort | xargs cat; } | sha256sum)
 
 lint() {
   local stamp
@@ -26,7 +32,7 @@ lint() {
   [[ ! -e $stamp ]] || return 0
   for build in build/cpu build/dev; do
     if grep -qF "/$1\"" "$build/compile_commands.json"; then
-      clang-tidy-22 --quiet -p "$build" "$1" \
+      clang-tidy-22 --quiet --experimental-custom-checks --config-file=scripts/own-checks.yaml -p "$build" "$1" \
         2> >(grep -v ' generated\.$' >&2) && touch "$stamp"
       return
     fi
@@ -36,8 +42,38 @@ lint() {
 
 export -f lint
 export passed context
+changed_since() {
+  local file
+  { git diff --name-only --diff-filter=d "$1" && git ls-files --others --exclude-standard; } | while read -r file; do
+    case $file in
+      *.cpp) echo "$file" ;;
+      # One file that reaches a header is enough to lint that.
+      *.hpp) reaching "$file" ;;
+    esac
+  done | sort -u
+}
+
+reaching() {
+  local name user
+  name=$(basename "$(dirname "$1")")/$(basename "$1")
+  user=$(git grep -l --untracked -F -e "$name" -e "\"$(basename "$1")\"" -- '*.cpp' | head -n 1)
+  [[ -n $user ]] || user=$(git grep -l --untracked -F "$name" -- '*.hpp' | head -n 1)
+  case $user in
+    *.cpp) echo "$user" ;;
+    *.hpp) reaching "$user" ;;
+  esac
+}
+
 files=("$@")
-(($# > 0)) || mapfile -t files < <(tracked '*.cpp')
+if [[ ${1:-} == --since ]]; then
+  files=()
+  # Without that commit, as in a shallow clone, or with other settings, everything is linted.
+  if git diff --quiet "$2" -- '*.clang-tidy' 2>/dev/null; then
+    mapfile -t files < <(set +e && changed_since "$2")
+    ((${#files[@]} > 0)) || exec echo "The format is clean, and there is nothing new to lint."
+  fi
+fi
+((${#files[@]} > 0)) || mapfile -t files < <(tracked '*.cpp')
 # shellcheck disable=SC2016
 printf '%s\n' "${files[@]}" | xargs -n 1 -P "$(nproc)" bash -c 'lint "$0"'
 echo "Format and lint are clean."

@@ -10,11 +10,15 @@ cd "$(dirname "$0")/.."
 
 preset=release
 install=scripts/packages.sh
-packages=(g++ cmake ninja-build libfmt-dev libopenblas-dev libcli11-dev nlohmann-json3-dev)
+packages=(g++ cmake ninja-build libfmt-dev libopenblas-dev libcli11-dev nlohmann-json3-dev
+  liblapacke-dev libsuperlu-dev libsuitesparse-dev libfftw3-dev
+  pkg-config libhdf5-dev libzip-dev libdeflate-dev liblzf-dev libbz2-dev zlib1g-dev)
+for_tests=(libgtest-dev libeigen3-dev libdlpack-dev bsdutils python3-h5py python3-scipy
+  gfortran dpkg-dev file)
 options=()
 for argument in "$@"; do
   case $argument in
-    --test) preset=dev && packages+=(libgtest-dev libeigen3-dev libdlpack-dev bsdutils) ;;
+    --test) preset=dev && packages+=("${for_tests[@]}") ;;
     --no-install) install=true ;;
     -h | --help) exec sed -n '2,7s/^# \?//p' scripts/quickstart.sh ;;
     *) options+=("$argument") ;;

@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# The tests take longer to compile than to run.
+add_compile_options($<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
 
 add_library(cusk_test_support STATIC)
 cusk_sources(cusk_test_support SOURCES support/files.cpp support/main.cpp support/matrices.cpp
@@ -24,7 +28,7 @@ function(cusk_test name)
 endfunction()
 
 set(CUSK_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
-    "A folder with matrices/ and mtx-forms/; the tests of real files skip without it")
+    "A folder with matrices/, hdf5/ and the like; the tests of real files skip without it")
 
 cusk_test(core LINK cusk_core_internal
   SOURCES core/array_test.cpp core/assign_test.cpp core/graph_test.cpp core/memory_test.cpp
@@ -46,19 +50,88 @@ cusk_test(sparse LINK cusk_sparse_internal
           sparse/triangular_test.cpp)
 cusk_test(linalg LINK cusk::linalg
   SOURCES linalg/boundary_test.cpp linalg/failure_test.cpp linalg/interface_test.cpp
-          linalg/least_squares_test.cpp linalg/methods_test.cpp linalg/precond_test.cpp
+          linalg/least_squares_test.cpp linalg/methods_test.cpp
+          linalg/named_options_test.cpp linalg/precond_test.cpp
           linalg/reuse_test.cpp linalg/singular_test.cpp)
-cusk_test(io LINK cusk::io SOURCES io/read_test.cpp io/write_test.cpp)
-cusk_test(data LINK cusk::io cusk::linalg SOURCES data/real_files_test.cpp)
-cusk_test(cli LINK cusk::io nlohmann_json::nlohmann_json SOURCES cli/cli_test.cpp)
+add_library(cusk_factor_checks STATIC)
+cusk_sources(cusk_factor_checks SOURCES factor/checks.cpp)
+target_link_libraries(cusk_factor_checks PUBLIC cusk_test_support cusk::linalg)
+cusk_test(factor LINK cusk_factor_checks
+  SOURCES factor/bad_input_test.cpp factor/functions_test.cpp factor/spectra_test.cpp
+          factor/systems_test.cpp)
+cusk_test(direct LINK cusk_factor_checks SOURCES direct/ladder_test.cpp direct/sparse_lu_test.cpp)
+cusk_test(eigen LINK cusk_factor_checks
+  SOURCES eigen/functions_test.cpp eigen/general_test.cpp eigen/hermitian_test.cpp
+          eigen/memory_test.cpp eigen/rounding_test.cpp)
+cusk_test(amg LINK cusk::linalg cusk_linalg_internal
+  SOURCES amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
+target_include_directories(amg_test PRIVATE ${PROJECT_SOURCE_DIR}/linalg/src)
+# Without FFTW, the CPU has only the refusal to test.
+set(fft_devices cuda)
+if(CUSK_FFTW)
+  list(APPEND fft_devices cpu)
+else()
+  cusk_test(no_fftw DEVICES cpu LINK cusk::fft SOURCES fft/absent_test.cpp)
+endif()
+cusk_test(fft DEVICES ${fft_devices} LINK cusk::fft cusk_core_internal
+  SOURCES fft/cosine_test.cpp fft/engine_input_test.cpp fft/fourier_test.cpp fft/helpers_test.cpp
+          fft/plan_test.cpp)
+target_include_directories(fft_test PRIVATE ${PROJECT_SOURCE_DIR}/fft/src)
+cusk_test(random LINK cusk::random
+  SOURCES random/distributions_test.cpp random/generator_test.cpp random/sampling_test.cpp)
+cusk_test(io LINK cusk::io
+  SOURCES io/checkpoint_test.cpp io/formats_test.cpp io/hdf5_test.cpp io/read_test.cpp
+          io/write_test.cpp)
+add_executable(checkpoint_writer)
+cusk_sources(checkpoint_writer SOURCES io/checkpoint_writer.cpp)
+target_link_libraries(checkpoint_writer PRIVATE cusk::io)
+add_dependencies(io_test checkpoint_writer)
+cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)
+cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
+  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp)
+cusk_test(c LINK cusk::c cusk::linalg fmt::fmt OpenMP::OpenMP_CXX
+  SOURCES bindings/errors_test.cpp bindings/matrix_test.cpp bindings/solver_test.cpp)
+target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)
+cusk_test(faults LINK cusk::c cusk::fft cusk::io cusk::linalg cusk::random
+  SOURCES faults/allocation_test.cpp faults/endurance_test.cpp)
+target_compile_definitions(faults_test PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>)
+
+if(TARGET cusk::fortran)
+  add_executable(fortran_test bindings/fortran_test.f90)
+  target_link_libraries(fortran_test PRIVATE cusk::fortran)
+  add_test(NAME fortran COMMAND fortran_test cpu)
+  add_test(NAME fortran.stops COMMAND fortran_test stop)
+  set_tests_properties(fortran.stops PROPERTIES PASS_REGULAR_EXPRESSION "did not converge.*STOP 1")
+  if(CUSK_WITH_CUDA)
+    add_executable(fortran_device_test bindings/fortran_device_test.f90)
+    target_link_libraries(fortran_device_test PRIVATE cusk::fortran CUDA::cudart)
+    add_test(NAME fortran.cuda COMMAND fortran_device_test)
+    set_tests_properties(fortran.cuda PROPERTIES SKIP_RETURN_CODE 77 LABELS cuda)
+  endif()
+endif()
+
+# The Python on the PATH may not be the one that the system's packages serve.
+find_program(CUSK_PYTHON python3 HINTS /usr/bin DOC "A Python with h5py and SciPy")
+add_test(NAME io.python COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/round_trip.py
+                                $<TARGET_FILE_DIR:cusk_cli>)
+add_test(NAME example.cavity COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples/cavity.py
+                                     $<TARGET_FILE:cavity>)
+set_tests_properties(io.python example.cavity PROPERTIES SKIP_RETURN_CODE 77)
+
+add_executable(fuzz_parsers EXCLUDE_FROM_ALL)
+cusk_sources(fuzz_parsers SOURCES fuzz/parsers.cpp support/files.cpp)
+target_include_directories(fuzz_parsers PRIVATE .)
+target_link_libraries(fuzz_parsers PRIVATE cusk::io zip)
+target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 
 add_executable(static_objects)
 cusk_sources(static_objects SOURCES cli/static_objects.cpp)
-target_link_libraries(static_objects PRIVATE cusk::linalg)
+target_link_libraries(static_objects PRIVATE cusk::fft cusk::linalg)
+target_compile_definitions(static_objects PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>)
 add_dependencies(cli_test cusk_cli static_objects)
 
 if(CUSK_WITH_CUDA)
-  cusk_test(interop DEVICES cuda LINK cusk::io cusk::linalg
+  cusk_test(interop DEVICES cuda LINK cusk::fft cusk::io cusk::linalg cusk::random
     CUDA cuda/dense_test.cpp cuda/interop_test.cpp cuda/large_test.cpp cuda/user_code.cu)
 
   cusk_test(kernels LINK cusk_dense_samples SOURCES dense/kernels_test.cpp)
@@ -67,8 +140,13 @@ if(CUSK_WITH_CUDA)
   target_include_directories(cache_client PRIVATE .)
   target_link_libraries(cache_client PRIVATE cusk::dense cusk_dense_internal)
   add_dependencies(kernels_test cache_client)
+
+  add_library(range_printer MODULE)
+  cusk_sources(range_printer CUDA cli/range_printer.cpp)
+  set_target_properties(range_printer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_dependencies(cli_test range_printer cache_client)
 endif()
 
-add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR}
-                              ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})
+add_test(NAME package COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-packages.sh ${PROJECT_BINARY_DIR}
+                              quick)
 set_tests_properties(package PROPERTIES LABELS package)
