@@ -42,6 +42,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/stack.cpp
     src/factor/triangular.cpp
     src/factor/tridiagonal.cpp
+    src/factor/vendor.cpp
     src/krylov/hessenberg.cpp
     src/operator/fast_operator.cpp
     src/operator/linear_operator.cpp

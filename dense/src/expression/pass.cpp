@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/rehearsal.hpp>

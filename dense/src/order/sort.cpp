@@ -5,6 +5,7 @@
 #include <cusk/core/error.hpp>
 #include <cusk/dense/shapes.hpp>
 #include <cusk/dense/sorting.hpp>
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/scan_sort.hpp>
 #include <cusk/internal/step.hpp>

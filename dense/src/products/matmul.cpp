@@ -6,6 +6,7 @@
 #include <cusk/core/error.hpp>
 #include <cusk/dense/products.hpp>
 #include <cusk/internal/buffer_access.hpp>
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/step.hpp>

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/rehearsal.hpp>

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cusk/fft/plan.hpp>
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/trace.hpp>

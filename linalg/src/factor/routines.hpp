@@ -67,12 +67,7 @@ template <class T>
 std::unique_ptr<Routines<T>> batched();
 
 template <class T>
-std::unique_ptr<Vendor<T>> vendor(Device device) {
-  if constexpr (cuda_built) {
-    if (device.is_cuda()) return cusolver<T>(device);
-  }
-  return lapack<T>();
-}
+std::unique_ptr<Vendor<T>> vendor(Device device);
 
 enum class Work : std::uint8_t { elimination, rotations };
 

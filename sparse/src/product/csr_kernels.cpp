@@ -1,3 +1,4 @@
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/products.hpp>
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/short_product.hpp>
 
 #include "formats/validate.hpp"

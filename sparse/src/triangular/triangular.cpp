@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/launch.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>

@@ -36,9 +36,6 @@ using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
 
-/// Guards calls into .cu files, with `if constexpr`.
-inline constexpr bool cuda_built = CUSK_WITH_CUDA != 0;
-
 /// std::complex for kernels: its arithmetic is not available in device code.
 template <class R>
 struct Complex {
