@@ -139,6 +139,7 @@ class Climb {
 template <class T>
 Report climb(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
              const linalg::SolveOptions& options) {
+  setup.catch_up_with_penalties();
   if (!may_switch(setup.options())) return refine(setup, b, x, options, INT64_MAX).report;
   return Climb<T>(setup, b, x, options).run();
 }

@@ -94,13 +94,16 @@ bool Setup<T>::catch_up() {
 }
 
 template <class T>
+void Setup<T>::catch_up_with_penalties() {
+  const Operator<T>& a = a_.implementation();
+  const auto dense = parts_ && a.as_sparse() == nullptr && is_plain_system() ? a.matrix() : nullptr;
+  if (dense && (parts_->penalties || survey_diagonal<T>(dense->entries()).penalties)) refresh();
+}
+
+template <class T>
 const Parts<T>& Setup<T>::prepare() {
   if (upkeep_.take_going_back() || !parts_) refresh(true);
   const Operator<T>& a = a_.implementation();
-  // A dense matrix has no snapshot to show that it was written, and new penalty rows would swamp
-  // the tolerance.
-  const auto dense = a.as_sparse() == nullptr && is_plain_system() ? a.matrix() : nullptr;
-  if (dense && (parts_->penalties || survey_diagonal<T>(dense->entries()).penalties)) refresh();
   const auto m = preconditioner(*parts_);
   if (!parts_->method || (m && m->implementation().generation() != parts_->recorded_generation)) {
     require_solvable(a_, options_);

@@ -59,6 +59,10 @@ class Setup {
   /// been any: a dense matrix has no snapshot to compare with.
   bool catch_up();
 
+  /// Before each solve. Nothing shows that a dense matrix was written, and new penalty rows would
+  /// swamp the tolerance.
+  void catch_up_with_penalties();
+
   /// The parts, complete and ready for a solve, until the next of those calls.
   const Parts<T>& prepare();
 
