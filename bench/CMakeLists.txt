@@ -9,3 +9,9 @@ cusk_sources(cusk-bench
 target_link_libraries(cusk-bench PRIVATE cusk::c cusk::fft cusk::io cusk::linalg cusk::random
                       CLI11::CLI11 fmt::fmt HDF5::HDF5 CUDA::cusparse CUDA::cudart)
 set_target_properties(cusk-bench PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+
+if(TARGET CUDA::cupti)
+  add_library(cusk_activity MODULE)
+  cusk_sources(cusk_activity SOURCES activity.cpp)
+  target_link_libraries(cusk_activity PRIVATE fmt::fmt CUDA::cupti)
+endif()

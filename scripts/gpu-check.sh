@@ -18,6 +18,7 @@ stage() {
   # The other machine has its own C, C++ and CUDA runtimes, but perhaps not these.
   ldd build/dev/bin/* | awk '/lib(cusk|fmt|hdf5|sz|aec|zip|deflate|lzf|bz2|superlu|amd|colamd|suitesparse|lapacke|tmglib|fftw|gfortran|quadmath)/ { print $3 }' |
     xargs realpath -s | sort -u | xargs cp -L -t stage/lib
+  find build/dev/lib -name libcusk_activity.so -exec cp {} stage/lib \;
   strip stage/bin/* stage/lib/*
   cp "$here/gpu-check.sh" tests/io/round_trip.py tests/examples/cavity.py stage
 
@@ -134,6 +135,10 @@ bench_cavity() {
     steps=$([[ $device == cuda ]] && echo 1001 || echo 21)
     CUSK_DEVICE=$device bin/cavity "$folder" 2048 1 >/dev/null || failed=1
     CUSK_DEVICE=$device bin/cavity "$folder" 2048 "$steps" | tee -a "$logs/bench.md" || failed=1
+    if [[ $device == cuda ]]; then
+      CUDA_INJECTION64_PATH=$here/lib/libcusk_activity.so CUSK_DEVICE=cuda bin/cavity "$folder" 2048 1999 |
+        tee -a "$logs/bench.md" || failed=1
+    fi
     rm -rf "$folder"
   done
 }
@@ -164,7 +169,7 @@ run() {
   cd "$here"
   export CUSK_REQUIRE_GPU=1 CUSK_TEST_DATA=$here/data CUSK_CACHE_DIR=$here/kernels
   export PATH=$PATH:/usr/local/cuda/bin
-  export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
+  export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64:/usr/local/cuda/extras/CUPTI/lib64
   # The programs run side by side, and spinning OpenMP threads would starve each other.
   export OMP_WAIT_POLICY=passive
   if [[ -f data.tar.gz ]]; then mkdir -p data && tar -C data -xzf data.tar.gz; fi
