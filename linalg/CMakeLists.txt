@@ -21,6 +21,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/eigen/blocks.cpp
     src/eigen/eigs.cpp
     src/eigen/expm_multiply.cpp
+    src/eigen/filter.cpp
     src/eigen/krylov_schur.cpp
     src/eigen/lobpcg.cpp
     src/eigen/onenormest.cpp
@@ -81,6 +82,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/strength.cpp
     src/amg/survey.cpp
     src/amg/symmetrizer.cpp
+    src/eigen/filter_kernels.cpp
     src/eigen/gram_schmidt.cpp
     src/factor/batched.cpp
     src/factor/parts.cpp

@@ -61,7 +61,7 @@ cusk_test(factor LINK cusk_factor_checks
           factor/systems_test.cpp)
 cusk_test(direct LINK cusk_factor_checks SOURCES direct/ladder_test.cpp direct/sparse_lu_test.cpp)
 cusk_test(eigen LINK cusk_factor_checks
-  SOURCES eigen/functions_test.cpp eigen/general_test.cpp eigen/hermitian_test.cpp
+  SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp eigen/hermitian_test.cpp
           eigen/memory_test.cpp eigen/rounding_test.cpp)
 cusk_test(amg LINK cusk::linalg cusk_linalg_internal
   SOURCES amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)

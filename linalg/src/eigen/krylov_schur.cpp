@@ -73,8 +73,9 @@ template <class T>
 bool KrylovSchur<T>::extend(int64_t from) {
   for (int64_t next = from; next < ncv_;) {
     const int64_t last = is_wary_ ? next + 1 : ncv_;
-    for (int64_t place = next; place < last; ++place, ++report_.products) {
+    for (int64_t place = next; place < last; ++place) {
       transformation_.op.apply(row(place), row(place + 1));
+      report_.products += transformation_.products_per_step();
       // After a restart, the first product meets every vector that was kept.
       gram_schmidt_.orthonormalize(locked_ + place + 1, takes_local_pass_ && place > from, slack_);
     }
@@ -123,12 +124,14 @@ std::optional<typename KrylovSchur<T>::End> KrylovSchur<T>::review(const Goal& g
     const double residual = pencil_.is_hermitian ? std::abs(b[i]) : all;
     has_converged = has_converged && residual <= allowed(schur.values[i]);
   }
+  const bool is_at_limit = report_.iterations >= goal.most_restarts;
+  if (goal.interrupts(schur.values)) return is_at_limit ? End::at_limit : End::interrupted;
   if (goal.bar && better == 0 &&
       (has_converged || goal.score(schur.values[0]) + all / chance_of_a_miss < *goal.bar)) {
     return End::nothing_beats_bar;
   }
   if (has_converged) return End::converged;
-  return report_.iterations >= goal.most_restarts ? std::optional(End::at_limit) : std::nullopt;
+  return is_at_limit ? std::optional(End::at_limit) : std::nullopt;
 }
 
 template <class T>

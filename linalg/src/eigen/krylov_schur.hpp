@@ -20,9 +20,12 @@ class KrylovSchur {
     std::optional<double> bar;
     double tol;
     int64_t most_restarts;
+
+    /// Sees the Ritz values at each restart, and may end the run.
+    std::function<bool(const std::vector<Eigenvalue>&)> interrupts;
   };
 
-  enum class End : std::uint8_t { converged, nothing_beats_bar, at_limit, not_finite };
+  enum class End : std::uint8_t { converged, nothing_beats_bar, at_limit, not_finite, interrupted };
 
   /// `locked` is orthonormal. The basis has `ncv` vectors, and there is room for one more.
   KrylovSchur(const Pencil<T>& pencil, const Transformation<T>& transformation,

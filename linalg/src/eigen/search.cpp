@@ -14,6 +14,8 @@ using linalg::Which;
 
 template <class T>
 class Search {
+  using End = typename KrylovSchur<T>::End;
+
  public:
   Search(const Pencil<T>& pencil, const Transformation<T>& transformation,
          const Request<T>& request)
@@ -23,10 +25,11 @@ class Search {
         report_{.method = (pencil.is_hermitian ? "lanczos" : "arnoldi") + transformation.how},
         locked_(empty<T>({0, pencil.size()}, pencil.device())),
         start_(request.start),
-        tol_(pencil.tol / (pencil.m ? 10 : 2)) {}
+        tol_(pencil.tol / (pencil.m ? 10 : 2)) {
+    if (may_filter()) scout_.emplace(request.k, request.which);
+  }
 
   Finding<T> run() {
-    using End = typename KrylovSchur<T>::End;
     for (int futile_rounds = 0; futile_rounds < 3;) {
       if (locked_.shape(0) + request_.ncv + 1 >= pencil_.size()) {
         return search_densely(pencil_, request_.k, score_);
@@ -38,38 +41,71 @@ class Search {
       if (end == End::at_limit || report_.iterations >= request_.most_restarts) {
         return finish(Status::iteration_limit);
       }
+      if (end == End::interrupted) continue;
       futile_rounds = locked_.shape(0) > before ? 0 : futile_rounds + 1;
     }
     return finish(Status::stagnated);
   }
 
  private:
-  typename KrylovSchur<T>::End run_round() {
+  // A filter saves orthogonalization, so a product must not cost much more than that.
+  bool may_filter() const {
+    const SparseOperator<T>* a = pencil_.given_a.implementation().as_sparse();
+    const bool is_plain = !pencil_.m && !transformation_.sigma && transformation_.gain == 1;
+    return pencil_.is_hermitian && is_plain && a != nullptr &&
+           a->entries().nnz() <= request_.ncv * pencil_.size();
+  }
+
+  const Transformation<T>& current() const { return filtered_ ? *filtered_ : transformation_; }
+
+  // Only the first round may start a filter. It is dropped for good when a round fails with it.
+  End run_round() {
+    std::optional<Filter> filter;
+    const End end = run_method([&](const std::vector<Eigenvalue>& values) {
+      if (scout_) filter = scout_->look_at(values);
+      return filtered_ ? Filter::is_swamped(values) : filter.has_value();
+    });
+    scout_.reset();
+    if (filtered_) {
+      if (end == End::not_finite || end == End::interrupted || !has_only_converged_) {
+        filtered_.reset();
+      }
+      return end == End::not_finite ? End::interrupted : end;
+    }
+    if (filter && end == End::interrupted) {
+      filtered_ = {.op = polynomial_of(pencil_.a, *filter), .filter = filter};
+      report_.method += " with a Chebyshev filter";
+    }
+    return end;
+  }
+
+  template <class Interrupts>
+  End run_method(const Interrupts& interrupts) {
     const bool is_complete = best_ && best_->all_have_converged();
     std::optional<Array<T>> basis;
     // Its basis goes before the next is made.
     const auto end = [&] {
-      KrylovSchur<T> method(pencil_, transformation_, locked_, request_.ncv, report_);
+      KrylovSchur<T> method(pencil_, current(), locked_, request_.ncv, report_);
       const auto reached = method.run(
           {.score = score_for<T>(request_.which),
            .least = std::max<int64_t>(request_.k - locked_.shape(0), 1),
            .most = request_.k,
            .bar = is_complete ? std::optional(score_(best_->values.back())) : std::nullopt,
            .tol = tol_,
-           .most_restarts = request_.most_restarts},
+           .most_restarts = request_.most_restarts,
+           .interrupts = interrupts},
           is_complete ? std::nullopt : start_);
-      if (reached == decltype(reached)::converged || reached == decltype(reached)::at_limit) {
-        basis = method.basis();
-      }
+      if (reached != End::nothing_beats_bar && reached != End::not_finite) basis = method.basis();
       return reached;
     }();
     if (!basis) return end;
     const auto ritz = RayleighRitz<T>::of(pencil_, *basis);
-    if (!ritz) return decltype(end)::not_finite;
+    if (!ritz) return End::not_finite;
     best_ = best_of(ritz->pairs(), request_.k, score_);
     locked_ = ritz->converged_span();
     start_ = ritz->sum_of_others();
-    if (!ritz->pairs().all_have_converged()) tol_ /= 100;
+    has_only_converged_ = ritz->pairs().all_have_converged();
+    if (!has_only_converged_ && end != End::interrupted) tol_ /= 100;
     return end;
   }
 
@@ -87,13 +123,16 @@ class Search {
   const Transformation<T>& transformation_;
   const Request<T>& request_;
   Score score_ = [this, of_theta = score_for<T>(request_.which)](Eigenvalue lambda) {
-    return of_theta(transformation_.theta_of(lambda));
+    return of_theta(current().theta_of(lambda));
   };
   linalg::EigenReport report_;
   Array<T> locked_;
   std::optional<Array<T>> start_;
   std::optional<Pairs<T>> best_;
   double tol_;
+  bool has_only_converged_ = false;  // The last round's pairs.
+  std::optional<FilterScout> scout_;
+  std::optional<Transformation<T>> filtered_;
 };
 
 }  // namespace

@@ -1,25 +1,31 @@
 #pragma once
 
+#include "eigen/filter.hpp"
 #include "eigen/pencil.hpp"
 
 namespace cusk::detail::eigen {
 
 /// The operator that a Krylov method works on. It has the pencil's eigenvectors, with the values
-/// theta = gain lambda, or gain / (lambda - sigma).
+/// theta = gain lambda, gain / (lambda - sigma), or the filter's.
 template <class T>
 struct Transformation {
   FastOperator<T> op;
   std::optional<Eigenvalue> sigma{};
   std::string how{};  ///< For the report.
   double gain = 1;
+  std::optional<Filter> filter{};
+
+  int products_per_step() const { return filter ? Filter::degree : 1; }
 
   Eigenvalue theta_of(Eigenvalue lambda) const {
+    if (filter) return filter->theta_of(lambda.real());
     if (!sigma) return gain * lambda;
     return lambda == *sigma ? std::numeric_limits<double>::max() : gain / (lambda - *sigma);
   }
 
   /// The residual of theta that corresponds to a tolerance on lambda.
   double allowed(Eigenvalue theta, double tol) const {
+    if (filter) return filter->allowed(theta.real(), tol);
     return tol * std::abs(theta) *
            (sigma ? std::min(1.0, std::abs(*sigma * theta / gain + 1.0)) : 1);
   }
