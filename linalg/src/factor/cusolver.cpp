@@ -195,7 +195,8 @@ class Cusolver final : public Vendor<T> {
     // An earlier call may still read the host's.
     if (!host_work_.empty()) check(cudaStreamSynchronize(stream_), "waiting for the device");
     host_work_.resize(on_host);
-    const Buffer work(on_device, device_);
+    // gesvd and geev read parts of it before they write them.
+    const auto work = zeros<std::uint8_t>(on_device, device_);
     check_solver(routine(handle(), lease_.get().params, arguments..., work.data(), on_device,
                          host_work_.data(), on_host, info),
                  doing);
