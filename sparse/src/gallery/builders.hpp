@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include <cusk/sparse/csr.hpp>
+#include <cusk/internal/gallery_share.hpp>
 
 namespace cusk::detail {
 
@@ -13,15 +13,15 @@ namespace cusk::detail {
 using StencilWeights = std::array<double, 27>;
 
 /// On a grid of layers x n x n points.
-sparse::Csr<double> build_stencil(std::int64_t layers, std::int64_t n,
-                                  const StencilWeights& weights, Device device);
+csr::Matrix build_stencil(std::int64_t layers, std::int64_t n, const StencilWeights& weights,
+                          const GalleryShare& share);
 
-sparse::Csr<double> build_jumps(std::int64_t n, Device device);
-sparse::Csr<double> build_tetrahedra(std::int64_t n, Device device);
-sparse::Csr<double> build_powerlaw(std::int64_t n, Device device);
-Array<double> build_hashed_vector(std::int64_t rows, Device device);
+csr::Matrix build_jumps(std::int64_t n, const GalleryShare& share);
+csr::Matrix build_tetrahedra(std::int64_t n, const GalleryShare& share);
+csr::Matrix build_powerlaw(std::int64_t n, Device device);
 
 /// `element` is the 24 x 24 stiffness matrix of one hexahedron.
-sparse::Csr<double> build_elasticity(std::int64_t n, const Array<double>& element);
+csr::Matrix build_elasticity(std::int64_t n, const Array<double>& element,
+                             const GalleryShare& share);
 
 }  // namespace cusk::detail

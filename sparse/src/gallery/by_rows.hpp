@@ -4,9 +4,10 @@
 // of a row, in order.
 
 #include <cusk/core/creation.hpp>
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/for_each.hpp>
+#include <cusk/internal/gallery_share.hpp>
 #include <cusk/internal/scan_sort.hpp>
-#include <cusk/sparse/csr.hpp>
 
 namespace cusk::detail {
 
@@ -63,21 +64,23 @@ struct CountEntries {
 };
 
 struct WriteEntries {
-  int32_t* indices;
+  csr::Indices indices;
   double* data;
+  int64_t position = 0;
   CUSK_HOST_DEVICE void operator()(int64_t column, double value) {
-    *indices++ = static_cast<int32_t>(column);
-    *data++ = value;
+    indices.set(position, column);
+    data[position++] = value;
   }
 };
 
 template <class Rows>
 struct CountRow {
   Rows rows;
+  int64_t first_row;
   int64_t* counts;
   CUSK_HOST_DEVICE void operator()(int64_t row) const {
     CountEntries counter;
-    rows(row, counter);
+    rows(first_row + row, counter);
     counts[row] = counter.count;
   }
 };
@@ -85,31 +88,30 @@ struct CountRow {
 template <class Rows>
 struct WriteRow {
   Rows rows;
-  int64_t row_count;
+  int64_t first_row;
   const int64_t* starts;
-  int32_t* indptr;
-  WriteEntries first;
+  WriteEntries entries;
   CUSK_HOST_DEVICE void operator()(int64_t row) const {
-    indptr[row] = static_cast<int32_t>(starts[row]);
-    if (row == row_count) return;
-    WriteEntries writer{first.indices + starts[row], first.data + starts[row]};
-    rows(row, writer);
+    WriteEntries writer{entries.indices, entries.data, starts[row]};
+    rows(first_row + row, writer);
   }
 };
 
 template <class Rows>
-static sparse::Csr<double> build_by_rows(int64_t row_count, const Rows& rows, Device device) {
-  const auto starts = empty<int64_t>(row_count + 1, device);
-  for_each(device, row_count, CountRow<Rows>{rows, pointer(starts)});
+static csr::Matrix build_by_rows(int64_t all_rows, const Rows& rows, const GalleryShare& share) {
+  const Device device = share.device;
+  const auto [first, count] =
+      share.own_rows ? share.own_rows(all_rows) : std::pair(int64_t{0}, all_rows);
+  const auto starts = empty<int64_t>(count + 1, device);
+  for_each(device, count, CountRow<Rows>{rows, first, pointer(starts)});
   const int64_t nnz = counts_to_offsets(starts);
-  const auto indptr = empty<int32_t>(row_count + 1, device);
-  const auto indices = empty<int32_t>(nnz, device);
+  const DType index_type = csr::index_type_for(greater(all_rows, nnz));
+  const UntypedArray indices = allocate(index_type, nnz, device);
   const auto data = empty<double>(nnz, device);
-  for_each(
-      device, row_count + 1,
-      WriteRow<Rows>{
-          rows, row_count, pointer(starts), pointer(indptr), {pointer(indices), pointer(data)}});
-  return {Unchecked{}, {row_count, row_count}, indptr, indices, data};
+  for_each(device, count,
+           WriteRow<Rows>{rows, first, pointer(starts), {csr::to_write(indices), pointer(data)}});
+  return {csr::Pattern{{count, all_rows}, csr::converted(starts.untyped(), index_type), indices},
+          data.untyped()};
 }
 
 }  // namespace cusk::detail

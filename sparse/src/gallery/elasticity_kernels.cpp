@@ -37,8 +37,8 @@ struct ElasticityRows {
 
 }  // namespace
 
-sparse::Csr<double> build_elasticity(int64_t n, const Array<double>& element) {
-  return build_by_rows(3 * n * n * n, ElasticityRows{{n, n}, pointer(element)}, element.device());
+csr::Matrix build_elasticity(int64_t n, const Array<double>& element, const GalleryShare& share) {
+  return build_by_rows(3 * n * n * n, ElasticityRows{{n, n}, pointer(element)}, share);
 }
 
 }  // namespace cusk::detail

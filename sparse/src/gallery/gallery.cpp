@@ -8,22 +8,11 @@
 
 #include "gallery/builders.hpp"
 
-namespace cusk::sparse::gallery {
+namespace cusk {
+namespace detail {
 namespace {
 
-using detail::StencilWeights;
 using std::int64_t;
-
-// Refuses, before anything is allocated, a size whose entries may not fit 32-bit indices.
-void require_size(std::string_view name, int64_t n, int dimensions, int entries_per_point) {
-  const auto largest =
-      static_cast<int64_t>(std::pow(double{INT32_MAX} / entries_per_point, 1.0 / dimensions));
-  if (n < 1) throw ValueError(fmt::format("the size of {} must be at least 1, not {}", name, n));
-  if (n > largest) {
-    throw OverflowError(fmt::format("the size of {} can be at most {} with 32-bit indices, not {}",
-                                    name, largest, n));
-  }
-}
 
 // The weights of the lower and upper neighbour along each axis.
 StencilWeights star(double middle, std::array<double, 3> lower, std::array<double, 3> upper) {
@@ -38,9 +27,8 @@ StencilWeights star(double middle, std::array<double, 3> lower, std::array<doubl
   return weights;
 }
 
-Csr<double> five_points(std::string_view name, int64_t n, double weak, Device device) {
-  require_size(name, n, 2, 5);
-  return detail::build_stencil(1, n, star(2 + 2 * weak, {0, -1, -weak}, {0, -1, -weak}), device);
+csr::Matrix five_points(int64_t n, double weak, const GalleryShare& share) {
+  return build_stencil(1, n, star(2 + 2 * weak, {0, -1, -weak}, {0, -1, -weak}), share);
 }
 
 using Gradients = std::array<std::array<double, 3>, 8>;
@@ -89,78 +77,96 @@ std::vector<double> hexahedron_stiffness() {
 
 struct Named {
   std::string_view name;
-  Csr<double> (*build)(int64_t, Device);
+  int dimensions;
+  int entries_per_point;
+  csr::Matrix (*build)(int64_t, const GalleryShare&);
 };
 
-constexpr std::array<Named, 9> systems{{{"poisson7", poisson7},
-                                        {"poisson27", poisson27},
-                                        {"poisson5", poisson5},
-                                        {"aniso5", aniso5},
-                                        {"jumps7", jumps7},
-                                        {"fem15", fem15},
-                                        {"elasticity", elasticity},
-                                        {"convdiff7", convdiff7},
-                                        {"powerlaw", powerlaw}}};
+constexpr std::array<Named, 9> systems{
+    {{"poisson7", 3, 7,
+      [](int64_t n, const GalleryShare& share) {
+        return build_stencil(n, n, star(6, {-1, -1, -1}, {-1, -1, -1}), share);
+      }},
+     {"poisson27", 3, 27,
+      [](int64_t n, const GalleryShare& share) {
+        StencilWeights weights{};
+        weights.fill(-1);
+        weights[weights.size() / 2] = 26;
+        return build_stencil(n, n, weights, share);
+      }},
+     {"poisson5", 2, 5,
+      [](int64_t n, const GalleryShare& share) { return five_points(n, 1, share); }},
+     {"aniso5", 2, 5,
+      [](int64_t n, const GalleryShare& share) { return five_points(n, 1e-3, share); }},
+     {"jumps7", 3, 7, build_jumps},
+     {"fem15", 3, 15, build_tetrahedra},
+     {"elasticity", 3, 3 * 81,
+      [](int64_t n, const GalleryShare& share) {
+        return build_elasticity(n, asarray(hexahedron_stiffness(), share.device), share);
+      }},
+     {"convdiff7", 3, 7,
+      [](int64_t n, const GalleryShare& share) {
+        return build_stencil(n, n, star(7.75, {-2, -1.5, -1.25}, {-1, -1, -1}), share);
+      }},
+     {"powerlaw", 1, 16, [](int64_t n, const GalleryShare& share) {
+        if (share.processes > 1) throw ValueError("powerlaw is drawn as a whole, not by rows");
+        return build_powerlaw(n, share.device);
+      }}}};
+
+// Refuses, before anything is allocated, a size whose entries may not fit 32-bit indices.
+void require_size(const Named& system, int64_t n, int64_t processes) {
+  const double points =
+      double{INT32_MAX} * static_cast<double>(processes) / system.entries_per_point;
+  const auto largest = static_cast<int64_t>(std::pow(points, 1.0 / system.dimensions));
+  if (n < 1) {
+    throw ValueError(fmt::format("the size of {} must be at least 1, not {}", system.name, n));
+  }
+  if (n > largest) {
+    throw OverflowError(fmt::format("the size of {} can be at most {} with 32-bit indices, not {}",
+                                    system.name, largest, n));
+  }
+}
 
 }  // namespace
 
-Csr<double> poisson5(int64_t n, Device device) { return five_points("poisson5", n, 1, device); }
-
-Csr<double> aniso5(int64_t n, Device device) { return five_points("aniso5", n, 1e-3, device); }
-
-Csr<double> poisson7(int64_t n, Device device) {
-  require_size("poisson7", n, 3, 7);
-  return detail::build_stencil(n, n, star(6, {-1, -1, -1}, {-1, -1, -1}), device);
+csr::Matrix gallery_rows(std::string_view name, int64_t n, const GalleryShare& share) {
+  for (const Named& system : systems) {
+    if (system.name != name) continue;
+    require_size(system, n, share.processes);
+    return system.build(n, share);
+  }
+  throw ValueError(fmt::format("the gallery has no '{}'; it has {}", name,
+                               fmt::join(sparse::gallery::names(), ", ")));
 }
 
-Csr<double> poisson27(int64_t n, Device device) {
-  require_size("poisson27", n, 3, 27);
-  StencilWeights weights{};
-  weights.fill(-1);
-  weights[weights.size() / 2] = 26;
-  return detail::build_stencil(n, n, weights, device);
-}
+}  // namespace detail
 
-Csr<double> convdiff7(int64_t n, Device device) {
-  require_size("convdiff7", n, 3, 7);
-  return detail::build_stencil(n, n, star(7.75, {-2, -1.5, -1.25}, {-1, -1, -1}), device);
-}
+namespace sparse::gallery {
 
-Csr<double> jumps7(int64_t n, Device device) {
-  require_size("jumps7", n, 3, 7);
-  return detail::build_jumps(n, device);
-}
+using std::int64_t;
 
-Csr<double> fem15(int64_t n, Device device) {
-  require_size("fem15", n, 3, 15);
-  return detail::build_tetrahedra(n, device);
-}
-
-Csr<double> elasticity(int64_t n, Device device) {
-  require_size("elasticity", n, 3, 3 * 81);
-  return detail::build_elasticity(n, asarray(hexahedron_stiffness(), device));
-}
-
-Csr<double> powerlaw(int64_t n, Device device) {
-  require_size("powerlaw", n, 1, 16);
-  return detail::build_powerlaw(n, device);
-}
+Csr<double> poisson5(int64_t n, Device device) { return make("poisson5", n, device); }
+Csr<double> aniso5(int64_t n, Device device) { return make("aniso5", n, device); }
+Csr<double> poisson7(int64_t n, Device device) { return make("poisson7", n, device); }
+Csr<double> poisson27(int64_t n, Device device) { return make("poisson27", n, device); }
+Csr<double> convdiff7(int64_t n, Device device) { return make("convdiff7", n, device); }
+Csr<double> jumps7(int64_t n, Device device) { return make("jumps7", n, device); }
+Csr<double> fem15(int64_t n, Device device) { return make("fem15", n, device); }
+Csr<double> elasticity(int64_t n, Device device) { return make("elasticity", n, device); }
+Csr<double> powerlaw(int64_t n, Device device) { return make("powerlaw", n, device); }
 
 Csr<double> make(std::string_view name, int64_t n, Device device) {
-  for (const Named& system : systems) {
-    if (system.name == name) return system.build(n, device);
-  }
-  throw ValueError(
-      fmt::format("the gallery has no '{}'; it has {}", name, fmt::join(names(), ", ")));
+  return Csr<double>(detail::gallery_rows(name, n, {device}));
 }
 
 std::vector<std::string> names() {
   std::vector<std::string> all;
-  all.reserve(systems.size());
-  for (const Named& system : systems) all.emplace_back(system.name);
+  all.reserve(detail::systems.size());
+  for (const detail::Named& system : detail::systems) all.emplace_back(system.name);
   return all;
 }
 
-Array<double> rhs(int64_t rows, Device device) { return detail::build_hashed_vector(rows, device); }
+Array<double> rhs(int64_t rows, Device device) { return detail::gallery_rhs(0, rows, device); }
 
-}  // namespace cusk::sparse::gallery
+}  // namespace sparse::gallery
+}  // namespace cusk

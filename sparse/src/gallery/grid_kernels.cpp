@@ -56,15 +56,15 @@ struct JumpRows {
 
 }  // namespace
 
-sparse::Csr<double> build_stencil(int64_t layers, int64_t n, const StencilWeights& weights,
-                                  Device device) {
+csr::Matrix build_stencil(int64_t layers, int64_t n, const StencilWeights& weights,
+                          const GalleryShare& share) {
   StencilRows rows{{layers, n}, {}};
   std::copy(weights.begin(), weights.end(), rows.weights);
-  return build_by_rows(rows.box.size(), rows, device);
+  return build_by_rows(rows.box.size(), rows, share);
 }
 
-sparse::Csr<double> build_jumps(int64_t n, Device device) {
-  return build_by_rows(n * n * n, JumpRows{{n, n}}, device);
+csr::Matrix build_jumps(int64_t n, const GalleryShare& share) {
+  return build_by_rows(n * n * n, JumpRows{{n, n}}, share);
 }
 
 }  // namespace cusk::detail

@@ -22,24 +22,25 @@ struct DrawEdge {
 };
 
 struct WriteHash {
+  int64_t first;
   double* values;
-  CUSK_HOST_DEVICE void operator()(int64_t i) const { values[i] = unit_hash(i); }
+  CUSK_HOST_DEVICE void operator()(int64_t i) const { values[i] = unit_hash(first + i); }
 };
 
 }  // namespace
 
-sparse::Csr<double> build_powerlaw(int64_t n, Device device) {
+csr::Matrix build_powerlaw(int64_t n, Device device) {
   const int64_t draws = 16 * n;
   const auto row = empty<int32_t>(draws, device);
   const auto col = empty<int32_t>(draws, device);
   const auto data = empty<double>(draws, device);
   for_each(device, draws, DrawEdge{n, pointer(row), pointer(col), pointer(data)});
-  return sparse::Coo<double>({n, n}, row, col, data).to_csr();
+  return sparse::Coo<double>({n, n}, row, col, data).to_csr().untyped();
 }
 
-Array<double> build_hashed_vector(int64_t rows, Device device) {
-  auto values = empty<double>(rows, device);
-  for_each(device, rows, WriteHash{pointer(values)});
+Array<double> gallery_rhs(int64_t first, int64_t count, Device device) {
+  auto values = empty<double>(count, device);
+  for_each(device, count, WriteHash{first, pointer(values)});
   return values;
 }
 

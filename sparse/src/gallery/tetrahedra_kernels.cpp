@@ -109,7 +109,8 @@ struct TetrahedraRows {
 
 }  // namespace
 
-sparse::Csr<double> build_tetrahedra(int64_t n, Device device) {
+csr::Matrix build_tetrahedra(int64_t n, const GalleryShare& share) {
+  const Device device = share.device;
   const int64_t rows = n * n * n;
   auto keys = empty<uint64_t>(rows, device);
   auto unknown_of_node = empty<int64_t>(rows, device);
@@ -118,7 +119,7 @@ sparse::Csr<double> build_tetrahedra(int64_t n, Device device) {
   const auto node_of_unknown = empty<int64_t>(rows, device);
   for_each(device, rows, InvertPermutation{pointer(unknown_of_node), pointer(node_of_unknown)});
   return build_by_rows(
-      rows, TetrahedraRows{{n, n}, pointer(unknown_of_node), pointer(node_of_unknown)}, device);
+      rows, TetrahedraRows{{n, n}, pointer(unknown_of_node), pointer(node_of_unknown)}, share);
 }
 
 }  // namespace cusk::detail
