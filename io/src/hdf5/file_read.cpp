@@ -7,6 +7,7 @@
 
 #include "hdf5/attributes.hpp"
 #include "hdf5/open_file.hpp"
+#include "hdf5/sparse_group.hpp"
 
 namespace cusk::io {
 
@@ -129,6 +130,16 @@ detail::csr::Matrix File::read_matrix(std::string_view name, DType dtype, DType 
                                       Device device) const {
   const auto& source = settled(opened());
   return source.matrix(info(name), dtype, index_type, device);
+}
+
+detail::csr::Matrix File::read_lines(std::string_view name, std::int64_t first, std::int64_t count,
+                                     DType dtype, Device device) const {
+  settled(opened());
+  const std::string path = normal_name(name);
+  hdf5::Container& container = opened().container();
+  return hdf5::SparseGroup::recognize(container, path, container.open(path))
+      .value()
+      .read_lines(first, count, dtype, device);
 }
 
 Bundle File::read_all(std::string_view group, Device device) const {

@@ -118,4 +118,36 @@ csr::Matrix SparseGroup::read(DType dtype, DType index_type, Device device) cons
                          by_columns_);
 }
 
+csr::Matrix SparseGroup::read_lines(int64_t first, int64_t count, DType dtype,
+                                    Device device) const {
+  const std::string subject = container_.reading(name_).subject;
+  const Shape stored = by_columns_ ? Shape(shape_[1], shape_[0]) : shape_;
+  const Dataset offsets = part(is_matlab() ? "jc" : "indptr");
+  const int64_t nnz = entry().nnz;
+  const auto refuse = [&] {
+    throw io::FormatError(
+        fmt::format("{} is not a valid sparse matrix: it needs {} offsets that rise from 0 to {}",
+                    subject, stored[0] + 1, nnz));
+  };
+  if (offsets.entry().shape != Shape(stored[0] + 1)) refuse();
+  const UntypedArray indptr = offsets.read({slice(first, first + count + 1)}, csr::int64, device);
+  const int64_t start = csr::element(indptr, 0);
+  const int64_t end = csr::element(indptr, count);
+  if (start < 0 || end < start || end > nnz || (first == 0 && start != 0) ||
+      (first + count == stored[0] && end != nnz)) {
+    refuse();
+  }
+  csr::copy_indices(indptr, indptr, {}, -start);
+  const auto entries = [&](std::string_view leaf, DType type) {
+    return start == end ? allocate(type, 0, device)
+                        : part(leaf).read({slice(start, end)}, type, device);
+  };
+  return from_compressed(
+      subject,
+      {csr::Pattern{
+           {count, stored[1]}, indptr, entries(is_matlab() ? "ir" : "indices", csr::int64)},
+       entries("data", dtype)},
+      false);
+}
+
 }  // namespace cusk::detail::hdf5

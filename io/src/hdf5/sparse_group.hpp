@@ -26,6 +26,9 @@ class SparseGroup {
   io::Entry entry() const;
   csr::Matrix read(DType dtype, DType index_type, Device device) const;
 
+  /// As File::read_lines.
+  csr::Matrix read_lines(std::int64_t first, std::int64_t count, DType dtype, Device device) const;
+
  private:
   SparseGroup(Container& container, std::string name)
       : container_(container), name_(std::move(name)) {}

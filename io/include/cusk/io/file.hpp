@@ -186,6 +186,11 @@ class File {
     set_numbers(object, name, asarray(numbers, Device::cpu()).untyped());
   }
 
+  // For cusk's own modules: some rows of a sparse matrix, with 64-bit indices. Of one that is
+  // stored by columns, they are its transpose's.
+  detail::csr::Matrix read_lines(std::string_view name, std::int64_t first, std::int64_t count,
+                                 detail::DType dtype, Device device) const;
+
  private:
   using Untyped = detail::UntypedArray;
 
