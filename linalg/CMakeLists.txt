@@ -12,6 +12,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/cycle.cpp
     src/amg/hierarchy.cpp
     src/amg/multigrid.cpp
+    src/amg/recipe.cpp
     src/amg/source.cpp
     src/amg/transfer.cpp
     src/direct/host_lu.cpp
@@ -47,9 +48,11 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/krylov/hessenberg.cpp
     src/operator/fast_operator.cpp
     src/operator/linear_operator.cpp
+    src/operator/space.cpp
     src/operator/sparse_operator.cpp
     src/precond/jacobi.cpp
     src/precond/preconditioner.cpp
+    src/solver/agreement.cpp
     src/solver/choice.cpp
     src/solver/condition.cpp
     src/solver/course.cpp
@@ -91,6 +94,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/tridiagonal_kernel.cpp
     src/krylov/bicgstab.cpp
     src/krylov/cg.cpp
+    src/krylov/cg_single_reduction.cpp
     src/krylov/gmres.cpp
     src/krylov/idr.cpp
     src/krylov/krylov.cpp
@@ -113,6 +117,8 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/cusolver.cpp)
 target_link_libraries(cusk_linalg PRIVATE PkgConfig::LAPACKE PkgConfig::SUPERLU ${CUSK_AMD}
                                           ${CUSK_COLAMD})
+# distributed/ builds on the solvers' own parts.
+target_include_directories(cusk_linalg_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/src)
 target_include_directories(cusk_linalg SYSTEM PRIVATE ${CUSK_SUITESPARSE_HEADERS})
 if(CUSK_WITH_CUDA)
   target_link_libraries(cusk_linalg PRIVATE CUDA::cusolver CUDA::cublas)

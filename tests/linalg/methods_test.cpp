@@ -16,8 +16,7 @@ TYPED_TEST_SUITE(Methods, Scalars, );
 // MINRES gets an indefinite matrix where its preconditioner does not depend on that.
 template <class T>
 Matrix matrix_for(Method method, Precond precond) {
-  const bool is_hermitian = method == Method::cg || method == Method::fcg ||
-                            method == Method::minres || precond == Precond::ic0 ||
+  const bool is_hermitian = is_cg(method) || method == Method::minres || precond == Precond::ic0 ||
                             precond == Precond::fsai;
   if (!is_hermitian) return rescaled<T>(reference::gallery("convdiff7", 5));
   Matrix a = rescaled<T>(reference::gallery("poisson5", 11));
@@ -26,7 +25,7 @@ Matrix matrix_for(Method method, Precond precond) {
 }
 
 std::string reference_name(Method method) {
-  if (method == Method::fcg) return "cg";
+  if (is_cg(method)) return "cg";
   return method == Method::fgmres || method == Method::idr ? "gmres" : to_string(method);
 }
 

@@ -17,12 +17,16 @@ using cusk::linalg::Report;
 using cusk::linalg::Solver;
 using cusk::linalg::Status;
 
-inline constexpr std::array all_methods{Method::cg,    Method::fcg,    Method::minres,
-                                        Method::gmres, Method::fgmres, Method::bicgstab,
-                                        Method::idr,   Method::lsqr,   Method::lsmr};
+inline constexpr std::array all_methods{
+    Method::cg,       Method::fcg, Method::minres, Method::gmres, Method::fgmres,
+    Method::bicgstab, Method::idr, Method::lsqr,   Method::lsmr,  Method::cg_single_reduction};
 inline constexpr std::array all_preconds{Precond::none,      Precond::jacobi, Precond::block_jacobi,
                                          Precond::chebyshev, Precond::sgs,    Precond::ilu0,
                                          Precond::ic0,       Precond::fsai};
+
+inline bool is_cg(Method method) {
+  return method == Method::cg || method == Method::fcg || method == Method::cg_single_reduction;
+}
 
 inline bool is_least_squares(Method method) {
   return method == Method::lsqr || method == Method::lsmr;

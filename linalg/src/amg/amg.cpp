@@ -8,24 +8,13 @@
 #include <cusk/internal/trace.hpp>
 
 #include "amg/input_scale.hpp"
+#include "amg/multigrid.hpp"
 #include "amg/source.hpp"
+#include "operator/fast_operator.hpp"
 #include "precond/approximation.hpp"
 
 namespace cusk::detail {
 namespace {
-
-using linalg::Precond;
-
-// Spans of the diagonal, in powers of two. Past the first, a float has no room for a solve's
-// residuals and the condition number. Past the second, its rounding swamps the modes of stiff
-// inclusions.
-constexpr int widest_span_for_float = 120;
-constexpr int widest_coupled_span_for_float = 30;
-
-template <class T>
-const SlicedMatrix<T>* slices_of(const sparse::Packed<T>& packed) {
-  return std::get_if<SlicedMatrix<T>>(&packed.state().storage);
-}
 
 template <class T>
 void require_usable(const Inspection<T>& a) {
@@ -34,13 +23,7 @@ void require_usable(const Inspection<T>& a) {
         fmt::format("amg takes up to {} rows and entries, but the matrix has {} and {}", INT32_MAX,
                     a.entries().rows(), a.entries().nnz()));
   }
-  if (const auto row = a.row_survey().not_finite) {
-    throw linalg::LinAlgError(fmt::format(
-        "amg cannot use row {}: it holds a NaN or an infinity, or its sum overflows", *row));
-  }
-  if (const auto row = a.row_survey().zero_diagonal) {
-    refuse_pivot(Precond::amg, *row, "its diagonal entry is zero, missing or too small");
-  }
+  amg::require_usable(a.row_survey());
 }
 
 template <class T>
@@ -51,28 +34,32 @@ class Amg final : public Approximation<T> {
 
   bool refresh(const Inspection<T>& a) override {
     require_usable(a);
-    if (multigrid_ &&
-        (a.is_hermitian() != multigrid_->recipe().is_symmetric || !follow_pattern(a))) {
+    if (multigrid_ && (a.is_hermitian() != recipe_.is_symmetric || !follow_pattern(a))) {
       return false;
     }
-    if (a.entries().rows() == 0) return true;
-    if (!multigrid_ && !a.loan()) packed_ = a.matrix().pack();
+    if (a.given().whole_shape()[0] == 0) return true;
+    if (!multigrid_ && !a.loan()) packed_.emplace(a.matrix());
+    const SpreadOperator<T>* spread = a.given().as_spread();
+    const auto others = spread != nullptr ? spread->other_ranks() : nullptr;
     const amg::Source::Given given{
         a.with_narrow_indices(dtype_of<double>()),
-        amg::rows_of(packed_ ? slices_of(*packed_) : a.loan().value().sliced), a.row_survey(),
-        a.is_hermitian(), std::numeric_limits<T>::epsilon()};
+        amg::rows_of(packed_ ? packed_->own_slices() : a.loan().value().sliced),
+        a.row_survey(),
+        a.is_hermitian(),
+        std::numeric_limits<T>::epsilon(),
+        others.get()};
     if (!source_) source_.emplace(given, options_.block_size, use_.near_null_space);
     const amg::Finest finest = source_->finest(given);
-    const amg::Recipe recipe = recipe_for(finest.rows, given.is_symmetric);
-    if (multigrid_ && recipe != multigrid_->recipe()) return false;
+    const amg::Recipe recipe =
+        amg::recipe_for(options_, use_.caution, finest.rows, given.is_symmetric);
+    if (multigrid_ && recipe != recipe_) return false;
 
-    // MINRES needs it positive.
-    const double sign = use_.method == linalg::Method::minres && !finest.rows.has_positive ? -1 : 1;
-    factors_.assign(asarray({1.0, sign * finest.scale(), sign * finest.scale()}, Device::cpu()));
+    factors_.assign(amg::cycle_factors(use_, finest.rows, finest.scale()));
     if (multigrid_) {
       update(finest);
     } else {
-      set_up(a, recipe, finest);
+      recipe_ = recipe;
+      set_up(a, finest, others.get());
       log_event("multigrid", [&] { return to_string(hierarchy()); });
     }
     return true;
@@ -84,7 +71,7 @@ class Amg final : public Approximation<T> {
     if (scaling) amg::scale_rows(scaling->left, false, r.untyped(), scaled_);
     const UntypedArray input = scaling ? scaled_ : r.untyped();
     if (scratch_) amg::find_factors(*scratch_, input, factors_);
-    amg::run_cycle(multigrid_->levels(), input, scaling ? scaled_ : z.untyped(), factors_);
+    multigrid_->cycle(input, scaling ? scaled_ : z.untyped(), factors_);
     if (scaling) amg::scale_rows(scaling->right, false, scaled_, z.untyped());
   }
 
@@ -104,43 +91,30 @@ class Amg final : public Approximation<T> {
   }
 
  private:
-  amg::Recipe recipe_for(const amg::RowSurvey& rows, bool is_symmetric) const {
-    const bool is_safe = use_.caution >= Caution::safe_smoother;
-    const bool is_wide = options_.double_precision || is_safe ||
-                         rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
-                         rows.coupled_span > widest_coupled_span_for_float;
-    return {.precision = is_wide ? dtype_of<double>() : dtype_of<float>(),
-            .is_symmetric = is_symmetric,
-            .smoother = is_safe ? linalg::Smoother::l1_jacobi : options_.smoother,
-            .degree = is_safe ? std::max<int64_t>(2, options_.sweeps.value_or(0)) : options_.sweeps,
-            .strength = options_.strength,
-            .coarsest_rows = options_.coarsest_rows,
-            .smooths_prolongators = use_.caution < Caution::plain_aggregates,
-            .estimates_radius = use_.caution == Caution::none};
-  }
-
   bool follow_pattern(const Inspection<T>& a) const {
-    if (packed_) return a.matrix().refresh(*packed_) != Change::pattern;
+    if (packed_) return packed_->refresh(a.given()) != Change::pattern;
     return a.loan() && a.loan()->pattern_number == pattern_number_;
   }
 
-  void set_up(const Inspection<T>& a, const amg::Recipe& recipe, const amg::Finest& finest) {
-    multigrid_.emplace(recipe, finest, source_->take_vectors());
+  void set_up(const Inspection<T>& a, const amg::Finest& finest, const amg::OtherRanks* others) {
+    multigrid_ = others != nullptr
+                     ? others->set_up(recipe_, finest, source_->take_vectors())
+                     : std::make_unique<amg::Multigrid>(recipe_, finest, source_->take_vectors());
     estimated_coupling_ = finest.rows.mean_coupling;
     if (a.loan()) pattern_number_ = a.loan()->pattern_number;
     const csr::Matrix given = a.entries();
     if (source_->scaling()) scaled_ = allocate(dtype_of<double>(), given.rows(), given.device());
     // A solver keeps its own vectors in a float's range.
-    if (!use_.method || source_->scaling()) scratch_.emplace(given.device(), given.rows());
+    if (!use_.method || source_->scaling())
+      scratch_.emplace(given.device(), given.rows(), a.given().space());
     converted_bytes_ =
         (std::is_same_v<T, double> ? 0 : sizeof(double)) * given.nnz() +
         (given.index_type() == csr::int32 ? 0 : sizeof(int32_t)) * (given.nnz() + given.rows());
   }
 
-  // A solver notices a spectrum that has outgrown the smoothers, so for one it is estimated again
-  // only where that is likely, as after a change of the time step.
   void update(const amg::Finest& finest) {
-    const bool estimates = !use_.method || finest.rows.mean_coupling > 1.02 * estimated_coupling_;
+    const bool estimates =
+        amg::estimates_again(use_, finest.rows.mean_coupling, estimated_coupling_);
     multigrid_->update(finest, estimates);
     if (estimates) estimated_coupling_ = finest.rows.mean_coupling;
   }
@@ -149,17 +123,18 @@ class Amg final : public Approximation<T> {
   AmgUse use_;
 
   // Its own snapshot, or the number of the pattern that it borrowed.
-  std::optional<sparse::Packed<T>> packed_;
+  std::optional<FastOperator<T>> packed_;
   int64_t pattern_number_ = 0;
 
   std::optional<amg::Source> source_;
-  std::optional<amg::Multigrid> multigrid_;
+  amg::Recipe recipe_{};
+  std::unique_ptr<amg::Levels> multigrid_;
   double estimated_coupling_ = 0;
   std::size_t converted_bytes_ = 0;
 
   Array<double> factors_;
   UntypedArray scaled_{};
-  std::optional<ReductionScratch> scratch_;
+  std::optional<VectorScratch> scratch_;
 };
 
 }  // namespace

@@ -9,10 +9,21 @@ namespace cusk::detail::amg {
 namespace {
 
 struct Kinds {
+  Kinds(const csr::Matrix& matrix, int size, const OtherRanks* others = nullptr)
+      : a(matrix),
+        block(size),
+        own(matrix.rows()),
+        ghosts(others != nullptr ? pointer(others->ghosts()) : nullptr) {}
+
   Entries a;
   uint32_t block;
+  int64_t own;
+  const int64_t* ghosts;
+
   CUSK_HOST_DEVICE bool match(int64_t i, int32_t j) const {
-    return static_cast<uint32_t>(i) % block == static_cast<uint32_t>(j) % block;
+    const auto kind =
+        j < own ? static_cast<uint32_t>(j) % block : static_cast<uint32_t>(ghosts[j - own] % block);
+    return static_cast<uint32_t>(i) % block == kind;
   }
 };
 
@@ -112,28 +123,29 @@ struct MeasureBlocks {
 }  // namespace
 
 int cancelling_block_size(const csr::Matrix& a, double epsilon) {
-  for (uint32_t block = 2; block <= 6; ++block) {
+  for (int block = 2; block <= 6; ++block) {
     if (a.rows() % block != 0) continue;
     const Sample nodes(a.rows() / block);
-    const LooksLikeNode looks{{Entries(a), block}, nodes, 1e-6 + 10 * epsilon};
+    const LooksLikeNode looks{{a, block}, nodes, 1e-6 + 10 * epsilon};
     if (4 * sum_on_host(a.device(), nodes.count, looks) >= nodes.count) {
-      return static_cast<int>(block);
+      return block;
     }
   }
   return 1;
 }
 
-Decoupling plan_decoupling(const csr::Matrix& a, int block) {
+Decoupling plan_decoupling(const csr::Matrix& a, int block, const OtherRanks* others) {
   const UntypedArray counts = csr::new_counts(a.rows(), a.device());
   const int64_t cancelling = sum_rows_on_host(
-      teams_for(a),
-      CountOwnKind{{Entries(a), static_cast<uint32_t>(block)}, csr::values_out<int64_t>(counts)});
-  return {pattern_from_counts(a.shape, counts), 4 * cancelling >= a.rows()};
+      teams_for(a), CountOwnKind{{a, block, others}, csr::values_out<int64_t>(counts)});
+  return {pattern_from_counts(a.shape, counts),
+          space_of(others).allreduce(4 * cancelling - a.rows()) >= 0};
 }
 
-csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& pattern) {
+csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& pattern,
+                      const OtherRanks* others) {
   csr::Matrix own{pattern, allocate(a.data.dtype, pattern.nnz(), a.device())};
-  for_each_row(teams_for(a, 3), CopyOwnKind{{Entries(a), static_cast<uint32_t>(block)},
+  for_each_row(teams_for(a, 3), CopyOwnKind{{a, block, others},
                                             csr::values_in<Position>(own.indptr),
                                             csr::values_out<int32_t>(own.indices),
                                             csr::values_out<double>(own.data)});

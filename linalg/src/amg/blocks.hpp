@@ -2,7 +2,7 @@
 
 // Systems whose unknowns come in blocks, one for each node.
 
-#include <cusk/sparse/detail/matrix.hpp>
+#include "amg/other_ranks.hpp"
 
 namespace cusk::detail::amg {
 
@@ -18,10 +18,11 @@ struct Decoupling {
 int cancelling_block_size(const csr::Matrix& a, double epsilon);
 
 /// The couplings of each unknown with its own kind. Waits.
-Decoupling plan_decoupling(const csr::Matrix& a, int block);
+Decoupling plan_decoupling(const csr::Matrix& a, int block, const OtherRanks* others = nullptr);
 
 /// Writes the indices too.
-csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& pattern);
+csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& pattern,
+                      const OtherRanks* others = nullptr);
 
 /// A row for each node, with minus the norms of its blocks off the diagonal. Waits.
 csr::Matrix node_matrix(const csr::Matrix& a, int block);

@@ -6,14 +6,11 @@
 namespace cusk::detail::amg {
 namespace {
 
-struct Settle {
+struct AddUpSizes {
   Entries r;
-  Graph coarse;
-  double* values;
   Reals fine_sizes;
   double* sizes;
   bool is_orthonormal;
-  double scale, tolerance, sign;
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
     double size = 0;
@@ -26,9 +23,18 @@ struct Settle {
       size += weight * std::fabs(entry.of_column);
     });
     size = lanes.sum(size);
-    if (!lanes.leads()) return;
+    if (lanes.leads()) sizes[i] = size;
+  }
+};
+
+struct Settle {
+  Graph coarse;
+  double *values, *sizes;
+  double scale, tolerance, sign;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
     // A column of P may be zero.
-    sizes[i] = size = size > 0 ? size : 1;
+    const double size = sizes[i] = sizes[i] > 0 ? sizes[i] : 1;
     double& diagonal = values[coarse.find(i, i)];
     if (std::fabs(scale * diagonal) <= tolerance * size) diagonal = sign * size / scale;
   }
@@ -48,13 +54,19 @@ struct Spread {
 
 }  // namespace
 
-Sizes settle_coarse_rows(const csr::Matrix& coarse, const csr::Matrix& r, bool is_orthonormal,
-                         const Sizes& fine, double tolerance, bool is_negative) {
-  const auto sizes = empty<double>(coarse.rows(), coarse.device());
-  for_each_row(teams_for(r), Settle{Entries(r), Graph(coarse), csr::values_out<double>(coarse.data),
-                                    Reals(fine.of_rows), pointer(sizes), is_orthonormal, fine.scale,
-                                    tolerance, is_negative ? -1.0 : 1.0});
+Sizes coarse_sizes(const csr::Matrix& r, bool is_orthonormal, const Sizes& fine) {
+  const auto sizes = empty<double>(r.rows(), r.device());
+  for_each_row(teams_for(r),
+               AddUpSizes{Entries(r), Reals(fine.of_rows), pointer(sizes), is_orthonormal});
   return {sizes.untyped(), fine.scale};
+}
+
+void settle_coarse_rows(const csr::Matrix& coarse, const Sizes& sizes, double tolerance,
+                        bool is_negative) {
+  for_each(coarse.device(), coarse.rows(),
+           Settle{Graph(coarse), csr::values_out<double>(coarse.data),
+                  csr::values_out<double>(sizes.of_rows), sizes.scale, tolerance,
+                  is_negative ? -1.0 : 1.0});
 }
 
 void invert_densely(const csr::Matrix& a, const Sizes& sizes, double tolerance,

@@ -12,10 +12,13 @@ struct Sizes {
   double scale;
 };
 
-/// Returns the coarse rows' sizes. A diagonal entry below `tolerance` times its size becomes that
-/// size, which leaves the row to the smoother. `is_orthonormal` says how R's rows are scaled.
-Sizes settle_coarse_rows(const csr::Matrix& coarse, const csr::Matrix& r, bool is_orthonormal,
-                         const Sizes& fine, double tolerance, bool is_negative);
+/// `is_orthonormal` says how R's rows are scaled.
+Sizes coarse_sizes(const csr::Matrix& r, bool is_orthonormal, const Sizes& fine);
+
+/// A diagonal entry below `tolerance` times its size becomes that size, which leaves the row to the
+/// smoother.
+void settle_coarse_rows(const csr::Matrix& coarse, const Sizes& sizes, double tolerance,
+                        bool is_negative);
 
 /// Writes a generalized inverse of sizes.scale times A.
 void invert_densely(const csr::Matrix& a, const Sizes& sizes, double tolerance,

@@ -1,6 +1,8 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/creation.hpp>
+
 #include "amg/level.hpp"
 #include "amg/passes.hpp"
 
@@ -39,6 +41,11 @@ const UntypedArray* list_passes(std::span<const Level> levels, std::vector<Pass>
 }
 
 }  // namespace
+
+Level new_level(PackedRows a, DType precision, int degree, Device device) {
+  const auto vector = [&, rows = a.rows] { return allocate(precision, rows, device); };
+  return {std::move(a), vector(), vector(), vector(), vector(), empty<double>(degree, device)};
+}
 
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
                const Array<double>& factors) {

@@ -16,11 +16,15 @@ double Hierarchy::operator_complexity() const {
 
 std::string to_string(const Hierarchy& hierarchy) {
   if (hierarchy.levels.empty()) return "no multigrid levels\n";
-  std::string text = "level        rows     entries  set-up, ms\n";
+  const bool is_spread = hierarchy.levels.front().ranks > 1;
+  std::string text = "level        rows     entries  set-up, ms";
+  text += is_spread ? "  ranks  messages       bytes\n" : "\n";
   for (std::size_t depth = 0; depth < hierarchy.levels.size(); ++depth) {
     const Hierarchy::Level& level = hierarchy.levels[depth];
     text +=
-        fmt::format("{:5}{:12}{:12}{:12.2f}\n", depth, level.rows, level.entries, level.setup_ms());
+        fmt::format("{:5}{:12}{:12}{:12.2f}", depth, level.rows, level.entries, level.setup_ms());
+    text += is_spread ? fmt::format("{:7}{:10}{:12}\n", level.ranks, level.messages, level.bytes)
+                      : "\n";
   }
   text += fmt::format("operator complexity {:.2f}; the last level is {}",
                       hierarchy.operator_complexity(),

@@ -1,6 +1,7 @@
 #include "amg/input_scale.hpp"
 
 #include "amg/graph.hpp"
+#include "operator/vector_reduce.hpp"
 
 namespace cusk::detail::amg {
 namespace {
@@ -21,9 +22,10 @@ struct SetFactors {
 
 }  // namespace
 
-void find_factors(const ReductionScratch& scratch, const UntypedArray& r,
+void find_factors(const VectorScratch& scratch, const UntypedArray& r,
                   const Array<double>& factors) {
-  transform_reduce(scratch, r.size(), SizeOf{Reals(r)}, SetFactors{pointer(factors)});
+  reduce_vector(scratch, r.size(), SizeOf{Reals(r)}, SetFactors{pointer(factors)},
+                reduction_tiling);
 }
 
 }  // namespace cusk::detail::amg

@@ -21,6 +21,9 @@ struct Level {
   std::optional<Array<double>> inverse{};  ///< If it is solved densely.
 };
 
+/// With room for its vectors.
+Level new_level(PackedRows a, DType precision, int degree, Device device);
+
 /// A V-cycle: z = factors[1] B (factors[0] r). Neither waits nor allocates.
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
                const Array<double>& factors);

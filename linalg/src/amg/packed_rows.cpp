@@ -77,6 +77,7 @@ struct Splitting {
   Store store;
   double scale, l1_share;
   Reals m;
+  const double* outside;
 
   struct Row {
     double diagonal = 0, rest = 0, rounding = 0;
@@ -94,7 +95,8 @@ struct Splitting {
 
   CUSK_HOST_DEVICE void finish(const Row& row, int64_t i) const {
     const double size = std::fabs(row.diagonal);
-    const double wanted = std::copysign(greater(size, l1_share * (size + row.rest)), row.diagonal);
+    const double rest = outside != nullptr ? row.rest + outside[i] : row.rest;
+    const double wanted = std::copysign(greater(size, l1_share * (size + rest)), row.diagonal);
     m.set(i, row.diagonal + row.rounding - store(row.diagonal_place, i, i, row.diagonal - wanted));
   }
 };
@@ -130,7 +132,7 @@ struct SplitToHalves : Splitting {
 
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
     constexpr int batch = 8;
-    const Splitting narrow{{.halves = store.halves}, scale, l1_share, m};
+    const Splitting narrow{{.halves = store.halves}, scale, l1_share, m, outside};
     Row row;
     pattern.visit_row(i, [&](const auto& slots) {
       for (int first = 0; first < slots.width; first += batch) {
@@ -210,8 +212,8 @@ PackedRows lay_out_system(const csr::Pattern& a, Format format, const SlicedRows
 }
 
 void fill_system(const PackedRows& packed, const csr::Matrix& a, const SlicedRows* sliced,
-                 double scale, double l1_share, const UntypedArray& m) {
-  const Splitting splitting{store_into(packed), scale, l1_share, Reals(m)};
+                 double scale, double l1_share, const UntypedArray& m, const double* outside) {
+  const Splitting splitting{store_into(packed), scale, l1_share, Reals(m), outside};
   if (sliced == nullptr) return for_each_row(teams_for(a), SplitCsrRow{splitting, Entries(a)});
   if (splitting.store.halves != nullptr && sliced->values.dtype.bytes == 8) {
     return for_each(

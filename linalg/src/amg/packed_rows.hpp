@@ -65,8 +65,10 @@ PackedRows lay_out_system(const csr::Pattern& a, Format format, const SlicedRows
 
 /// Splits scale A into the smoother's diagonal M, and the rest, which is packed. |M| is the larger
 /// of the diagonal entry and `l1_share` of the row's 1-norm. M takes up the rounding of the rest,
-/// so that row sums stay exact: smooth vectors would show anything else.
+/// so that row sums stay exact: smooth vectors would show anything else. `outside` is what other
+/// ranks' columns add to each row's 1-norm.
 void fill_system(const PackedRows& packed, const csr::Matrix& a, const SlicedRows* sliced,
-                 double scale, double l1_share, const UntypedArray& m);
+                 double scale, double l1_share, const UntypedArray& m,
+                 const double* outside = nullptr);
 
 }  // namespace cusk::detail::amg

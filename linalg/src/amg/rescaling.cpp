@@ -7,7 +7,7 @@
 namespace cusk::detail::amg {
 namespace {
 
-constexpr int relaxations = 16;
+constexpr int relaxations = 16;  // Even.
 
 struct Symptoms {
   // Rows and columns that add up against their diagonal entry's sign, as none of a diffusion's do.
@@ -16,9 +16,12 @@ struct Symptoms {
   // Of the other entries over the diagonal's: as they are, and at a unit diagonal.
   double couplings = 0, scaled_couplings = 0, scaled_pushes = 0;
 
+  double samples = 0;
+
   friend CUSK_HOST_DEVICE Symptoms operator+(Symptoms a, Symptoms b) {
-    return {a.bad_rows + b.bad_rows, a.bad_columns + b.bad_columns, a.couplings + b.couplings,
-            a.scaled_couplings + b.scaled_couplings, a.scaled_pushes + b.scaled_pushes};
+    return {a.bad_rows + b.bad_rows,           a.bad_columns + b.bad_columns,
+            a.couplings + b.couplings,         a.scaled_couplings + b.scaled_couplings,
+            a.scaled_pushes + b.scaled_pushes, a.samples + b.samples};
   }
 };
 
@@ -53,6 +56,7 @@ struct Examine {
     constexpr double least_excess = 0.01;
     const bool is_bad_row = lanes.sum(row_sum) < -least_excess;
     const bool is_bad_column = lanes.sum(column_sum) < -least_excess;
+    own.samples = lanes.leads() ? 1 : 0;
     own.bad_rows = lanes.leads() && is_bad_row ? 1 : 0;
     own.bad_columns = lanes.leads() && is_bad_column ? 1 : 0;
     return lanes.is_spare ? Symptoms{} : own;
@@ -109,13 +113,17 @@ struct ScaleRow {
   }
 };
 
-void find_smooth_vector(const csr::Matrix& a, double power, bool relaxes, const Array<double>& v) {
+void find_smooth_vector(const csr::Matrix& a, double power, bool relaxes, const Array<double>& v,
+                        const OtherRanks* others) {
   for_each(a.device(), a.rows(), Start{Entries(a), power, pointer(v)});
+  if (others != nullptr) others->complete(v);
   if (!relaxes) return;
-  const auto other = empty<double>(a.rows(), a.device());
-  for (int step = 0; step < relaxations; step += 2) {
-    for_each_row(teams_for(a), Relax{Entries(a), pointer(v), pointer(other)});
-    for_each_row(teams_for(a), Relax{Entries(a), pointer(other), pointer(v)});
+  const auto other = empty<double>(v.size(), a.device());
+  for (int step = 0; step < relaxations; ++step) {
+    const Array<double>& next = step % 2 == 0 ? other : v;
+    for_each_row(teams_for(a),
+                 Relax{Entries(a), pointer(step % 2 == 0 ? v : other), pointer(next)});
+    if (others != nullptr) others->complete(next);
   }
 }
 
@@ -128,27 +136,32 @@ csr::Matrix scaled_by(const csr::Matrix& a, const Array<double>& left, const Arr
 
 }  // namespace
 
-RescalingPlan plan_rescaling(const csr::Matrix& a, bool is_symmetric) {
+RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric,
+                             const OtherRanks* others) {
+  const Space space = space_of(others);
+  const csr::Matrix a = own_block_of(given, others);
   const Sample sample(a.rows());
-  const Symptoms found = sum_rows_on_host(
-      RowTeams::of(a.device(), sample.count, sample.count * divide_up(a.nnz(), a.rows())),
-      Examine{Entries(a), sample});
+  const int64_t mean_row = divide_up(a.nnz(), greater<int64_t>(a.rows(), 1));
+  const Symptoms found = space.allreduce(
+      sum_rows_on_host(RowTeams::of(a.device(), sample.count, sample.count * mean_row),
+                       Examine{Entries(a), sample}));
   if (found.scaled_pushes > 0.25 * found.scaled_couplings) {
     const bool is_lopsided = found.couplings > 2 * found.scaled_couplings;
     return {is_lopsided, is_lopsided, false};
   }
   // Even a few bad lines matter if they mark jumps, which only the exact factors can restore.
-  if (!is_symmetric && (found.bad_rows > 0) != (found.bad_columns > 0) &&
+  if (!is_symmetric && !space.is_spread() && (found.bad_rows > 0) != (found.bad_columns > 0) &&
       find_symmetrizer(a, mirrored_values(a), 1, empty<double>(a.rows(), a.device()))) {
     return {found.bad_columns > 0, found.bad_rows > 0, true, true};
   }
-  const double few = 0.03 * static_cast<double>(sample.count);
+  const double few = 0.03 * found.samples;
   const bool columns = found.bad_rows > few;
   return {is_symmetric ? columns : found.bad_columns > few, columns, true};
 }
 
 csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_symmetric,
-                     const Array<double>& left, const Array<double>& right) {
+                     const Array<double>& left, const Array<double>& right,
+                     const OtherRanks* others) {
   const double power = plan.rows && plan.columns ? -0.5 : -1;
   if (plan.is_exact &&
       find_symmetrizer(a, mirrored_values(a), plan.rows ? 1 : -1, plan.rows ? left : right)) {
@@ -156,14 +169,16 @@ csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_sy
     return scaled_by(a, left, right);
   }
   if (plan.columns) {
-    find_smooth_vector(a, power, plan.relaxes, right);
+    find_smooth_vector(a, power, plan.relaxes, right, others);
   } else {
     right.assign(1);
   }
   if (is_symmetric) {
     left.assign(right);
   } else if (plan.rows) {
-    find_smooth_vector({a, mirrored_values(a)}, power, plan.relaxes, left);
+    const UntypedArray mirrored =
+        others != nullptr ? others->mirrored_values(a) : mirrored_values(a);
+    find_smooth_vector({a, mirrored}, power, plan.relaxes, left, others);
   } else {
     left.assign(1);
   }
@@ -172,9 +187,9 @@ csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_sy
 
 void scale_rows(const Array<double>& factors, bool divides, const UntypedArray& v,
                 const UntypedArray& product) {
-  for_each(
-      factors.device(), factors.size(),
-      ScaleRow{pointer(factors), v.size() / factors.size(), divides, Reals(v), Reals(product)});
+  for_each(factors.device(), factors.size(),
+           ScaleRow{pointer(factors), v.shape.size() == 2 ? v.shape[1] : 1, divides, Reals(v),
+                    Reals(product)});
 }
 
 }  // namespace cusk::detail::amg

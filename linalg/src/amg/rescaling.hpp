@@ -3,7 +3,7 @@
 // Aggregation takes the constant to be smooth, for A and for its transpose. Scaling a matrix's rows
 // or columns undoes that, and this finds the scaling that restores it.
 
-#include <cusk/sparse/detail/matrix.hpp>
+#include "amg/other_ranks.hpp"
 
 namespace cusk::detail::amg {
 
@@ -22,11 +22,13 @@ struct RescalingPlan {
 };
 
 /// From a sample of the rows. Waits.
-RescalingPlan plan_rescaling(const csr::Matrix& a, bool is_symmetric);
+RescalingPlan plan_rescaling(const csr::Matrix& a, bool is_symmetric,
+                             const OtherRanks* others = nullptr);
 
-/// Returns diag(left) A diag(right), and writes both.
+/// Returns diag(left) A diag(right), and writes both, which are as long as a row.
 csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_symmetric,
-                     const Array<double>& left, const Array<double>& right);
+                     const Array<double>& left, const Array<double>& right,
+                     const OtherRanks* others = nullptr);
 
 /// product = factors v or v / factors, in either precision. `v` may have a row for each factor.
 void scale_rows(const Array<double>& factors, bool divides, const UntypedArray& v,

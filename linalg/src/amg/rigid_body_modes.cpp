@@ -1,3 +1,4 @@
+#include <cusk/internal/space.hpp>
 #include <cusk/linalg/rigid_body_modes.hpp>
 
 #include "amg/graph.hpp"
@@ -48,6 +49,10 @@ struct WriteModes {
 }  // namespace
 
 Array<double> rigid_body_modes(const UntypedArray& coordinates) {
+  return rigid_body_modes(coordinates, {});
+}
+
+Array<double> rigid_body_modes(const UntypedArray& coordinates, const Space& space) {
   const Shape& shape = coordinates.shape;
   if (shape.size() != 2 || (shape[1] != 2 && shape[1] != 3)) {
     throw ShapeError("the coordinates have shape " + to_string(shape) +
@@ -56,8 +61,8 @@ Array<double> rigid_body_modes(const UntypedArray& coordinates) {
   const Device device = coordinates.buffer.device();
   const UntypedArray flat = contiguous(coordinates);
   const Nodes nodes{amg::Reals(flat), shape[1]};
-  const Point sum = sum_on_host(device, shape[0], nodes);
-  const double share = -1 / static_cast<double>(shape[0]);
+  const Point sum = space.allreduce(sum_on_host(device, shape[0], nodes));
+  const double share = -1 / static_cast<double>(space.allreduce(shape[0]));
   auto modes = zeros<double>({shape[0] * shape[1], shape[1] == 2 ? 3 : 6}, device);
   for_each(
       device, shape[0],

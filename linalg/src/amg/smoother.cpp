@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include "amg/graph.hpp"
-#include "amg/passes.hpp"
 
 namespace cusk::detail::amg {
 namespace {
@@ -59,7 +58,7 @@ bool lies_below_ritz_values(double bound, const std::vector<double>& moments) {
 
 }  // namespace
 
-double estimate_radius(const Level& level) {
+double estimate_radius(const Level& level, const Space& space, const Relax& relax) {
   const Device device = level.m.buffer.device();
   const int64_t rows = level.m.size();
   const auto one = empty<double>(1, device);
@@ -70,11 +69,12 @@ double estimate_radius(const Level& level) {
   for_each(device, rows, Start{Reals(level.m), Reals(*x), pointer(one)});
   for (int step = 0; step < steps; ++step) {
     const Pass pass{Action::relax, &level.a, x, next, nullptr, &level.m, pointer(one)};
-    run_passes({&pass, 1});
+    relax ? relax(pass) : run_passes({&pass, 1});
     transform_reduce(scratch, rows, MomentsOf{Reals(level.m), Reals(*x), Reals(*next)},
                      StoreSum<Moments>{reinterpret_cast<Moments*>(pointer(moments)) + step});
     std::swap(x, next);
   }
+  space.add_up(moments);
   const std::vector<double> known = moments.to_vector();
   double low = 1 - safe_radius;
   double high = 0;
@@ -93,6 +93,18 @@ std::vector<double> chebyshev_weights(double radius, int degree) {
     weights[step] = 2 / (radius + low + (radius - low) * node);
   }
   return weights;
+}
+
+void weigh_relaxations(Level& level, const Recipe& recipe, const Space& space, const Relax& relax) {
+  if (recipe.smoother != linalg::Smoother::chebyshev || level.inverse) {
+    level.radius = 1;
+    return level.weights.assign(1);
+  }
+  // A polynomial of higher degree grows fast just past an estimate.
+  const auto degree = static_cast<int>(level.weights.size());
+  const bool estimates = recipe.estimates_radius && recipe.is_symmetric && degree <= 2;
+  level.radius = estimates ? estimate_radius(level, space, relax) : safe_radius;
+  level.weights.assign(asarray(chebyshev_weights(level.radius, degree), Device::cpu()));
 }
 
 }  // namespace cusk::detail::amg

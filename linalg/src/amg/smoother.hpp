@@ -1,8 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
+#include <cusk/internal/space.hpp>
+
 #include "amg/level.hpp"
+#include "amg/passes.hpp"
+#include "amg/recipe.hpp"
 
 namespace cusk::detail::amg {
 
@@ -10,11 +15,22 @@ namespace cusk::detail::amg {
 inline constexpr double half_l1 = 0.5;
 inline constexpr double safe_radius = 2;
 
+/// On several ranks, it runs a pass with the whole of A.
+using Relax = std::function<void(const Pass&)>;
+
 /// The top of the spectrum of a symmetric A / M, with a margin. Overwrites the level's vectors.
 /// Waits.
-double estimate_radius(const Level& level);
+double estimate_radius(const Level& level, const Space& space = {}, const Relax& relax = nullptr);
 
 /// Relaxations whose product is Chebyshev's polynomial for the top of the spectrum.
 std::vector<double> chebyshev_weights(double radius, int degree);
+
+inline double l1_share_for(const Recipe& recipe) {
+  return recipe.smoother == linalg::Smoother::chebyshev ? half_l1 : 1;
+}
+
+/// Sets the radius and the weights of a level that has been filled.
+void weigh_relaxations(Level& level, const Recipe& recipe, const Space& space = {},
+                       const Relax& relax = nullptr);
 
 }  // namespace cusk::detail::amg

@@ -5,7 +5,6 @@
 #include <cusk/linalg/null_space.hpp>
 #include <cusk/sparse/packed.hpp>
 
-#include "amg/multigrid.hpp"
 #include "amg/rescaling.hpp"
 
 namespace cusk::detail::amg {
@@ -26,6 +25,7 @@ class Source {
     RowSurvey rows;
     bool is_symmetric;
     double epsilon;  ///< Of its own type.
+    const OtherRanks* others = nullptr;
   };
 
   /// Throws for a block size or vectors that do not suit A. Waits.

@@ -106,4 +106,9 @@ UntypedArray mirrored_values(const csr::Matrix& a) {
   return mirrored;
 }
 
+csr::Matrix symmetric_part_doubled(const csr::Matrix& a,
+                                   const std::optional<UntypedArray>& mirrored) {
+  return mirrored ? csr::combined(csr::Op::add, a, {a.data}, {*mirrored}) : a;
+}
+
 }  // namespace cusk::detail::amg

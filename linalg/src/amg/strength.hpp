@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <cusk/sparse/detail/matrix.hpp>
 
@@ -36,5 +37,9 @@ Links find_links(const csr::Matrix& a, double threshold);
 
 /// a_ji for each entry, or zero where that is not stored.
 UntypedArray mirrored_values(const csr::Matrix& a);
+
+/// A plus its transpose, or without `mirrored` just A, which is then symmetric.
+csr::Matrix symmetric_part_doubled(const csr::Matrix& a,
+                                   const std::optional<UntypedArray>& mirrored);
 
 }  // namespace cusk::detail::amg

@@ -42,6 +42,7 @@ struct SurveyRow {
   Graph a;
   const K* values;
   double epsilon;
+  int64_t first_row;
 
   CUSK_HOST_DEVICE Findings operator()(int64_t i, const Lanes& lanes) const {
     double diagonal = 0;
@@ -57,8 +58,8 @@ struct SurveyRow {
     sum = lanes.sum(sum);
     if (!lanes.leads()) return {};
     const double inverse = 1 / std::fabs(diagonal);
-    if (!std::isfinite(diagonal) || !std::isfinite(rest)) return {.not_finite = {i}};
-    if (!std::isfinite(inverse)) return {.zero_diagonal = {i}};
+    if (!std::isfinite(diagonal) || !std::isfinite(rest)) return {.not_finite = {first_row + i}};
+    if (!std::isfinite(inverse)) return {.zero_diagonal = {first_row + i}};
 
     const double coupling = rest * inverse;
     uint32_t marks = diagonal > 0 ? positive : negative;
@@ -81,16 +82,15 @@ struct SurveyRow {
 
 }  // namespace
 
-RowSurvey survey_rows(const csr::Matrix& a) {
+RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
   const bool is_float = a.data.dtype.bytes == 4;
   const double epsilon = is_float ? 0x1p-23 : 0x1p-52;
-  const Findings found =
-      is_float
-          ? sum_rows_on_host(teams_for(a),
-                             SurveyRow<float>{Graph(a), csr::values_in<float>(a.data), epsilon})
-          : sum_rows_on_host(teams_for(a),
-                             SurveyRow<double>{Graph(a), csr::values_in<double>(a.data), epsilon});
-  const auto rows = static_cast<double>(a.rows());
+  const auto survey = [&]<class K>(K /*type*/) {
+    return sum_rows_on_host(
+        teams_for(a), SurveyRow<K>{Graph(a), csr::values_in<K>(a.data), epsilon, space.first_row});
+  };
+  const Findings found = space.allreduce(is_float ? survey(0.0F) : survey(0.0));
+  const auto rows = static_cast<double>(space.whole_rows(a.rows()));
   const auto has = [&](uint32_t mark) { return (found.marks & mark) != 0; };
   const bool is_sound = !found.not_finite.found() && !found.zero_diagonal.found() && rows > 0;
   return {.not_finite = found.not_finite.found(),

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <cusk/internal/space.hpp>
 #include <cusk/sparse/detail/matrix.hpp>
 
 namespace cusk::detail::amg {
@@ -28,6 +29,6 @@ struct RowSurvey {
 };
 
 /// Waits.
-RowSurvey survey_rows(const csr::Matrix& a);
+RowSurvey survey_rows(const csr::Matrix& a, const Space& space = {});
 
 }  // namespace cusk::detail::amg

@@ -2,6 +2,8 @@
 
 #include <cusk/internal/csr_patterns.hpp>
 
+#include "amg/recipe.hpp"
+
 namespace cusk::detail::amg {
 namespace {
 
@@ -31,13 +33,11 @@ Transfer::Operators Transfer::operators(const Operands& given) {
   return {p, r_->with(prolongator(given.a, *how_, p, {false, is_rounded_, given.mirrored}).data)};
 }
 
-std::optional<csr::Matrix> Transfer::galerkin_product(const csr::Matrix& a, const Operators& with) {
+std::optional<csr::Matrix> Transfer::galerkin_product(const csr::Matrix& a, const Operators& with,
+                                                      const Space& space) {
   if (!a_p_) {
-    a_p_.emplace(a, with.p);
-    // On a mesh A P has about A's entries. Where neighbours share none, as in a random graph, it
-    // has many more, and R A P would be nearly dense.
-    const bool fills_in = a_p_->nnz() > 3 * a.nnz() + 100'000;
-    if (fills_in && how_ && how_->links) {
+    const int64_t entries = space.allreduce(a_p_.emplace(a, with.p).nnz());
+    if (fills_in(space.allreduce(a.nnz()), entries) && how_ && how_->links) {
       *this = Transfer({how_->aggregates, std::nullopt}, is_rounded_);
       return std::nullopt;
     }

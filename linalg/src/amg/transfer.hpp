@@ -4,6 +4,7 @@
 
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/short_product.hpp>
+#include <cusk/internal/space.hpp>
 
 #include "amg/level.hpp"
 #include "amg/near_null.hpp"
@@ -35,7 +36,8 @@ class Transfer {
   Operators operators(const Operands& given);
 
   /// Returns nothing, and stops smoothing P, if that would fill the coarse matrix in.
-  std::optional<csr::Matrix> galerkin_product(const csr::Matrix& a, const Operators& with);
+  std::optional<csr::Matrix> galerkin_product(const csr::Matrix& a, const Operators& with,
+                                              const Space& space = {});
 
   bool is_rounded() const { return is_rounded_; }
   bool has_vectors() const { return tentative_.has_value(); }

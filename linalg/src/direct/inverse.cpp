@@ -18,6 +18,7 @@ namespace {
 template <class T>
 std::shared_ptr<const SparseOperator<T>> entries_to_factor(const Operator<T>& a) {
   forbid_in_recording("a sparse factorization");
+  require_one_process(a, "A");
   if (a.shape()[0] != a.shape()[1]) {
     throw ShapeError(
         fmt::format("a direct solve needs a square matrix, not shape {}", to_string(a.shape())));
@@ -103,7 +104,7 @@ void SparseInverse<T>::refactor(const Operator<T>& a) {
   // Before the copy and the ordering, which take about as much as factors with five times the fill.
   direct::require_room(given.rows(), 5 * given.nnz(), sizeof(W), memory_limit_);
   if (a.shape() != this->shape() || a.device() != this->device()) ++generation_;
-  this->reshape(a.shape(), a.device());
+  this->take_shape_of(a);
   const sparse::Csr<W> columns(
       csr::transpose(csr::astype(csr::to(given, Device::cpu()), dtype_of<W>(), csr::int32)));
   lu_.factor({columns.indptr().to_vector(), columns.indices().to_vector()},

@@ -118,7 +118,7 @@ class Propagator {
   }
 
   FastOperator<T> a_;
-  ReductionScratch scratch_;
+  VectorScratch scratch_;
   Array<T> work_;
   Double<T> shift_ = 0;
   double norm_ = 0;  // Of A less the shift.

@@ -39,6 +39,7 @@ linalg::LinearOperator<T> checked(const linalg::LinearOperator<T>& a, bool is_he
 template <class T>
 void require_finite_entries(const linalg::LinearOperator<T>& a, std::string_view name) {
   forbid_in_recording("an iteration");
+  require_one_process(a.implementation(), name);
   const auto matrix = a.implementation().matrix();
   if (const auto entry = matrix ? matrix->find_non_finite() : std::nullopt) {
     throw ValueError(fmt::format("{}[{}, {}] is NaN or infinite", name, entry->row, entry->column));
@@ -47,7 +48,7 @@ void require_finite_entries(const linalg::LinearOperator<T>& a, std::string_view
 
 template <class T>
 void require_finite_square(const linalg::LinearOperator<T>& a, std::string_view routine) {
-  if (a.shape(0) != a.shape(1)) {
+  if (!a.implementation().is_square()) {
     throw ShapeError(
         fmt::format("{} needs a square matrix, not shape {}", routine, to_string(a.shape())));
   }

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include <cusk/internal/reduction_scratch.hpp>
 #include <cusk/linalg/eigen.hpp>
 
 #include "eigen/rounding.hpp"
+#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail::eigen {
 
@@ -69,7 +69,7 @@ class Pencil {
 
  private:
   std::string name_of_m_;
-  ReductionScratch scratch_;
+  VectorScratch scratch_;
 };
 
 /// Throws for a shape that is not square, or an entry that is not finite. Waits.

@@ -36,8 +36,7 @@ double rounding_in_product(const FastOperator<T>& a, const Array<T>& x) {
   const Array<T> scrambled = random_block<T>(x.shape(0), x.shape(1), x.device(), 0);
   multiply_elements<T>(x, scrambled, scrambled);
   const Array<T> product = apply_to_each(a, scrambled);
-  return roundings * epsilon_of<T> *
-         norm_of<T>(ReductionScratch(x.device(), product.size()), product);
+  return roundings * epsilon_of<T> * norm_of<T>(VectorScratch(x.device(), product.size()), product);
 }
 
 void complete(linalg::EigenReport& report, const std::vector<std::complex<double>>& values,

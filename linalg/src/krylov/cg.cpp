@@ -41,6 +41,9 @@ struct Kernels {
   K *d, *r, *z, *p, *q;  // z is r, unless M is general.
   double sign;           // Negative only with a general M, for which the start does not see z.
 
+  // The addresses cannot tell, on a rank that has no rows.
+  bool is_general, is_flexible;
+
   CUSK_HOST_DEVICE Stop judge_rho(double rho) const {
     return sign * rho > s->rho_limit ? Stop::indefinite_matrix
                                      : unless_positive(sign * rho, Stop::indefinite_preconditioner);
@@ -56,13 +59,13 @@ struct Kernels {
     if (judge_rho(rho) != Stop::none) it->halt(judge_rho(rho));
   }
 
-  // For a general M. Where z is not q, the method is flexible.
+  // For a general M. Unless the method is flexible, z is q.
   CUSK_HOST_DEVICE Dots each(WeighResidual /*step*/, int64_t i, Scalars now) const {
-    return {real_dot(r[i], z[i]), z != q && now.alpha != 0 ? real_dot(q[i], z[i]) : 0};
+    return {real_dot(r[i], z[i]), is_flexible && now.alpha != 0 ? real_dot(q[i], z[i]) : 0};
   }
   CUSK_HOST_DEVICE void then(WeighResidual /*step*/, Dots dots) const {
     if (it->count == 0) return then(Start{}, dots.r_z);
-    s->beta = (z != q ? -s->alpha * dots.other : dots.r_z) / s->rho;
+    s->beta = (is_flexible ? -s->alpha * dots.other : dots.r_z) / s->rho;
     s->rho = dots.r_z;
     if (judge_rho(dots.r_z) != Stop::none) it->halt(judge_rho(dots.r_z));
   }
@@ -98,7 +101,7 @@ struct Kernels {
     return {real_dot(residual, weighed), real_dot(residual, residual)};
   }
   CUSK_HOST_DEVICE void then(UpdateResidual /*step*/, Dots dots) const {
-    if (z != r) return it->count_step(dots.other);
+    if (is_general) return it->count_step(dots.other);
     s->beta = dots.r_z / s->rho;
     s->rho = dots.r_z;
     it->count_step(dots.other, judge_rho(dots.r_z));
@@ -116,6 +119,7 @@ class Cg final : public Method<T> {
  public:
   Cg(const Problem<T>& problem, bool flexible)
       : Method<T>(problem, usual_period(problem), sizeof(Scalars)),
+        is_flexible_(flexible),
         p_(this->new_vector()),
         q_(this->new_vector()),
         z_(this->residual()) {
@@ -136,7 +140,9 @@ class Cg final : public Method<T> {
             pointer(z_),
             pointer(p_),
             pointer(q_),
-            this->problem().is_negative ? -1.0 : 1.0};
+            this->problem().is_negative ? -1.0 : 1.0,
+            this->is_general(),
+            is_flexible_};
   }
 
   void begin(const Goal& /*goal*/) override { this->reduce(Start{}, kernels()); }
@@ -150,8 +156,8 @@ class Cg final : public Method<T> {
     }
     this->update(UpdateDirection{}, k);
     with_product(this->problem().a, p_, q_, k, [&](const auto& terms, Tiling tiling) {
-      transform_reduce(this->scratch(), q_.size(), terms, WithSum<FindStepLength, Kernels<K>>{k},
-                       tiling.heading(this->turn()));
+      reduce_vector(this->scratch(), q_.size(), terms, WithSum<FindStepLength, Kernels<K>>{k},
+                    tiling.heading(this->turn()));
     });
     this->reduce(UpdateResidual{}, k);
   }
@@ -160,6 +166,7 @@ class Cg final : public Method<T> {
     for_each(p_.device(), p_.size(), TakeLastStep<K>{kernels()});
   }
 
+  bool is_flexible_;
   Array<T> p_, q_, z_;
 };
 

@@ -145,7 +145,7 @@ class Gmres final : public Method<T> {
                         z_.device())),
         numbers_(sizeof(Scalars<K>) + sizeof(W) * (restart + 1) * (restart + 1), z_.device()),
         weights_(empty<T>(restart, z_.device())),
-        dots_(z_.device(), z_.size(), restart) {
+        dots_(z_.device(), z_.size(), restart, problem.space) {
     clear(numbers_);
     if (flexible && this->is_general()) kept_z_ = empty<T>({restart, stride_}, z_.device());
   }

@@ -25,9 +25,10 @@ struct SmallSystem {
 
 template <class K>
 struct ShadowVector {
+  int64_t first_row;
   int shift;
   CUSK_HOST_DEVICE K operator[](int64_t i) const {
-    return from_real<K>(static_cast<int>((hash_of(i) >> shift) & 0xFF) - 127.5);
+    return from_real<K>(static_cast<int>((hash_of(first_row + i) >> shift) & 0xFF) - 127.5);
   }
 };
 
@@ -36,12 +37,13 @@ struct ShadowDots {
   static constexpr int group = 4;
   static constexpr int vectors = 1;
   const Iteration* it;
+  int64_t first_row;
   int shadows;
   const K* of;
   Wide<K>* result;
 
   CUSK_HOST_DEVICE int count() const { return it->running != 0 ? shadows : 0; }
-  CUSK_HOST_DEVICE ShadowVector<K> column(int c) const { return {8 * c}; }
+  CUSK_HOST_DEVICE ShadowVector<K> column(int c) const { return {first_row, 8 * c}; }
   CUSK_HOST_DEVICE const K* vector(int /*v*/) const { return of; }
   CUSK_HOST_DEVICE void store(int c, int /*v*/, Wide<K> sum) const { result[c] = sum; }
 };
@@ -193,7 +195,7 @@ class Idr final : public Method<T> {
         g_(empty<T>({shadows, divide_up(t_.size(), 32) * 32}, t_.device())),
         u_(empty<T>(g_.shape(), t_.device())),
         small_(sizeof(SmallSystem<K>), t_.device()),
-        dots_(t_.device(), t_.size(), shadows) {}
+        dots_(t_.device(), t_.size(), shadows, problem.space) {}
 
   Array<T> spare(int /*number*/) const override { return t_; }
 
@@ -226,7 +228,8 @@ class Idr final : public Method<T> {
   void step(int phase) override {
     const Kernels<K> k = kernels(phase);
     if (phase == shadows_) return shrink(k);
-    if (phase == 0) dot_columns(dots_, ShadowDots<K>{k.it, shadows_, k.r, k.small->p_r});
+    const int64_t first_row = this->problem().space.first_row;
+    if (phase == 0) dot_columns(dots_, ShadowDots<K>{k.it, first_row, shadows_, k.r, k.small->p_r});
     this->decide(FindWeights{}, k);
     if (this->is_general()) {
       this->update(Project{}, k);
@@ -235,7 +238,7 @@ class Idr final : public Method<T> {
     this->update(NewDirection{}, k);
     const Array<T> g = g_(phase, slice(t_.size()));
     this->multiply(this->problem().a, {u_(phase, slice(t_.size())), g});
-    dot_columns(dots_, ShadowDots<K>{k.it, shadows_, pointer(g), k.small->fresh});
+    dot_columns(dots_, ShadowDots<K>{k.it, first_row, shadows_, pointer(g), k.small->fresh});
     this->decide(Biorthogonalize{}, k);
     this->reduce(Advance{}, k);
   }

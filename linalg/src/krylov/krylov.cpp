@@ -53,7 +53,7 @@ Krylov<T>::Krylov(const Problem<T>& problem, int period)
       r_(empty<T>(problem.a.shape()[0], problem.a.device())),
       d_(empty<T>(problem.a.shape()[1], problem.a.device())),
       iteration_(sizeof(Iteration), r_.device()),
-      scratch_(r_.device(), greater(r_.size(), d_.size())),
+      scratch_(r_.device(), greater(r_.size(), d_.size()), problem.space),
       seen_(std::make_unique<Iteration>()) {
   clear(iteration_);
 }

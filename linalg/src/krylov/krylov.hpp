@@ -5,10 +5,10 @@
 #include <vector>
 
 #include <cusk/internal/loop.hpp>
-#include <cusk/internal/reduction_scratch.hpp>
 
 #include "krylov/iteration.hpp"
 #include "operator/fast_operator.hpp"
+#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail {
 
@@ -28,6 +28,7 @@ struct Problem {
   Preconditioning<T> m{};
   std::optional<FastOperator<T>> adjoint{};  ///< For least squares, where `a` includes M.
   bool is_negative = false;                  ///< For CG: A and M are both negative definite.
+  Space space{};
 };
 
 struct Goal {
@@ -59,7 +60,7 @@ class Krylov {
 
   /// Where the caller puts r before start().
   const Array<T>& residual() const { return r_; }
-  const ReductionScratch& scratch() const { return scratch_; }
+  const VectorScratch& scratch() const { return scratch_; }
   const Problem<T>& problem() const { return problem_; }
 
   /// Vectors like x, free outside an iteration. Only least squares has a second spare one.
@@ -122,7 +123,7 @@ class Krylov {
   int period_;
   Array<T> r_, d_;
   Buffer iteration_;
-  ReductionScratch scratch_;
+  VectorScratch scratch_;
   std::optional<Loop> loop_;
   std::unique_ptr<Iteration> seen_;
   Standing standing_;
@@ -136,6 +137,8 @@ using KrylovPointer = std::unique_ptr<Krylov<T>>;
 
 template <class T>
 KrylovPointer<T> make_cg(const Problem<T>& problem, bool flexible);
+template <class T>
+KrylovPointer<T> make_single_reduction_cg(const Problem<T>& problem);
 template <class T>
 KrylovPointer<T> make_minres(const Problem<T>& problem);
 template <class T>

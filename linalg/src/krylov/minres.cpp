@@ -29,11 +29,12 @@ struct Kernels {
   Scalars* s;
   Diagonal<K> m;
   bool is_bold;  // Read only at the start.
-  K *d, *r;      // r is null without M.
+  bool has_m;    // Otherwise r is not kept.
+  K *d, *r;
   K *y, *z, *w, *next_y, *next_z, *older_w;
 
   CUSK_HOST_DEVICE void each(Copy /*step*/, int64_t i, const Scalars& /*now*/) const {
-    if (r != nullptr) m.write(z, i, y[i] = r[i]);
+    if (has_m) m.write(z, i, y[i] = r[i]);
     w[i] = older_w[i] = K{};
   }
 
@@ -106,7 +107,7 @@ struct Kernels {
         times(now.of_z, z[i]) - times(now.of_last, w[i]) - times(now.of_older, older_w[i]);
     const K moved = d[i] + times(now.phi, direction);
     K residual{};
-    if (r != nullptr) {
+    if (has_m) {
       r[i] = residual = times(now.sine * now.sine, r[i]) - times(now.of_next, next_y[i]);
     }
     older_w[i] = direction;
@@ -114,7 +115,7 @@ struct Kernels {
     return real_dot(residual, residual);
   }
   CUSK_HOST_DEVICE void then(Advance /*step*/, double squared) const {
-    it->count_step(r != nullptr ? squared : s->phi_bar * s->phi_bar);
+    it->count_step(has_m ? squared : s->phi_bar * s->phi_bar);
   }
 };
 
@@ -137,8 +138,9 @@ class Minres final : public Method<T> {
             this->template scalars<Scalars>(),
             this->diagonal(),
             is_bold_,
+            !this->problem().m.is_identity(),
             pointer(this->iterate()),
-            this->problem().m.is_identity() ? nullptr : pointer(this->residual()),
+            pointer(this->residual()),
             pointer(y_[own]),
             pointer(z_[own]),
             pointer(w_[own]),

@@ -1,6 +1,7 @@
 #include "krylov/product.hpp"
 
 #include "operator/fused_product.hpp"
+#include "operator/vector_reduce.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -54,20 +55,20 @@ struct LeaveSums {
 
 template <class T>
 void multiply_and_sum(const FastOperator<T>& a, const ProductVectors<T>& vectors,
-                      Iteration* iteration, const ReductionScratch& scratch, bool backwards) {
+                      Iteration* iteration, const VectorScratch& scratch, bool backwards) {
   using K = Kernel<T>;
   const StoreAndSum<K> store{iteration, pointer(vectors.y),
                              vectors.against ? pointer(*vectors.against) : nullptr};
   with_product(a, vectors.x, vectors.room.value_or(vectors.y), store,
                [&](const auto& terms, Tiling tiling) {
-                 transform_reduce(scratch, vectors.y.size(), terms, LeaveSums<K>{iteration},
-                                  tiling.heading(backwards));
+                 reduce_vector(scratch, vectors.y.size(), terms, LeaveSums<K>{iteration},
+                               tiling.heading(backwards));
                });
 }
 
 #define CUSK_INSTANTIATE(T)                                                                    \
   template void multiply_and_sum(const FastOperator<T>&, const ProductVectors<T>&, Iteration*, \
-                                 const ReductionScratch&, bool);
+                                 const VectorScratch&, bool);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cusk/internal/reduction_scratch.hpp>
-
 #include "krylov/iteration.hpp"
 #include "operator/fast_operator.hpp"
+#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail {
 
@@ -24,6 +23,6 @@ std::optional<Array<T>> room_beside(const FastOperator<T>& a) {
 /// The product that Iteration::Product describes, with the sums against^H y and y^H y.
 template <class T>
 void multiply_and_sum(const FastOperator<T>& a, const ProductVectors<T>& vectors,
-                      Iteration* iteration, const ReductionScratch& scratch, bool backwards);
+                      Iteration* iteration, const VectorScratch& scratch, bool backwards);
 
 }  // namespace cusk::detail

@@ -9,10 +9,9 @@
 //
 // None of them runs once the iteration has stopped.
 
-#include <cusk/internal/reduce.hpp>
-
 #include "krylov/krylov.hpp"
 #include "krylov/product.hpp"
+#include "operator/vector_reduce.hpp"
 
 namespace cusk::detail {
 
@@ -92,9 +91,9 @@ class Method : public Krylov<T> {
 
   template <class Step, class Kernels>
   void reduce(Step /*step*/, const Kernels& k, int64_t length = -1) {
-    transform_reduce(this->scratch(), length < 0 ? this->iterate().size() : length,
-                     EachElement<Step, Kernels>{k}, WithSum<Step, Kernels>{k},
-                     reduction_tiling.heading(turn()));
+    reduce_vector(this->scratch(), length < 0 ? this->iterate().size() : length,
+                  EachElement<Step, Kernels>{k}, WithSum<Step, Kernels>{k},
+                  reduction_tiling.heading(turn()));
   }
 
   template <class Step, class Kernels>

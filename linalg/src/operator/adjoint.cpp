@@ -59,7 +59,7 @@ struct Norm {
 
 template <class T>
 std::optional<csr::Traced> traced_transpose(const Operator<T>& a) {
-  if (a.as_sparse() == nullptr) return std::nullopt;
+  if (a.as_sparse() == nullptr || a.as_spread() != nullptr) return std::nullopt;
   return csr::transposed(a.as_sparse()->entries());
 }
 
@@ -107,8 +107,13 @@ std::optional<Array<const Real<T>>> Adjoint<T>::row_norms() const {
 }
 
 template <class T>
-void Adjoint<T>::refresh(const SparseOperator<T>& a) const {
+void Adjoint<T>::refresh(const SparseOperator<T>& a) {
   using K = Kernel<T>;
+  if (a.as_spread() != nullptr) {
+    plain_.emplace(Unchecked{}, a.adjoint());
+    fast_.refresh(plain_->implementation());
+    return;
+  }
   const csr::Matrix entries = a.entries();
   if (!plain_) {
     return for_each(a.device(), entries.columns(),

@@ -23,7 +23,7 @@ class Adjoint {
   std::optional<Array<const Real<T>>> row_norms() const;
 
   /// For a sparse matrix of the same pattern.
-  void refresh(const SparseOperator<T>& a) const;
+  void refresh(const SparseOperator<T>& a);
 
  private:
   // Both are dropped once there is a sliced copy.

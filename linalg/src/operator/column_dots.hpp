@@ -8,23 +8,29 @@
 //     column(c), vector(v) something that gives elements for [i]
 //     store(c, v, sum)     takes column(c)^H vector(v)
 
+#include <cusk/core/creation.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/internal/scalar_math.hpp>
+#include <cusk/internal/space.hpp>
 
 namespace cusk::detail {
 
 /// Work memory for up to `columns` columns of `length` elements.
 struct DotsScratch {
-  DotsScratch(Device device, int64_t length, int columns)
+  DotsScratch(Device device, int64_t length, int columns, Space among = {})
       : grid(plan_grid(device, length, {.threads = 256, .items_per_thread = 32}, 1056)),
         items(length),
         most_columns(columns),
-        partial_sums(2 * sizeof(Complex<double>) * columns * grid.blocks, device) {}
+        partial_sums(2 * sizeof(Complex<double>) * columns * grid.blocks, device),
+        space(std::move(among)),
+        own_sums(empty<double>(space.is_spread() ? 4 * columns : 0, device)) {}
 
   Grid grid;
   int64_t items;
   int most_columns;
   Buffer partial_sums;
+  Space space;
+  Array<double> own_sums;
 };
 
 template <class Dots>
@@ -34,6 +40,7 @@ struct GroupOfDots {
   Dots dots;
   int64_t items, chunks, chunk_length;
   Wide<K>* partial_sums;
+  Wide<K>* own_sums;  ///< If other ranks' are yet to be added.
 
   static constexpr int sum_count = Dots::group * Dots::vectors;
   struct Sums {
@@ -80,9 +87,17 @@ struct GroupOfDots {
     return partial_sums[item * chunks + chunk];
   }
   CUSK_HOST_DEVICE void store(int64_t item, Wide<K> sum) const {
+    if (own_sums == nullptr) return deliver(item, sum);
+    own_sums[item] = sum;
+  }
+
+  CUSK_HOST_DEVICE void deliver(int64_t item, Wide<K> sum) const {
     const auto place = static_cast<int>(item);
     if (is_wanted(item)) dots.store(place / Dots::vectors, place % Dots::vectors, sum);
   }
+
+  // Once they have been.
+  CUSK_HOST_DEVICE void operator()(int64_t item) const { deliver(item, own_sums[item]); }
 };
 
 #ifdef __CUDACC__
@@ -118,14 +133,20 @@ static void dot_columns(const DotsScratch& scratch, const Dots& dots) {
   using All = GroupOfDots<Dots>;
   const Device device = scratch.partial_sums.device();
   const Grid& grid = scratch.grid;
-  const All all{dots, scratch.items, grid.blocks, grid.items_per_block,
-                pointer_to<Wide<typename All::K>>(scratch.partial_sums)};
+  using Sum = Wide<typename All::K>;
+  const bool is_spread = scratch.space.is_spread();
+  const All all{dots,
+                scratch.items,
+                grid.blocks,
+                grid.items_per_block,
+                pointer_to<Sum>(scratch.partial_sums),
+                is_spread ? reinterpret_cast<Sum*>(scratch.own_sums.data()) : nullptr};
   if (device.is_cpu()) {
     launch_on_cpu(grid.blocks, [=](int64_t chunk) {
       for (int first = 0; first < all.dots.count(); first += Dots::group) {
-        const auto sums = all.add_up(first, chunk, 0, 1);
+        const auto group = all.add_up(first, chunk, 0, 1);
         for (int place = 0; place < All::sum_count; ++place) {
-          all.leave(first * Dots::vectors + place, chunk, sums.at[place]);
+          all.leave(first * Dots::vectors + place, chunk, group.at[place]);
         }
       }
     });
@@ -136,7 +157,11 @@ static void dot_columns(const DotsScratch& scratch, const Dots& dots) {
     launch(device, dots_kernel<Dots>, {grid.blocks * groups, grid.threads}, all, groups);
   }
 #endif
-  reduce_ranges(device, int64_t{scratch.most_columns} * Dots::vectors, all);
+  const int64_t sums = int64_t{scratch.most_columns} * Dots::vectors;
+  reduce_ranges(device, sums, all);
+  if (!is_spread) return;
+  scratch.space.add_up(scratch.own_sums(slice(is_complex<Sum> ? 2 * sums : sums)));
+  for_each(device, sums, all);
 }
 
 }  // namespace cusk::detail

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "operator/operator.hpp"
+#include "operator/spread_operator.hpp"
 
 namespace cusk::detail {
 
@@ -16,15 +16,19 @@ class FastOperator {
   /// Without `packs`, it reads a sparse matrix's own arrays.
   explicit FastOperator(const linalg::LinearOperator<T>& a, bool packs = true);
   explicit FastOperator(const SparseOperator<T>& a);
-  FastOperator(const Shape& shape, Device device, Apply apply, bool recordable);
+  FastOperator(const Shape& shape, Device device, Apply apply, bool recordable, Space space = {});
 
   const Shape& shape() const { return shape_; }
   Device device() const { return device_; }
+  const Space& space() const { return space_; }
   bool recordable() const { return recordable_; }
   void apply(const Array<const T>& x, const Array<T>& y) const { apply_(x, y); }
 
   /// For kernels that fuse the product with their own work; null if it cannot be fused.
-  const SlicedMatrix<T>* sliced() const;
+  const SlicedMatrix<T>* sliced() const { return spread_ ? nullptr : own_slices(); }
+
+  /// Of the entries in this rank's own columns.
+  const SlicedMatrix<T>* own_slices() const;
 
   /// Follows `a`. After Change::pattern this object must be made anew.
   Change refresh(const Operator<T>& a) const;
@@ -32,6 +36,8 @@ class FastOperator {
  private:
   Shape shape_;
   Device device_;
+  Space space_;
+  std::shared_ptr<SpreadSnapshot<T>> spread_;
   std::optional<sparse::Packed<T>> packed_;
   Apply apply_;
   bool recordable_ = true;

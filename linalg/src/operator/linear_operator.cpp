@@ -99,18 +99,21 @@ Device LinearOperator<T>::device() const {
 
 template <detail::Scalar T>
 void LinearOperator<T>::matvec(const Array<const T>& x, const Array<T>& y) const {
-  detail::require_vector_for(shape(), device(), "x", x.untyped(), shape(1));
-  detail::require_vector_for(shape(), device(), "y", y.untyped(), shape(0));
-  detail::prepare_to_write(y.untyped());
-  const bool is_direct = y.is_contiguous() && !detail::may_overlap(x.untyped(), y.untyped());
-  const Array<T> result = is_direct ? y : empty<T>(y.shape(), device());
-  implementation_->apply(ascontiguousarray(x), result);
-  if (!is_direct) y.assign(result);
+  implementation_->space().together([&] {
+    detail::require_vector_for(shape(), device(), "x", x.untyped(), shape(1));
+    detail::require_vector_for(shape(), device(), "y", y.untyped(), shape(0));
+    detail::prepare_to_write(y.untyped());
+    const bool is_direct = y.is_contiguous() && !detail::may_overlap(x.untyped(), y.untyped());
+    const Array<T> result = is_direct ? y : empty<T>(y.shape(), device());
+    implementation_->apply(ascontiguousarray(x), result);
+    if (!is_direct) y.assign(result);
+  });
 }
 
 template <detail::Scalar T>
 LinearOperator<T> LinearOperator<T>::adjoint() const {
-  auto adjoint = implementation_->adjoint();
+  std::shared_ptr<const detail::Operator<T>> adjoint;
+  implementation_->space().together([&] { adjoint = implementation_->adjoint(); });
   if (!adjoint) throw ValueError("this operator has no rmatvec, so its adjoint is not known");
   return {detail::Unchecked{}, std::move(adjoint)};
 }

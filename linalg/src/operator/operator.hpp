@@ -5,22 +5,31 @@
 
 #include <cusk/internal/csr_inspect.hpp>
 #include <cusk/internal/packed_state.hpp>
+#include <cusk/internal/space.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 
 namespace cusk::detail {
 
 template <class T>
 class SparseOperator;
+template <class T>
+class SpreadOperator;
 
 /// What lies behind a LinearOperator. Vectors are contiguous, and outputs overlap no input.
 template <class T>
 class Operator {
  public:
-  Operator(const Shape& shape, Device device) : shape_(shape), device_(device) {}
+  Operator(const Shape& shape, Device device, Space space = {})
+      : shape_(shape), device_(device), space_(std::move(space)) {}
   virtual ~Operator() = default;
 
   const Shape& shape() const { return shape_; }
   Device device() const { return device_; }
+  const Space& space() const { return space_; }
+
+  /// With all ranks' rows and columns.
+  const Shape& whole_shape() const { return space_.is_spread() ? space_.whole : shape_; }
+  bool is_square() const { return whole_shape()[0] == whole_shape()[1]; }
 
   virtual void apply(const Array<const T>& x, const Array<T>& y) const = 0;
 
@@ -40,6 +49,7 @@ class Operator {
 
   /// Null unless it is stored so.
   virtual const SparseOperator<T>* as_sparse() const { return nullptr; }
+  virtual const SpreadOperator<T>* as_spread() const { return nullptr; }
 
   /// The factors, if it only scales each element.
   virtual std::optional<Array<T>> as_diagonal() const { return std::nullopt; }
@@ -48,14 +58,16 @@ class Operator {
   virtual int64_t generation() const { return 0; }
 
  protected:
-  void reshape(const Shape& shape, Device device) {
-    shape_ = shape;
-    device_ = device;
+  void take_shape_of(const Operator& other) {
+    shape_ = other.shape_;
+    device_ = other.device_;
+    space_ = other.space_;
   }
 
  private:
   Shape shape_;
   Device device_;
+  Space space_;
 };
 
 template <class T>
@@ -72,6 +84,13 @@ class SparseOperator : public Operator<T> {
   /// Beyond what rounding explains.
   virtual std::optional<Coordinates> find_non_hermitian() const = 0;
 };
+
+/// Throws ValueError if it is spread over ranks.
+template <class T>
+void require_one_process(const Operator<T>& a, std::string_view name) {
+  if (!a.space().is_spread()) return;
+  throw ValueError(std::string(name) + " is spread over ranks, which only the Krylov solvers take");
+}
 
 /// Shares the arrays.
 template <class T>

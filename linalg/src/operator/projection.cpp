@@ -37,14 +37,14 @@ struct Project {
 };
 
 template <class T>
-Array<T> rows_of(const linalg::NullSpace& space, const std::string& name, int64_t most,
-                 int64_t length, Device device) {
-  if (!space.untyped()) return ones<T>({lesser<int64_t>(length, 1), length}, device);
-  const UntypedArray& given = *space.untyped();
+Array<T> rows_of(const linalg::NullSpace& vectors, const std::string& name, int64_t most,
+                 int64_t length, int64_t whole_length, Device device) {
+  if (!vectors.untyped()) return ones<T>({lesser<int64_t>(whole_length, 1), length}, device);
+  const UntypedArray& given = *vectors.untyped();
   require_same_device(name, given.buffer.device(), "the matrix", device);
   const int64_t count = given.shape.size() == 2 ? given.shape[1] : 1;
   if (given.shape.empty() || given.shape.size() > 2 || given.shape[0] != length ||
-      count > lesser(length, most)) {
+      count > lesser(whole_length, most)) {
     throw ShapeError(name + " has shape " + to_string(given.shape) + ", but needs up to " +
                      std::to_string(most) + " independent columns of length " +
                      std::to_string(length));
@@ -58,12 +58,13 @@ Array<T> rows_of(const linalg::NullSpace& space, const std::string& name, int64_
 }  // namespace
 
 template <class T>
-Projection<T>::Projection(const linalg::NullSpace& space, int64_t length, Device device,
-                          const std::string& name, int64_t most)
-    : basis_(rows_of<T>(space, name, most, length, device)),
+Projection<T>::Projection(const linalg::NullSpace& vectors, int64_t length, Device device,
+                          const Space& space, const std::string& name, int64_t most)
+    : basis_(rows_of<T>(vectors, name, most, length, space.whole_rows(length), device)),
       weights_(sizeof(Wide<Kernel<T>>) * basis_.shape(0), device),
-      scratch_(std::make_shared<DotsScratch>(device, length, static_cast<int>(basis_.shape(0)))) {
-  const ReductionScratch scratch(device, length);
+      scratch_(
+          std::make_shared<DotsScratch>(device, length, static_cast<int>(basis_.shape(0)), space)) {
+  const VectorScratch scratch(device, length, space);
   for (int c = 0; c < basis_.shape(0); ++c) {
     const Array<T> v = basis_(c);
     const double given = norm_of<T>(scratch, v);

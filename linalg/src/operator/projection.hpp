@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include <cusk/internal/space.hpp>
 #include <cusk/linalg/null_space.hpp>
 
 namespace cusk::detail {
@@ -15,8 +16,8 @@ class Projection {
  public:
   /// Throws, with the option's name, for vectors of another length or that depend on each other.
   /// Waits.
-  Projection(const linalg::NullSpace& space, std::int64_t length, Device device,
-             const std::string& name = "null_space", std::int64_t most = 1000);
+  Projection(const linalg::NullSpace& vectors, std::int64_t length, Device device,
+             const Space& space, const std::string& name = "null_space", std::int64_t most = 1000);
 
   /// Orthonormal rows.
   const Array<T>& basis() const { return basis_; }

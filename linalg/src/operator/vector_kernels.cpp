@@ -141,16 +141,17 @@ void fill_at_random(const Array<T>& v, int64_t seed) {
 }
 
 template <class T>
-double norm_of(const ReductionScratch& scratch, const Array<const T>& v) {
-  return sum_on_host(scratch, v.size(), Square<Kernel<T>>{pointer(v)}).root();
+double norm_of(const VectorScratch& scratch, const Array<const T>& v) {
+  const SumOfSquares own = sum_on_host(scratch, v.size(), Square<Kernel<T>>{pointer(v)});
+  return scratch.space().allreduce(own).root();
 }
 
 template <class T>
-SystemNorms measure_system(const ReductionScratch& scratch, const Array<const T>& b,
+SystemNorms measure_system(const VectorScratch& scratch, const Array<const T>& b,
                            const Array<const T>& x, const Array<const T>& r) {
-  const SystemSquares squares =
+  const SystemSquares squares = scratch.space().allreduce(
       sum_on_host(scratch, greater(b.size(), x.size()),
-                  SquareSystem<Kernel<T>>{pointer(b), pointer(x), pointer(r), b.size(), x.size()});
+                  SquareSystem<Kernel<T>>{pointer(b), pointer(x), pointer(r), b.size(), x.size()}));
   return {squares.b.root(), squares.r.root()};
 }
 
@@ -174,8 +175,8 @@ bool is_zero(const Array<const T>& v) {
   template void invert_norms(const Array<const Real<T>>&, double, const Array<T>&);                \
   template bool is_zero(const Array<const T>&);                                                    \
   template void fill_at_random(const Array<T>&, int64_t);                                          \
-  template double norm_of(const ReductionScratch&, const Array<const T>&);                         \
-  template SystemNorms measure_system(const ReductionScratch&, const Array<const T>&,              \
+  template double norm_of(const VectorScratch&, const Array<const T>&);                            \
+  template SystemNorms measure_system(const VectorScratch&, const Array<const T>&,                 \
                                       const Array<const T>&, const Array<const T>&);               \
   template std::optional<int64_t> find_non_finite(const Array<const T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)

@@ -8,7 +8,8 @@
 #include <optional>
 
 #include <cusk/core/array.hpp>
-#include <cusk/internal/reduction_scratch.hpp>
+
+#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail {
 
@@ -44,9 +45,9 @@ struct SystemNorms {
 
 /// 2-norms that neither overflow nor underflow on the way. Both wait.
 template <class T>
-double norm_of(const ReductionScratch& scratch, const Array<const T>& v);
+double norm_of(const VectorScratch& scratch, const Array<const T>& v);
 template <class T>
-SystemNorms measure_system(const ReductionScratch& scratch, const Array<const T>& b,
+SystemNorms measure_system(const VectorScratch& scratch, const Array<const T>& b,
                            const Array<const T>& x, const Array<const T>& r);
 
 /// Waits.

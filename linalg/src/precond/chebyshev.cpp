@@ -143,7 +143,7 @@ class Chebyshev final : public Approximation<T> {
   int64_t degree_;
   Array<T> inverse_diagonal_, other_, room_;
   Array<double> coefficients_;  // On the device, so that a recorded loop sees new ones.
-  ReductionScratch scratch_;
+  VectorScratch scratch_;
 };
 
 }  // namespace

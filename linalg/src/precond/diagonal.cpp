@@ -53,12 +53,13 @@ struct Findings {
 template <class K>
 struct SurveyRow {
   Rows<K> rows;
+  int64_t first_row;
   CUSK_HOST_DEVICE Findings operator()(int64_t i) const {
     const K entry = rows.diagonal(i);
     if (!is_finite(entry)) return {};
-    Findings found{Earliest::where(!is_finite(reciprocal(entry)), i),
-                   Earliest::where(real_part(entry) <= 0, i),
-                   Earliest::where(real_part(entry) > 0, i)};
+    Findings found{Earliest::where(!is_finite(reciprocal(entry)), first_row + i),
+                   Earliest::where(real_part(entry) <= 0, first_row + i),
+                   Earliest::where(real_part(entry) > 0, first_row + i)};
     const double size = magnitude(entry);
     if (size == 0) return found;
     const double rest = rows.rest(i, size / penalty_ratio);
@@ -113,9 +114,9 @@ std::optional<RowRule> penalty_rule(const Findings& found) {
 }  // namespace
 
 template <class T>
-DiagonalSurvey survey_diagonal(const csr::Matrix& a) {
-  const Findings found =
-      sum_on_host(a.device(), a.rows(), SurveyRow<Kernel<T>>{Rows<Kernel<T>>(a)});
+DiagonalSurvey survey_diagonal(const csr::Matrix& a, const Space& space) {
+  const Findings found = space.allreduce(
+      sum_on_host(a.device(), a.rows(), SurveyRow<Kernel<T>>{Rows<Kernel<T>>(a), space.first_row}));
   return {found.not_invertible.found(), found.not_positive.found(), penalty_rule(found),
           std::isfinite(found.least_lone) ? std::optional(RowRule{.lone = true}) : std::nullopt,
           found.positive.found() && found.not_positive.found()};
@@ -137,7 +138,7 @@ void find_rows(const csr::Matrix& a, const RowRule& rule, const Array<T>& entrie
 }
 
 #define CUSK_INSTANTIATE(T)                                                                  \
-  template DiagonalSurvey survey_diagonal<T>(const csr::Matrix&);                            \
+  template DiagonalSurvey survey_diagonal<T>(const csr::Matrix&, const Space&);              \
   template void invert_diagonal(const csr::Matrix&, const Array<T>&, linalg::Precond, bool); \
   template void find_rows(const csr::Matrix&, const RowRule&, const Array<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <cusk/internal/space.hpp>
 #include <cusk/linalg/options.hpp>
 #include <cusk/sparse/detail/matrix.hpp>
 
@@ -34,7 +35,7 @@ struct DiagonalSurvey {
 
 /// These wait.
 template <class T>
-DiagonalSurvey survey_diagonal(const csr::Matrix& a);
+DiagonalSurvey survey_diagonal(const csr::Matrix& a, const Space& space = {});
 
 /// Throws LinAlgError in the name of `kind`. With `absolute`, inverts the magnitudes.
 template <class T>

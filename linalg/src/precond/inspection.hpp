@@ -40,7 +40,7 @@ class Inspection {
     return !is_complex<T> && has_entries() && greater(entries().nnz(), a_.shape()[0]) <= INT32_MAX;
   }
   const amg::RowSurvey& row_survey() const {
-    if (!rows_) rows_ = amg::survey_rows(with_narrow_indices(dtype_of<T>()));
+    if (!rows_) rows_ = amg::survey_rows(with_narrow_indices(dtype_of<T>()), a_.space());
     return *rows_;
   }
 
@@ -48,7 +48,8 @@ class Inspection {
     // Where the rows have been surveyed, that mostly leaves nothing to find.
     const bool is_plain = rows_ && !rows_->not_finite && !rows_->zero_diagonal &&
                           !rows_->has_negative && !rows_->has_fixed_rows;
-    if (!diagonal_) diagonal_ = is_plain ? DiagonalSurvey{} : survey_diagonal<T>(entries());
+    if (!diagonal_)
+      diagonal_ = is_plain ? DiagonalSurvey{} : survey_diagonal<T>(entries(), a_.space());
     return *diagonal_;
   }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "operator/spread_operator.hpp"
 #include "precond/state.hpp"
+#include "solver/agreement.hpp"
 #include "solver/diagnosis.hpp"
 #include "solver/validation.hpp"
 
@@ -17,6 +19,7 @@ void validate(const linalg::PrecondOptions& options) {
   require_not_negative("shift", options.shift);
   require_within("sweeps", options.sweeps.value_or(1), 1, 8);
   require_within("coarsest_rows", options.coarsest_rows, 1, 2000);
+  require_within("gather_rows", options.gather_rows, 0, 10'000'000);
   if (std::isnan(options.strength) || options.strength < 0 || options.strength > 1) {
     throw ValueError(fmt::format("strength must be from 0 to 1, but is {}", options.strength));
   }
@@ -36,7 +39,7 @@ PreconditionerState<T>::PreconditionerState(const Inspection<T>& a, Precond kind
                                             const linalg::PrecondOptions& options,
                                             linalg::NullSpace near_null_space,
                                             std::optional<linalg::Method> method, Caution caution)
-    : Operator<T>(a.given().shape(), a.given().device()),
+    : Operator<T>(a.given().shape(), a.given().device(), a.given().space()),
       kind_(kind),
       options_(options),
       near_null_space_(std::move(near_null_space)),
@@ -51,14 +54,11 @@ PreconditionerState<T>::PreconditionerState(const Inspection<T>& a, Precond kind
 }
 
 template <class T>
-void PreconditionerState<T>::update(const Inspection<T>& matrix) {
+void PreconditionerState<T>::require_suitable(const Inspection<T>& matrix) const {
   const Operator<T>& a = matrix.given();
-  // Taken out, so that an exception cannot leave it half refreshed.
-  ApproximationPointer<T> kept = std::move(approximation_);
-  ++generation_;
-  if (a.shape()[0] != a.shape()[1]) {
+  if (!a.is_square()) {
     throw ShapeError(fmt::format("{} needs a square matrix, not shape {}", to_string(kind_),
-                                 to_string(a.shape())));
+                                 to_string(a.whole_shape())));
   }
   if (!matrix.has_entries()) {
     throw ValueError(fmt::format(
@@ -71,13 +71,30 @@ void PreconditionerState<T>::update(const Inspection<T>& matrix) {
       throw linalg::LinAlgError(*asymmetry + "; try ilu0");
     }
   }
-  if (kept && a.shape() == this->shape() && a.device() == this->device() && kept->refresh(matrix)) {
+}
+
+template <class T>
+void PreconditionerState<T>::update(const Inspection<T>& matrix) {
+  const Operator<T>& a = matrix.given();
+  // Taken out, so that an exception cannot leave it half refreshed.
+  ApproximationPointer<T> kept = std::move(approximation_);
+  ++generation_;
+  require_suitable(matrix);
+  // Only multigrid crosses ranks. The others work as block Jacobi.
+  const bool is_local = a.as_spread() != nullptr && kind_ != Precond::amg;
+  const auto block = is_local ? a.as_spread()->own_block() : nullptr;
+  const auto of_block = is_local ? std::optional<Inspection<T>>(*block) : std::nullopt;
+  const Inspection<T>& source = of_block ? *of_block : matrix;
+  const bool fits = kept && a.shape() == this->shape() && a.device() == this->device() &&
+                    a.space().ranks == this->space().ranks;
+  const bool is_refreshed = !a.space().any(!fits) && !a.space().any(!kept->refresh(source));
+  this->take_shape_of(a);
+  if (is_refreshed) {
     --generation_;
   } else {
     kept.reset();
-    this->reshape(a.shape(), a.device());
-    kept = make(matrix.matrix());
-    kept->refresh(matrix);
+    kept = make(source.matrix());
+    kept->refresh(source);
   }
   if (!method_) {
     const csr::Matrix entries = matrix.entries();
@@ -105,6 +122,20 @@ ApproximationPointer<T> PreconditionerState<T>::make(const SparseOperator<T>& a)
   }
 }
 
+namespace {
+
+template <class T>
+auto new_state(const Operator<T>& a, const linalg::SolverOptions& options) {
+  std::shared_ptr<PreconditionerState<T>> state;
+  a.space().together([&] {
+    require_agreement(a.space(), options);
+    state = std::make_shared<PreconditionerState<T>>(
+        Inspection<T>(a), options.precond, options.precond_options, options.near_null_space);
+  });
+  return state;
+}
+
+}  // namespace
 }  // namespace detail
 
 namespace linalg {
@@ -112,8 +143,9 @@ namespace linalg {
 template <detail::Scalar T>
 Preconditioner<T>::Preconditioner(const LinearOperator<T>& a, Precond kind,
                                   const PrecondOptions& options, const NullSpace& near_null_space)
-    : Preconditioner(std::make_shared<detail::PreconditionerState<T>>(
-          detail::Inspection<T>(a.implementation()), kind, options, near_null_space)) {}
+    : Preconditioner(detail::new_state(
+          a.implementation(),
+          {.precond = kind, .precond_options = options, .near_null_space = near_null_space})) {}
 
 template <detail::Scalar T>
 Preconditioner<T>::Preconditioner(std::shared_ptr<detail::PreconditionerState<T>> state)
@@ -121,7 +153,8 @@ Preconditioner<T>::Preconditioner(std::shared_ptr<detail::PreconditionerState<T>
 
 template <detail::Scalar T>
 void Preconditioner<T>::update(const LinearOperator<T>& a) {
-  state_->update(detail::Inspection<T>(a.implementation()));
+  const detail::Operator<T>& given = a.implementation();
+  given.space().together([&] { state_->update(detail::Inspection<T>(given)); });
 }
 
 template <detail::Scalar T>

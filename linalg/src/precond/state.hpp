@@ -24,12 +24,14 @@ class PreconditionerState final : public Operator<T> {
 
   void apply(const Array<const T>& x, const Array<T>& y) const override { current().apply(x, y); }
   std::optional<Array<T>> as_diagonal() const override { return current().as_diagonal(); }
+  bool recordable() const override { return !this->space().is_spread(); }
   int64_t generation() const override { return generation_; }
 
   /// Throws if the last update failed.
   const Approximation<T>& current() const;
 
  private:
+  void require_suitable(const Inspection<T>& matrix) const;
   ApproximationPointer<T> make(const SparseOperator<T>& a) const;
 
   linalg::Precond kind_;

@@ -47,7 +47,7 @@ template <class T>
 std::optional<std::string> objection_to_multigrid(const Inspection<T>& a, Method method) {
   if (is_complex<T>) return "is complex";
   if (a.given().as_sparse() == nullptr) return "is dense";
-  if (a.entries().rows() < least_rows_for_multigrid) return "is small";
+  if (a.given().whole_shape()[0] < least_rows_for_multigrid) return "is small";
   if (!a.has_row_survey()) return "is beyond multigrid's 32-bit indices";
   const amg::RowSurvey& rows = a.row_survey();
   if (rows.not_finite) return "is not finite";
@@ -109,6 +109,7 @@ template <class T>
 std::optional<std::string> case_for_direct(const Choice& usual,
                                            const linalg::SolverOptions& options,
                                            const Inspection<T>& a) {
+  if (a.given().space().is_spread()) return std::nullopt;
   if (!options.null_space.empty() || usual.has_constant_null_space) return std::nullopt;
   if (a.diagonal().not_invertible) return "A has a zero on its diagonal";
   if (usual.method == Method::minres && a.diagonal().has_both_signs) {
@@ -132,10 +133,12 @@ void validate_ranges(const linalg::SolverOptions& options) {
 template <class T>
 void require_solvable(const linalg::LinearOperator<T>& a, const linalg::SolverOptions& options) {
   require_consistent(options);
-  if (a.shape(0) != a.shape(1) && !is_least_squares(options.method)) {
+  const Operator<T>& given = a.implementation();
+  if (options.method == Method::direct) require_one_process(given, "A");
+  if (!given.is_square() && !is_least_squares(options.method)) {
     throw ShapeError(fmt::format(
         "the matrix must be square, but has shape {}; the methods lsqr and lsmr take any shape",
-        to_string(a.shape())));
+        to_string(given.whole_shape())));
   }
   operator_beside(a, options.M, "M");
 }
@@ -148,6 +151,10 @@ std::optional<linalg::LinearOperator<T>> operator_beside(const linalg::LinearOpe
   const auto* m = std::get_if<linalg::LinearOperator<T>>(&given.held);
   if (m == nullptr) {
     throw ValueError(fmt::format("{} has another scalar type than the matrix", name));
+  }
+  const Space& space = m->implementation().space();
+  if (space.is_spread() && space.ranks != a.implementation().space().ranks) {
+    throw ValueError(fmt::format("{} is spread over another communicator than the matrix", name));
   }
   require_same_device(name, m->device(), "the matrix", a.device());
   if (m->shape() != Shape(a.shape(1), a.shape(1))) {

@@ -13,7 +13,8 @@ inline bool is_least_squares(linalg::Method method) {
   return method == linalg::Method::lsqr || method == linalg::Method::lsmr;
 }
 inline bool is_cg(linalg::Method method) {
-  return method == linalg::Method::cg || method == linalg::Method::fcg;
+  return method == linalg::Method::cg || method == linalg::Method::fcg ||
+         method == linalg::Method::cg_single_reduction;
 }
 inline bool needs_hermitian(linalg::Method method) {
   return is_cg(method) || method == linalg::Method::minres;

@@ -26,8 +26,7 @@ Stop Course<T>::run(Krylov<T>& method, Goal goal, int64_t stall_window, int64_t 
   double at_checkpoint = start_;
   double best_at_review = start_;
   for (int64_t checkpoint = stretch, review = patience, done = 0;;) {
-    const int64_t pause =
-        rules_.callback ? std::max(next_callback_ - earlier, done + 1) : checkpoint;
+    const int64_t pause = has_callback_ ? std::max(next_callback_ - earlier, done + 1) : checkpoint;
     const Stopwatch stopwatch;
     method.advance_to(std::min({pause, checkpoint, review, goal.limit}));
     take_log(method, done);
@@ -35,7 +34,7 @@ Stop Course<T>::run(Krylov<T>& method, Goal goal, int64_t stall_window, int64_t 
 
     const Stop stop = method.standing().stop;
     if (is_at_limit() || (stop != Stop::none && stop != Stop::cycle_full)) return stop;
-    if (rules_.callback && iterations() >= next_callback_) tell_callback(stopwatch.elapsed_ms());
+    if (has_callback_ && iterations() >= next_callback_) tell_callback(stopwatch.elapsed_ms());
     if (was_cancelled_) return Stop::none;
     if (stop != Stop::none) return stop;
     if (done >= review && best_ > 0.5 * std::exchange(best_at_review, best_)) return Stop::stalled;
@@ -71,11 +70,12 @@ void Course<T>::take_log(const Krylov<T>& method, int64_t first) {
 
 template <class T>
 void Course<T>::tell_callback(double stretch_ms) {
-  if (stretch_ms < callback_interval_ms / 2) {
+  if (rules_.space.largest(stretch_ms) < callback_interval_ms / 2) {
     callback_stride_ = std::min(2 * callback_stride_, stretch);
   }
   next_callback_ = iterations() + callback_stride_;
-  was_cancelled_ = !rules_.callback({iterations(), history_.back()});
+  was_cancelled_ =
+      rules_.space.any(rules_.callback && !rules_.callback({iterations(), history_.back()}));
 }
 
 #define CUSK_INSTANTIATE(T) template class Course<T>;

@@ -21,6 +21,8 @@ class Course {
 
     /// Asked when a long stretch has not halved the residual.
     std::function<bool()> is_hopeless;
+
+    Space space;
   };
 
   Course(Rules rules, double first_residual);
@@ -54,6 +56,7 @@ class Course {
   int64_t steps_to_best_ = 0;
   int64_t callback_stride_ = 1;
   int64_t next_callback_ = 1;
+  bool has_callback_ = rules_.space.any(rules_.callback != nullptr);  // On any rank.
   bool was_cancelled_ = false;
 };
 

@@ -36,7 +36,8 @@ template <class T>
 std::string explain_indefiniteness(const Operator<T>& a, const Choice& choice, Stop stop) {
   const std::string method = to_string(choice.method);
   const auto matrix = is_cg(choice.method) ? a.matrix() : nullptr;
-  if (const auto row = matrix ? survey_diagonal<T>(matrix->entries()).not_positive : std::nullopt) {
+  if (const auto row =
+          matrix ? survey_diagonal<T>(matrix->entries(), a.space()).not_positive : std::nullopt) {
     return fmt::format(
         "A is not positive definite, as {0} needs: A[{1}, {1}] is not positive; try minres", method,
         *row);
@@ -104,7 +105,7 @@ Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Failure&
   if (failure.was_cancelled) return {Status::cancelled, "the callback cancelled the solve"};
   const Method method = parts.choice.method;
   // In exact arithmetic a method needs no more iterations than there are rows.
-  if (failure.stop == Stop::none && failure.iterations < a.shape()[0] &&
+  if (failure.stop == Stop::none && failure.iterations < a.whole_shape()[0] &&
       !failure.verdict.inconsistent) {
     return reached_limit(failure);
   }
@@ -135,8 +136,10 @@ std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>&
   if (const auto entry = matrix ? matrix->find_non_finite() : std::nullopt) {
     return fmt::format("A[{}, {}] is NaN or infinite", entry->row, entry->column);
   }
-  if (const auto i = find_non_finite(b)) return fmt::format("b[{}] is NaN or infinite", *i);
-  if (const auto i = find_non_finite(x)) {
+  const Space& space = a.space();
+  if (const auto i = space.earliest(find_non_finite(b), space.first_row))
+    return fmt::format("b[{}] is NaN or infinite", *i);
+  if (const auto i = space.earliest(find_non_finite(x), space.first_column)) {
     return fmt::format("x[{}] of the starting guess is NaN or infinite", *i);
   }
   return "b - Ax is NaN or overflows at the starting guess";

@@ -97,6 +97,7 @@ template <class T>
 fs::path write_system(const Operator<T>& a, const linalg::SolverOptions& options,
                       const DumpedVectors* vectors, std::string outcome) {
   const auto matrix = a.matrix();
+  if (a.space().is_spread()) throw ValueError("it is spread over ranks");
   if (!matrix) throw ValueError("its operator is a function");
   fs::path folder = new_subfolder(dump_folder());
   write_matrix<T>(folder / "A.mtx", matrix->entries());

@@ -39,7 +39,7 @@ Verdict Judge<T>::operator()(const Array<const T>& x) {
   // Multigrid's set-up has seen that A is finite, and its solve is short enough for this to count.
   constexpr int64_t least_rows_to_look = 1 << 19;
   if (std::exchange(is_first_, false) && parts_.choice.precond == linalg::Precond::amg &&
-      x.size() >= least_rows_to_look && is_zero(x)) {
+      x.size() >= least_rows_to_look && !a_.space().is_spread() && is_zero(x)) {
     r_.assign(b_);
   } else {
     a_.residual(x, b_, r_);

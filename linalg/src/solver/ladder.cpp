@@ -109,11 +109,13 @@ class Climb {
 
   bool has_entries() const { return !setup_.a().implementation().is_function(); }
 
+  bool can_factor() const { return has_entries() && !setup_.space().is_spread(); }
+
   bool move_on() {
     constexpr Rung rungs[] = {Rung::usual, Rung::minres, Rung::stronger, Rung::direct};
     return std::ranges::any_of(rungs, [this](Rung rung) {
       const bool suits =
-          (rung != Rung::minres || wants_minres_) && (rung != Rung::direct || has_entries());
+          (rung != Rung::minres || wants_minres_) && (rung != Rung::direct || can_factor());
       return suits && tried_.insert(rung).second && setup_.move_to(rung);
     });
   }

@@ -115,6 +115,7 @@ void for_each_field(Options& options, const Visit& visit) {
   CUSK_VISIT(coarsest_rows);
   CUSK_VISIT(double_precision);
   CUSK_VISIT(rebuild_factor);
+  CUSK_VISIT(gather_rows);
 #undef CUSK_VISIT
 }
 

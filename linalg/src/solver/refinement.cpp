@@ -37,11 +37,11 @@ class Refinement {
         judge_(setup, parts_, b, options.rtol.value_or(default_rtol), options.atol.value_or(0)),
         best_(parts_, judge_, x),
         now_(best_.verdict()),
-        limit_(options.maxiter.value_or(10 * std::max(b.size(), x.size()))),
+        limit_(options.maxiter.value_or(10 * std::ranges::max(a().whole_shape()))),
         has_own_limit_(options.maxiter.has_value()),
         patience_(parts_.inverse ? patience_with_factors : patience),
         course_({limit_, judge_.norm_of_b(), setup.options().callback,
-                 [this] { return is_hopeless(); }},
+                 [this] { return is_hopeless(); }, setup.space()},
                 now_.residual) {}
 
   // Returns nothing if A has changed since the last update. The set-up is then new.
@@ -122,7 +122,7 @@ class Refinement {
   int64_t stall_window() const {
     if (has_own_limit_ || is_cg(parts_.choice.method) || parts_.adjoint) return INT64_MAX;
     if (looks_singular_) return course_.iterations();
-    return std::clamp<int64_t>(2 * b_.size(), 1000, 20'000);
+    return std::clamp<int64_t>(2 * a().whole_shape()[0], 1000, 20'000);
   }
 
   // Over several runs, as the course watches one.
@@ -142,7 +142,8 @@ class Refinement {
   }
 
   bool residual_may_underflow() const {
-    const double floor = std::sqrt(b_.size()) * std::numeric_limits<Real<T>>::denorm_min();
+    const double floor =
+        std::sqrt(a().whole_shape()[0]) * std::numeric_limits<Real<T>>::denorm_min();
     return judge_.tolerance() < 1000 * floor && epsilon * epsilon * judge_.norm_of_b() < floor;
   }
 

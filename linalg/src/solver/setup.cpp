@@ -6,6 +6,7 @@
 #include <cusk/internal/trace.hpp>
 
 #include "operator/vector_kernels.hpp"
+#include "solver/agreement.hpp"
 #include "solver/problems.hpp"
 #include "solver/stopwatch.hpp"
 
@@ -19,7 +20,8 @@ template <class T>
 KrylovPointer<T> method_for(const Choice& choice, const Problem<T>& problem,
                             const linalg::SolverOptions& options) {
   const auto within_rows = [&](int64_t count) {
-    return static_cast<int>(std::clamp<int64_t>(problem.a.shape()[0], 1, count));
+    return static_cast<int>(
+        std::clamp<int64_t>(problem.space.whole_rows(problem.a.shape()[0]), 1, count));
   };
   // Factors need a second step only where they are old, or of a singular matrix.
   constexpr int64_t restart_with_factors = 8;
@@ -35,6 +37,7 @@ KrylovPointer<T> method_for(const Choice& choice, const Problem<T>& problem,
     case Method::idr: return make_idr(problem, within_rows(options.shadow_vectors));
     case Method::lsqr: return make_lsqr(problem);
     case Method::lsmr: return make_lsmr(problem);
+    case Method::cg_single_reduction: return make_single_reduction_cg(problem);
     default: return make_cg(problem, choice.method == Method::fcg);
   }
 }
@@ -80,12 +83,22 @@ Setup<T>::Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions option
 template <class T>
 void Setup<T>::update(const linalg::LinearOperator<T>& a, bool keeps_preconditioner) {
   require_solvable(a, options_);
+  require_agreement(a.implementation().space(), options_);
   const Stopwatch stopwatch;
   a_ = a;
   keeps_preconditioner_ = keeps_preconditioner;
   refresh(!keeps_preconditioner && upkeep_.take_rebuild());
   Stream::current(a_.device()).synchronize();
   setup_ms_ = stopwatch.elapsed_ms();
+}
+
+template <class T>
+void Setup<T>::forget_all() {
+  parts_.reset();
+  keeps_preconditioner_ = preconditioner_is_old_ = false;
+  upkeep_ = {};
+  rung_.reset();
+  refusals_.clear();
 }
 
 template <class T>
@@ -173,11 +186,14 @@ template <class T>
 std::optional<Change> Setup<T>::try_refresh(bool rebuilds_preconditioner) {
   under_way_.reset();
   try {
-    return refresh_parts(rebuilds_preconditioner);
+    Change change = Change::none;
+    space().recoverably([&] { change = refresh_parts(rebuilds_preconditioner); });
+    return change;
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& error) {
-    if (!under_way_ || under_way_->rung == Rung::usual) throw;
+    if (space().any(!under_way_) || under_way_->rung == Rung::usual) throw;
+    parts_.reset();  // A rank that had finished still has them.
     refusals_.push_back(
         {under_way_->rung,
          {.method = under_way_->method, .precond = under_way_->precond, .reason = error.what()}});
@@ -191,8 +207,10 @@ Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
   const Phase phase("solver set-up");
   // Taken out, so that an exception cannot leave them half refreshed.
   std::unique_ptr<Parts<T>> parts = std::move(parts_);
-  const bool same_space =
-      parts && parts->fast.shape() == a_.shape() && parts->fast.device() == a_.device();
+  const bool fits = parts && parts->fast.shape() == a_.shape() &&
+                    parts->fast.device() == a_.device() &&
+                    parts->fast.space().ranks == space().ranks;
+  const bool same_space = !space().any(!fits);
   const Change change = same_space ? parts->fast.refresh(a_.implementation()) : Change::pattern;
   if (parts && rebuilds_preconditioner) {
     parts->method.reset();
@@ -235,7 +253,7 @@ void Setup<T>::refresh_square(Parts<T>& parts) {
   using Loan = Inspection<T>::Loan;
   const Operator<T>& a = a_.implementation();
   const Inspection<T> matrix(a, a.as_sparse() != nullptr
-                                    ? std::optional(Loan{parts.fast.sliced(), pattern_number_})
+                                    ? std::optional(Loan{parts.fast.own_slices(), pattern_number_})
                                     : std::nullopt);
   const Inspection<T>* entries = matrix.has_entries() ? &matrix : nullptr;
   Choice choice = choose(options_, entries, upkeep_.caution() == Caution::no_multigrid);
@@ -257,7 +275,7 @@ void Setup<T>::refresh_square(Parts<T>& parts) {
   if (null_space.empty()) {
     parts.projection.reset();
   } else if (!parts.projection) {
-    parts.projection.emplace(null_space, a_.shape(0), a_.device());
+    parts.projection.emplace(null_space, a_.shape(0), a_.device(), space());
   }
   refresh_inverse(parts, matrix);
   if (parts.preconditioner) {
@@ -309,7 +327,7 @@ void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
     parts.adjoint.emplace(a_);
   }
   if (const auto matrix = is_plain_system() ? a_.implementation().matrix() : nullptr) {
-    follow_fixed_rows(parts, matrix->entries(), survey_diagonal<T>(matrix->entries()));
+    follow_fixed_rows(parts, matrix->entries(), survey_diagonal<T>(matrix->entries(), space()));
   }
   if (parts.choice.precond != Precond::jacobi || (keeps_preconditioner_ && parts.column_scales)) {
     return;
@@ -358,6 +376,7 @@ void Setup<T>::make_method(Parts<T>& parts) const {
   const bool projects_outside_only =
       parts.choice.has_constant_null_space && parts.choice.precond == Precond::amg;
   if (parts.projection && !projects_outside_only) problem = projected(problem, *parts.projection);
+  problem.space = space();
   KrylovPointer<T> method = method_for(parts.choice, problem, options_);
   method->record();
   parts.method = std::move(method);

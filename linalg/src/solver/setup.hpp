@@ -55,6 +55,17 @@ class Setup {
   /// If this throws, the next call of prepare() sets up again.
   void update(const linalg::LinearOperator<T>& a, bool keeps_preconditioner);
 
+  /// Runs a call of the user's on the ranks of `among`. One that fails may leave each rank at
+  /// another point, so the next starts afresh.
+  template <class Call>
+  void run_together(const Space& among, const Call& call) {
+    among.together([&] {
+      if (among.any(std::exchange(was_cut_short_, among.is_spread()))) forget_all();
+      call();
+      was_cut_short_ = false;
+    });
+  }
+
   /// Catches up with values written into A since the last update. Returns whether there may have
   /// been any: a dense matrix has no snapshot to compare with.
   bool catch_up();
@@ -90,6 +101,7 @@ class Setup {
   linalg::Hierarchy hierarchy();
 
   const linalg::LinearOperator<T>& a() const { return a_; }
+  const Space& space() const { return a_.implementation().space(); }
   const linalg::SolverOptions& options() const { return options_; }
   double setup_ms() const { return setup_ms_; }
   bool has_old_preconditioner() const { return preconditioner_is_old_; }
@@ -97,7 +109,8 @@ class Setup {
   bool is_busy = false;  ///< In a solve or an update, which a callback must not start again.
 
  private:
-  bool is_plain_system() const { return a_.shape(0) == a_.shape(1) && options_.damp == 0; }
+  bool is_plain_system() const { return a_.implementation().is_square() && options_.damp == 0; }
+  void forget_all();
   Change refresh(bool rebuilds_preconditioner = false);
   std::optional<Change> try_refresh(bool rebuilds_preconditioner);
   Change refresh_parts(bool rebuilds_preconditioner);
@@ -114,6 +127,7 @@ class Setup {
   std::unique_ptr<Parts<T>> parts_;
   bool keeps_preconditioner_ = false;
   bool preconditioner_is_old_ = false;
+  bool was_cut_short_ = false;
   double setup_ms_ = 0;
   int64_t pattern_number_ = 0;
   Upkeep upkeep_;

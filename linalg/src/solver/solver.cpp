@@ -8,6 +8,7 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/methods.hpp>
 
+#include "solver/agreement.hpp"
 #include "solver/dump.hpp"
 #include "solver/ladder.hpp"
 #include "solver/stopwatch.hpp"
@@ -61,10 +62,14 @@ void add_column(Report& all, Report column) {
 }
 
 template <class T>
-void set_up(detail::Setup<T>& setup, const LinearOperator<T>& a, bool keeps_preconditioner) {
+void set_up(detail::Setup<T>& setup, const LinearOperator<T>& a, const UpdateOptions& options) {
   const Busy busy(setup.is_busy);
   try {
-    setup.update(a, keeps_preconditioner);
+    const detail::Space& space = a.implementation().space();
+    setup.run_together(space, [&] {
+      detail::require_agreement(space, options);
+      setup.update(a, options.keep_preconditioner);
+    });
   } catch (const LinAlgError& error) {
     detail::dump_system(a, setup.options(), nullptr, error.what());
     throw;
@@ -94,46 +99,10 @@ Report solve_vector(detail::Setup<T>& setup, const Array<const T>& b, const Arra
   return report;
 }
 
-}  // namespace
-
-template <detail::Scalar T>
-Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
-    : setup_(std::make_unique<detail::Setup<T>>(a, std::move(options))) {
-  set_up(*setup_, a, false);
-}
-
-template <detail::Scalar T>
-Solver<T>::~Solver() = default;
-
-template <detail::Scalar T>
-Solver<T>::Solver(Solver&& other) noexcept = default;
-
-template <detail::Scalar T>
-Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
-
-template <detail::Scalar T>
-detail::Setup<T>& Solver<T>::setup() const {
-  if (!setup_) throw ValueError("this solver has been moved from");
-  if (setup_->is_busy) throw ValueError("a solver cannot be used from within its own callbacks");
-  return *setup_;
-}
-
-template <detail::Scalar T>
-void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
-  set_up(setup(), a, options.keep_preconditioner);
-}
-
-template <detail::Scalar T>
-Hierarchy Solver<T>::hierarchy() const {
-  return setup().hierarchy();
-}
-
-template <detail::Scalar T>
-Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
-                                  const SolveOptions& options) {
+template <class T>
+Report solve_columns(detail::Setup<T>& kept, const Array<const T>& b, const Array<T>& x,
+                     const SolveOptions& options) {
   const detail::Stopwatch stopwatch;
-  detail::Setup<T>& kept = setup();
-  const Busy busy(kept.is_busy);
   const LinearOperator<T>& a = kept.a();
   const SolverOptions& usual = kept.options();
   const SolveOptions limits{options.rtol ? options.rtol : usual.rtol,
@@ -142,6 +111,7 @@ Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
   detail::validate(limits);
   require_operands(a.shape(), a.device(), b.untyped(), x.untyped());
   detail::forbid_in_recording("a solve");
+  detail::require_agreement(kept.space(), limits, b.shape());
   detail::prepare_to_write(x.untyped());
 
   const Array<const T> given =
@@ -171,6 +141,53 @@ Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
   return all;
 }
 
+}  // namespace
+
+template <detail::Scalar T>
+Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
+    : setup_(std::make_unique<detail::Setup<T>>(a, std::move(options))) {
+  set_up(*setup_, a, {});
+}
+
+template <detail::Scalar T>
+Solver<T>::~Solver() = default;
+
+template <detail::Scalar T>
+Solver<T>::Solver(Solver&& other) noexcept = default;
+
+template <detail::Scalar T>
+Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
+
+template <detail::Scalar T>
+detail::Setup<T>& Solver<T>::setup() const {
+  if (!setup_) throw ValueError("this solver has been moved from");
+  if (setup_->is_busy) throw ValueError("a solver cannot be used from within its own callbacks");
+  return *setup_;
+}
+
+template <detail::Scalar T>
+void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
+  set_up(setup(), a, options);
+}
+
+template <detail::Scalar T>
+Hierarchy Solver<T>::hierarchy() const {
+  detail::Setup<T>& kept = setup();
+  Hierarchy found;
+  kept.run_together(kept.space(), [&] { found = kept.hierarchy(); });
+  return found;
+}
+
+template <detail::Scalar T>
+Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
+                                  const SolveOptions& options) {
+  detail::Setup<T>& kept = setup();
+  const Busy busy(kept.is_busy);
+  Report report;
+  kept.run_together(kept.space(), [&] { report = solve_columns(kept, b, x, options); });
+  return report;
+}
+
 #define CUSK_INSTANTIATE(T) template class Solver<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
@@ -191,8 +208,12 @@ linalg::Solution<T> solve_once(linalg::Method method, const linalg::LinearOperat
     options.precond = linalg::Precond::none;
   }
   const Shape shape = b.ndim() == 2 ? Shape(a.shape(1), b.shape(1)) : Shape(a.shape(1));
-  const Array<T> x = guess != nullptr ? guess->copy() : zeros<T>(shape, a.device());
-  return {x, linalg::Solver<T>(a, std::move(options)).solve(b, x)};
+  linalg::Solution<T> solution;
+  a.implementation().space().together([&] {
+    solution.x = guess != nullptr ? guess->copy() : zeros<T>(shape, a.device());
+    solution.report = linalg::Solver<T>(a, std::move(options)).solve(b, solution.x);
+  });
+  return solution;
 }
 
 #define CUSK_INSTANTIATE_ONCE(T)                                                            \

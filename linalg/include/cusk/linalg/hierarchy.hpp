@@ -20,6 +20,11 @@ struct Hierarchy {
     double prolongator_ms = 0;
     double galerkin_ms = 0;
 
+    // The ranks that hold its rows, and the most that one of them sends for it in a cycle.
+    std::int64_t ranks = 1;
+    std::int64_t messages = 0;
+    std::int64_t bytes = 0;
+
     double setup_ms() const { return smoother_ms + aggregation_ms + prolongator_ms + galerkin_ms; }
   };
 

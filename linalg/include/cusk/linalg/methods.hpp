@@ -47,6 +47,7 @@ namespace linalg {
     return detail::solve_once<T>(Method::name, a, std::forward<B>(b).eval(), &guess, options);  \
   }
 CUSK_METHOD(cg)
+CUSK_METHOD(cg_single_reduction)
 CUSK_METHOD(fcg)
 CUSK_METHOD(minres)
 CUSK_METHOD(gmres)

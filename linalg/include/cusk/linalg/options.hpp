@@ -23,7 +23,8 @@ enum class Method {
   idr,
   lsqr,  ///< These two minimize |b - Ax|^2 + damp^2 |x|^2, for A of any shape.
   lsmr,
-  direct,  ///< LU factors, with iterative refinement. It takes no preconditioner.
+  direct,               ///< LU factors, with iterative refinement. It takes no preconditioner.
+  cg_single_reduction,  ///< CG for many ranks: it waits for their sums once a step.
 };
 
 enum class Precond {
@@ -81,6 +82,9 @@ struct PrecondOptions {
   /// A Solver's next update sets up anew once a solve needs this many times the iterations, digit
   /// for digit, of the first one after the last set-up.
   double rebuild_factor = 1.5;
+
+  /// On several ranks: a coarse level of up to so many rows moves to the first, with all below it.
+  std::int64_t gather_rows = 20'000;
 };
 
 struct Progress {

@@ -1,0 +1,88 @@
+#pragma once
+
+// How the solvers reach other processes without knowing MPI. In one process it all does nothing.
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <cusk/core/array.hpp>
+
+namespace cusk::detail {
+
+/// Several processes, each of which makes the same calls in the same order.
+class Ranks {
+ public:
+  /// left = left + right, on so many bytes.
+  using Add = void (*)(void* left, const void* right, std::size_t bytes);
+
+  virtual ~Ranks() = default;
+
+  /// Leaves the same bits in every rank's host memory.
+  virtual void allreduce(void* data, std::size_t bytes, Add add) const = 0;
+
+  /// Runs `work`, within which the ranks may communicate. If it throws on any rank, the outermost
+  /// of these calls throws on all.
+  virtual void together(const std::function<void()>& work) const = 0;
+
+  /// The same, but it is this call that throws on all, so that the ranks can go on.
+  virtual void recoverably(const std::function<void()>& work) const = 0;
+
+  /// Throws ValueError on all ranks unless the text is the same on all.
+  virtual void require_same(std::string_view name, const std::string& text) const = 0;
+};
+
+/// Where an operator's rows and columns lie among those of all ranks.
+struct Space {
+  std::shared_ptr<const Ranks> ranks{};  ///< Null in one process.
+  Shape whole{};                         ///< Of all ranks' parts together, if there are several.
+  std::int64_t first_row = 0;
+  std::int64_t first_column = 0;
+
+  bool is_spread() const { return ranks != nullptr; }
+  std::int64_t whole_rows(std::int64_t own) const { return is_spread() ? whole[0] : own; }
+
+  /// For any trivially copyable type with `+`.
+  template <class Sum>
+  Sum allreduce(Sum own) const {
+    static_assert(std::is_trivially_copyable_v<Sum>);
+    if (!is_spread()) return own;
+    ranks->allreduce(&own, sizeof own, [](void* left, const void* right, std::size_t /*bytes*/) {
+      Sum first;
+      Sum second;
+      std::memcpy(&first, left, sizeof first);
+      std::memcpy(&second, right, sizeof second);
+      first = first + second;
+      std::memcpy(left, &first, sizeof first);
+    });
+    return own;
+  }
+
+  bool any(bool own) const { return allreduce(own ? 1 : 0) > 0; }
+  double largest(double own) const;
+
+  /// The least of the places that ranks have found, each counted from its own `first`.
+  std::optional<std::int64_t> earliest(std::optional<std::int64_t> own, std::int64_t first) const;
+
+  /// Adds all ranks' contiguous arrays, in place. Waits, if there are several.
+  void add_up(const Array<double>& own) const;
+
+  template <class Work>
+  void together(const Work& work) const {
+    return is_spread() ? ranks->together(work) : work();
+  }
+  template <class Work>
+  void recoverably(const Work& work) const {
+    return is_spread() ? ranks->recoverably(work) : work();
+  }
+};
+
+/// linalg::rigid_body_modes, about the centre of all ranks' nodes.
+Array<double> rigid_body_modes(const UntypedArray& coordinates, const Space& space);
+
+}  // namespace cusk::detail

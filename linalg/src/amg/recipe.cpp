@@ -1,0 +1,84 @@
+#include "amg/recipe.hpp"
+
+#include <fmt/core.h>
+
+#include <cusk/core/creation.hpp>
+
+namespace cusk::detail::amg {
+namespace {
+
+// Spans of the diagonal, in powers of two. Past the first, a float has no room for a solve's
+// residuals and the condition number. Past the second, its rounding swamps the modes of stiff
+// inclusions.
+constexpr int widest_span_for_float = 120;
+constexpr int widest_coupled_span_for_float = 30;
+
+// A smaller level's time goes to launches, not to memory.
+constexpr int64_t least_entries_to_narrow = 100'000;
+
+}  // namespace
+
+// Only the constant survives narrow values.
+Format Recipe::format_for(int64_t entries, bool has_vectors) const {
+  return {precision, precision.bytes == 4 && !has_vectors && entries >= least_entries_to_narrow};
+}
+
+// A second relaxation pays where it is cheap, and without symmetry its polynomial may grow.
+int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
+  const bool is_cheap = 5 * entries < finest_entries || entries < least_entries_to_narrow;
+  return degree.value_or(is_cheap && is_symmetric ? 2 : 1);
+}
+
+// Several vectors need larger aggregates, or the coarse matrix would outgrow this one.
+double Recipe::strength_for(int64_t vectors, bool is_decoupled) const {
+  return (vectors > 1 ? 0.3 : is_decoupled ? 0.6 : 1) * strength;
+}
+
+Recipe recipe_for(const linalg::PrecondOptions& options, Caution caution, const RowSurvey& rows,
+                  bool is_symmetric) {
+  const bool is_safe = caution >= Caution::safe_smoother;
+  const bool is_wide = options.double_precision || is_safe ||
+                       rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
+                       rows.coupled_span > widest_coupled_span_for_float;
+  return {.precision = is_wide ? dtype_of<double>() : dtype_of<float>(),
+          .is_symmetric = is_symmetric,
+          .smoother = is_safe ? linalg::Smoother::l1_jacobi : options.smoother,
+          .degree = is_safe ? std::max<int64_t>(2, options.sweeps.value_or(0)) : options.sweeps,
+          .strength = options.strength,
+          .coarsest_rows = options.coarsest_rows,
+          .smooths_prolongators = caution < Caution::plain_aggregates,
+          .estimates_radius = caution == Caution::none,
+          .gather_rows = options.gather_rows};
+}
+
+bool coarsens_enough(int64_t rows, int64_t coarse_rows) {
+  return coarse_rows > 0 && static_cast<double>(coarse_rows) <= 0.8 * static_cast<double>(rows);
+}
+
+bool fills_in(int64_t entries_of_a, int64_t entries_of_a_p) {
+  return entries_of_a_p > 3 * entries_of_a + 100'000;
+}
+
+void require_usable(const RowSurvey& rows) {
+  if (const auto row = rows.not_finite) {
+    throw linalg::LinAlgError(fmt::format(
+        "amg cannot use row {}: it holds a NaN or an infinity, or its sum overflows", *row));
+  }
+  if (const auto row = rows.zero_diagonal) {
+    refuse_pivot(linalg::Precond::amg, *row, "its diagonal entry is zero, missing or too small");
+  }
+}
+
+Array<double> cycle_factors(const AmgUse& use, const RowSurvey& rows, double scale) {
+  // MINRES needs it positive.
+  const double sign = use.method == linalg::Method::minres && !rows.has_positive ? -1 : 1;
+  return asarray({1.0, sign * scale, sign * scale}, Device::cpu());
+}
+
+// A solver notices a spectrum that has outgrown the smoothers, so for one it is estimated again
+// only where that is likely, as after a change of the time step.
+bool estimates_again(const AmgUse& use, double mean_coupling, double when_estimated) {
+  return !use.method || mean_coupling > 1.02 * when_estimated;
+}
+
+}  // namespace cusk::detail::amg

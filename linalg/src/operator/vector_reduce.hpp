@@ -1,0 +1,53 @@
+#pragma once
+
+// For files listed as KERNELS.
+
+#include <cusk/internal/reduce.hpp>
+
+#include "operator/vector_scratch.hpp"
+
+namespace cusk::detail {
+
+template <class Sum>
+struct OwnSum {
+  Sum sum;
+  bool exists;  ///< Otherwise the kernel was skipped, as it then is on every rank.
+};
+
+/// One functor for both cases, which spares compiling each reduction twice.
+template <class Finish, class Sum>
+struct FinishUnlessSpread {
+  Finish finish;
+  OwnSum<Sum>* own;
+  CUSK_HOST_DEVICE void operator()(const Sum& sum) const {
+    if (own == nullptr) return finish(sum);
+    *own = {sum, true};
+  }
+};
+
+template <class Finish, class Sum>
+struct FinishWith {
+  Finish finish;
+  Sum sum;
+  CUSK_HOST_DEVICE void operator()(int64_t /*only*/) const { finish(sum); }
+};
+
+/// transform_reduce over all ranks' items. It waits only if there are several ranks.
+template <class Terms, class Finish>
+static void reduce_vector(const VectorScratch& scratch, int64_t items, const Terms& terms,
+                          const Finish& finish, Tiling tiling) {
+  using Sum = SumOf<Terms>;
+  const bool is_spread = scratch.space().is_spread();
+  if (is_spread) clear(scratch.own_sum());
+  transform_reduce(scratch, items, terms,
+                   FinishUnlessSpread<Finish, Sum>{
+                       finish, is_spread ? pointer_to<OwnSum<Sum>>(scratch.own_sum()) : nullptr},
+                   tiling);
+  if (!is_spread) return;
+  const auto own = download<OwnSum<Sum>>(scratch.own_sum());
+  if (!own.exists) return;
+  for_each(scratch.device(), 1,
+           FinishWith<Finish, Sum>{finish, scratch.space().allreduce(own.sum)});
+}
+
+}  // namespace cusk::detail
