@@ -1,0 +1,93 @@
+#include "ranks/channel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <cusk/core/error.hpp>
+
+#include "ranks/failure.hpp"
+
+namespace cusk::detail::spread {
+namespace {
+
+constexpr int refusal_tag = 2;
+
+}  // namespace
+
+Channel::Channel(MPI_Comm given) {
+  MPI_Comm_dup(given, &own_);
+  // No rank could go on after a failure of MPI itself.
+  MPI_Comm_set_errhandler(own_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(own_, &rank_);
+  MPI_Comm_size(own_, &size_);
+}
+
+Channel::~Channel() {
+  int is_over = 0;
+  MPI_Finalized(&is_over);
+  if (is_over == 0) MPI_Comm_free(&own_);
+}
+
+void Channel::trade(std::span<const Trade> trades, const std::function<void()>& meanwhile) const {
+  for (const auto& [partner, out, in] : trades) {
+    if (std::max(out.size(), in.size()) <= INT_MAX) continue;
+    throw OverflowError(fmt::format("ranks {} and {} would trade over 2 GiB at once",
+                                    std::min(rank_, partner), std::max(rank_, partner)));
+  }
+  const std::size_t count = trades.size();
+  std::vector<MPI_Request> requests(2 * count);
+  std::vector<MPI_Status> statuses(2 * count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto& [partner, out, in] = trades[i];
+    MPI_Irecv(in.data(), static_cast<int>(in.size()), MPI_BYTE, partner, MPI_ANY_TAG, own_,
+              &requests[i]);
+    MPI_Isend(out.data(), static_cast<int>(out.size()), MPI_BYTE, partner, tag_, own_,
+              &requests[count + i]);
+  }
+  const std::exception_ptr failure = meanwhile ? failure_of(meanwhile) : nullptr;
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), statuses.data());
+  if (failure) std::rethrow_exception(failure);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (statuses[i].MPI_TAG == refusal_tag) throw PartnerFailed();
+  }
+}
+
+void Channel::refuse_until(MPI_Request& all_are_here) const {
+  std::vector<std::byte> dropped;
+  for (int is_done = 0; is_done == 0; MPI_Test(&all_are_here, &is_done, MPI_STATUS_IGNORE)) {
+    int has_come = 0;
+    MPI_Status offer;
+    MPI_Iprobe(MPI_ANY_SOURCE, tag_, own_, &has_come, &offer);
+    if (has_come == 0) continue;
+    int bytes = 0;
+    MPI_Get_count(&offer, MPI_BYTE, &bytes);
+    dropped.resize(bytes);
+    MPI_Recv(dropped.data(), bytes, MPI_BYTE, offer.MPI_SOURCE, tag_, own_, MPI_STATUS_IGNORE);
+    MPI_Send(nullptr, 0, MPI_BYTE, offer.MPI_SOURCE, refusal_tag, own_);
+  }
+}
+
+void Channel::settle(const std::exception_ptr& failure) {
+  Cause cause = cause_of(failure);
+  const std::int64_t mark = cause.fingerprint();
+  std::array<std::int64_t, 3> least{cause.exists() ? rank_ : size_, mark, -mark};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, own_, &request);
+  if (failure) refuse_until(request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  tag_ = 1 - tag_;
+
+  const auto culprit = static_cast<int>(least[0]);
+  if (culprit == size_) return;
+  if (least[1] == -least[2]) std::rethrow_exception(failure);
+  MPI_Bcast(&cause, sizeof cause, MPI_BYTE, culprit, own_);
+  // A type of the user's own cannot travel, but it need not be lost where it was thrown.
+  if (rank_ == culprit && cause.is_foreign()) std::rethrow_exception(failure);
+  cause.throw_from(culprit);
+}
+
+}  // namespace cusk::detail::spread

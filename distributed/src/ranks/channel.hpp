@@ -1,0 +1,59 @@
+#pragma once
+
+// Messages between ranks that no error can leave waiting.
+//
+// Ranks only ever trade: each of a pair sends the other one message. A rank that has failed answers
+// every message with a refusal, which makes its partner fail too. So all of them come to settle(),
+// where they learn the cause, and no message or request is left over.
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <span>
+
+#include <mpi.h>
+
+namespace cusk::detail::spread {
+
+struct Trade {
+  int rank;
+  std::span<const std::byte> out;
+  std::span<std::byte> in;
+};
+
+/// No cusk::Error, so that nothing mistakes it for a cause that it could handle.
+struct PartnerFailed : std::exception {
+  const char* what() const noexcept override { return "another rank has failed"; }
+};
+
+class Channel {
+ public:
+  /// Duplicates it.
+  explicit Channel(MPI_Comm given);
+  ~Channel();
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// For MPI's own collectives, right after a trade has shown that all ranks are there.
+  MPI_Comm native() const { return own_; }
+
+  /// Calls `meanwhile` while the messages travel. Throws PartnerFailed.
+  void trade(std::span<const Trade> trades, const std::function<void()>& meanwhile = nullptr) const;
+
+  /// Ends a stretch of trades, which threw `failure` here unless that is null. If it threw on any
+  /// rank, this throws on all.
+  void settle(const std::exception_ptr& failure);
+
+ private:
+  void refuse_until(MPI_Request& all_are_here) const;
+
+  MPI_Comm own_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  int tag_ = 0;  // It alternates, since a rank may start the next stretch early.
+};
+
+}  // namespace cusk::detail::spread
