@@ -49,6 +49,18 @@ if("fortran" IN_LIST cusk_modules)
     list(REMOVE_ITEM cusk_folders bindings/fortran)
   endif()
 endif()
+
+# These are built where MPI is found, and the other tests do without them.
+if(NOT DEFINED CUSK_BUILD_DISTRIBUTED OR CUSK_BUILD_DISTRIBUTED)
+  find_package(MPI 3.0 QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+  cusk_choose(distributed distributed io linalg)
+  cusk_choose(c_mpi bindings/c_mpi c distributed)
+  cusk_choose(fortran_mpi bindings/fortran_mpi c_mpi fortran)
+  list(REMOVE_ITEM cusk_left_out distributed c_mpi fortran_mpi)
+endif()
+
 list(JOIN cusk_modules ", " cusk_listing)
 message(STATUS "cusk: modules ${cusk_listing}")
 list(JOIN cusk_left_out ", " cusk_left_out)

@@ -84,3 +84,18 @@ function(cusk_module name description)
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
+
+# Gives a Fortran library its warnings, and installs its .mod files.
+function(cusk_fortran_modules target)
+  if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -std=f2008 -Wall -Wextra
+                                                $<$<BOOL:${CUSK_WERROR}>:-Werror>)
+  endif()
+
+  set(built ${CMAKE_CURRENT_BINARY_DIR}/modules)
+  set(installed ${CMAKE_INSTALL_INCLUDEDIR}/cusk/fortran)
+  set_target_properties(${target} PROPERTIES Fortran_MODULE_DIRECTORY ${built})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${built}>
+                                                 $<INSTALL_INTERFACE:${installed}>)
+  install(DIRECTORY ${built}/ DESTINATION ${installed})
+endfunction()

@@ -44,11 +44,4 @@ auto with_scalar(DType dtype, const Work& work) {
   return dtype.bytes == 8 ? work(std::complex<float>()) : work(std::complex<double>());
 }
 
-/// Calls `work` with the matrix in its static type.
-template <class T, class Work>
-void with_csr(const csr::Matrix& a, const Work& work) {
-  if (a.index_type().bytes == 4) return work(sparse::Csr<T, std::int32_t>(a));
-  work(sparse::Csr<T, std::int64_t>(a));
-}
-
 }  // namespace cusk::detail::c

@@ -1,7 +1,6 @@
 #include "matrix.hpp"
 
 #include <cusk/internal/csr_indices.hpp>
-#include <cusk/sparse/matmul.hpp>
 
 namespace cusk::detail::c {
 
@@ -16,12 +15,30 @@ Matrix::Matrix(csr::Matrix entries, csr::SharedAssembly plan, std::int64_t plann
             .type = type_code(dtype()),
             .index_type = type_code(entries_.index_type()),
             .gpu = device().index(),
-            .shares_values = was_shared_ ? 1 : 0} {}
+            .shares_values = was_shared_ ? 1 : 0,
+            .first_row = 0,
+            .all_rows = entries_.rows()} {}
+
+void Matrix::spread_as(std::shared_ptr<const SpreadMatrix> spread, std::int64_t own_columns) {
+  entries_ = csr::without_entries({entries_.rows(), own_columns}, dtype(), csr::int32, device());
+  spread_ = std::move(spread);
+  info_.shares_values = 0;
+  info_.first_row = spread_->space().first_row;
+  info_.all_rows = spread_->space().whole[0];
+}
 
 void Matrix::set_values(const Lent& values) {
   values.require_type(dtype());
   values.require_size(given_values_, "as many as the matrix was made with");
-  if (plan_) {
+  if (spread_) {
+    UntypedArray sorted = values.on(device());
+    if (plan_) {
+      const csr::Matrix rows{csr::pattern_of(*plan_), allocate(dtype(), info_.nnz, device())};
+      csr::assemble(*plan_, sorted, rows, false);
+      sorted = rows.data;
+    }
+    spread_->set_values(sorted);
+  } else if (plan_) {
     csr::assemble(*plan_, values.on(device()), entries_, false);
   } else if (was_shared_) {
     // The values so far may be the caller's, which are not ours to write.
@@ -67,18 +84,16 @@ void export_csr(const csr::Matrix& a, const Lent& indptr, const Lent& indices, c
   assign(values.array, a.data);
 }
 
-void multiply(const csr::Matrix& a, const Lent& x, const Lent& y) {
-  const DType dtype = a.data.dtype;
+void multiply(const Matrix& a, const Lent& x, const Lent& y) {
+  const DType dtype = a.dtype();
   x.require_type(dtype);
   y.require_type(dtype);
-  x.require_size(a.columns(), "one for each column");
-  y.require_size(a.rows(), "one for each row");
+  x.require_size(a.shape()[1], "one for each column");
+  y.require_size(a.shape()[0], "one for each row");
   const bool is_there = y.array.buffer.device() == a.device();
-  const UntypedArray product = is_there ? y.array : allocate(dtype, a.rows(), a.device());
+  const UntypedArray product = is_there ? y.array : allocate(dtype, a.shape()[0], a.device());
   with_scalar(dtype, [&]<class T>(T /*type*/) {
-    with_csr<T>(a, [&](const auto& matrix) {
-      cusk::matmul(matrix, Array<const T>(x.on(a.device())), Array<T>(product));
-    });
+    a.as_operator<T>().matvec(Array<const T>(x.on(a.device())), Array<T>(product));
   });
   if (!is_there) assign(y.array, product);
 }
@@ -117,7 +132,7 @@ cusk_status cusk_matrix_create_coo(cusk_matrix* matrix, int64_t rows, int64_t co
 cusk_status cusk_matrix_set_values(cusk_matrix matrix, cusk_array values) {
   return guarded(__func__, [&] {
     const auto a = matrices().at(matrix);
-    a->set_values(lend("values", values, a->device()));
+    a->space().together([&] { a->set_values(lend("values", values, a->device())); });
   });
 }
 
@@ -141,7 +156,8 @@ cusk_status cusk_matrix_get_csr(cusk_matrix matrix, cusk_array indptr, cusk_arra
 cusk_status cusk_matrix_multiply(cusk_matrix matrix, cusk_array x, cusk_array y) {
   return guarded(__func__, [&] {
     const auto a = matrices().at(matrix);
-    multiply(a->entries(), lend("x", x, a->device()), lend("y", y, a->device()));
+    a->space().together(
+        [&] { multiply(*a, lend("x", x, a->device()), lend("y", y, a->device())); });
   });
 }
 

@@ -1,11 +1,26 @@
 #pragma once
 
+#include <cusk/internal/space.hpp>
+#include <cusk/linalg/linear_operator.hpp>
 #include <cusk/sparse/assembly.hpp>
 
 #include "arrays.hpp"
 #include "handles.hpp"
 
 namespace cusk::detail::c {
+
+/// A distributed::Matrix, behind what a library without MPI can know of it.
+class SpreadMatrix {
+ public:
+  virtual ~SpreadMatrix() = default;
+
+  /// It has its ranks even if there is only one.
+  virtual const Space& space() const = 0;
+
+  virtual AnyOperator as_operator() const = 0;
+  virtual csr::Matrix local_rows() const = 0;
+  virtual void set_values(const UntypedArray& values) const = 0;
+};
 
 /// A canonical matrix that takes new values in the order in which the caller gave the first.
 class Matrix {
@@ -14,7 +29,23 @@ class Matrix {
   explicit Matrix(csr::Matrix entries, csr::SharedAssembly plan = nullptr,
                   std::int64_t planned_values = 0);
 
-  const csr::Matrix& entries() const { return entries_; }
+  /// Hands its rows over to a matrix across ranks that was made from them.
+  void spread_as(std::shared_ptr<const SpreadMatrix> spread, std::int64_t own_columns);
+
+  Space space() const { return spread_ ? spread_->space() : Space{}; }
+
+  /// The lengths of b and x.
+  const Shape& shape() const { return entries_.shape; }
+
+  csr::Matrix entries() const { return spread_ ? spread_->local_rows() : entries_; }
+
+  template <class T>
+  linalg::LinearOperator<T> as_operator() const {
+    if (spread_) return std::get<linalg::LinearOperator<T>>(spread_->as_operator().held);
+    if (entries_.index_type().bytes == 4) return sparse::Csr<T, std::int32_t>(entries_);
+    return sparse::Csr<T, std::int64_t>(entries_);
+  }
+
   DType dtype() const { return entries_.data.dtype; }
   Device device() const { return entries_.device(); }
   const cusk_matrix_info& info() const { return info_; }
@@ -25,7 +56,8 @@ class Matrix {
   void set_values(const Lent& values);
 
  private:
-  csr::Matrix entries_;
+  csr::Matrix entries_;  // Left empty once it is spread.
+  std::shared_ptr<const SpreadMatrix> spread_;
   csr::SharedAssembly plan_;
   std::int64_t given_values_;
   bool was_shared_;

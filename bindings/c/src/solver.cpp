@@ -4,7 +4,6 @@
 
 #include <cusk/internal/option_settings.hpp>
 #include <cusk/linalg/named_options.hpp>
-#include <cusk/linalg/rigid_body_modes.hpp>
 
 namespace cusk::detail::c {
 namespace {
@@ -38,7 +37,7 @@ void Solver::set_option(std::string_view name, std::string_view value) {
 
 linalg::NullSpace Solver::space_of(const Lent& vectors, int count) const {
   if (count < 0) throw ValueError(fmt::format("count is {}", count));
-  const std::int64_t length = matrix_->entries().columns();
+  const std::int64_t length = matrix_->shape()[1];
   vectors.require_size(checked_size({count, length}, vectors.array.dtype),
                        fmt::format("{} vectors of length {}", count, length));
   if (count == 0) return {};
@@ -66,14 +65,15 @@ void Solver::set_coordinates(const Lent& coordinates, int dimensions) {
   if (coordinates.array.dtype.kind != DType::Kind::real) {
     throw ValueError("coordinates must be real, not " + name_of(coordinates.array.dtype));
   }
-  const std::int64_t rows = matrix_->entries().rows();
+  const std::int64_t rows = matrix_->shape()[0];
   if (rows % dimensions != 0) {
     throw ShapeError(
         fmt::format("the matrix's {} rows make no whole nodes of {} unknowns", rows, dimensions));
   }
   coordinates.require_size(rows, "one for each row");
   options_.near_null_space =
-      rigid_body_modes(reshape(coordinates.on(matrix_->device()), {rows / dimensions, dimensions}));
+      rigid_body_modes(reshape(coordinates.on(matrix_->device()), {rows / dimensions, dimensions}),
+                       matrix_->space());
   options_.precond_options.block_size = dimensions;
   forget_setup();
 }
@@ -84,28 +84,28 @@ void Solver::keep_preconditioner(bool keeps) {
 }
 
 void Solver::set_up() {
-  if (solver_.index() != 0 && version_ == matrix_->version()) return;
+  // Ranks may differ in the calls that they have made, or that have failed.
+  const Space space = matrix_->space();
+  if (space.any(solver_.index() == 0)) forget_setup();
+  if (solver_.index() != 0 && !space.any(version_ != matrix_->version())) return;
   with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
-    with_csr<T>(matrix_->entries(), [&](const linalg::LinearOperator<T>& a) {
-      if (auto* solver = std::get_if<linalg::Solver<T>>(&solver_)) {
-        solver->update(a, update_options_);
-      } else {
-        solver_ = linalg::Solver<T>(a, options_);
-      }
-    });
+    if (auto* solver = std::get_if<linalg::Solver<T>>(&solver_)) {
+      solver->update(matrix_->as_operator<T>(), update_options_);
+    } else {
+      solver_ = linalg::Solver<T>(matrix_->as_operator<T>(), options_);
+    }
   });
   version_ = matrix_->version();
 }
 
-void Solver::solve(const cusk_array& given_b, const cusk_array& given_x) {
-  outcome_.reset();
+linalg::Report Solver::run(const cusk_array& given_b, const cusk_array& given_x) {
   const Device device = matrix_->device();
   const Lent b = lend("b", given_b, device);
   const Lent x = lend("x", given_x, device);
   b.require_type(matrix_->dtype());
   x.require_type(matrix_->dtype());
-  b.require_size(matrix_->entries().rows(), "one for each row");
-  x.require_size(matrix_->entries().columns(), "one for each column");
+  b.require_size(matrix_->shape()[0], "one for each row");
+  x.require_size(matrix_->shape()[1], "one for each column");
   set_up();
   const UntypedArray solution = x.on(device);
   linalg::Report report = with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
@@ -114,6 +114,13 @@ void Solver::solve(const cusk_array& given_b, const cusk_array& given_x) {
         {options_.rtol, options_.atol, options_.maxiter});
   });
   if (x.array.buffer.device() != device) assign(x.array, solution);
+  return report;
+}
+
+void Solver::solve(const cusk_array& given_b, const cusk_array& given_x) {
+  outcome_.reset();
+  linalg::Report report;
+  matrix_->space().together([&] { report = run(given_b, given_x); });
   outcome_ = Outcome{std::move(report)};
   if (!outcome_->report.converged()) {
     throw StatusError(CUSK_NOT_CONVERGED, to_string(outcome_->report));

@@ -40,6 +40,7 @@ class Solver {
     std::optional<cusk_report> for_c{};
   };
 
+  linalg::Report run(const cusk_array& given_b, const cusk_array& given_x);
   linalg::NullSpace space_of(const Lent& vectors, int count) const;
   void forget_setup() { solver_.emplace<std::monostate>(); }
 

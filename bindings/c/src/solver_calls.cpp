@@ -59,7 +59,8 @@ cusk_status cusk_solver_set_near_null_space(cusk_solver solver, cusk_array vecto
 cusk_status cusk_solver_set_coordinates(cusk_solver solver, cusk_array coordinates,
                                         int dimensions) {
   return with_solver(__func__, solver, [&](Solver& own) {
-    own.set_coordinates(lend_to(own, "coordinates", coordinates), dimensions);
+    own.matrix().space().together(
+        [&] { own.set_coordinates(lend_to(own, "coordinates", coordinates), dimensions); });
   });
 }
 
@@ -72,7 +73,8 @@ cusk_status cusk_solver_keep_preconditioner(cusk_solver solver, int keep) {
 }
 
 cusk_status cusk_solver_set_up(cusk_solver solver) {
-  return with_solver(__func__, solver, [](Solver& own) { own.set_up(); });
+  return with_solver(__func__, solver,
+                     [](Solver& own) { own.matrix().space().together([&] { own.set_up(); }); });
 }
 
 cusk_status cusk_solver_solve(cusk_solver solver, cusk_array b, cusk_array x) {

@@ -22,6 +22,7 @@ module cusk_c_interface
   type, bind(c) :: cusk_matrix_info
     integer(c_int64_t) :: rows = 0, columns = 0, nnz = 0
     integer(c_int) :: type = 0, index_type = 0, gpu = -1, shares_values = 0
+    integer(c_int64_t) :: first_row = 0, all_rows = 0
   end type
 
   type, bind(c) :: c_report

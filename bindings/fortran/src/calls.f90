@@ -4,8 +4,8 @@
 ! Descriptors are `target`: gfortran otherwise takes `intent(in)` to cover what they point to,
 ! and the caller goes on with its old x.
 module cusk_calls
-  use, intrinsic :: iso_fortran_env, only: error_unit
   use cusk_c_interface
+  use cusk_conversions
   implicit none
   private
 
@@ -82,46 +82,6 @@ module cusk_calls
   end interface
 
 contains
-
-  ! As with `allocate`, a failure that nobody asks about ends the program.
-  subroutine conclude(status, stat)
-    integer(c_int), intent(in) :: status
-    integer, intent(out), optional :: stat
-    if (present(stat)) then
-      stat = status
-    else if (status /= CUSK_SUCCESS) then
-      write (error_unit, '(a)') cusk_last_error()
-      flush (error_unit)
-      error stop 1
-    end if
-  end subroutine
-
-  ! These two return no string: gfortran keeps its length where threads would share it.
-
-  subroutine copy_text(pointer, text)
-    type(c_ptr), intent(in) :: pointer
-    character(:), allocatable, intent(out) :: text
-    character(kind=c_char), pointer :: letters(:)
-    call c_f_pointer(pointer, letters, [c_strlen(pointer)])
-    allocate (character(size(letters)) :: text)
-    if (size(letters) > 0) text(:) = transfer(letters, text)
-  end subroutine
-
-  function to_c(text) result(letters)
-    character(*), intent(in), optional :: text
-    character(kind=c_char), allocatable :: letters(:)
-    if (present(text)) then
-      letters = transfer(trim(text)//c_null_char, [c_null_char])
-    else
-      letters = [c_null_char]
-    end if
-  end function
-
-  integer(c_int) function one_unless(base)
-    integer, intent(in), optional :: base
-    one_unless = 1
-    if (present(base)) one_unless = int(base, c_int)
-  end function
 
   function cusk_last_error() result(text)
     character(:), allocatable :: text

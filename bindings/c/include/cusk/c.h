@@ -103,6 +103,8 @@ typedef struct cusk_matrix_info {
   cusk_type index_type;
   int gpu; /* The CUDA device, or -1 for the CPU. */
   int shares_values;
+  int64_t first_row; /* From 0, for <cusk/c_mpi.h>. `rows` and `nnz` are then this rank's. */
+  int64_t all_rows;
 } cusk_matrix_info;
 
 /* *info lives as long as the matrix. */
