@@ -1,12 +1,25 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(cusk_cli)
-cusk_sources(cusk_cli SOURCES convert.cpp devices.cpp eigs.cpp info.cpp location.cpp main.cpp
-                              operand.cpp output.cpp plot.cpp results.cpp solve.cpp spy.cpp)
-target_link_libraries(cusk_cli PRIVATE cusk::io cusk::linalg CLI11::CLI11 fmt::fmt
+add_library(cusk_cli_parts OBJECT)
+cusk_sources(cusk_cli_parts SOURCES command_line.cpp location.cpp operand.cpp output.cpp plot.cpp
+                                    results.cpp solve_input.cpp solve_output.cpp)
+target_include_directories(cusk_cli_parts PUBLIC .)
+target_link_libraries(cusk_cli_parts PUBLIC cusk::io cusk::linalg CLI11::CLI11 fmt::fmt
                       nlohmann_json::nlohmann_json)
-target_compile_definitions(cusk_cli PRIVATE CUSK_VERSION="${PROJECT_VERSION}")
-set_target_properties(cusk_cli PROPERTIES OUTPUT_NAME cusk)
-cusk_install_rpath(cusk_cli ${CMAKE_INSTALL_FULL_BINDIR})
-install(TARGETS cusk_cli)
+target_compile_definitions(cusk_cli_parts PUBLIC CUSK_VERSION="${PROJECT_VERSION}")
+
+function(cusk_program target name)
+  add_executable(${target})
+  cusk_sources(${target} SOURCES ${ARGN})
+  target_link_libraries(${target} PRIVATE cusk_cli_parts)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  cusk_install_rpath(${target} ${CMAKE_INSTALL_FULL_BINDIR})
+  install(TARGETS ${target})
+endfunction()
+
+cusk_program(cusk_cli cusk convert.cpp devices.cpp eigs.cpp info.cpp main.cpp solve.cpp spy.cpp)
+if("distributed" IN_LIST cusk_modules)
+  cusk_program(cusk_cli_mpi cusk-mpi mpi/main.cpp mpi/solve.cpp)
+  target_link_libraries(cusk_cli_mpi PRIVATE cusk::distributed)
+endif()

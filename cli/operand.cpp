@@ -13,7 +13,9 @@ using cusk::sparse::Csr;
 
 constexpr std::string_view gallery_prefix = "gallery:";
 
-Csr<double> build_gallery(std::string_view text) {
+}  // namespace
+
+Operand::System Operand::system_in(std::string_view text) {
   const std::string_view rest = text.substr(gallery_prefix.size());
   const std::size_t colon = rest.find(':');
   if (colon != std::string_view::npos) {
@@ -21,21 +23,20 @@ Csr<double> build_gallery(std::string_view text) {
     const char* last = rest.data() + rest.size();
     const auto [end, error] = std::from_chars(rest.data() + colon + 1, last, size);
     if (error == std::errc() && end == last) {
-      return cusk::sparse::gallery::make(rest.substr(0, colon), size);
+      return {rest.substr(0, colon), size};
     }
   }
   throw cusk::ValueError(
       fmt::format("'{}' must have the form gallery:NAME:SIZE, as in gallery:poisson7:64", text));
 }
 
-}  // namespace
-
 bool Operand::names_gallery(std::string_view text) { return text.starts_with(gallery_prefix); }
 
 Operand::Operand(std::string text) : text_(std::move(text)) {
   using cusk::io::EntryKind;
   if (names_gallery(text_)) {
-    gallery_ = build_gallery(text_);
+    const auto [name, size] = system_in(text_);
+    gallery_ = cusk::sparse::gallery::make(name, size);
     entry_ = {"", EntryKind::sparse, gallery_->shape(), "float64", gallery_->nnz(), "csr"};
     return;
   }
@@ -86,7 +87,7 @@ void Operand::require_room_for(std::size_t vectors, std::size_t scalar_bytes) co
 }
 
 void Operand::require_vectors(std::string_view name, std::int64_t length) const {
-  if (gallery_) {
+  if (names_gallery(text_)) {
     throw cusk::ValueError(fmt::format("{} must be a file, and {} is a matrix", name, text_));
   }
   const bool is_one = shape() == cusk::Shape(length) || shape() == cusk::Shape(1, length) ||

@@ -17,7 +17,17 @@ class Operand {
   /// Reads a file's header, or builds the gallery's matrix.
   explicit Operand(std::string text);
 
+  /// Only describes a matrix of the gallery, which is built elsewhere.
+  Operand(std::string text, const cusk::Shape& shape)
+      : text_(std::move(text)), entry_{"", cusk::io::EntryKind::sparse, shape, "float64"} {}
+
   static bool names_gallery(std::string_view text);
+
+  struct System {
+    std::string_view name;
+    std::int64_t size;
+  };
+  static System system_in(std::string_view text);
 
   const std::string& text() const { return text_; }
 
@@ -43,10 +53,9 @@ class Operand {
     const cusk::Array<T> all = cusk::io::load<T>(location_.file, {.name = location_.name});
     return all.size() == length ? all.reshape(length) : all;
   }
-
- private:
   void require_vectors(std::string_view name, std::int64_t length) const;
 
+ private:
   std::string text_;
   Location location_;
   cusk::io::Entry entry_;

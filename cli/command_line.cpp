@@ -1,0 +1,107 @@
+#include "command_line.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include <fmt/core.h>
+
+#include "output.hpp"
+
+namespace cli {
+
+CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
+  CLI::App* solve =
+      app.add_subcommand("solve", "Solve A x = b, by least squares if A is not square");
+  solve->add_option("A", arguments.matrix, operand_help)->required();
+  solve
+      ->add_option("--rhs", arguments.rhs,
+                   "A file with b, or with one in each column (default: ones)")
+      ->type_name("FILE");
+  solve->add_option("--guess", arguments.guess, "A file with the x to start from (default: zeros)")
+      ->type_name("FILE");
+  solve->add_option("--out", arguments.out, "Write x here, converged or not, as the extension says")
+      ->type_name("FILE");
+  solve
+      ->add_option("--method", arguments.method,
+                   "auto, cg, fcg, cg-single-reduction, minres, gmres, fgmres, bicgstab, idr, "
+                   "lsqr, lsmr or direct")
+      ->type_name("NAME")
+      ->default_str("auto");
+  solve
+      ->add_option("--precond", arguments.precond,
+                   "auto, none, jacobi, block-jacobi, chebyshev, sgs, ilu0, ic0, fsai or amg")
+      ->type_name("NAME")
+      ->default_str("auto");
+  solve->add_option("--rtol", arguments.rtol,
+                    "Stop at |b - Ax| <= rtol |b| (default: 1e-8, or 1e-5 with --single)");
+  solve->add_option("--atol", arguments.atol, "Or stop at |b - Ax| <= atol");
+  solve->add_option("--maxiter", arguments.maxiter, "The most iterations (default: 10 per row)")
+      ->type_name("INT");
+  solve->add_option("--restart", arguments.restart, "The steps in a cycle of GMRES (default: 30)")
+      ->type_name("INT");
+  solve
+      ->add_option("--block-size", arguments.block_size,
+                   "The unknowns at each node, for block-jacobi and amg (default: A's own)")
+      ->type_name("INT");
+  solve
+      ->add_option("--coordinates", arguments.coordinates,
+                   "A file with each node's 2 or 3 coordinates in a row, for amg on elasticity")
+      ->type_name("FILE");
+  solve->add_flag("--hierarchy", arguments.shows_hierarchy, "Print the levels of amg");
+  solve->add_option("--shift", arguments.shift, "ilu0 and ic0 factor A + shift diag(A)");
+  solve->add_option("--damp", arguments.damp,
+                    "lsqr and lsmr add damp^2 |x|^2 to what they minimize");
+  solve
+      ->add_option("--null-space", arguments.null_space,
+                   "constant, or a file with a vector in each column")
+      ->type_name("FILE");
+  solve
+      ->add_option("--near-null-space", arguments.near_null_space,
+                   "For amg, a file with a vector in each column that A maps nearly to zero")
+      ->type_name("FILE")
+      ->excludes("--coordinates");
+  solve->add_flag("--single", arguments.is_single, "Work in single precision");
+  solve->add_option("--set", arguments.settings, "Any option of the library, such as sweeps=2")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  solve->add_option("--plot", arguments.plot, "Draw the residual's history in this .svg file")
+      ->type_name("FILE");
+  solve
+      ->add_option(
+          "--direct-memory", arguments.direct_memory,
+          "The most for LU factors, such as 8GB (default: 2GB, or all with --method direct)")
+      ->transform(CLI::AsSizeValue(false))
+      ->type_name("SIZE");
+  solve->footer("Example: cusk solve gallery:poisson7:64 --out x.mtx");
+  return solve;
+}
+
+void add_common(CLI::App& command, CommonArguments& arguments) {
+  command
+      .add_option("--device", arguments.device,
+                  "cpu, cuda or cuda:N (default: $CUSK_DEVICE, else a GPU, else the CPU)")
+      ->type_name("NAME");
+  // An unset shell variable would otherwise be read as zero, or as an option left out.
+  for (CLI::Option* option : command.get_options()) {
+    option->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
+  }
+  command.add_flag("--json", arguments.json, "Print one JSON object");
+}
+
+int reporting_errors(std::string_view program, std::span<char* const> arguments,
+                     const std::function<int()>& run) {
+  // Looked for by hand, because a usage error can come before the flag is parsed.
+  const bool json = std::count(arguments.begin(), arguments.end(), std::string_view("--json")) > 0;
+  try {
+    return run();
+  } catch (const CLI::ParseError& error) {
+    print_error(fmt::format("{}; see {} --help", error.what(), program), json);
+  } catch (const std::bad_alloc&) {
+    print_error("out of host memory", json);
+  } catch (const std::exception& error) {
+    print_error(error.what(), json);
+  }
+  return bad_input;
+}
+
+}  // namespace cli

@@ -1,0 +1,131 @@
+#include "mpi/solve.hpp"
+
+#include <cusk/distributed.hpp>
+
+#include "results.hpp"
+#include "solve_input.hpp"
+
+namespace cli {
+namespace {
+
+using namespace cusk;
+using distributed::Matrix;
+using distributed::Range;
+
+class SpreadSolve {
+ public:
+  SpreadSolve(MPI_Comm ranks, const SolveArguments& arguments)
+      : ranks_(ranks),
+        arguments_(arguments),
+        options_(options_of(arguments)),
+        operands_(describe_matrix(), arguments) {
+    MPI_Comm_rank(ranks, &rank_);
+    MPI_Comm_size(ranks, &size_);
+  }
+
+  Outcome run() {
+    if (rank_ == 0) require_usable_outputs(operands_, arguments_);
+    suit_method_to(operands_.matrix, options_);
+    if (operands_.is_complex()) {
+      return arguments_.is_single ? run_as<std::complex<float>>() : run_as<std::complex<double>>();
+    }
+    return arguments_.is_single ? run_as<float>() : run_as<double>();
+  }
+
+ private:
+  Operand describe_matrix() {
+    if (!Operand::names_gallery(arguments_.matrix)) return Operand(arguments_.matrix);
+    const auto [name, size] = Operand::system_in(arguments_.matrix);
+    return {arguments_.matrix,
+            gallery_.emplace(distributed::gallery::make(ranks_, name, size)).shape()};
+  }
+
+  template <class T, class Given>
+  Matrix<T> converted(const Matrix<Given>& given) const {
+    if constexpr (std::is_same_v<T, Given>) {
+      return given;
+    } else {
+      return {ranks_, given.rows().first, given.local_rows().template astype<T>()};
+    }
+  }
+
+  template <class T>
+  Matrix<T> take_matrix() {
+    if (gallery_) return converted<T>(*std::exchange(gallery_, std::nullopt));
+    const Location& where = operands_.matrix.location();
+    return converted<T>(distributed::load_matrix<Wide<T>>(ranks_, where.file, {where.name}));
+  }
+
+  // This rank's rows of Operand::vectors.
+  template <class T>
+  Array<T> read(const Operand& file, std::string_view name, std::int64_t length, Range own) const {
+    file.require_vectors(name, length);
+    if (file.shape().empty() || file.shape()[0] != length) {
+      const DeviceScope on_host(Device::cpu());
+      return rounded<T>(
+          file.vectors<Wide<T>>(name, length)(slice(own.first, own.first + own.count)).to(device_));
+    }
+    const Location& where = file.location();
+    const auto part = distributed::load<Wide<T>>(ranks_, where.file, {where.name, own});
+    return rounded<T>(part.ndim() == 2 && part.shape(1) == 1 ? part.reshape(own.count) : part);
+  }
+
+  void take_coordinates(const Operand& file, std::int64_t rows, Range own) {
+    take_block_size(file, rows, options_);
+    const std::int64_t each = file.shape()[1];
+    options_.near_null_space = distributed::rigid_body_modes(
+        ranks_,
+        read<double>(file, "the coordinates", rows / each, {own.first / each, own.count / each}));
+  }
+
+  template <class T>
+  void save(const Array<T>& x, const Location& out, const linalg::Report& report) const {
+    // Then the first rank need not hold it whole.
+    if (out.name.empty() && io::format_for(out.file) == io::Format::hdf5) {
+      return distributed::save(ranks_, out.file, "x", x);
+    }
+    const Array<T> whole = distributed::gather(ranks_, x);
+    if (rank_ == 0) save_result(out, {{"x", whole}}, "Status: " + to_string(report.status) + ".");
+  }
+
+  template <class T>
+  Outcome run_as() {
+    const auto& [matrix, rhs, guess, null_space, near_null_space, coordinates] = operands_;
+    const Matrix<T> a = take_matrix<T>();
+    const std::int64_t columns = a.shape(1);
+    const Range own = a.columns();
+    const Array<T> b = rhs ? read<T>(*rhs, "b", a.shape(0), a.rows()) : ones<T>(a.rows().count);
+    const Array<T> x =
+        guess ? read<T>(*guess, "the guess", columns, own)
+              : zeros<T>(b.ndim() == 2 ? Shape(own.count, b.shape(1)) : Shape(own.count));
+    if (null_space) options_.null_space = read<T>(*null_space, "the null space", columns, own);
+    if (near_null_space) {
+      options_.near_null_space =
+          read<double>(*near_null_space, "the near null space", columns, own);
+    }
+    if (coordinates) take_coordinates(*coordinates, a.shape(0), a.rows());
+
+    linalg::Solver<T> solver(a, options_);
+    const linalg::Report report = solver.solve(b, x);
+    if (arguments_.out) save(x, Location::of_output(*arguments_.out), report);
+    if (rank_ == 0) draw_history(report, options_, arguments_);
+    return {report, a.shape(0), a.nnz(), solver.hierarchy(), size_};
+  }
+
+  MPI_Comm ranks_;
+  int rank_ = 0;
+  int size_ = 1;
+  Device device_ = Device::current();
+  const SolveArguments& arguments_;
+  linalg::SolverOptions options_;
+  std::optional<Matrix<double>> gallery_;
+  Operands operands_;
+};
+
+}  // namespace
+
+Outcome solve_across(MPI_Comm ranks, const SolveArguments& arguments) {
+  return SpreadSolve(ranks, arguments).run();
+}
+
+}  // namespace cli
