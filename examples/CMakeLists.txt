@@ -35,6 +35,12 @@ if(TARGET cusk::fortran)
   add_test(NAME example.from_fortran COMMAND example_from_fortran)
 endif()
 
+if(TARGET cusk::distributed)
+  add_executable(mpi_example)
+  cusk_sources(mpi_example SOURCES across_ranks/poisson.cpp)
+  target_link_libraries(mpi_example PRIVATE cusk::distributed)
+endif()
+
 if(CUSK_WITH_CUDA)
   add_executable(example_from_cuda)
   cusk_sources(example_from_cuda CUDA from_cuda/reaction.cu)

@@ -59,6 +59,8 @@ example() { compile "examples/$1" "$1" -DCMAKE_PREFIX_PATH="$scratch/prefix" "${
 solve_through_cmake() {
   example from_c && run from_c/poisson
   if has fortran; then example from_fortran && run from_fortran/conduction; fi
+  # MPI needs its environment.
+  if has distributed; then example across_ranks && quietly across_ranks/poisson; fi
   if has io; then
     example cavity -DCMAKE_BUILD_TYPE=Release && rm -rf flow && run cavity/cavity flow 32
   fi
@@ -97,10 +99,12 @@ rebuild_with() {
 check_install() {
   install_from "$build"
   run prefix/bin/cusk solve gallery:poisson7:8
+  if ldd prefix/bin/cusk | grep libmpi; then fail "a serial program loads MPI"; fi
   local file private='cu[^s]|cusp|cub/|nvrtc|nvtx|cblas|thrust|Eigen|fmt|omp|hdf5|H5|zip|zlib|cusk/internal'
   if grep -rE "#include <($private)" prefix/include; then fail "a public header includes a private one"; fi
   for file in prefix/include/cusk/*.h*; do
-    "$CXX" -std=c++20 -fsyntax-only -Wall -Wextra -Werror -Iprefix/include -include "$file" -x c++ /dev/null
+    "$CXX" -std=c++20 -fsyntax-only -Wall -Wextra -Werror -Iprefix/include -include "$file" -x c++ /dev/null \
+      -DOMPI_SKIP_MPICXX -isystem "$(setting MPI_C_HEADER_DIR)/"
   done
   shopt -s nullglob
   for file in prefix/lib*/libcusk_*.so; do

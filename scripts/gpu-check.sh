@@ -2,7 +2,7 @@
 # Checks a build on another machine, which needs the CUDA 13 toolkit but no compiler.
 #
 #   scripts/gpu-check.sh stage [-DOPTION=VALUE ...]   builds, strips and fills stage/
-#   stage/gpu-check.sh run STEP ...                   there: tests, sanitize, bench or bench:GROUP
+#   stage/gpu-check.sh run STEP ...                   there: tests, mpi-tests, sanitize, bench or bench:GROUP
 #
 # Logs go to $CUSK_LOGS, by default stage/logs.
 set -euo pipefail
@@ -20,7 +20,7 @@ stage() {
     xargs realpath -s | sort -u | xargs cp -L -t stage/lib
   find build/dev/lib -name libcusk_activity.so -exec cp {} stage/lib \;
   strip stage/bin/* stage/lib/*
-  cp "$here/gpu-check.sh" tests/io/round_trip.py tests/examples/cavity.py stage
+  cp "$here/gpu-check.sh" tests/io/round_trip.py tests/examples/cavity.py tests/distributed/program.py stage
 
   local data
   data=$(sed -n 's/^CUSK_TEST_DATA:PATH=//p' build/dev/CMakeCache.txt)
@@ -79,6 +79,17 @@ run_tests() {
   finish
 }
 
+# Apart from the others, since ranks that take turns on one GPU are slow among many programs.
+run_mpi_tests() {
+  [[ -f bin/mpi_tests ]] || return 0
+  start mpi_tests mpirun -n 4 bin/mpi_tests cuda
+  finish
+  start mpi_example mpirun -n 3 bin/mpi_example
+  if [[ -f bin/mpi_fortran ]]; then start mpi_fortran mpirun -n 3 bin/mpi_fortran; fi
+  start cusk-mpi python3 program.py bin mpirun -n
+  finish
+}
+
 # sanitize TOOL PROGRAM [TESTS]
 sanitize() {
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
@@ -95,7 +106,7 @@ run_sanitizers() {
     sanitize "$tool" io 'Hdf5.A*:Hdf5.R*:Hdf5.S*:Hdf5.V*:Formats.Arrays*:Formats.ALong*:Checkpoint.TheSim*'
     sanitize "$tool" amg 'Stages.*:Solves.TheDef*:Solves.Rigid*:Update.Redoes*:Singular.Disc*'
     sanitize "$tool" factor 'Systems/3.*:Spectra/1.*:Empty.*'
-    sanitize "$tool" eigen 'Hermitian/1.AnInv*:Hermitian.ASigma*:General.SvdsReaches*'
+    sanitize "$tool" eigen 'Hermitian/1.AnInv*:Hermitian.ASigma*:General.SvdsReaches*:Filters.Serve*'
     sanitize "$tool" fft 'Fourier/1.*:Cosine/0.*:Convolve/3.*:Plans.*:Plans/1.*'
     sanitize "$tool" random 'Sampling.Ind*:Sampling.Slices*:Generator.Int*:*DependOn*'
     sanitize "$tool" faults '*InASparse*:*InATransform:*Behind*'
@@ -158,6 +169,7 @@ run_benchmarks() {
       factorizations) bench_beside_cupy factorizations rest ;;
       fft-random) bench_beside_cupy fft-random rest ;;
       cavity) bench_cavity ;;
+      ranks) mpirun -n 2 bin/cusk-bench-mpi | tee -a "$logs/bench.md" || failed=1 ;;
       *) bench "$group" ;;
     esac
   done
@@ -172,6 +184,7 @@ run() {
   export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64:/usr/local/cuda/extras/CUPTI/lib64
   # The programs run side by side, and spinning OpenMP threads would starve each other.
   export OMP_WAIT_POLICY=passive
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   if [[ -f data.tar.gz ]]; then mkdir -p data && tar -C data -xzf data.tar.gz; fi
   bin/cusk devices
 
@@ -180,8 +193,9 @@ run() {
   for step in "$@"; do
     case $step in
       tests) run_tests ;;
+      mpi-tests) run_mpi_tests ;;
       sanitize) run_sanitizers ;;
-      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners multigrid{,-cases,-scaling} factorizations fft-random c cavity hdf5 matrix-market ;;
+      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners multigrid{,-cases,-scaling} factorizations fft-random c cavity ranks hdf5 matrix-market ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;
     esac

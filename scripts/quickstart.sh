@@ -14,7 +14,7 @@ packages=(g++ cmake ninja-build libfmt-dev libopenblas-dev libcli11-dev nlohmann
   liblapacke-dev libsuperlu-dev libsuitesparse-dev libfftw3-dev
   pkg-config libhdf5-dev libzip-dev libdeflate-dev liblzf-dev libbz2-dev zlib1g-dev)
 for_tests=(libgtest-dev libeigen3-dev libdlpack-dev bsdutils python3-h5py python3-scipy
-  gfortran dpkg-dev file)
+  gfortran dpkg-dev file libopenmpi-dev openmpi-bin)
 options=()
 for argument in "$@"; do
   case $argument in

@@ -61,11 +61,10 @@ cusk_test(factor LINK cusk_factor_checks
           factor/systems_test.cpp)
 cusk_test(direct LINK cusk_factor_checks SOURCES direct/ladder_test.cpp direct/sparse_lu_test.cpp)
 cusk_test(eigen LINK cusk_factor_checks
-  SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp eigen/hermitian_test.cpp
-          eigen/memory_test.cpp eigen/rounding_test.cpp)
+  SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp
+          eigen/hermitian_test.cpp eigen/memory_test.cpp eigen/rounding_test.cpp)
 cusk_test(amg LINK cusk::linalg cusk_linalg_internal
   SOURCES amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
-target_include_directories(amg_test PRIVATE ${PROJECT_SOURCE_DIR}/linalg/src)
 # Without FFTW, the CPU has only the refusal to test.
 set(fft_devices cuda)
 if(CUSK_FFTW)
@@ -89,7 +88,7 @@ add_dependencies(io_test checkpoint_writer)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)
 cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
   SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp)
-cusk_test(c LINK cusk::c cusk::linalg fmt::fmt OpenMP::OpenMP_CXX
+cusk_test(c LINK cusk::c cusk::linalg cusk_linalg_internal fmt::fmt OpenMP::OpenMP_CXX
   SOURCES bindings/errors_test.cpp bindings/matrix_test.cpp bindings/solver_test.cpp)
 target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)
 cusk_test(faults LINK cusk::c cusk::fft cusk::io cusk::linalg cusk::random
@@ -117,6 +116,10 @@ add_test(NAME io.python COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/ro
 add_test(NAME example.cavity COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples/cavity.py
                                      $<TARGET_FILE:cavity>)
 set_tests_properties(io.python example.cavity PROPERTIES SKIP_RETURN_CODE 77)
+
+if(TARGET cusk::c_mpi)
+  add_subdirectory(distributed)
+endif()
 
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL)
 cusk_sources(fuzz_parsers SOURCES fuzz/parsers.cpp support/files.cpp)
