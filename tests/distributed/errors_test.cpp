@@ -182,6 +182,7 @@ TEST(Errors, RunningOutOfMemoryAnywhereReachesAllRanks) {
               probe.fail_after(Device::current().is_cpu() ? failures : 23 * failures);
             try {
               solver->update(Spread<double>(group.comm, system.a.rows().first, rows));
+              matmul(system.a, system.b);
               system.x.assign(0);
               is_done = solver->solve(system.b, system.x).converged();
               EXPECT_TRUE(is_done);

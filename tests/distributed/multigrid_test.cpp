@@ -135,8 +135,11 @@ TEST(Multigrid, GathersOnlySmallLevelsAndCountsItsMessages) {
   on_groups(
       [](const Group& group) {
         const auto a = distributed::gallery::make(group.comm, "poisson5", 120);
-        const linalg::Hierarchy all =
-            Solver<double>(a, {.precond_options = {.gather_rows = 1000}}).hierarchy();
+        const Solver<double> solver(a, {.precond_options = {.gather_rows = 1000}});
+        if (group.rank == 0) {
+          EXPECT_GT(solver.hierarchy().levels.size(), 2) << "one rank may ask alone";
+        }
+        const linalg::Hierarchy all = solver.hierarchy();
         EXPECT_TRUE(all.ends_densely);
         EXPECT_EQ(all.levels.at(0).entries, a.nnz());
         for (const auto& level : all.levels)

@@ -46,6 +46,8 @@ void launch_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
 }
 
 void launch_on_gpu(Device device, const void* kernel, const Grid& grid, void** arguments) {
+  // CUDA refuses an empty grid, which a rank without rows asks for.
+  if (grid.blocks == 0) return;
   const Step step(device, "kernel");
   backend(device).launch(kernel, grid, arguments);
 }

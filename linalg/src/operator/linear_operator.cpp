@@ -1,3 +1,5 @@
+#include <optional>
+
 #include <fmt/core.h>
 
 #include <cusk/internal/csr_view.hpp>
@@ -95,6 +97,13 @@ const Shape& LinearOperator<T>::shape() const {
 template <detail::Scalar T>
 Device LinearOperator<T>::device() const {
   return implementation_->device();
+}
+
+template <detail::Scalar T>
+Array<T> LinearOperator<T>::new_result() const {
+  std::optional<Array<T>> y;
+  implementation_->space().together([&] { y.emplace(empty<T>(shape(0), device())); });
+  return *y;
 }
 
 template <detail::Scalar T>

@@ -156,9 +156,10 @@ void Setup<T>::complete(linalg::Report& report) {
 
 template <class T>
 linalg::Hierarchy Setup<T>::hierarchy() {
-  if (!parts_) refresh();
-  return parts_->preconditioner ? parts_->preconditioner->current().hierarchy()
-                                : linalg::Hierarchy{};
+  // Setting up would take all ranks, and one may ask alone.
+  if (!parts_ && !space().is_spread()) refresh();
+  return parts_ && parts_->preconditioner ? parts_->preconditioner->current().hierarchy()
+                                          : linalg::Hierarchy{};
 }
 
 template <class T>

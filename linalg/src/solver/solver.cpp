@@ -172,10 +172,7 @@ void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options)
 
 template <detail::Scalar T>
 Hierarchy Solver<T>::hierarchy() const {
-  detail::Setup<T>& kept = setup();
-  Hierarchy found;
-  kept.run_together(kept.space(), [&] { found = kept.hierarchy(); });
-  return found;
+  return setup().hierarchy();
 }
 
 template <detail::Scalar T>

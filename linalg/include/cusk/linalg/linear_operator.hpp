@@ -97,7 +97,7 @@ class LinearOperator {
   /// A x, in a new array.
   template <ArrayLikeOf<T> X>
   Array<T> matvec(X&& x) const {
-    Array<T> y = empty<T>(shape(0), device());
+    Array<T> y = new_result();
     matvec(std::forward<X>(x), y);
     return y;
   }
@@ -121,6 +121,7 @@ class LinearOperator {
 
  private:
   static LinearOperator from_dense(const Array<const T>& matrix);
+  Array<T> new_result() const;
 
   std::shared_ptr<const detail::Operator<T>> implementation_;
 };
