@@ -20,17 +20,35 @@ struct FillPairs {
   CUSK_HOST_DEVICE void operator()(int64_t item) const {
     const Pair<T> values = sampler.pair(start / 2 + item);
     const int64_t i = 2 * item - static_cast<int64_t>(start % 2);
-#ifdef __CUDA_ARCH__
-    // One store of both fills whole sectors of memory.
-    if (i >= 0 && i + 1 < size && reinterpret_cast<uintptr_t>(out + i) % sizeof values == 0) {
-      *reinterpret_cast<Pair<T>*>(out + i) = values;
-      return;
-    }
-#endif
     if (i >= 0) out[i] = values.first;
     if (i + 1 < size) out[i + 1] = values.second;
   }
 };
+
+/// The same where no pair is cut. One store of both fills whole sectors of a GPU's memory.
+template <class T, class Sampler>
+struct FillWholePairs {
+  Sampler sampler;
+  uint64_t first;
+  Pair<T>* out;
+
+  CUSK_HOST_DEVICE void operator()(int64_t item) const { out[item] = sampler.pair(first + item); }
+};
+
+template <class T, class Sampler>
+static void fill_pairs(Device device, const Sampler& sampler, uint64_t start, int64_t size, T* out) {
+  // A thread loads its constants once.
+  constexpr Tiling tiling{.items_per_thread = 16};
+  const auto skipped = static_cast<int64_t>(start % 2);
+  int64_t done = 0;
+  if (device.is_cuda() && skipped == 0 && reinterpret_cast<uintptr_t>(out) % sizeof(Pair<T>) == 0) {
+    for_each(device, size / 2,
+             FillWholePairs<T, Sampler>{sampler, start / 2, reinterpret_cast<Pair<T>*>(out)}, tiling);
+    done = size - size % 2;
+  }
+  for_each(device, divide_up(size - done + skipped, 2),
+           FillPairs<T, Sampler>{sampler, start + done, size - done, out + done}, tiling);
+}
 
 /// For samplers that take as many blocks as they need.
 template <class T, class Sampler>
@@ -58,8 +76,7 @@ static void fill_with(random::State& state, const UntypedArray& out, const Sampl
   const UntypedArray target = out.is_contiguous() ? out : allocate(out.dtype, out.shape, device);
   T* const first = reinterpret_cast<T*>(target.data());
   if constexpr (requires { sampler.pair(0); }) {
-    const int64_t pairs = divide_up(size + static_cast<int64_t>(state.position % 2), 2);
-    for_each(device, pairs, FillPairs<T, Sampler>{sampler, state.position, size, first});
+    fill_pairs(device, sampler, state.position, size, first);
   } else {
     for_each(device, size, FillEach<T, Sampler>{sampler, Philox(state), state.position, first});
   }

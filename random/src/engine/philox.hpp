@@ -21,22 +21,22 @@ inline constexpr uint32_t spawn_lane = UINT32_MAX;
 
 class Philox {
  public:
-  explicit Philox(const random::State& state)
-      : seed_(state.seed), stream_(static_cast<uint32_t>(state.stream)) {}
+  explicit Philox(const random::State& state) : stream_(static_cast<uint32_t>(state.stream)) {
+    for (uint32_t round = 0; round < rounds; ++round) {
+      keys_[round] = {low(state.seed) + round * 0x9E3779B9, high(state.seed) + round * 0xBB67AE85};
+    }
+  }
 
   CUSK_HOST_DEVICE Block operator()(uint64_t number, uint32_t lane) const {
     uint32_t counter[] = {low(number), high(number), lane, stream_};
-    uint32_t key[] = {low(seed_), high(seed_)};
     CUSK_UNROLL
-    for (int round = 0; round < 10; ++round) {
-      const uint64_t left = uint64_t{0xD2511F53} * counter[0];
-      const uint64_t right = uint64_t{0xCD9E8D57} * counter[2];
-      counter[0] = high(right) ^ counter[1] ^ key[0];
-      counter[1] = low(right);
-      counter[2] = high(left) ^ counter[3] ^ key[1];
-      counter[3] = low(left);
-      key[0] += 0x9E3779B9;
-      key[1] += 0xBB67AE85;
+    for (const Halves& key : keys_) {
+      const Halves left = product(0xD2511F53, counter[0]);
+      const Halves right = product(0xCD9E8D57, counter[2]);
+      counter[0] = right.high ^ counter[1] ^ key.low;
+      counter[1] = right.low;
+      counter[2] = left.high ^ counter[3] ^ key.high;
+      counter[3] = left.low;
     }
     return {counter[0] | uint64_t{counter[1]} << 32, counter[2] | uint64_t{counter[3]} << 32};
   }
@@ -47,10 +47,26 @@ class Philox {
   }
 
  private:
+  static constexpr uint32_t rounds = 10;
+
+  struct Halves {
+    uint32_t low;
+    uint32_t high;
+  };
+
+  CUSK_HOST_DEVICE static Halves product(uint32_t a, uint32_t b) {
+#ifdef __CUDA_ARCH__
+    // nvcc follows a product in 64 bits with an addition of zero.
+    return {a * b, __umulhi(a, b)};
+#else
+    return {a * b, high(uint64_t{a} * b)};
+#endif
+  }
+
   CUSK_HOST_DEVICE static uint32_t low(uint64_t word) { return static_cast<uint32_t>(word); }
   CUSK_HOST_DEVICE static uint32_t high(uint64_t word) { return low(word >> 32); }
 
-  uint64_t seed_;
+  Halves keys_[rounds]{};
   uint32_t stream_;
 };
 

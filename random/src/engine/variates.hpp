@@ -27,18 +27,38 @@ CUSK_HOST_DEVICE double open_unit(uint64_t word) { return unit(word | uint64_t{1
 
 inline constexpr double two_pi = 6.283185307179586;
 
+constexpr double inverse_factorial(int n) { return n == 0 ? 1 : inverse_factorial(n - 1) / n; }
+
+template <int n>
+inline constexpr double taylor_coefficient = inverse_factorial(n);
+
+/// 1 / n! - square / (n + 2)! + ..., which is exact to rounding for a square of up to (pi / 4)^2.
+template <int n>
+CUSK_HOST_DEVICE double alternating_series(double square) {
+  if constexpr (n >= 15) {
+    return taylor_coefficient<n>;
+  } else {
+    return taylor_coefficient<n> - square * alternating_series<n + 2>(square);
+  }
+}
+
+/// The cosine and sine of 2 pi unit(word). The top bits name the nearest quarter turn, which spares
+/// the reduction and the special cases of a library's functions.
+CUSK_HOST_DEVICE Pair<double> on_circle(uint64_t word) {
+  const auto quarters = static_cast<uint32_t>((word + (uint64_t{1} << 61)) >> 62);
+  const auto rest = static_cast<int64_t>(word >> 11 << 13);
+  const double angle = static_cast<double>(rest) * (two_pi * 0x1p-66);
+  const double sign = quarters < 2 ? 1.0 : -1.0;
+  const double cosine = sign * alternating_series<0>(angle * angle);
+  const double sine = sign * angle * alternating_series<1>(angle * angle);
+  return quarters % 2 == 0 ? Pair<double>{cosine, sine} : Pair<double>{-sine, cosine};
+}
+
 /// Box and Muller's transform.
 CUSK_HOST_DEVICE Pair<double> normals(Block block) {
   const double radius = std::sqrt(-2 * std::log(open_unit(block.first)));
-  const double turns = unit(block.second);
-#ifdef __CUDA_ARCH__
-  double sine;
-  double cosine;
-  sincospi(2 * turns, &sine, &cosine);
-  return {radius * cosine, radius * sine};
-#else
-  return {radius * std::cos(two_pi * turns), radius * std::sin(two_pi * turns)};
-#endif
+  const Pair<double> direction = on_circle(block.second);
+  return {radius * direction.first, radius * direction.second};
 }
 
 CUSK_HOST_DEVICE uint64_t high_product(uint64_t a, uint64_t b) {
