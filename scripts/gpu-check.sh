@@ -138,20 +138,18 @@ bench_beside_cupy() {
   fi
 }
 
-# The first step compiles the kernels, and the run that is timed starts from its checkpoint.
+# The first step compiles the kernels, and each later run starts from a checkpoint.
 bench_cavity() {
-  local folder steps
-  for device in cuda cpu; do
-    folder=$(mktemp -d)
-    steps=$([[ $device == cuda ]] && echo 1001 || echo 21)
-    CUSK_DEVICE=$device bin/cavity "$folder" 2048 1 >/dev/null || failed=1
-    CUSK_DEVICE=$device bin/cavity "$folder" 2048 "$steps" | tee -a "$logs/bench.md" || failed=1
-    if [[ $device == cuda ]]; then
-      CUDA_INJECTION64_PATH=$here/lib/libcusk_activity.so CUSK_DEVICE=cuda bin/cavity "$folder" 2048 1999 |
-        tee -a "$logs/bench.md" || failed=1
-    fi
-    rm -rf "$folder"
-  done
+  local folder
+  folder=$(mktemp -d)
+  cavity() { bin/cavity "$folder/$1" 2048 "$2" | tee -a "$logs/bench.md" || failed=1; }
+  for steps in 1 21; do CUSK_DEVICE=cpu cavity cpu "$steps"; done
+  for steps in 1 1000; do cavity plain "$steps"; done
+  # The same steps twice, since tracing them leaves the GPU idle for longer.
+  cp -r "$folder/plain" "$folder/traced" && sync
+  cavity plain 2000
+  CUDA_INJECTION64_PATH=$here/lib/libcusk_activity.so cavity traced 2000
+  rm -rf "$folder"
 }
 
 run_benchmarks() {

@@ -17,6 +17,9 @@ using namespace cusk;
 
 namespace {
 
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
 constexpr double steady_time = 15;
 constexpr int steps_per_checkpoint = 1000;
 
@@ -53,21 +56,25 @@ void run(Flow& flow, std::int64_t last_step, const std::filesystem::path& folder
   Series series(folder, flow);
   const std::int64_t first_step = flow.steps();
   std::int64_t iterations = 0;
-  const auto start = std::chrono::steady_clock::now();
+  Seconds saving{};
+  const auto start = Clock::now();
   while (flow.steps() < last_step) {
     iterations += flow.advance().iterations;
     if (flow.steps() % Series::steps_per_frame == 0) series.add_frame();
     if (flow.steps() % steps_per_checkpoint == 0 || flow.steps() == last_step) {
+      const auto stopped = Clock::now();
       series.flush();  // First, so that no checkpoint is ahead of the frames.
       flow.save(folder / "checkpoint.h5");
+      saving += Clock::now() - stopped;
     }
   }
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  const Seconds took = Clock::now() - start;
   const auto steps = static_cast<double>(flow.steps() - first_step);
   if (steps == 0) return;
   std::cout << "steps " << first_step + 1 << " to " << last_step << " on " << Device::current()
             << ": " << steps / took.count() << " a second, with "
-            << static_cast<double>(iterations) / steps << " iterations each\n";
+            << static_cast<double>(iterations) / steps << " iterations each; "
+            << steps / (took - saving).count() << " between checkpoints\n";
 }
 
 }  // namespace

@@ -86,9 +86,14 @@ template <class T>
 void Judge<T>::judge_projected(const Projection<T>& projection, Verdict& verdict) const {
   projection.remove_from(r_);
   const double fixed = projection.removed_norm();
-  // Once more, for the rounding of a large part.
-  projection.remove_from(r_);
-  verdict.working = norm(r_);
+  if (fixed < verdict.working / 8) {
+    // By Pythagoras, which spares a time step two passes and a wait.
+    verdict.working *= std::sqrt(1 - std::pow(fixed / verdict.working, 2));
+  } else {
+    // Once more, for the rounding of a large part.
+    projection.remove_from(r_);
+    verdict.working = norm(r_);
+  }
   verdict.projected_is_solved = verdict.working <= verdict.target;
   if (fixed < verdict.target) {
     const double share = fixed / verdict.target;
