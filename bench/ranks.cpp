@@ -1,4 +1,6 @@
-// The default solve across ranks, beside one process: mpirun -n 2 cusk-bench-mpi [NAME SIZE]
+// The default solve across ranks, beside one process:
+//
+//   mpirun -n 2 cusk-bench-mpi [NAME SIZE [OPTION VALUE ...]]
 
 #include <array>
 
@@ -24,7 +26,8 @@ double norm_over(MPI_Comm ranks, const Array<double>& own) {
 
 // Times are the slowest rank's, and memory is the largest peak, with A, b and x.
 template <class Matrix>
-void measure(std::string_view label, MPI_Comm ranks, const Matrix& a, const Array<double>& b) {
+void measure(std::string_view label, MPI_Comm ranks, const Matrix& a, const Array<double>& b,
+             const linalg::SolverOptions& options) {
   const auto x = empty<double>(b.shape());
   std::array<std::vector<double>, 2> times;
   linalg::Report report;
@@ -34,7 +37,7 @@ void measure(std::string_view label, MPI_Comm ranks, const Matrix& a, const Arra
     x.assign(0);
     std::optional<linalg::Solver<double>> solver;
     MPI_Barrier(ranks);
-    const double setup_ms = bench::time_once([&] { solver.emplace(a); });
+    const double setup_ms = bench::time_once([&] { solver.emplace(a, options); });
     const double solve_ms = bench::time_once([&] { report = solver.value().solve(b, x); });
     levels = solver.value().hierarchy();
     if (repeat == 0) continue;
@@ -55,12 +58,11 @@ void measure(std::string_view label, MPI_Comm ranks, const Matrix& a, const Arra
   if (levels.levels.at(0).ranks > 1) fmt::print("\n{}", to_string(levels));
 }
 
-void measure_across(std::string_view label, MPI_Comm ranks, const std::string& name, int n) {
-  const auto a = distributed::gallery::make(ranks, name, n);
-  measure(label, ranks, a, distributed::gallery::rhs(a.rows()));
-}
-
-void run(const std::string& name, int n) {
+void run(const std::string& name, int n, const linalg::SolverOptions& options) {
+  const auto measure_across = [&](std::string_view label, MPI_Comm ranks) {
+    const auto a = distributed::gallery::make(ranks, name, n);
+    measure(label, ranks, a, distributed::gallery::rhs(a.rows()), options);
+  };
   const DeviceScope on(distributed::device_for(MPI_COMM_WORLD));
   int rank = 0;
   int ranks = 0;
@@ -72,18 +74,20 @@ void run(const std::string& name, int n) {
         "| | iterations | set-up | solve | both | MiB a rank |\n|---|---|---|---|---|---|\n");
     {
       const auto a = sparse::gallery::make(name, n);
-      measure("one process", MPI_COMM_SELF, a, sparse::gallery::rhs(a.shape(0)));
+      measure("one process", MPI_COMM_SELF, a, sparse::gallery::rhs(a.shape(0)), options);
     }
-    measure_across("one rank", MPI_COMM_SELF, name, n);
+    measure_across("one rank", MPI_COMM_SELF);
   }
-  measure_across(fmt::format("{} ranks", ranks), MPI_COMM_WORLD, name, n);
+  measure_across(fmt::format("{} ranks", ranks), MPI_COMM_WORLD);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   MPI_Init(&argc, &argv);
-  run(argc > 2 ? argv[1] : "poisson7", argc > 2 ? std::stoi(argv[2]) : 256);
+  linalg::SolverOptions options;
+  for (int i = 3; i + 1 < argc; i += 2) linalg::set_option(options, argv[i], argv[i + 1]);
+  run(argc > 2 ? argv[1] : "poisson7", argc > 2 ? std::stoi(argv[2]) : 256, options);
   return MPI_Finalize();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "cusk-bench-mpi: %s\n", error.what());

@@ -71,8 +71,9 @@ int run(int argc, char** argv) {
   CLI::App* convert = add_convert(app, convert_arguments);
   CLI::App* devices = app.add_subcommand("devices", "List the devices, or say why there is no GPU");
   cli::CommonArguments common;
-  for (CLI::App* command : {&app, solve, eigs, info, convert, devices})
+  for (CLI::App* command : {&app, solve, eigs, info, convert, devices}) {
     add_common(*command, common);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

@@ -152,8 +152,9 @@ TEST(Errors, OfOneRanksSetUpMoveAllToTheNextMethod) {
       [](const Group& group) {
         std::vector<Triplet> all{
             {1798, 1798, 1}, {1798, 1799, 1}, {1799, 1798, 1}, {1799, 1799, 1}};
-        for (int64_t i = 0; i < 1798; ++i)
+        for (int64_t i = 0; i < 1798; ++i) {
           all.insert(all.end(), {{i, i, 1e-3}, {i, (i + 1) % 1798, 1}});
+        }
         const SpreadSystem system(group, System<double>(reference::from_triplets(1800, 1800, all)));
         const Report report = system.solve({.maxiter = 700});
         EXPECT_FALSE(report.converged());
@@ -178,8 +179,9 @@ TEST(Errors, RunningOutOfMemoryAnywhereReachesAllRanks) {
           std::optional<Solver<double>> solver(std::in_place, system.a, options);
           int64_t failures = 0;
           for (bool is_done = false; !is_done;) {
-            if (group.rank == victim)
+            if (group.rank == victim) {
               probe.fail_after(Device::current().is_cpu() ? failures : 23 * failures);
+            }
             try {
               solver->update(Spread<double>(group.comm, system.a.rows().first, rows));
               matmul(system.a, system.b);

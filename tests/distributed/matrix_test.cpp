@@ -95,8 +95,9 @@ TEST(Placement, EvenSharesTileAndKeepNodesWhole) {
       EXPECT_EQ(own.first, group.rank == 0 ? 0 : ends[group.rank - 1].real());
       EXPECT_EQ(ends.back().real(), total);
       EXPECT_LE(std::abs(own.count - total / group.size), 840);
-      for (int64_t node = 1; node <= 8; ++node)
+      for (int64_t node = 1; node <= 8; ++node) {
         EXPECT_TRUE(total % node != 0 || own.count % node == 0);
+      }
     }
     const Device device = distributed::device_for(group.comm);
     EXPECT_EQ(device,

@@ -142,8 +142,9 @@ TEST(Multigrid, GathersOnlySmallLevelsAndCountsItsMessages) {
         const linalg::Hierarchy all = solver.hierarchy();
         EXPECT_TRUE(all.ends_densely);
         EXPECT_EQ(all.levels.at(0).entries, a.nnz());
-        for (const auto& level : all.levels)
+        for (const auto& level : all.levels) {
           EXPECT_EQ(level.ranks, level.rows > 1000 ? group.size : 1);
+        }
 
         // With each neighbour: two relaxations either side and the residual, less the first from
         // zero, of a line of floats; then R and P, of less than that.

@@ -78,8 +78,9 @@ void save_rows(MPI_Comm communicator, const std::filesystem::path& path, std::st
   ranks->together([&] {
     const Collection parts(ranks, own);
     std::optional<io::File> file;
-    if (parts.is_first())
+    if (parts.is_first()) {
       create(file.emplace(path, io::Mode::write), name, own.dtype, parts.shape());
+    }
     parts.run([&](Slice rows, const UntypedArray& block) {
       file.value().write_part(name, {rows}, Storable(block));
     });

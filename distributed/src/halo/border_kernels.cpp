@@ -19,11 +19,13 @@ struct Sides {
   }
 };
 
-struct CountSides : Sides {
+struct CountSides {
+  Sides sides;
   const int32_t* rows;
   int32_t* before;
   int64_t* counts;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    const auto& [a, first, end] = sides;
     const int64_t row = rows[i];
     before[i] = static_cast<int32_t>(a.place(row, first) - a.indptr[row]);
     counts[i] = before[i] + a.indptr[row + 1] - a.place(row, end);
@@ -145,8 +147,8 @@ Strip ghost_entries(const csr::Matrix& a, const Border& border, int64_t own) {
   const UntypedArray indices = allocate(csr::int32, border.positions.shape, a.device());
   csr::copy_indices(indices, a.indices, border.positions, -own);
   return {border.rows,
-          {csr::Pattern{{border.rows.size(), a.columns() - own}, border.indptr, indices},
-           taken(a.data, border.positions)}};
+          csr::Matrix{csr::Pattern{{border.rows.size(), a.columns() - own}, border.indptr, indices},
+                      taken(a.data, border.positions)}};
 }
 
 csr::Matrix own_block(const csr::Matrix& a, const Border& border, int64_t own) {

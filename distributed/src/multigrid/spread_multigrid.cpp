@@ -32,6 +32,13 @@ struct Traffic {
   }
 };
 
+// Below about so many rows, a level's exchanges take longer than one device's passes over all of
+// it.
+int64_t most_rows_to_gather(const amg::Recipe& recipe, Device device) {
+  return std::max(recipe.gather_rows.value_or(device.is_cuda() ? 100'000 : 20'000),
+                  recipe.coarsest_rows);
+}
+
 }  // namespace
 
 /// The level in hand.
@@ -48,14 +55,17 @@ struct SpreadMultigrid::Descent : amg::StageClock {
 SpreadMultigrid::SpreadMultigrid(const amg::Recipe& recipe, const amg::Finest& finest,
                                  const Halo& halo, std::optional<amg::NearNullSpace> near_null)
     : recipe_(recipe), finest_halo_(halo), among_{halo.ranks()} {
-  Descent descent{{finest.a.device()}, finest, true, true, {finest.a, halo.numbering()},
+  Descent descent{{finest.a.device()}, finest, true, true, LocalRows{finest.a, halo.numbering()},
                   std::move(near_null)};
   descend(descent);
 }
 
 void SpreadMultigrid::update(const amg::Finest& finest, bool estimates_again) {
-  Descent descent{
-      {finest.a.device()}, finest, false, estimates_again, {finest.a, finest_halo_.numbering()}};
+  Descent descent{{finest.a.device()},
+                  finest,
+                  false,
+                  estimates_again,
+                  LocalRows{finest.a, finest_halo_.numbering()}};
   descend(descent);
 }
 
@@ -65,7 +75,7 @@ void SpreadMultigrid::descend(Descent& descent) {
     const Phase phase("multigrid level");
     const csr::Matrix& own = descent.a.entries;
     const Counts all = among_.allreduce(Counts{own.rows(), own.nnz(), own.rows() > 0 ? 1 : 0});
-    if (descent.depth > 0 && all.rows <= std::max(recipe_.gather_rows, recipe_.coarsest_rows)) {
+    if (descent.depth > 0 && all.rows <= most_rows_to_gather(recipe_, own.device())) {
       gather(descent);
       break;
     }
@@ -84,7 +94,8 @@ void SpreadMultigrid::fill_level(Descent& descent) {
   if (descent.is_first) {
     const Halo halo =
         descent.depth == 0 ? finest_halo_ : Halo(finest_halo_.ranks(), descent.a.columns);
-    levels_.push_back({{}, halo, halo.buffers(recipe_.precision), find_border(a, 0, a.rows())});
+    levels_.push_back(SpreadLevel{amg::Level(), halo, halo.buffers(recipe_.precision),
+                                  find_border(a, 0, a.rows())});
   }
   SpreadLevel& level = levels_[descent.depth];
   const csr::Matrix block = own_block(a, level.border, a.rows());

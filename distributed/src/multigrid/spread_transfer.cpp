@@ -125,7 +125,7 @@ void SpreadTransfer::pack(const amg::Transfer::Operators& operators, bool is_fir
   p_ghosts_ = ghost_entries(operators.p, p_border_, own);
   const csr::Matrix for_ghosts = rows_from(operators.r, own);
   r_ghosts_ = {csr::counting(for_ghosts.rows(), csr::int32, p.device()),
-               {for_ghosts, copy(for_ghosts.data, p.device())}};
+               csr::Matrix{for_ghosts, copy(for_ghosts.data, p.device())}};
 }
 
 void SpreadTransfer::descend(const amg::Pass& pass) const {

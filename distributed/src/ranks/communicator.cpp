@@ -128,8 +128,9 @@ Route Communicator::route_for(const std::vector<std::int64_t>& counts) const {
   MPI_Alltoall(counts.data(), 1, MPI_INT64_T, coming.data(), 1, MPI_INT64_T, channel_.native());
   Route route;
   for (int other = 0; other < size(); ++other) {
-    if (counts[other] + coming[other] > 0)
+    if (counts[other] + coming[other] > 0) {
       route.legs.push_back({other, counts[other], coming[other]});
+    }
   }
   return route;
 }

@@ -9,6 +9,8 @@
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/cuda_status.hpp>
 
+#include "ranks/bus_copy.hpp"
+
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
@@ -20,7 +22,7 @@ class PinnedBlock {
  public:
   std::byte* with_room_for(std::size_t bytes) {
     if (bytes <= size_) return static_cast<std::byte*>(block_.get());
-    // Freeing waits for the copies that still read it.
+    // Freeing waits for the kernels that still read it.
     block_.reset();
     size_ = 0;
     void* fresh = nullptr;
@@ -51,11 +53,6 @@ void await(const Event& event) {
 }
 
 std::size_t bytes_of(const UntypedArray& array) { return array.size() * array.dtype.bytes; }
-
-void copy(void* target, const void* source, std::size_t bytes, cudaStream_t stream) {
-  if (bytes == 0) return;
-  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream), "copying for MPI");
-}
 
 }  // namespace
 
@@ -89,7 +86,7 @@ void carry_from_gpu(Staging& staging, const UntypedArray& out, const UntypedArra
   if (!mpi_reaches_gpus()) {
     landing = staging.in.with_room_for(bytes_of(in));
     std::byte* staged = staging.out.with_room_for(bytes_of(out));
-    copy(staged, source, bytes_of(out), stream);
+    copy_over_bus(device, staged, source, bytes_of(out));
     source = staged;
   }
   // MPI knows nothing of streams.
@@ -99,7 +96,7 @@ void carry_from_gpu(Staging& staging, const UntypedArray& out, const UntypedArra
   await(is_ready);
   carry(source, landing);
   if (mpi_reaches_gpus()) return;
-  copy(target, landing, bytes_of(in), stream);
+  copy_over_bus(device, target, landing, bytes_of(in));
   staging.in_is_free = mark(stream);
 }
 

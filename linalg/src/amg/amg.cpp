@@ -105,8 +105,9 @@ class Amg final : public Approximation<T> {
     const csr::Matrix given = a.entries();
     if (source_->scaling()) scaled_ = allocate(dtype_of<double>(), given.rows(), given.device());
     // A solver keeps its own vectors in a float's range.
-    if (!use_.method || source_->scaling())
+    if (!use_.method || source_->scaling()) {
       scratch_.emplace(given.device(), given.rows(), a.given().space());
+    }
     converted_bytes_ =
         (std::is_same_v<T, double> ? 0 : sizeof(double)) * given.nnz() +
         (given.index_type() == csr::int32 ? 0 : sizeof(int32_t)) * (given.nnz() + given.rows());

@@ -19,7 +19,7 @@ struct Recipe {
   std::int64_t coarsest_rows;
   bool smooths_prolongators;
   bool estimates_radius;  ///< If the matrix is symmetric.
-  std::int64_t gather_rows = 0;
+  std::optional<std::int64_t> gather_rows{};
 
   /// For a level with so many entries.
   Format format_for(std::int64_t entries, bool has_vectors) const;

@@ -22,7 +22,7 @@ struct RescalingPlan {
 };
 
 /// From a sample of the rows. Waits.
-RescalingPlan plan_rescaling(const csr::Matrix& a, bool is_symmetric,
+RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric,
                              const OtherRanks* others = nullptr);
 
 /// Returns diag(left) A diag(right), and writes both, which are as long as a row.

@@ -40,8 +40,8 @@ class FilterScout {
   int64_t k_;
   linalg::Which which_;
   int looks_ = 0;
-  double lowest_ = INFINITY;
-  double highest_ = -INFINITY;
+  double lowest_ = HUGE_VAL;
+  double highest_ = -HUGE_VAL;
 };
 
 template <class T>

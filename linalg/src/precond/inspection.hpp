@@ -48,8 +48,9 @@ class Inspection {
     // Where the rows have been surveyed, that mostly leaves nothing to find.
     const bool is_plain = rows_ && !rows_->not_finite && !rows_->zero_diagonal &&
                           !rows_->has_negative && !rows_->has_fixed_rows;
-    if (!diagonal_)
+    if (!diagonal_) {
       diagonal_ = is_plain ? DiagonalSurvey{} : survey_diagonal<T>(entries(), a_.space());
+    }
     return *diagonal_;
   }
 

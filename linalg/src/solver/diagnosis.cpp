@@ -137,8 +137,9 @@ std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>&
     return fmt::format("A[{}, {}] is NaN or infinite", entry->row, entry->column);
   }
   const Space& space = a.space();
-  if (const auto i = space.earliest(find_non_finite(b), space.first_row))
+  if (const auto i = space.earliest(find_non_finite(b), space.first_row)) {
     return fmt::format("b[{}] is NaN or infinite", *i);
+  }
   if (const auto i = space.earliest(find_non_finite(x), space.first_column)) {
     return fmt::format("x[{}] of the starting guess is NaN or infinite", *i);
   }

@@ -36,14 +36,16 @@ struct FillWholePairs {
 };
 
 template <class T, class Sampler>
-static void fill_pairs(Device device, const Sampler& sampler, uint64_t start, int64_t size, T* out) {
+static void fill_pairs(Device device, const Sampler& sampler, uint64_t start, int64_t size,
+                       T* out) {
   // A thread loads its constants once.
   constexpr Tiling tiling{.items_per_thread = 16};
   const auto skipped = static_cast<int64_t>(start % 2);
   int64_t done = 0;
   if (device.is_cuda() && skipped == 0 && reinterpret_cast<uintptr_t>(out) % sizeof(Pair<T>) == 0) {
     for_each(device, size / 2,
-             FillWholePairs<T, Sampler>{sampler, start / 2, reinterpret_cast<Pair<T>*>(out)}, tiling);
+             FillWholePairs<T, Sampler>{sampler, start / 2, reinterpret_cast<Pair<T>*>(out)},
+             tiling);
     done = size - size % 2;
   }
   for_each(device, divide_up(size - done + skipped, 2),

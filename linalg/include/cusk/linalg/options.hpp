@@ -84,7 +84,8 @@ struct PrecondOptions {
   double rebuild_factor = 1.5;
 
   /// On several ranks: a coarse level of up to so many rows moves to the first, with all below it.
-  std::int64_t gather_rows = 20'000;
+  /// By default 100,000 on a GPU, and 20,000 on the CPU.
+  std::optional<std::int64_t> gather_rows = std::nullopt;
 };
 
 struct Progress {
