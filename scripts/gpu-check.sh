@@ -2,7 +2,7 @@
 # Checks a build on another machine, which needs the CUDA 13 toolkit but no compiler.
 #
 #   scripts/gpu-check.sh stage [-DOPTION=VALUE ...]   builds, strips and fills stage/
-#   stage/gpu-check.sh run STEP ...                   there: tests, mpi-tests, sanitize, bench or bench:GROUP
+#   stage/gpu-check.sh run STEP ...                   there: tests, mpi-tests, sanitize[:PATTERN], bench[:GROUP]
 #
 # Logs go to $CUSK_LOGS, by default stage/logs.
 set -euo pipefail
@@ -92,13 +92,20 @@ run_mpi_tests() {
 
 # sanitize TOOL PROGRAM [TESTS]
 sanitize() {
+  [[ $1-$2 =~ $chosen ]] || return 0
+  # Each wait for the GPU gives every other program a turn.
+  while (($(jobs -rp | wc -l) >= 3)); do sleep 0.1; done
+  local exclusions=()
+  # synccheck objects to a barrier in cuBLAS's trsm, and then ends the program.
+  if [[ $1 == synccheck ]]; then exclusions=(--kernel-name-exclude kns=trsm_); fi
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
   # that need streams to run side by side.
-  start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "bin/$2_test" cuda \
+  start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "${exclusions[@]}" "bin/$2_test" cuda \
     "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*"
 }
 
 run_sanitizers() {
+  local chosen=$1
   local -x CUSK_PLAIN_MEMORY=1 CUSK_PLAIN_LAUNCHES=1
   for tool in memcheck initcheck; do
     for test in core interop sparse dense c; do sanitize "$tool" "$test"; done
@@ -192,7 +199,8 @@ run() {
     case $step in
       tests) run_tests ;;
       mpi-tests) run_mpi_tests ;;
-      sanitize) run_sanitizers ;;
+      sanitize) run_sanitizers . ;;
+      sanitize:*) run_sanitizers "${step#sanitize:}" ;;
       bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners multigrid{,-cases,-scaling} factorizations fft-random c cavity ranks hdf5 matrix-market ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;

@@ -159,6 +159,9 @@ class Cusolver final : public Vendor<T> {
   void eig(const Stack<T>& a, const Stack<T>& values, const Stack<T>& vectors,
            const Array<int>& info) override {
     const int n = a.rows();
+    // geev copies parts of its results before it writes them.
+    values.elements.assign(T(0));
+    vectors.elements.assign(T(0));
     for (int64_t i = 0; i < a.count(); ++i) {
       call("finding eigenvalues", cusolverDnXgeev_bufferSize, cusolverDnXgeev, info.data() + i,
            mode_of(false), mode_of(vectors.rows() > 0), n, type, a.item(i), n, type, values.item(i),
