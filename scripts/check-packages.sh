@@ -59,8 +59,8 @@ example() { compile "examples/$1" "$1" -DCMAKE_PREFIX_PATH="$scratch/prefix" "${
 solve_through_cmake() {
   example from_c && run from_c/poisson
   if has fortran; then example from_fortran && run from_fortran/conduction; fi
-  # MPI needs its environment.
-  if has distributed; then example across_ranks && quietly across_ranks/poisson; fi
+  # MPI needs its environment, and Open MPI leaks.
+  if has distributed; then example across_ranks && ASAN_OPTIONS=detect_leaks=0 quietly across_ranks/poisson; fi
   if has io; then
     example cavity -DCMAKE_BUILD_TYPE=Release && rm -rf flow && run cavity/cavity flow 32
   fi

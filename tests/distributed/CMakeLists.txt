@@ -4,6 +4,9 @@ set(environment
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMP_NUM_THREADS=1 CUSK_TEST_DATA=${CUSK_TEST_DATA} CUSK_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
 
+# Open MPI leaks, in plugins that it unloads before a suppression could name them.
+list(APPEND environment ASAN_OPTIONS=detect_leaks=0)
+
 # A hang would be a fault too.
 function(cusk_mpi_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
