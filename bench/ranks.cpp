@@ -86,6 +86,7 @@ void run(const std::string& name, int n, const linalg::SolverOptions& options) {
 int main(int argc, char** argv) try {
   MPI_Init(&argc, &argv);
   linalg::SolverOptions options;
+  if (argc % 2 == 0) throw ValueError("usage: cusk-bench-mpi [NAME SIZE [OPTION VALUE ...]]");
   for (int i = 3; i + 1 < argc; i += 2) linalg::set_option(options, argv[i], argv[i + 1]);
   run(argc > 2 ? argv[1] : "poisson7", argc > 2 ? std::stoi(argv[2]) : 256, options);
   return MPI_Finalize();

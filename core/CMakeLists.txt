@@ -33,6 +33,7 @@ cusk_module(core "Devices, streams, memory and arrays"
   KERNELS
     src/array/copy_kernels.cpp
   CUDA
+    src/cuda/bus_copy.cu
     src/cuda/cuda_backend.cpp
     src/cuda/cuda_graph.cu
     src/cuda/cuda_scan_sort.cu

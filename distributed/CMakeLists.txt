@@ -22,7 +22,6 @@ cusk_module(distributed "The solvers across GPUs and nodes, on MPI"
     src/halo/numbering_kernels.cpp
     src/multigrid/cut_links_kernels.cpp
     src/multigrid/patch_kernels.cpp
-    src/ranks/bus_copy_kernels.cpp
   CUDA
     src/ranks/staging.cpp)
 # An install finds MPI again, for the languages of the user's project.

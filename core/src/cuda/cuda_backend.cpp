@@ -123,6 +123,13 @@ void CudaBackend::download(void* host, const void* source, std::size_t bytes) {
   staging_.download(host, source, bytes, current_stream());
 }
 
+void CudaBackend::download_result(void* host, const void* source, std::size_t bytes) {
+  constexpr std::size_t most_for_kernel = 1 << 16;
+  if (bytes > most_for_kernel) return download(host, source, bytes);
+  const OnGpu on(device_);
+  staging_.download_by_kernel(host, source, bytes, device_);
+}
+
 void CudaBackend::produce(std::byte* target, std::size_t bytes, const Producer& producer) {
   const OnGpu on(device_);
   staging_.produce(target, bytes, producer, current_stream());

@@ -43,6 +43,7 @@ class CudaBackend final : public Backend {
   void copy(void* target, const void* source, std::size_t bytes) override;
   void upload(void* target, const void* host, std::size_t bytes) override;
   void download(void* host, const void* source, std::size_t bytes) override;
+  void download_result(void* host, const void* source, std::size_t bytes) override;
   void launch(const void* kernel, const Grid& grid, void** arguments) override;
   void produce(std::byte* target, std::size_t bytes, const Producer& producer) override;
   void consume(const std::byte* source, std::size_t bytes, const Consumer& consumer) override;

@@ -97,7 +97,7 @@ std::function<void()> CudaBackend::capture(const std::function<void()>& body, co
     int again = 0;
     do {
       check(cudaGraphLaunch(executable.get(), current_stream()), "launching a graph");
-      if (flag != nullptr && plain_launches_) download(&again, flag, sizeof again);
+      if (flag != nullptr && plain_launches_) download_result(&again, flag, sizeof again);
     } while (again != 0);
   };
 }

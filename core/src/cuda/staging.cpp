@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+
+#include <cusk/internal/bus_copy.hpp>
 
 #include "runtime/backend.hpp"
 
@@ -51,11 +54,11 @@ class PinnedRing {
 
   /// The first free block, since pinning another costs half a millisecond a megabyte. If all are
   /// busy, the next in turn.
-  Block& next_for_upload() {
+  Block& next_free() {
     for (std::size_t number = 0; number < ring_blocks; ++number) {
       if (!blocks_[number].is_busy()) return ready(number);
     }
-    return ready(uploads_++);
+    return ready(turns_++);
   }
 
   /// Takes the ring for `stream`, unless another stream still has copies queued in it.
@@ -68,7 +71,7 @@ class PinnedRing {
  private:
   cudaStream_t stream_ = nullptr;
   std::array<Block, ring_blocks> blocks_{};
-  std::size_t uploads_ = 0;
+  std::size_t turns_ = 0;
 };
 
 Staging::Staging() = default;
@@ -99,7 +102,7 @@ void Staging::upload(void* target, const void* host, std::size_t bytes, cudaStre
   const auto ring = lease(stream);
   for (std::size_t offset = 0; offset < bytes; offset += block_bytes) {
     const std::size_t length = std::min(block_bytes, bytes - offset);
-    const auto& block = ring->next_for_upload();
+    const auto& block = ring->next_free();
     cpu_backend().copy(block.memory, static_cast<const std::byte*>(host) + offset, length);
     block.send(static_cast<std::byte*>(target) + offset, length, stream);
   }
@@ -122,10 +125,20 @@ void Staging::download(void* host, const void* source, std::size_t bytes, cudaSt
   }
 }
 
+void Staging::download_by_kernel(void* host, const void* source, std::size_t bytes, Device device) {
+  cudaStream_t stream = Stream::current(device).native();
+  const auto ring = lease(stream);
+  void* pinned = ring->next_free().memory;
+  copy_over_bus(device, static_cast<std::byte*>(pinned), static_cast<const std::byte*>(source),
+                bytes);
+  check(cudaStreamSynchronize(stream), "waiting for the device");
+  std::memcpy(host, pinned, bytes);
+}
+
 void Staging::produce(void* target, std::size_t bytes, const Producer& producer,
                       cudaStream_t stream) {
   const auto ring = lease(stream);
-  const auto& block = ring->next_for_upload();
+  const auto& block = ring->next_free();
   producer(static_cast<std::byte*>(block.memory));
   block.send(target, bytes, stream);
 }

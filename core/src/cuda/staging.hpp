@@ -25,6 +25,9 @@ class Staging {
   void consume(const void* source, std::size_t bytes, const Consumer& consumer,
                cudaStream_t stream);
 
+  /// On the device's current stream, for one pinned block at most.
+  void download_by_kernel(void* host, const void* source, std::size_t bytes, Device device);
+
  private:
   // A transfer has a ring to itself, so it never waits for another thread or another stream.
   std::shared_ptr<PinnedRing> lease(cudaStream_t stream);

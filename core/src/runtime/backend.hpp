@@ -61,6 +61,11 @@ class Backend {
   virtual void download(void* host, const void* source, std::size_t bytes) = 0;
   virtual void launch(const void* kernel, const Grid& grid, void** arguments) = 0;
 
+  /// A download of what the kernel before it has left, on which the host's next step depends.
+  virtual void download_result(void* host, const void* source, std::size_t bytes) {
+    download(host, source, bytes);
+  }
+
   // Upload and download with a function in place of the host's memory, for one pinned block at
   // most.
   virtual void produce(std::byte* target, std::size_t /*bytes*/, const Producer& producer) {

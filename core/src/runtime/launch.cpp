@@ -59,7 +59,7 @@ void clear(const Buffer& buffer) {
 
 void download(const Buffer& buffer, void* host, std::size_t bytes) {
   Recording::forbid("reading a value on the host");
-  backend(buffer.device()).download(host, buffer.data(), bytes);
+  backend(buffer.device()).download_result(host, buffer.data(), bytes);
 }
 
 }  // namespace cusk::detail

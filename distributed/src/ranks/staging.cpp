@@ -7,9 +7,8 @@
 #include <mpi.h>
 
 #include <cusk/core/stream.hpp>
+#include <cusk/internal/bus_copy.hpp>
 #include <cusk/internal/cuda_status.hpp>
-
-#include "ranks/bus_copy.hpp"
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -18,24 +17,45 @@
 namespace cusk::detail::spread {
 namespace {
 
-class PinnedBlock {
+// As $CUSK_GPU_AWARE_MPI says, or else Open MPI.
+bool mpi_reaches_gpus() {
+  if (const char* told = std::getenv("CUSK_GPU_AWARE_MPI")) return std::string_view(told) == "1";
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  return MPIX_Query_cuda_support() == 1;
+#else
+  return false;
+#endif
+}
+
+// What MPI sees. On the GPU it is not the pool's memory: MPI shares memory between processes by
+// CUDA's IPC handles, which a pool lacks, and remembers each address that it has registered.
+class Block {
  public:
-  std::byte* with_room_for(std::size_t bytes) {
-    if (bytes <= size_) return static_cast<std::byte*>(block_.get());
+  /// The device is the thread's current one.
+  std::byte* with_room_for(std::size_t bytes, Device device) {
+    if (bytes <= size_ && device == device_) return static_cast<std::byte*>(block_.get());
     // Freeing waits for the kernels that still read it.
     block_.reset();
     size_ = 0;
+    const std::size_t size = std::bit_ceil(bytes);
     void* fresh = nullptr;
-    check(cudaHostAlloc(&fresh, std::bit_ceil(bytes), cudaHostAllocPortable),
-          "pinning memory for MPI");
-    block_.reset(fresh);
-    size_ = std::bit_ceil(bytes);
+    if (is_on_gpu_) {
+      check(cudaMalloc(&fresh, size), "setting memory aside for MPI");
+      block_ = {fresh, [](void* p) { ignore(cudaFree(p)); }};
+    } else {
+      check(cudaMallocHost(&fresh, size), "pinning memory for MPI");
+      block_ = {fresh, [](void* p) { ignore(cudaFreeHost(p)); }};
+    }
+    size_ = size;
+    device_ = device;
     return static_cast<std::byte*>(fresh);
   }
 
  private:
-  std::unique_ptr<void, void (*)(void*)> block_{nullptr, [](void* p) { ignore(cudaFreeHost(p)); }};
+  bool is_on_gpu_ = mpi_reaches_gpus();
+  std::shared_ptr<void> block_;
   std::size_t size_ = 0;
+  Device device_ = Device::cpu();
 };
 
 using Event = std::shared_ptr<CUevent_st>;
@@ -57,46 +77,27 @@ std::size_t bytes_of(const UntypedArray& array) { return array.size() * array.dt
 }  // namespace
 
 struct Staging {
-  PinnedBlock out, in;
+  Block out, in;
   Event in_is_free;  // The next call may come on another stream.
 };
 
 std::shared_ptr<Staging> new_staging() { return std::make_shared<Staging>(); }
-
-bool mpi_reaches_gpus() {
-  static const bool reaches = [] {
-    if (const char* told = std::getenv("CUSK_GPU_AWARE_MPI")) return std::string_view(told) == "1";
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
-  }();
-  return reaches;
-}
 
 void carry_from_gpu(Staging& staging, const UntypedArray& out, const UntypedArray& in,
                     const std::function<void()>& meanwhile, const Carry& carry) {
   const Device device = out.buffer.device();
   const OnGpu on(device);
   cudaStream_t stream = Stream::current(device).native();
-  const std::byte* source = out.data_to_read();
-  std::byte* const target = in.data();
-  std::byte* landing = target;
-  if (!mpi_reaches_gpus()) {
-    landing = staging.in.with_room_for(bytes_of(in));
-    std::byte* staged = staging.out.with_room_for(bytes_of(out));
-    copy_over_bus(device, staged, source, bytes_of(out));
-    source = staged;
-  }
+  std::byte* const landing = staging.in.with_room_for(bytes_of(in), device);
+  std::byte* const source = staging.out.with_room_for(bytes_of(out), device);
+  copy_over_bus(device, source, out.data_to_read(), bytes_of(out));
   // MPI knows nothing of streams.
   const Event is_ready = mark(stream);
   if (meanwhile) meanwhile();
   await(staging.in_is_free);
   await(is_ready);
   carry(source, landing);
-  if (mpi_reaches_gpus()) return;
-  copy_over_bus(device, target, landing, bytes_of(in));
+  copy_over_bus(device, in.data(), landing, bytes_of(in));
   staging.in_is_free = mark(stream);
 }
 

@@ -10,8 +10,8 @@ namespace cusk::detail {
 
 template <class Sum>
 struct OwnSum {
+  int64_t ticket;  ///< An earlier one if the kernel was skipped, as it then is on every rank.
   Sum sum;
-  bool exists;  ///< Otherwise the kernel was skipped, as it then is on every rank.
 };
 
 /// One functor for both cases, which spares compiling each reduction twice.
@@ -19,9 +19,10 @@ template <class Finish, class Sum>
 struct FinishUnlessSpread {
   Finish finish;
   OwnSum<Sum>* own;
+  int64_t ticket;
   CUSK_HOST_DEVICE void operator()(const Sum& sum) const {
     if (own == nullptr) return finish(sum);
-    *own = {sum, true};
+    *own = {ticket, sum};
   }
 };
 
@@ -38,14 +39,15 @@ static void reduce_vector(const VectorScratch& scratch, int64_t items, const Ter
                           const Finish& finish, Tiling tiling) {
   using Sum = SumOf<Terms>;
   const bool is_spread = scratch.space().is_spread();
-  if (is_spread) clear(scratch.own_sum());
-  transform_reduce(scratch, items, terms,
-                   FinishUnlessSpread<Finish, Sum>{
-                       finish, is_spread ? pointer_to<OwnSum<Sum>>(scratch.own_sum()) : nullptr},
-                   tiling);
+  const int64_t ticket = is_spread ? scratch.next_ticket() : 0;
+  transform_reduce(
+      scratch, items, terms,
+      FinishUnlessSpread<Finish, Sum>{
+          finish, is_spread ? pointer_to<OwnSum<Sum>>(scratch.own_sum()) : nullptr, ticket},
+      tiling);
   if (!is_spread) return;
   const auto own = download<OwnSum<Sum>>(scratch.own_sum());
-  if (!own.exists) return;
+  if (own.ticket != ticket) return;
   for_each(scratch.device(), 1,
            FinishWith<Finish, Sum>{finish, scratch.space().allreduce(own.sum)});
 }

@@ -1,8 +1,7 @@
+#include <cusk/internal/bus_copy.hpp>
 #include <cusk/internal/for_each.hpp>
 
-#include "ranks/bus_copy.hpp"
-
-namespace cusk::detail::spread {
+namespace cusk::detail {
 namespace {
 
 template <class Word>
@@ -28,4 +27,4 @@ void copy_over_bus(Device device, std::byte* target, const std::byte* source, st
   copy_words<uint8_t>(device, target, source, bytes);
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail
