@@ -113,8 +113,6 @@ TEST(Errors, RefuseWhatNeedsOneProcess) {
         EXPECT_ERROR(ValueError, "spread over ranks", linalg::lobpcg(a, system.b));
         EXPECT_ERROR(ValueError, "spread over ranks", linalg::expm_multiply(a, system.b));
         EXPECT_ERROR(ValueError, "spread over ranks", linalg::onenormest(a));
-        EXPECT_ERROR(ValueError, "as a whole",
-                     distributed::gallery::make(group.comm, "powerlaw", 99));
       },
       2);
 }

@@ -75,13 +75,14 @@ TEST(Matrices, MultiplyInPlaceAndThroughViews) {
 TEST(Gallery, EachRankBuildsItsOwnRows) {
   on_groups([](const Group& group) {
     for (const std::string& name : sparse::gallery::names()) {
-      if (name == "powerlaw") continue;
-      const auto a = distributed::gallery::make(group.comm, name, 7);
+      // Several of fem15's shuffled runs, and of powerlaw's runs of draws, on each rank.
+      const int n = name == "fem15" ? 41 : name == "powerlaw" ? 3001 : 7;
+      const auto a = distributed::gallery::make(group.comm, name, n);
       const auto [first, count] = a.rows();
       EXPECT_EQ(a.rows(), distributed::even_share(group.comm, a.shape(0)));
       EXPECT_TRUE(
           same_matrix(to_reference(a.local_rows()),
-                      to_reference(sparse::gallery::make(name, 7)(slice(first, first + count)))))
+                      to_reference(sparse::gallery::make(name, n)(slice(first, first + count)))))
           << name;
     }
   });

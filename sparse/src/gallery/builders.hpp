@@ -18,7 +18,7 @@ csr::Matrix build_stencil(std::int64_t layers, std::int64_t n, const StencilWeig
 
 csr::Matrix build_jumps(std::int64_t n, const GalleryShare& share);
 csr::Matrix build_tetrahedra(std::int64_t n, const GalleryShare& share);
-csr::Matrix build_powerlaw(std::int64_t n, Device device);
+csr::Matrix build_powerlaw(std::int64_t n, const GalleryShare& share);
 
 /// `element` is the 24 x 24 stiffness matrix of one hexahedron.
 csr::Matrix build_elasticity(std::int64_t n, const Array<double>& element,

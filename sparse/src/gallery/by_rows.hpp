@@ -100,8 +100,7 @@ struct WriteRow {
 template <class Rows>
 static csr::Matrix build_by_rows(int64_t all_rows, const Rows& rows, const GalleryShare& share) {
   const Device device = share.device;
-  const auto [first, count] =
-      share.own_rows ? share.own_rows(all_rows) : std::pair(int64_t{0}, all_rows);
+  const auto [first, count] = share.part_of(all_rows);
   const auto starts = empty<int64_t>(count + 1, device);
   for_each(device, count, CountRow<Rows>{rows, first, pointer(starts)});
   const int64_t nnz = counts_to_offsets(starts);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -108,16 +109,14 @@ constexpr std::array<Named, 9> systems{
       [](int64_t n, const GalleryShare& share) {
         return build_stencil(n, n, star(7.75, {-2, -1.5, -1.25}, {-1, -1, -1}), share);
       }},
-     {"powerlaw", 1, 16, [](int64_t n, const GalleryShare& share) {
-        if (share.processes > 1) throw ValueError("powerlaw is drawn as a whole, not by rows");
-        return build_powerlaw(n, share.device);
-      }}}};
+     {"powerlaw", 1, 16, build_powerlaw}}};
 
 // Refuses, before anything is allocated, a size whose entries may not fit 32-bit indices.
 void require_size(const Named& system, int64_t n, int64_t processes) {
   const double points =
       double{INT32_MAX} * static_cast<double>(processes) / system.entries_per_point;
-  const auto largest = static_cast<int64_t>(std::pow(points, 1.0 / system.dimensions));
+  const auto largest =
+      static_cast<int64_t>(std::min<double>(std::pow(points, 1.0 / system.dimensions), INT32_MAX));
   if (n < 1) {
     throw ValueError(fmt::format("the size of {} must be at least 1, not {}", system.name, n));
   }

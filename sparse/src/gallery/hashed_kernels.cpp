@@ -6,18 +6,53 @@
 namespace cusk::detail {
 namespace {
 
-struct DrawEdge {
+// Any draw may fall in any row, so a process goes through them all and keeps its own, in order.
+struct OwnDraws {
+  static constexpr int64_t run_length = 256;
   int64_t n;
-  int32_t* row;
-  int32_t* col;
-  double* data;
-  CUSK_HOST_DEVICE void operator()(int64_t e) const {
+  int64_t first_row;
+  int64_t rows;
+
+  CUSK_HOST_DEVICE int64_t count() const { return 16 * n; }
+
+  template <class Keep>
+  CUSK_HOST_DEVICE void in_run(int64_t run, const Keep& keep) const {
     const auto nodes = static_cast<double>(n);
-    const auto hub = static_cast<int64_t>(nodes * std::pow(unit_hash(3 * e), 4.0));
-    const double u = unit_hash(3 * e + 1);
-    row[e] = static_cast<int32_t>(hub * 2654435761 % n);
-    col[e] = static_cast<int32_t>(nodes * (u * u));
-    data[e] = unit_hash(3 * e + 2);
+    for (int64_t e = run * run_length; e < lesser(count(), (run + 1) * run_length); ++e) {
+      const auto hub = static_cast<int64_t>(nodes * std::pow(unit_hash(3 * e), 4.0));
+      const int64_t row = hub * 2654435761 % n - first_row;
+      if (row < 0 || row >= rows) continue;
+      const double u = unit_hash(3 * e + 1);
+      keep(row, static_cast<int64_t>(nodes * (u * u)), unit_hash(3 * e + 2));
+    }
+  }
+};
+
+struct CountDraws {
+  OwnDraws draws;
+  int64_t* counts;
+  CUSK_HOST_DEVICE void operator()(int64_t run) const {
+    int64_t count = 0;
+    const auto keep = [&](int64_t /*row*/, int64_t /*column*/, double /*value*/) { ++count; };
+    draws.in_run(run, keep);
+    counts[run] = count;
+  }
+};
+
+struct WriteDraws {
+  OwnDraws draws;
+  const int64_t* starts;
+  int32_t* rows;
+  int32_t* columns;
+  double* data;
+  CUSK_HOST_DEVICE void operator()(int64_t run) const {
+    int64_t position = starts[run];
+    const auto keep = [&](int64_t row, int64_t column, double value) {
+      rows[position] = static_cast<int32_t>(row);
+      columns[position] = static_cast<int32_t>(column);
+      data[position++] = value;
+    };
+    draws.in_run(run, keep);
   }
 };
 
@@ -29,13 +64,20 @@ struct WriteHash {
 
 }  // namespace
 
-csr::Matrix build_powerlaw(int64_t n, Device device) {
-  const int64_t draws = 16 * n;
-  const auto row = empty<int32_t>(draws, device);
-  const auto col = empty<int32_t>(draws, device);
-  const auto data = empty<double>(draws, device);
-  for_each(device, draws, DrawEdge{n, pointer(row), pointer(col), pointer(data)});
-  return sparse::Coo<double>({n, n}, row, col, data).to_csr().untyped();
+csr::Matrix build_powerlaw(int64_t n, const GalleryShare& share) {
+  const Device device = share.device;
+  const auto [first, count] = share.part_of(n);
+  const OwnDraws draws{n, first, count};
+  const int64_t runs = divide_up(draws.count(), OwnDraws::run_length);
+  const auto starts = empty<int64_t>(runs + 1, device);
+  for_each(device, runs, CountDraws{draws, pointer(starts)});
+  const int64_t kept = counts_to_offsets(starts);
+  const auto row = empty<int32_t>(kept, device);
+  const auto col = empty<int32_t>(kept, device);
+  const auto data = empty<double>(kept, device);
+  for_each(device, runs,
+           WriteDraws{draws, pointer(starts), pointer(row), pointer(col), pointer(data)});
+  return sparse::Coo<double>({count, n}, row, col, data).to_csr().untyped();
 }
 
 Array<double> gallery_rhs(int64_t first, int64_t count, Device device) {

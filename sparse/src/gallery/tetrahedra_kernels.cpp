@@ -24,11 +24,12 @@ CUSK_HOST_DEVICE Vector3 cross(Vector3 a, Vector3 b) {
 
 // A positive double's bits sort as it does.
 struct WriteShuffleKey {
+  int64_t first;
   uint64_t* keys;
   int64_t* unknowns;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    const int64_t run = i / shuffled_run;
-    const double key = static_cast<double>(run) + unit_hash(i);
+    const int64_t run = (first + i) / shuffled_run;
+    const double key = static_cast<double>(run) + unit_hash(first + i);
     memcpy(keys + i, &key, sizeof key);
     unknowns[i] = i;
   }
@@ -42,6 +43,7 @@ struct InvertPermutation {
 
 struct TetrahedraRows {
   Box free_nodes;
+  int64_t window;  // Where the two permutations start, and what their values count from.
   const int64_t* unknown_of_node;
   const int64_t* node_of_unknown;
 
@@ -77,7 +79,7 @@ struct TetrahedraRows {
 
   template <class Emit>
   CUSK_HOST_DEVICE void operator()(int64_t row, Emit& emit) const {
-    const GridPoint here = free_nodes.point(node_of_unknown[row]);
+    const GridPoint here = free_nodes.point(window + node_of_unknown[row - window]);
     double couplings[neighbourhood] = {};
     bool coupled[neighbourhood] = {};
     for (int order = 0; order < 6; ++order) {
@@ -94,7 +96,7 @@ struct TetrahedraRows {
     for (int s = 0; s < neighbourhood; ++s) {
       const GridPoint there = here + neighbour_offset(s);
       if (!coupled[s] || !free_nodes.contains(there)) continue;
-      const int64_t column = unknown_of_node[free_nodes.number(there)];
+      const int64_t column = window + unknown_of_node[free_nodes.number(there) - window];
       int place = count++;
       for (; place > 0 && columns[place - 1] > column; --place) {
         columns[place] = columns[place - 1];
@@ -112,14 +114,22 @@ struct TetrahedraRows {
 csr::Matrix build_tetrahedra(int64_t n, const GalleryShare& share) {
   const Device device = share.device;
   const int64_t rows = n * n * n;
-  auto keys = empty<uint64_t>(rows, device);
-  auto unknown_of_node = empty<int64_t>(rows, device);
-  for_each(device, rows, WriteShuffleKey{pointer(keys), pointer(unknown_of_node)});
+  // The shuffle stays within runs, so those of the own rows and of their neighbours are enough.
+  const auto [first, count] = share.part_of(rows);
+  const int64_t reach = divide_up(n * n + n + 1, shuffled_run);
+  const int64_t window = greater<int64_t>(first / shuffled_run - reach, 0) * shuffled_run;
+  const int64_t nodes =
+      lesser(rows, (divide_up(first + count, shuffled_run) + reach) * shuffled_run) - window;
+
+  auto keys = empty<uint64_t>(nodes, device);
+  auto unknown_of_node = empty<int64_t>(nodes, device);
+  for_each(device, nodes, WriteShuffleKey{window, pointer(keys), pointer(unknown_of_node)});
   sort_by_key(keys, unknown_of_node, 64);
-  const auto node_of_unknown = empty<int64_t>(rows, device);
-  for_each(device, rows, InvertPermutation{pointer(unknown_of_node), pointer(node_of_unknown)});
+  const auto node_of_unknown = empty<int64_t>(nodes, device);
+  for_each(device, nodes, InvertPermutation{pointer(unknown_of_node), pointer(node_of_unknown)});
   return build_by_rows(
-      rows, TetrahedraRows{{n, n}, pointer(unknown_of_node), pointer(node_of_unknown)}, share);
+      rows, TetrahedraRows{{n, n}, window, pointer(unknown_of_node), pointer(node_of_unknown)},
+      share);
 }
 
 }  // namespace cusk::detail

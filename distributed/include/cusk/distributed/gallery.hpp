@@ -7,7 +7,7 @@
 
 namespace cusk::distributed::gallery {
 
-/// A system of sparse::gallery, other than powerlaw. Each rank builds only its even_share. Waits.
+/// A system of sparse::gallery. Each rank builds only its even_share. Waits.
 Matrix<double> make(MPI_Comm communicator, std::string_view name, std::int64_t n,
                     Device device = Device::current());
 

@@ -16,6 +16,10 @@ struct GalleryShare {
 
   /// From the number of all rows to the first and the count of its own. Without it, all.
   std::function<std::pair<std::int64_t, std::int64_t>(std::int64_t)> own_rows = nullptr;
+
+  std::pair<std::int64_t, std::int64_t> part_of(std::int64_t rows) const {
+    return own_rows ? own_rows(rows) : std::pair(std::int64_t{0}, rows);
+  }
 };
 
 /// With all the columns, and 32-bit indices where those reach.
