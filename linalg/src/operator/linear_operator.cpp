@@ -99,10 +99,11 @@ Device LinearOperator<T>::device() const {
   return implementation_->device();
 }
 
+// One call across ranks, so that a failure to evaluate x reaches them all.
 template <detail::Scalar T>
-Array<T> LinearOperator<T>::new_result() const {
+Array<T> LinearOperator<T>::new_product(const std::function<void(const Array<T>&)>& fill) const {
   std::optional<Array<T>> y;
-  implementation_->space().together([&] { y.emplace(empty<T>(shape(0), device())); });
+  implementation_->space().together([&] { fill(y.emplace(empty<T>(shape(0), device()))); });
   return *y;
 }
 

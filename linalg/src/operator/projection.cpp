@@ -2,7 +2,6 @@
 
 #include <limits>
 #include <string>
-#include <vector>
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/csr_values.hpp>
@@ -81,21 +80,27 @@ Projection<T>::Projection(const linalg::NullSpace& vectors, int64_t length, Devi
 }
 
 template <class T>
-void Projection<T>::remove(int vectors, const Array<T>& v) const {
-  if (vectors == 0) return;
-  const Project<Kernel<T>> project{pointer(basis_), v.size(), vectors, pointer(v),
-                                   pointer_to<Wide<Kernel<T>>>(weights_)};
-  dot_columns(*scratch_, project);
-  for_each(v.device(), v.size(), project, {.backwards = true});
+auto Projection<T>::kernel(int vectors, const Array<T>& v) const {
+  return Project<Kernel<T>>{pointer(basis_), v.size(), vectors, pointer(v),
+                            pointer_to<Wide<Kernel<T>>>(weights_)};
 }
 
 template <class T>
-double Projection<T>::removed_norm() const {
-  std::vector<double> parts(weights_.size() / sizeof(double));
-  if (!parts.empty()) download(weights_, parts.data(), weights_.size());
-  double norm = 0;
-  for (const double part : parts) norm = std::hypot(norm, part);
-  return norm;
+void Projection<T>::remove(int vectors, const Array<T>& v) const {
+  if (vectors == 0) return;
+  dot_columns(*scratch_, kernel(vectors, v));
+  for_each(v.device(), v.size(), kernel(vectors, v), {.backwards = true});
+}
+
+template <class T>
+const Buffer& Projection<T>::weigh(const Array<T>& v) const {
+  if (count() > 0) dot_columns(*scratch_, kernel(count(), v));
+  return weights_;
+}
+
+template <class T>
+void Projection<T>::remove_weighed(const Array<T>& v) const {
+  for_each(v.device(), v.size(), kernel(count(), v), {.backwards = true});
 }
 
 #define CUSK_INSTANTIATE(T) template class Projection<T>;

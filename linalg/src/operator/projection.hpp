@@ -23,12 +23,15 @@ class Projection {
   const Array<T>& basis() const { return basis_; }
 
   /// Neither waits nor allocates.
-  void remove_from(const Array<T>& v) const { remove(static_cast<int>(basis_.shape(0)), v); }
+  void remove_from(const Array<T>& v) const { remove(count(), v); }
 
-  /// The norm of what the last call removed. Waits.
-  double removed_norm() const;
+  /// Its two halves. The weights are doubles, and their norm is that of the part to remove.
+  const Buffer& weigh(const Array<T>& v) const;
+  void remove_weighed(const Array<T>& v) const;
 
  private:
+  int count() const { return static_cast<int>(basis_.shape(0)); }
+  auto kernel(int vectors, const Array<T>& v) const;
   void remove(int vectors, const Array<T>& v) const;
 
   Array<T> basis_;

@@ -79,8 +79,9 @@ struct SumOfSquares {
 struct SystemSquares {
   SumOfSquares b;
   SumOfSquares r;
+  Largest<double> rider;
   friend CUSK_HOST_DEVICE SystemSquares operator+(SystemSquares p, SystemSquares q) {
-    return {p.b + q.b, p.r + q.r};
+    return {p.b + q.b, p.r + q.r, p.rider + q.rider};
   }
 };
 
@@ -94,11 +95,16 @@ template <class K>
 struct SquareSystem {
   const K *b, *x, *r;
   int64_t rows, columns;
+  const double* rider;
+  int rider_size;
   CUSK_HOST_DEVICE SystemSquares operator()(int64_t i) const {
     SystemSquares squares{};
-    if (i < rows) squares = {SumOfSquares::of(b[i]), SumOfSquares::of(r[i])};
+    if (i < rows) squares = {SumOfSquares::of(b[i]), SumOfSquares::of(r[i]), {}};
     // An empty column of A would keep this from showing in r.
     if (i < columns && !is_finite(x[i])) squares.r.medium = NAN;
+    if (i != 0) return squares;
+    for (int k = 0; k < rider_size; ++k)
+      squares.rider = {std::hypot(squares.rider.value, rider[k])};
     return squares;
   }
 };
@@ -148,11 +154,13 @@ double norm_of(const VectorScratch& scratch, const Array<const T>& v) {
 
 template <class T>
 SystemNorms measure_system(const VectorScratch& scratch, const Array<const T>& b,
-                           const Array<const T>& x, const Array<const T>& r) {
+                           const Array<const T>& x, const Array<const T>& r, const Buffer& rider) {
   const SystemSquares squares = scratch.space().allreduce(
       sum_on_host(scratch, greater(b.size(), x.size()),
-                  SquareSystem<Kernel<T>>{pointer(b), pointer(x), pointer(r), b.size(), x.size()}));
-  return {squares.b.root(), squares.r.root()};
+                  SquareSystem<Kernel<T>>{pointer(b), pointer(x), pointer(r), b.size(), x.size(),
+                                          pointer_to<double>(rider),
+                                          static_cast<int>(rider.size() / sizeof(double))}));
+  return {squares.b.root(), squares.r.root(), squares.rider.value};
 }
 
 template <class T>
@@ -177,7 +185,8 @@ bool is_zero(const Array<const T>& v) {
   template void fill_at_random(const Array<T>&, int64_t);                                          \
   template double norm_of(const VectorScratch&, const Array<const T>&);                            \
   template SystemNorms measure_system(const VectorScratch&, const Array<const T>&,                 \
-                                      const Array<const T>&, const Array<const T>&);               \
+                                      const Array<const T>&, const Array<const T>&,                \
+                                      const Buffer&);                                              \
   template std::optional<int64_t> find_non_finite(const Array<const T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

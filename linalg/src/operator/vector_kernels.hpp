@@ -41,14 +41,16 @@ void fill_at_random(const Array<T>& v, std::int64_t seed = 0);
 struct SystemNorms {
   double b;
   double residual;  ///< NaN if x is not finite.
+  double rider;
 };
 
-/// 2-norms that neither overflow nor underflow on the way. Both wait.
+/// 2-norms that neither overflow nor underflow on the way. Both wait. `rider` holds a few
+/// doubles that are the same on all ranks, whose norm comes along and so costs no wait of its own.
 template <class T>
 double norm_of(const VectorScratch& scratch, const Array<const T>& v);
 template <class T>
 SystemNorms measure_system(const VectorScratch& scratch, const Array<const T>& b,
-                           const Array<const T>& x, const Array<const T>& r);
+                           const Array<const T>& x, const Array<const T>& r, const Buffer& rider);
 
 /// Waits.
 template <class T>

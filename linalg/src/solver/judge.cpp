@@ -32,19 +32,35 @@ double Judge<T>::norm(const Array<const T>& v) const {
   return norm_of(method_.scratch(), v);
 }
 
+// Multigrid's set-up has seen that A is finite, and its solve is short enough for a product to
+// count. Looking costs a wait, and a caller who has once brought a guess is likely to go on so.
+template <class T>
+bool Judge<T>::is_known_zero(const Array<const T>& x) const {
+  constexpr int64_t least_rows_to_look = 1 << 19;
+  if (parts_.has_had_guess || parts_.choice.precond != linalg::Precond::amg ||
+      x.size() < least_rows_to_look || a_.space().is_spread()) {
+    return false;
+  }
+  parts_.has_had_guess = !is_zero(x);
+  return !parts_.has_had_guess;
+}
+
+template <class T>
+SystemNorms Judge<T>::measure(const Array<const T>& x) const {
+  return measure_system<T>(method_.scratch(), b_, x, r_,
+                           parts_.projection ? parts_.projection->weigh(r_) : Buffer());
+}
+
 template <class T>
 Verdict Judge<T>::operator()(const Array<const T>& x) {
   const Phase phase("residual check");
   const double reduced_norm = penalties_ != nullptr ? reduced_norm_of_b(x) : 0;
-  // Multigrid's set-up has seen that A is finite, and its solve is short enough for this to count.
-  constexpr int64_t least_rows_to_look = 1 << 19;
-  if (std::exchange(is_first_, false) && parts_.choice.precond == linalg::Precond::amg &&
-      x.size() >= least_rows_to_look && !a_.space().is_spread() && is_zero(x)) {
+  if (std::exchange(is_first_, false) && is_known_zero(x)) {
     r_.assign(b_);
   } else {
     a_.residual(x, b_, r_);
   }
-  const SystemNorms norms = measure_system<T>(method_.scratch(), b_, x, r_);
+  const SystemNorms norms = measure(x);
   norm_of_b_ = norms.b;
   // Written so that a NaN cannot pass.
   Verdict verdict{.converged = norms.residual <= tolerance(),
@@ -53,7 +69,11 @@ Verdict Judge<T>::operator()(const Array<const T>& x) {
                   .target = tolerance()};
   if (!std::isfinite(norms.residual)) return verdict;
   if (penalties_ != nullptr) judge_penalties(x, reduced_norm, verdict);
-  if (parts_.projection) judge_projected(*parts_.projection, verdict);
+  if (parts_.projection) {
+    // The penalties' verdict has changed r.
+    judge_projected(*parts_.projection, (penalties_ != nullptr ? measure(x) : norms).rider,
+                    verdict);
+  }
   // Against the norm of a penalty, any A^H r is small.
   if (parts_.adjoint && !parts_.penalties) judge_least_squares(x, verdict);
   return verdict;
@@ -83,9 +103,9 @@ void Judge<T>::judge_penalties(const Array<const T>& x, double reduced_norm,
 }
 
 template <class T>
-void Judge<T>::judge_projected(const Projection<T>& projection, Verdict& verdict) const {
-  projection.remove_from(r_);
-  const double fixed = projection.removed_norm();
+void Judge<T>::judge_projected(const Projection<T>& projection, double fixed,
+                               Verdict& verdict) const {
+  projection.remove_weighed(r_);
   if (fixed < verdict.working / 8) {
     // By Pythagoras, which spares a time step two passes and a wait.
     verdict.working *= std::sqrt(1 - std::pow(fixed / verdict.working, 2));

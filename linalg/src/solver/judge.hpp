@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "operator/vector_kernels.hpp"
 #include "solver/setup.hpp"
 
 namespace cusk::detail {
@@ -43,8 +44,13 @@ class Judge {
 
  private:
   double norm(const Array<const T>& v) const;
+  bool is_known_zero(const Array<const T>& x) const;
+
+  /// The rider is the norm of r's part in the null space.
+  SystemNorms measure(const Array<const T>& x) const;
+
   void judge_penalties(const Array<const T>& x, double reduced_norm, Verdict& verdict) const;
-  void judge_projected(const Projection<T>& projection, Verdict& verdict) const;
+  void judge_projected(const Projection<T>& projection, double fixed, Verdict& verdict) const;
   void judge_least_squares(const Array<const T>& x, Verdict& verdict) const;
 
   const Operator<T>& a_;

@@ -33,6 +33,7 @@ struct Parts {
 
   KrylovPointer<T> method{};
   int64_t recorded_generation = 0;  ///< The preconditioner's, when the method was made.
+  mutable bool has_had_guess = false;
 
   struct Scales {
     double gain = 1;

@@ -97,9 +97,7 @@ class LinearOperator {
   /// A x, in a new array.
   template <ArrayLikeOf<T> X>
   Array<T> matvec(X&& x) const {
-    Array<T> y = new_result();
-    matvec(std::forward<X>(x), y);
-    return y;
+    return new_product([&](const Array<T>& y) { matvec(std::forward<X>(x), y); });
   }
 
   /// y = A x, for any views. They may overlap.
@@ -121,7 +119,7 @@ class LinearOperator {
 
  private:
   static LinearOperator from_dense(const Array<const T>& matrix);
-  Array<T> new_result() const;
+  Array<T> new_product(const std::function<void(const Array<T>&)>& fill) const;
 
   std::shared_ptr<const detail::Operator<T>> implementation_;
 };
