@@ -38,6 +38,9 @@ void multigrid_scaling();
 /// Dense solves, and eigsh at either end.
 void factorizations(const std::filesystem::path& cupy_log);
 
+/// Sparse LU of a matrix on the GPU, beside the same matrix on the host.
+void direct();
+
 void transforms_and_draws(double bandwidth, const std::filesystem::path& cupy_log);
 
 /// It needs 10 GiB in $TMPDIR.

@@ -28,6 +28,7 @@ int main(int argc, char** argv) try {
       {"multigrid-cases", bench::multigrid_cases},
       {"multigrid-scaling", bench::multigrid_scaling},
       {"factorizations", [&] { bench::factorizations(cupy_log); }},
+      {"direct", bench::direct},
       {"fft-random", [&] { bench::transforms_and_draws(bandwidth, cupy_log); }},
       {"c", bench::c_interface},
       {"hdf5", bench::hdf5},

@@ -15,8 +15,10 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/recipe.cpp
     src/amg/source.cpp
     src/amg/transfer.cpp
+    src/direct/gpu_lu.cpp
     src/direct/host_lu.cpp
     src/direct/inverse.cpp
+    src/direct/lu.cpp
     src/direct/ordering.cpp
     src/direct/superlu.cpp
     src/eigen/blocks.cpp
@@ -85,6 +87,8 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/strength.cpp
     src/amg/survey.cpp
     src/amg/symmetrizer.cpp
+    src/direct/balance.cpp
+    src/direct/refine.cpp
     src/eigen/filter_kernels.cpp
     src/eigen/gram_schmidt.cpp
     src/factor/batched.cpp
@@ -122,4 +126,14 @@ target_include_directories(cusk_linalg_internal INTERFACE ${CMAKE_CURRENT_SOURCE
 target_include_directories(cusk_linalg SYSTEM PRIVATE ${CUSK_SUITESPARSE_HEADERS})
 if(CUSK_WITH_CUDA)
   target_link_libraries(cusk_linalg PRIVATE CUDA::cusolver CUDA::cublas)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Cudss.cmake)
+set_property(SOURCE src/direct/gpu_lu.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+             CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
+if(CUSK_WITH_CUDSS)
+  target_sources(cusk_linalg PRIVATE src/direct/cudss.cpp)
+  set_property(SOURCE src/direct/cudss.cpp APPEND PROPERTY COMPILE_OPTIONS
+               -isystem ${CUSK_CUDSS_HEADERS})
+  target_link_libraries(cusk_linalg PRIVATE ${CUSK_CUDSS_LIBRARY})
 endif()

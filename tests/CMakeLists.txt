@@ -59,7 +59,9 @@ target_link_libraries(cusk_factor_checks PUBLIC cusk_test_support cusk::linalg)
 cusk_test(factor LINK cusk_factor_checks
   SOURCES factor/bad_input_test.cpp factor/functions_test.cpp factor/spectra_test.cpp
           factor/systems_test.cpp)
-cusk_test(direct LINK cusk_factor_checks SOURCES direct/ladder_test.cpp direct/sparse_lu_test.cpp)
+cusk_test(direct LINK cusk_factor_checks
+  SOURCES direct/ladder_test.cpp direct/large_lu_test.cpp direct/sparse_lu_test.cpp)
+target_compile_definitions(direct_test PRIVATE CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
 cusk_test(eigen LINK cusk_factor_checks
   SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp
           eigen/hermitian_test.cpp eigen/memory_test.cpp eigen/rounding_test.cpp)

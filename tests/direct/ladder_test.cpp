@@ -2,7 +2,7 @@
 
 #include <cusk/dense.hpp>
 
-#include "factor/checks.hpp"
+#include "direct/systems.hpp"
 
 namespace {
 
@@ -11,27 +11,6 @@ using namespace support;
 
 // On a grid of this edge, a system has 200,000 rows.
 constexpr int64_t edge = 448;
-
-Csr<double> line(int64_t n, double below, double diagonal, double above) {
-  return to_device<double>(tridiagonal(n, below, diagonal, above));
-}
-
-Csr<double> helmholtz(int64_t n, double shift) {
-  return sparse::gallery::poisson5(n) - shift * sparse::eye<double>(n * n);
-}
-
-// A staggered grid with walls all round, so that the pressure has an arbitrary constant.
-Csr<double> stokes(int64_t n) {
-  const auto cells = sparse::eye<double>(n);
-  const auto step = sparse::diags<double>({1, -1}, {0, -1}, {n, n - 1});
-  const auto along = line(n - 1, -1, 2, -1);
-  const auto across = line(n, -1, 2, -1);
-  const auto divergence = sparse::hstack({sparse::kron(cells, step), sparse::kron(step, cells)});
-  const auto viscosity =
-      sparse::block_diag({sparse::kronsum(along, across), sparse::kronsum(across, along)});
-  return sparse::bmat<double, int32_t>(
-      {{viscosity, divergence.transpose()}, {divergence, std::nullopt}});
-}
 
 // Solves for a known x, and holds the report to the reference's residual.
 Report solved(const Csr<double>& a, const linalg::SolverOptions& options = {}) {
@@ -70,6 +49,7 @@ TEST(Ladder, StokesGoesStraightToFactors) {
   const Report report = solved(a);
   EXPECT_TRUE(report.converged()) << report;
   EXPECT_EQ(report.method, Method::direct);
+  EXPECT_EQ(report.factored_on, home_of_large_factors());
   EXPECT_TRUE(report.attempts.empty()) << report;
 }
 
@@ -77,6 +57,7 @@ TEST(Ladder, HelmholtzEndsAtFactors) {
   const Report report = solved(helmholtz(edge, 0.3));
   EXPECT_TRUE(report.converged()) << report;
   EXPECT_EQ(report.method, Method::direct);
+  EXPECT_EQ(report.factored_on, home_of_large_factors());
   ASSERT_FALSE(report.attempts.empty());
   EXPECT_EQ(report.attempts.front().method, Method::cg);
   EXPECT_TRUE(contains(to_string(report), to_string(report.attempts.front())));

@@ -1,6 +1,6 @@
 #include <cusk/dense.hpp>
 
-#include "factor/checks.hpp"
+#include "direct/systems.hpp"
 
 namespace {
 
@@ -14,17 +14,6 @@ struct SparseLu : testing::Test {
   Random random;
 };
 TYPED_TEST_SUITE(SparseLu, Matrices);
-
-// Nothing on the diagonal, so that it takes pivoting.
-Matrix shuffled(const Matrix& a) {
-  Indices rows(a.rows);
-  Indices columns(a.rows);
-  for (int64_t i = 0; i < a.rows; ++i) {
-    rows[i] = (i + a.rows / 2) % a.rows;
-    columns[i] = i;
-  }
-  return reference::submatrix(a, rows, columns);
-}
 
 TYPED_TEST(SparseLu, MatchesTheReference) {
   using T = typename TypeParam::value_type;

@@ -130,7 +130,7 @@ TEST(Hermitian, TheSmallestOfALargeMatrixJustWork) {
 
   const auto string = to_device<double>(tridiagonal(5000));
   const auto by_shift = linalg::eigsh(string, 4, {.which = Which::smallest});
-  EXPECT_TRUE(contains(by_shift.report.method, "factors on the host"));
+  EXPECT_TRUE(contains(by_shift.report.method, "inverted by factors"));
   expect_spectrum(string, unit_mass(5000), by_shift, best(grid_eigenvalues(5000, 1), 4, falling));
 }
 

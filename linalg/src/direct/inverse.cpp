@@ -105,10 +105,7 @@ void SparseInverse<T>::refactor(const Operator<T>& a) {
   direct::require_room(given.rows(), 5 * given.nnz(), sizeof(W), memory_limit_);
   if (a.shape() != this->shape() || a.device() != this->device()) ++generation_;
   this->take_shape_of(a);
-  const sparse::Csr<W> columns(
-      csr::transpose(csr::astype(csr::to(given, Device::cpu()), dtype_of<W>(), csr::int32)));
-  lu_.factor({columns.indptr().to_vector(), columns.indices().to_vector()},
-             columns.data().to_vector());
+  lu_.factor(given);
 }
 
 template <class T>
@@ -119,11 +116,14 @@ std::shared_ptr<const Operator<T>> SparseInverse<T>::adjoint() const {
 template <class T>
 double SparseInverse<T>::solve(const Array<const T>& b, const Array<T>& x, linalg::Trans trans,
                                bool refines) const {
-  std::vector<T> given = b.to_vector();
-  std::vector<direct::Double<T>> work(given.begin(), given.end());
+  using W = direct::Double<T>;
+  const Array<W> work(csr::converted_values(b.untyped(), dtype_of<W>()));
   const double share = lu_.solve(work, trans, refines);
-  std::ranges::transform(work, given.begin(), [](auto value) { return static_cast<T>(value); });
-  x.assign(asarray(given, x.device()));
+  if constexpr (std::is_same_v<T, W>) {
+    x.assign(work);
+  } else {
+    x.assign(Array<T>(csr::converted_values(work.untyped(), dtype_of<T>())));
+  }
   return share;
 }
 
@@ -176,6 +176,11 @@ void SparseLu<T>::refactor(const LinearOperator<T>& a) {
 template <detail::Scalar T>
 std::int64_t SparseLu<T>::nnz() const {
   return this->shape(0) == 0 ? 0 : inverse_->factors().entries();
+}
+
+template <detail::Scalar T>
+Device SparseLu<T>::factored_on() const {
+  return inverse_->factored_on();
 }
 
 }  // namespace linalg

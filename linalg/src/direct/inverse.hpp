@@ -1,6 +1,6 @@
 #pragma once
 
-#include "direct/host_lu.hpp"
+#include "direct/lu.hpp"
 #include "operator/operator.hpp"
 
 namespace cusk::detail {
@@ -28,7 +28,7 @@ class SparseInverse final : public Inverse<T>,
                 std::optional<std::size_t> memory_limit);
 
   void refactor(const Operator<T>& a) override;
-  Device factored_on() const override { return Device::cpu(); }
+  Device factored_on() const override { return lu_.device(); }
   int64_t generation() const override { return generation_; }
   std::shared_ptr<const Operator<T>> adjoint() const override;
 
@@ -36,14 +36,14 @@ class SparseInverse final : public Inverse<T>,
     solve(x, y, linalg::Trans::none, false);
   }
 
-  /// As HostLu::solve, for vectors of any strides.
+  /// As Lu::solve, for vectors of any strides.
   double solve(const Array<const T>& b, const Array<T>& x, linalg::Trans trans, bool refines) const;
 
   const direct::Factors<direct::Double<T>>& factors() const { return lu_.factors(); }
 
  private:
   std::size_t memory_limit_;
-  direct::HostLu<direct::Double<T>> lu_;
+  direct::Lu<direct::Double<T>> lu_;
   int64_t generation_ = 0;
 };
 

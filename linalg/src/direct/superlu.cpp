@@ -61,22 +61,22 @@ class SuperLu final : public Factors<W> {
     }
   }
 
-  void solve(W* x, linalg::Trans trans) const override {
-    DNformat store{n_, x};
+  void solve(const Array<W>& x, bool is_adjoint) const override {
+    DNformat store{n_, x.data()};
     SuperMatrix b{SLU_DN, type, SLU_GE, n_, 1, &store};
     Statistics statistics;
     int info = 0;
-    const bool conjugates = is_complex<W> && trans == linalg::Trans::adjoint;
+    const trans_t adjoint = is_complex<W> ? CONJ : TRANS;
     auto& self = const_cast<SuperLu&>(*this);
-    (is_complex<W> ? zgstrs : dgstrs)(trans == linalg::Trans::none ? NOTRANS
-                                      : conjugates                 ? CONJ
-                                                                   : TRANS,
-                                      &self.l_, &self.u_, self.columns_.data(), self.rows_.data(),
-                                      &b, &statistics, &info);
+    (is_complex<W> ? zgstrs : dgstrs)(is_adjoint ? adjoint : NOTRANS, &self.l_, &self.u_,
+                                      self.columns_.data(), self.rows_.data(), &b, &statistics,
+                                      &info);
     if (info != 0) {
       throw Error(fmt::format("SuperLU refused its argument {}, which is cusk's fault", -info));
     }
   }
+
+  bool solves_adjoint() const override { return true; }
 
   std::int64_t entries() const override {
     return std::int64_t{lower().nnz} + static_cast<const NCformat*>(u_.Store)->nnz - n_;

@@ -118,7 +118,7 @@ linalg::LinearOperator<T> shifted_function(const Pencil<T>& pencil, Eigenvalue s
   return {pencil.given_a.shape(), apply, {.device = pencil.device()}};
 }
 
-constexpr const char* with_factors = ", shifted and inverted by factors on the host";
+constexpr const char* with_factors = ", shifted and inverted by factors";
 
 // Throws OutOfMemoryError if they do not fit.
 template <class T>

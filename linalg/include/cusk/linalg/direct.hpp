@@ -1,7 +1,7 @@
 #pragma once
 
-// Sparse LU, by SuperLU. It factors and solves on the host, in double precision, whatever the
-// matrix's device and type. Everything here waits.
+// Sparse LU, in double precision whatever the matrix's type. Where cusk was built with cuDSS, that
+// takes large matrices on a GPU. SuperLU takes all others, on the host. Everything here waits.
 
 #include <cstddef>
 #include <cstdint>
@@ -48,6 +48,9 @@ class SparseLu : public LinearOperator<T> {
 
   /// The entries of L and U.
   std::int64_t nnz() const;
+
+  /// The matrix's GPU, or the host. A solve copies its vectors there and back.
+  Device factored_on() const;
 
  private:
   explicit SparseLu(std::shared_ptr<detail::SparseInverse<T>> inverse);

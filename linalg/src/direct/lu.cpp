@@ -1,0 +1,86 @@
+#include "direct/lu.hpp"
+
+#include "direct/refine.hpp"
+
+namespace cusk::detail::direct {
+
+template <class W>
+void Lu<W>::forget_factors() {
+  factors_.reset();
+  balanced_.reset();
+  adjoint_.reset();
+  of_adjoint_.reset();
+}
+
+template <class W>
+void Lu<W>::factor(const csr::Matrix& a) {
+  forget_factors();
+  const std::pair sizes(a.rows(), a.nnz());
+  const bool tries_gpu = suits_gpu(a) && sizes != left_to_host_;
+  if (tries_gpu) {
+    factors_ = gpu_.factor(balanced_.emplace(a, a.device()));
+    if (factors_) return;
+  } else {
+    gpu_ = GpuLu<W>(pivots_, memory_limit_);
+  }
+  factors_ = host_.factor(balanced_.emplace(a, Device::cpu()).matrix);
+  if (tries_gpu) left_to_host_ = sizes;
+}
+
+template <class W>
+const Factors<W>& Lu<W>::factors() const {
+  if (!factors_) throw ValueError("the last refactoring of this matrix failed");
+  return *factors_;
+}
+
+template <class W>
+const sparse::Csr<W>& Lu<W>::adjoint() const {
+  const std::lock_guard lock(mutex_);
+  if (!adjoint_) adjoint_ = balanced_.value().matrix.adjoint();
+  return *adjoint_;
+}
+
+template <class W>
+const Lu<W>& Lu<W>::of_adjoint() const {
+  const std::lock_guard lock(mutex_);
+  if (!of_adjoint_) {
+    auto made = std::make_unique<Lu>(pivots_, memory_limit_);
+    made->factor(balanced_.value().matrix.adjoint().untyped());
+    of_adjoint_ = std::move(made);
+  }
+  return *of_adjoint_;
+}
+
+template <class W>
+double Lu<W>::solve_balanced(const Array<W>& x, bool is_adjoint, bool refines) const {
+  if (is_adjoint && !factors().solves_adjoint()) {
+    return of_adjoint().solve(x, linalg::Trans::none, refines);
+  }
+  if (!refines) {
+    factors().solve(x, is_adjoint);
+    return 0;
+  }
+  return solve_and_refine(is_adjoint ? adjoint() : balanced_.value().matrix, factors(), is_adjoint,
+                          x);
+}
+
+// A^T x = b is A^H conj(x) = conj(b).
+template <class W>
+double Lu<W>::solve(const Array<W>& x, linalg::Trans trans, bool refines) const {
+  if (x.size() == 0) return 0;
+  factors();
+  const Balanced<W>& scaled = balanced_.value();
+  const bool is_adjoint = trans != linalg::Trans::none;
+  const bool conjugates = trans == linalg::Trans::transpose;
+  const Array<W> near = x.device() == device() ? x : x.to(device());
+  rescale(near, is_adjoint ? scaled.column_scales : scaled.row_scales, conjugates);
+  const double share = solve_balanced(near, is_adjoint, refines);
+  rescale(near, is_adjoint ? scaled.row_scales : scaled.column_scales, conjugates);
+  if (x.device() != device()) x.assign(near);
+  return share;
+}
+
+template class Lu<double>;
+template class Lu<std::complex<double>>;
+
+}  // namespace cusk::detail::direct

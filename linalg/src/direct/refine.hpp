@@ -1,0 +1,21 @@
+#pragma once
+
+// Iterative refinement, on the matrix's device. Both wait.
+
+#include <cusk/sparse/csr.hpp>
+
+#include "direct/factors.hpp"
+
+namespace cusk::detail::direct {
+
+/// x starts as b. With `is_adjoint`, `a` is the adjoint of the matrix that was factored. Returns
+/// the residual's share of b.
+template <class W>
+double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint,
+                        const Array<W>& x);
+
+/// Whether refinement brings a trial solve down to rounding.
+template <class W>
+bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors);
+
+}  // namespace cusk::detail::direct
