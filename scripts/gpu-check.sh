@@ -93,30 +93,26 @@ run_mpi_tests() {
 # sanitize TOOL PROGRAM [TESTS]
 sanitize() {
   [[ $1-$2 =~ $chosen ]] || return 0
-  # Each wait for the GPU gives every other program a turn.
-  while (($(jobs -rp | wc -l) >= 3)); do sleep 0.1; done
+  # One at a time, since each wait for the GPU would give every other program a turn.
+  finish
+  matched=1
   local exclusions=()
   # synccheck objects to a barrier in cuBLAS's trsm, and then ends the program.
   if [[ $1 == synccheck ]]; then exclusions=(--kernel-name-exclude kns=trsm_); fi
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
   # that need streams to run side by side.
   start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "${exclusions[@]}" "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*"
+    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*:*TenThousandSteps*"
 }
 
 run_sanitizers() {
-  local chosen=$1
+  local chosen=$1 matched=0
   local -x CUSK_PLAIN_MEMORY=1 CUSK_PLAIN_LAUNCHES=1
   for tool in memcheck initcheck; do
-    for test in core interop sparse dense c; do sanitize "$tool" "$test"; done
-    sanitize "$tool" linalg 'Methods/3.Follow*:Methods/1.SolveLong*:Preconds/1.*:LeastSquares/1.*:Singular/1.ANull*:Boundary.Pen*'
-    sanitize "$tool" io 'Hdf5.A*:Hdf5.R*:Hdf5.S*:Hdf5.V*:Formats.Arrays*:Formats.ALong*:Checkpoint.TheSim*'
-    sanitize "$tool" amg 'Stages.*:Solves.TheDef*:Solves.Rigid*:Update.Redoes*:Singular.Disc*'
-    sanitize "$tool" factor 'Systems/3.*:Spectra/1.*:Empty.*'
-    sanitize "$tool" eigen 'Hermitian/1.AnInv*:Hermitian.ASigma*:General.SvdsReaches*:Filters.Serve*'
-    sanitize "$tool" fft 'Fourier/1.*:Cosine/0.*:Convolve/3.*:Plans.*:Plans/1.*'
-    sanitize "$tool" random 'Sampling.Ind*:Sampling.Slices*:Generator.Int*:*DependOn*'
-    sanitize "$tool" faults '*InASparse*:*InATransform:*Behind*'
+    for test in bin/*_test; do
+      test=${test#bin/}
+      sanitize "$tool" "${test%_test}"
+    done
   done
   for tool in racecheck synccheck; do
     sanitize "$tool" core
@@ -129,6 +125,7 @@ run_sanitizers() {
     sanitize "$tool" linalg 'Preconds.Block*:Preconds.Name*:Interface.HasThe*'
   done
   finish
+  ((matched)) || { echo "FAILED   no sanitizer's run matches '$chosen'" && failed=1; }
 }
 
 bench() {
@@ -201,7 +198,7 @@ run() {
       mpi-tests) run_mpi_tests ;;
       sanitize) run_sanitizers . ;;
       sanitize:*) run_sanitizers "${step#sanitize:}" ;;
-      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners multigrid{,-cases,-scaling} factorizations fft-random c cavity ranks hdf5 matrix-market ;;
+      bench) run_benchmarks first-use arrays products sparse scaling solves methods preconditioners multigrid{,-cases,-scaling} factorizations direct fft-random c cavity ranks hdf5 matrix-market ;;
       bench:*) run_benchmarks "${step#bench:}" ;;
       *) usage ;;
     esac
