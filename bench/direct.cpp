@@ -35,7 +35,7 @@ void time_lu(const std::string& label, const sparse::Csr<double>& a) {
 void direct() {
   fmt::print("| matrix | factored on | entries | splu | refactor | solve |\n");
   fmt::print("|---|---|---|---|---|---|\n");
-  for (const auto& [name, n] : {std::pair{"poisson5", 100}, {"poisson5", 500}, {"convdiff7", 32}}) {
+  for (const auto& [name, n] : {std::pair{"poisson5", 100}, {"poisson5", 500}, {"convdiff7", 30}}) {
     for (const Device device : {Device::current(), Device::cpu()}) {
       time_lu(fmt::format("{}({})", name, n), sparse::gallery::make(name, n, device));
     }

@@ -25,6 +25,9 @@ Csr<double> floating() {
   return sparse::kronsum(chain, chain);
 }
 
+// With the last pressure fixed.
+Csr<double> saddle_point() { return stokes(60)(slice(-1), slice(-1)); }
+
 template <class T>
 struct LargeLu : testing::Test {};
 TYPED_TEST_SUITE(LargeLu, Scalars);
@@ -32,9 +35,9 @@ TYPED_TEST_SUITE(LargeLu, Scalars);
 TYPED_TEST(LargeLu, MatchesTheReference) {
   using T = TypeParam;
   const Matrix general = rescaled<T>(to_reference(flow()));
-  for (const Matrix& given :
-       {rescaled<T>(reference::gallery("poisson5", edge)),
-        rescaled<T>(to_reference(helmholtz(edge, 0.3))), general, shuffled(general)}) {
+  for (const Matrix& given : {rescaled<T>(reference::gallery("poisson5", edge)),
+                              rescaled<T>(to_reference(helmholtz(edge, 0.3))), general,
+                              shuffled(general), rescaled<T>(to_reference(saddle_point()))}) {
     const System<T, int64_t> system(given);
     const Matrix own = to_reference(system.a);
     const auto factors = linalg::splu(system.a);
@@ -108,6 +111,9 @@ TEST(LargeLu, ScalesRowsOfVeryDifferentSizes) {
 TEST(LargeLu, ASingularMatrixNeverPassesForOneNearIt) {
   const auto b = ones<double>(edge * edge);
   EXPECT_ERROR(LinAlgError, "singular", linalg::spsolve(floating(), b));
+  const auto with_constant = stokes(60);
+  EXPECT_ERROR(LinAlgError, "singular",
+               linalg::spsolve(with_constant, ones<double>(with_constant.shape(0))));
   const auto all_but_last = sparse::eye<double>(edge * edge, edge * edge, 1);
   EXPECT_ERROR(LinAlgError, "column 0 has no pivot", linalg::splu(matmul(flow(), all_but_last)));
   // Two equal rows, with a strong diagonal.
@@ -127,8 +133,25 @@ TEST(LargeLu, TellsAShiftThatIsBelowTheSpectrum) {
 }
 
 TEST(LargeLu, StaysWithinItsLimit) {
-  EXPECT_ERROR(OutOfMemoryError, "limit of 12000000 bytes",
-               linalg::splu(sparse::gallery::poisson7(26), {.memory_limit = 12'000'000}));
+  // The limit is enough for the ordering, so it is the factors that are refused.
+  EXPECT_ERROR(OutOfMemoryError, "limit of 16000000 bytes",
+               linalg::splu(sparse::gallery::poisson7(26), {.memory_limit = 16'000'000}));
+}
+
+TEST(LargeLu, FactorsThatDoNotFitOnTheGpuAreLeftToTheHost) {
+  if (home_of_large_factors().is_cpu()) GTEST_SKIP() << "it needs cuDSS and a GPU";
+  const System<double> system(reference::gallery("poisson7", 26));
+  const std::size_t before = memory_stats().bytes_in_use;
+  const auto held = [&] {
+    const auto factors = linalg::splu(system.a);
+    return memory_stats().bytes_in_use - before;
+  }();
+  set_memory_limit(Device::current(), before + held / 2);
+  const auto factors = linalg::splu(system.a);
+  set_memory_limit(Device::current(), std::nullopt);
+  EXPECT_EQ(factors.factored_on(), Device::cpu());
+  system.x.assign(factors.solve(system.b));
+  EXPECT_LE(system.true_residual(), 1e-12);
 }
 
 TEST(LargeLu, AFailedAllocationIsAnErrorOrLeavesItToTheHost) {

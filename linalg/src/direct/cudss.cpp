@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include <cudss.h>
 #include <fmt/core.h>
@@ -35,25 +36,33 @@ class Blocks {
  public:
   explicit Blocks(Device device) : device_(device) {}
 
-  cudssDeviceMemHandler_t handler() { return {this, allocate, release, "cusk"}; }
+  Blocks(const Blocks&) = delete;
+  Blocks& operator=(const Blocks&) = delete;
+
+  const cudssDeviceMemHandler_t* handler() const { return &handler_; }
 
   void rethrow_failure() {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
+  // cuDSS overlooks some failures and then writes through null, which ends the CUDA context. So
+  // after one it finishes its phase in pinned memory, and only then is the failure thrown.
   static int allocate(void* context, void** address, std::size_t bytes, cudaStream_t /*current*/) {
     auto& self = *static_cast<Blocks*>(context);
+    *address = nullptr;
+    if (bytes == 0) return cudaSuccess;
     try {
-      const Buffer block(std::max<std::size_t>(bytes, 1), self.device_);
+      const Buffer block(bytes, self.device_);
+      self.blocks_.emplace(block.data(), block);
       *address = block.data();
-      self.blocks_.emplace(*address, block);
       return cudaSuccess;
     } catch (...) {
       self.failure_ = std::current_exception();
-      *address = nullptr;
-      return cudaErrorMemoryAllocation;
     }
+    const cudaError_t status = cudaMallocHost(address, bytes);
+    if (status == cudaSuccess) self.stand_ins_.emplace_back(*address, cudaFreeHost);
+    return status;
   }
 
   static int release(void* context, void* address, std::size_t /*bytes*/, cudaStream_t /*own*/) {
@@ -61,8 +70,10 @@ class Blocks {
     return cudaSuccess;
   }
 
+  cudssDeviceMemHandler_t handler_{this, allocate, release, "cusk"};
   Device device_;
   std::map<void*, Buffer> blocks_;
+  std::vector<std::unique_ptr<void, cudaError_t (*)(void*)>> stand_ins_;
   std::exception_ptr failure_;
 };
 
@@ -86,17 +97,18 @@ class Cudss final : public GpuFactors<W> {
         a_(a),
         b_(zeros<W>(a.shape(0), a.device())),
         x_(zeros<W>(a.shape(0), a.device())),
-        is_hermitian_(form == Form::hermitian),
+        is_hermitian_(form == Form::hermitian || form == Form::saddle_point),
         blocks_(a.device()) {
     const OnGpu on(a.device());
     const StreamScope scope(stream_);
     handle_ = owned<cudssHandle_t>(cudssCreate, cudssDestroy);
-    const cudssDeviceMemHandler_t memory = blocks_.handler();
-    check_cudss(cudssSetDeviceMemHandler(handle_.get(), &memory), "starting");
+    check_cudss(cudssSetDeviceMemHandler(handle_.get(), blocks_.handler()), "starting");
     check_cudss(cudssSetStream(handle_.get(), stream_.native()), "starting");
     config_ = owned<cudssConfig_t>(cudssConfigCreate, cudssConfigDestroy);
-    switch_on(CUDSS_CONFIG_DETERMINISTIC_MODE);
-    if (form == Form::matched) switch_on(CUDSS_CONFIG_USE_MATCHING);
+    set(CUDSS_CONFIG_DETERMINISTIC_MODE, 1);
+    if (form == Form::matched) set(CUDSS_CONFIG_USE_MATCHING, 1);
+    // This balances the change to the matrix against the growth that a small pivot causes.
+    if (form == Form::saddle_point) set(CUDSS_CONFIG_PIVOT_EPSILON, 1e-8);
     data_ = owned<cudssData_t>(
         [this](cudssData_t* data) { return cudssDataCreate(handle_.get(), data); },
         [handle = handle_](cudssData_t data) { return cudssDataDestroy(handle.get(), data); });
@@ -116,18 +128,20 @@ class Cudss final : public GpuFactors<W> {
     if (std::cmp_greater(peak, memory_limit)) {
       throw OutOfMemoryError(fmt::format("cuDSS would take {} bytes", peak));
     }
-    entries_ = get<std::int64_t>(CUDSS_DATA_LU_NNZ);
+    // Factoring in pinned memory would take long, so a lack of room has to show before it.
+    static_cast<void>(Buffer(static_cast<std::size_t>(peak), a_.device()));
+    const auto stored = get<std::int64_t>(CUDSS_DATA_LU_NNZ);
+    entries_ = is_hermitian_ ? 2 * stored - a_.shape(0) : stored;
   }
 
-  int factor(const sparse::Csr<W>& a) override {
+  void factor(const sparse::Csr<W>& a) override {
     // The analysis may hold the addresses of the first matrix's arrays.
     if (a.data().data() != a_.data().data()) a_.data().assign(a.data());
     execute(CUDSS_PHASE_FACTORIZATION, "factoring a matrix");
     if (get<int>(CUDSS_DATA_INFO) != 0) throw DeviceError("cuDSS broke off a factorization");
-    const int replaced = get<int>(CUDSS_DATA_NPIVOTS);
-    is_positive_definite_ = is_hermitian_ && replaced == 0 &&
+    has_replaced_pivots_ = get<int>(CUDSS_DATA_NPIVOTS) != 0;
+    is_positive_definite_ = is_hermitian_ && !has_replaced_pivots_ &&
                             get<std::array<int, 2>>(CUDSS_DATA_INERTIA)[0] == a.shape(0);
-    return replaced;
   }
 
   void solve(const Array<W>& x, bool /*is_adjoint*/) const override {
@@ -139,14 +153,15 @@ class Cudss final : public GpuFactors<W> {
 
   bool solves_adjoint() const override { return is_hermitian_; }
   std::int64_t entries() const override { return entries_; }
+  bool has_replaced_pivots() const override { return has_replaced_pivots_; }
   bool is_positive_definite() const override { return is_positive_definite_; }
 
  private:
   static constexpr cudaDataType_t type = is_complex<W> ? CUDA_C_64F : CUDA_R_64F;
 
-  void switch_on(cudssConfigParam_t setting) {
-    int yes = 1;
-    check_cudss(cudssConfigSet(config_.get(), setting, &yes, sizeof yes), "starting");
+  template <class Value>
+  void set(cudssConfigParam_t setting, Value value) {
+    check_cudss(cudssConfigSet(config_.get(), setting, &value, sizeof value), "starting");
   }
 
   Owned<cudssMatrix_t> describe(const sparse::Csr<W>& a) const {
@@ -198,6 +213,7 @@ class Cudss final : public GpuFactors<W> {
   sparse::Csr<W> a_;
   Array<W> b_, x_;
   bool is_hermitian_;
+  bool has_replaced_pivots_ = false;
   bool is_positive_definite_ = false;
   std::int64_t entries_ = 0;
   mutable std::mutex mutex_;

@@ -10,7 +10,8 @@ namespace cusk::detail::direct {
 
 /// cuDSS pivots only within a supernode, so the form decides whether its factors are stable.
 enum class Form : std::uint8_t {
-  hermitian,  ///< L D L^H, in half the room.
+  hermitian,     ///< L D L^H, in half the room.
+  saddle_point,  ///< The same, and zero pivots are replaced by ones that refinement makes up for.
   general,
   matched,  ///< Large entries are moved to the diagonal first.
 };
@@ -19,9 +20,8 @@ enum class Form : std::uint8_t {
 template <class W>
 class GpuFactors : public Factors<W> {
  public:
-  /// `a` has the pattern that was analysed. Returns the number of pivots that were too small, and
-  /// were replaced. Throws OutOfMemoryError or DeviceError.
-  virtual int factor(const sparse::Csr<W>& a) = 0;
+  /// `a` has the pattern that was analysed. Throws OutOfMemoryError or DeviceError.
+  virtual void factor(const sparse::Csr<W>& a) = 0;
 };
 
 /// Only a build with cuDSS defines this. It throws as factor() does, and past the limit.

@@ -23,6 +23,9 @@ class Factors {
   virtual bool solves_adjoint() const = 0;
   virtual std::int64_t entries() const = 0;
 
+  /// Whether pivots that were too small were replaced, so that these are a nearby matrix's factors.
+  virtual bool has_replaced_pivots() const { return false; }
+
   /// Of a Hermitian matrix whose pivots were all taken from the diagonal.
   virtual bool is_positive_definite() const = 0;
 };

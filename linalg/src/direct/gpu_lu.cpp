@@ -30,14 +30,15 @@ bool suits_gpu(const csr::Pattern& a) {
 template <class W>
 std::vector<Form> GpuLu<W>::forms_for(const Balanced<W>& a) const {
   const bool stays_on_diagonal = pivots_ == Pivots::diagonal;
+  const bool is_hermitian =
+      !find_non_hermitian_entry(a.matrix, 16 * std::numeric_limits<double>::epsilon());
   if (a.has_weak_diagonal()) {
     // The host names the column that makes a pattern singular.
     const Columns rows{a.matrix.indptr().to_vector(), a.matrix.indices().to_vector()};
     if (stays_on_diagonal || find_unmatched_column(rows)) return {};
+    if (is_hermitian) return {Form::saddle_point, Form::matched};
     return {Form::matched};
   }
-  const bool is_hermitian =
-      !find_non_hermitian_entry(a.matrix, 16 * std::numeric_limits<double>::epsilon());
   if (stays_on_diagonal) return is_hermitian ? std::vector{Form::hermitian} : std::vector<Form>{};
   return {is_hermitian ? Form::hermitian : Form::general, Form::matched};
 }
@@ -45,9 +46,13 @@ std::vector<Form> GpuLu<W>::forms_for(const Balanced<W>& a) const {
 // cuDSS replaces a tiny pivot and carries on, so a singular matrix would pass for one near it.
 template <class W>
 bool GpuLu<W>::factors_stably(const sparse::Csr<W>& a) {
-  const int replaced = factors_->factor(a);
+  factors_->factor(a);
   if (pivots_ == Pivots::diagonal) return true;
-  return (replaced == 0 || pivots_ == Pivots::lenient) && is_stable(a, *factors_);
+  if (pivots_ == Pivots::lenient || !factors_->has_replaced_pivots()) {
+    return is_stable(a, *factors_);
+  }
+  // Only there are the new pivots large enough for a residual to tell the two apart.
+  return form_ == Form::saddle_point && is_stable_and_regular(a, *factors_);
 }
 
 template <class W>

@@ -56,7 +56,7 @@ double Lu<W>::solve_balanced(const Array<W>& x, bool is_adjoint, bool refines) c
   if (is_adjoint && !factors().solves_adjoint()) {
     return of_adjoint().solve(x, linalg::Trans::none, refines);
   }
-  if (!refines) {
+  if (!refines && (pivots_ == Pivots::lenient || !factors().has_replaced_pivots())) {
     factors().solve(x, is_adjoint);
     return 0;
   }

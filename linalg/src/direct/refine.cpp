@@ -98,6 +98,18 @@ Fit refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint, 
   }
 }
 
+template <class W>
+Array<W> trial_vector(const sparse::Csr<W>& a) {
+  auto v = empty<W>(a.shape(0), a.device());
+  for_each(v.device(), v.size(), DrawFromOneToTwo<Kernel<W>>{pointer(v)});
+  return v;
+}
+
+template <class W>
+bool reaches_rounding(const sparse::Csr<W>& a, const Factors<W>& factors, const Array<W>& b) {
+  return refine(a, factors, false, b).backward_error <= 100 * epsilon;
+}
+
 }  // namespace
 
 template <class W>
@@ -109,19 +121,24 @@ double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool
 
 template <class W>
 bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors) {
-  const auto x = empty<W>(a.shape(0), a.device());
-  for_each(x.device(), x.size(), DrawFromOneToTwo<Kernel<W>>{pointer(x)});
+  const Array<W> x = trial_vector(a);
   // In A's range to the last bit, which a singular matrix needs.
   const auto b = zeros<W>(x.size(), x.device());
   const auto minus_product = empty<W>(x.size(), x.device());
   residual(a, Array<const W>(x), Array<const W>(b), minus_product);
-  return refine(a, factors, false, minus_product).backward_error <= 100 * epsilon;
+  return reaches_rounding(a, factors, minus_product);
+}
+
+template <class W>
+bool is_stable_and_regular(const sparse::Csr<W>& a, const Factors<W>& factors) {
+  return reaches_rounding(a, factors, trial_vector(a));
 }
 
 #define CUSK_INSTANTIATE(W)                                                        \
   template double solve_and_refine(const sparse::Csr<W>&, const Factors<W>&, bool, \
                                    const Array<W>&);                               \
-  template bool is_stable(const sparse::Csr<W>&, const Factors<W>&);
+  template bool is_stable(const sparse::Csr<W>&, const Factors<W>&);               \
+  template bool is_stable_and_regular(const sparse::Csr<W>&, const Factors<W>&);
 CUSK_INSTANTIATE(double)
 CUSK_INSTANTIATE(std::complex<double>)
 

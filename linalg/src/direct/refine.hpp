@@ -1,6 +1,6 @@
 #pragma once
 
-// Iterative refinement, on the matrix's device. Both wait.
+// Iterative refinement, on the matrix's device. All of these wait.
 
 #include <cusk/sparse/csr.hpp>
 
@@ -17,5 +17,9 @@ double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool
 /// Whether refinement brings a trial solve down to rounding.
 template <class W>
 bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors);
+
+/// The same for a b that a singular matrix has no solution for.
+template <class W>
+bool is_stable_and_regular(const sparse::Csr<W>& a, const Factors<W>& factors);
 
 }  // namespace cusk::detail::direct

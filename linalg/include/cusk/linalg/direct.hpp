@@ -26,7 +26,7 @@ struct SparseLuOptions {
 };
 
 /// The factors of a square matrix, as a shared handle. It keeps its own copy of the values. As an
-/// operator, it multiplies with the inverse, without refinement.
+/// operator, it multiplies with the inverse, and refines only where cuDSS has replaced pivots.
 template <detail::Scalar T>
 class SparseLu : public LinearOperator<T> {
  public:
