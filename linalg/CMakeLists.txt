@@ -136,4 +136,7 @@ if(CUSK_WITH_CUDSS)
   set_property(SOURCE src/direct/cudss.cpp APPEND PROPERTY COMPILE_OPTIONS
                -isystem ${CUSK_CUDSS_HEADERS})
   target_link_libraries(cusk_linalg PRIVATE ${CUSK_CUDSS_LIBRARY})
+  # CMake itself passes over a folder that lies within the project.
+  cmake_path(GET CUSK_CUDSS_LIBRARY PARENT_PATH folder)
+  set_property(TARGET cusk_linalg APPEND PROPERTY INSTALL_RPATH ${folder})
 endif()
