@@ -84,7 +84,7 @@ template <class Object, class Create, class Destroy>
 Owned<Object> owned(const Create& create, Destroy destroy) {
   Object object = nullptr;
   check_cudss(create(&object), "starting");
-  return {object, destroy};
+  return {object, std::move(destroy)};
 }
 
 // It works on a stream of its own, since a handle keeps its stream and a borrowed one may not last.

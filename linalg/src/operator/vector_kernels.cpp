@@ -103,8 +103,9 @@ struct SquareSystem {
     // An empty column of A would keep this from showing in r.
     if (i < columns && !is_finite(x[i])) squares.r.medium = NAN;
     if (i != 0) return squares;
-    for (int k = 0; k < rider_size; ++k)
+    for (int k = 0; k < rider_size; ++k) {
       squares.rider = {std::hypot(squares.rider.value, rider[k])};
+    }
     return squares;
   }
 };
