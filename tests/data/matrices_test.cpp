@@ -125,12 +125,16 @@ TEST_F(RealFiles, TheDefaultSolvesWhateverIsNotSingular) {
 
 TEST_F(RealFiles, SparseLuPivotsWhereSmallDiagonalsCompound) {
   const Matrix flow = reference::read_matrix_market(path_of({{"file", "pyamg_recirc_flow.mtx"}}));
-  for (const double shift : {0.05, 0.0976, 0.139279}) {
+  // Which shifts come close to passing for stable depends on the BLAS's rounding.
+  std::vector<double> shifts{0.05, 0.0976, 0.139279};
+  for (int step = 0; step < 60; ++step) shifts.push_back(0.09 + 0.001 * step);
+  for (const double shift : shifts) {
+    SCOPED_TRACE(shift);
     const System<double> system(add(flow, reference::diagonal_matrix(Vector(flow.rows, -shift))));
-    system.x.assign(linalg::spsolve(system.a, system.b));
-    EXPECT_LE(reference::relative_error(to_reference(system.x),
-                                        solve(to_reference(system.a), to_reference(system.b))),
-              1e-9);
+    const Vector expected = solve(to_reference(system.a), to_reference(system.b));
+    const auto factors = linalg::splu(system.a);
+    EXPECT_LE(reference::relative_error(to_reference(factors.solve(system.b)), expected), 1e-9);
+    EXPECT_LE(reference::relative_error(to_reference(factors.matvec(system.b)), expected), 1e-2);
   }
 }
 

@@ -15,8 +15,17 @@
 namespace cusk::detail::direct {
 namespace {
 
-constexpr int most_refinements = 10;
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
+constexpr double rounding = 100 * epsilon;
+
+struct Patience {
+  int steps;
+  int stalls;  ///< Steps that may fail to halve an error above rounding.
+};
+
+// A solve has more than the trial had, so factors that barely passed do not fail on another b.
+constexpr Patience of_trial{.steps = 10, .stalls = 0};
+constexpr Patience of_solve{.steps = 20, .stalls = 1};
 
 template <class K>
 struct RowSum {
@@ -77,21 +86,30 @@ struct DrawFromOneToTwo {
   }
 };
 
+struct Refined {
+  double first_error;
+  Fit fit;
+};
+
 template <class W>
-Fit refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint, const Array<W>& x) {
+Refined refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint,
+               const Array<W>& x, Patience patience) {
   const Device device = x.device();
   const Array<W> b = x.copy();
   const auto r = empty<W>(x.size(), device);
   const auto errors = empty<double>(x.size(), device);
   factors.solve(x, is_adjoint);
   double before = std::numeric_limits<double>::infinity();
+  double first_error = 0;
   for (int step = 0;; ++step) {
     const FindResidual<Kernel<W>> find{view_of(a), pointer(x), pointer(b), pointer(r),
                                        pointer(errors)};
     reduce_ranges(device, x.size(), find);
     const Fit fit = sum_on_host(device, x.size(), MeasureFit<Kernel<W>>{find});
     const double error = fit.backward_error;
-    if (error <= 2 * epsilon || !(error < before / 2) || step == most_refinements) return fit;
+    if (step == 0) first_error = error;
+    const bool goes_on = error < before / 2 || (error > rounding && patience.stalls-- > 0);
+    if (error <= 2 * epsilon || !goes_on || step == patience.steps) return {first_error, fit};
     before = error;
     factors.solve(r, is_adjoint);
     add_scaled<W>(x, 1, r, x);
@@ -105,17 +123,12 @@ Array<W> trial_vector(const sparse::Csr<W>& a) {
   return v;
 }
 
-template <class W>
-bool reaches_rounding(const sparse::Csr<W>& a, const Factors<W>& factors, const Array<W>& b) {
-  return refine(a, factors, false, b).backward_error <= 100 * epsilon;
-}
-
 }  // namespace
 
 template <class W>
 double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint,
                         const Array<W>& x) {
-  const Fit fit = refine(a, factors, is_adjoint, x);
+  const Fit fit = refine(a, factors, is_adjoint, x, of_solve).fit;
   return fit.r == 0 ? 0 : fit.r / fit.b;
 }
 
@@ -126,12 +139,14 @@ bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors) {
   const auto b = zeros<W>(x.size(), x.device());
   const auto minus_product = empty<W>(x.size(), x.device());
   residual(a, Array<const W>(x), Array<const W>(b), minus_product);
-  return reaches_rounding(a, factors, minus_product);
+  const Refined trial = refine(a, factors, false, minus_product, of_trial);
+  // Refinement can rescue factors with no correct digit, but they also serve without it.
+  return trial.first_error <= 1e-4 && trial.fit.backward_error <= rounding;
 }
 
 template <class W>
 bool is_stable_and_regular(const sparse::Csr<W>& a, const Factors<W>& factors) {
-  return reaches_rounding(a, factors, trial_vector(a));
+  return refine(a, factors, false, trial_vector(a), of_trial).fit.backward_error <= rounding;
 }
 
 #define CUSK_INSTANTIATE(W)                                                        \

@@ -14,11 +14,11 @@ template <class W>
 double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint,
                         const Array<W>& x);
 
-/// Whether refinement brings a trial solve down to rounding.
+/// Whether a trial solve is roughly right as it is, and refinement brings it down to rounding.
 template <class W>
 bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors);
 
-/// The same for a b that a singular matrix has no solution for.
+/// Whether refinement does so for a b that a singular matrix has no solution for.
 template <class W>
 bool is_stable_and_regular(const sparse::Csr<W>& a, const Factors<W>& factors);
 
