@@ -99,12 +99,10 @@ sanitize() {
   local exclusions=()
   # synccheck objects to a barrier in cuBLAS's trsm, and then ends the program.
   if [[ $1 == synccheck ]]; then exclusions=(--kernel-name-exclude kns=trsm_); fi
-  # These ask for more memory than there is, among other checks, and memcheck counts CUDA's refusal.
-  if [[ $1-$2 =~ ^memcheck-(factor|fft|io)$ ]]; then exclusions=(--report-api-errors no); fi
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, and those
   # that need streams to run side by side.
   start "$1-$2" compute-sanitizer --tool "$1" --error-exitcode 1 "${exclusions[@]}" "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:Memory.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*:*TenThousandSteps*"
+    "--gtest_filter=${3:-*}-Large.*:*.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*:*TenThousandSteps*"
 }
 
 run_sanitizers() {

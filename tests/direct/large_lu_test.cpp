@@ -133,7 +133,9 @@ TEST(LargeLu, TellsAShiftThatIsBelowTheSpectrum) {
 }
 
 TEST(LargeLu, StaysWithinItsLimit) {
-  // The limit is enough for the ordering, so it is the factors that are refused.
+  EXPECT_ERROR(OutOfMemoryError, "limit of 12000000 bytes",
+               linalg::splu(sparse::gallery::poisson7(26), {.memory_limit = 12'000'000}));
+  // This limit is enough for the ordering, so it is the factors that are refused.
   EXPECT_ERROR(OutOfMemoryError, "limit of 16000000 bytes",
                linalg::splu(sparse::gallery::poisson7(26), {.memory_limit = 16'000'000}));
 }

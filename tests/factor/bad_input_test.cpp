@@ -94,6 +94,10 @@ TEST(Refusals, TooLargeAMatrixFailsAtOnce) {
   const auto one = ones<double>({1, 1});
   EXPECT_ERROR(OverflowError, "at most 2147483647",
                linalg::det(one.broadcast_to({50'000, 50'000})));
+}
+
+TEST(Refusals, MoreThanTheDeviceHasFailsAtOnce) {
+  const auto one = ones<double>({1, 1});
   EXPECT_ERROR(OutOfMemoryError, "out of memory",
                linalg::det(one.broadcast_to({1'000'000, 10'000, 10'000})));
 }

@@ -195,6 +195,10 @@ TEST(Fourier, BadArgumentsAreNamed) {
   EXPECT_ERROR(ValueError, "axes is empty", fft::rfftn(x, {.axes = Axes()}));
   EXPECT_ERROR(OverflowError, "too large", fft::fft(x, {.n = INT64_MAX}));
   EXPECT_ERROR(OverflowError, "too large", fft::dct(x, {.n = INT64_MAX}));
+}
+
+TEST(Fourier, MoreThanTheDeviceHasIsATypedError) {
+  const auto x = ones<double>({2, 3});
   EXPECT_ERROR(OutOfMemoryError, "", fft::rfft(x, {.n = 1'000'000'000'000'037}));
   EXPECT_ERROR(OutOfMemoryError, "", fft::dct(x, {.n = 1'000'000'000'000'037}));
   EXPECT_ERROR(OutOfMemoryError, "", fft::Plan<Z>(1'000'000'000'000'037));

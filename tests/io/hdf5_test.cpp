@@ -281,19 +281,25 @@ TEST_F(Hdf5, MisuseIsNamedAndHarmsNothing) {
 
 TEST_F(Hdf5, BadFilesAreNamedWithNothingOnStandardError) {
   file.write("g/u", counting(50'000), {.gzip = 1});
-  file.create("vast", {1 << 25, 1 << 25}, {.gzip = 1});
   const File again = reopened();
   std::string bytes = contents_of(path);
   testing::internal::CaptureStderr();
   EXPECT_ERROR(io::NotFoundError, "has no 'v'; it holds 'u'", again.read("g/v"));
   EXPECT_ERROR(FormatError, "is a group, not an array", again.read("g"));
-  EXPECT_THROW(again.read("vast"), OutOfMemoryError);
   EXPECT_ERROR(io::FileError, "No such file", File(folder / "gone.h5"));
   EXPECT_ERROR(io::FileError, "No such file", File(folder / "no/a.h5", Mode::write));
   EXPECT_ERROR(FormatError, "is not an HDF5 file", File(folder.write("text.h5", "1\n")));
   EXPECT_ERROR(FormatError, "truncated", File(folder.write("cut.h5", bytes.substr(0, 9000))));
   bytes.replace(bytes.size() / 2, 8, "damaged!");
   EXPECT_ERROR(FormatError, "damaged", File(folder.write("bad.h5", bytes)).read("g/u"));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST_F(Hdf5, MoreThanTheDeviceHasIsATypedError) {
+  file.create("vast", {1 << 25, 1 << 25}, {.gzip = 1});
+  const File again = reopened();
+  testing::internal::CaptureStderr();
+  EXPECT_THROW(again.read("vast"), OutOfMemoryError);
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
