@@ -1,3 +1,6 @@
+#include <chrono>
+#include <thread>
+
 #include "io/samples.hpp"
 #include "support/allocators.hpp"
 
@@ -301,6 +304,13 @@ TEST_F(Hdf5, MoreThanTheDeviceHasIsATypedError) {
   testing::internal::CaptureStderr();
   EXPECT_THROW(again.read("vast"), OutOfMemoryError);
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST_F(Hdf5, ASavedArrayDoesNotDependOnWhenItWasWritten) {
+  io::save(folder / "early.h5", counting(5));
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  io::save(folder / "late.h5", counting(5));
+  EXPECT_EQ(contents_of(folder / "early.h5"), contents_of(folder / "late.h5"));
 }
 
 TEST_F(Hdf5, ProgressIsReportedAndCanEndATransfer) {

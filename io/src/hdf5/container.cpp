@@ -62,6 +62,13 @@ void require_signature(const fs::path& path) {
   throw io::FormatError(fmt::format("{} is not an HDF5 file: {}", path.string(), cause));
 }
 
+// With the time in it, the same data would give different bytes.
+Id untimed(hid_t kind) {
+  Id properties(H5Pcreate(kind));
+  H5Pset_obj_track_times(properties, false);
+  return properties;
+}
+
 }  // namespace
 
 Id link_properties() {
@@ -101,8 +108,8 @@ void Container::create(const fs::path& path) {
   // A trial, since the library empties the file and writes its start at once.
   const std::string start(4096, '\0');
   output_->write_at(0, start.data(), std::ssize(start));
-  file_ = writing("").own(H5Fcreate(output_->temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
-                                    access_properties(mode_)));
+  file_ = writing("").own(H5Fcreate(output_->temporary().c_str(), H5F_ACC_TRUNC,
+                                    untimed(H5P_FILE_CREATE), access_properties(mode_)));
 }
 
 void Container::open_existing(const fs::path& path) {
@@ -208,7 +215,7 @@ Id Container::create_group(const std::string& name) {
   require_room_for(name);
   reserve();
   return writing(name).own(
-      H5Gcreate2(file_, name.c_str(), link_properties(), H5P_DEFAULT, H5P_DEFAULT));
+      H5Gcreate2(file_, name.c_str(), link_properties(), untimed(H5P_GROUP_CREATE), H5P_DEFAULT));
 }
 
 void Container::unlink(const std::string& name) {
