@@ -286,6 +286,7 @@ TEST(Coarsening, TheHierarchyIsATable) {
   ASSERT_GE(hierarchy.levels.size(), 3U);
   EXPECT_LE(hierarchy.levels.back().rows, 200);
   EXPECT_NEAR(hierarchy.operator_complexity(), 1.35, 0.1);
+  EXPECT_GT(hierarchy.plan_bytes, 0U);
   EXPECT_TRUE(contains(to_string(hierarchy), "    0       10000       49600"));
   EXPECT_TRUE(Solver(sparse::gallery::poisson5(10)).hierarchy().levels.empty());
 }

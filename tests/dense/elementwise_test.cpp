@@ -181,6 +181,22 @@ TEST(Elementwise, PartsOfAComplexArrayAreViews) {
   EXPECT_MATCH(imag(arange(2)), line({0, 0}));
 }
 
+TEST(Elementwise, SecondNamesAreTheSameFunctions) {
+  const auto x = asarray<double>({-0.5, 0.25});
+  EXPECT_TRUE(array_equal(absolute(x), abs(x)));
+  EXPECT_TRUE(array_equal(asin(x), arcsin(x)));
+  EXPECT_TRUE(array_equal(acos(x), arccos(x)));
+  EXPECT_TRUE(array_equal(atan(x), arctan(x)));
+  EXPECT_TRUE(array_equal(asinh(x), arcsinh(x)));
+  EXPECT_TRUE(array_equal(acosh(x + 2), arccosh(x + 2)));
+  EXPECT_TRUE(array_equal(atanh(x), arctanh(x)));
+  EXPECT_TRUE(array_equal(atan2(x, 2), arctan2(x, 2)));
+  EXPECT_TRUE(array_equal(power(x, 3), pow(x, 3)));
+  EXPECT_TRUE(array_equal(mod(x, 2), remainder(x, 2)));
+  EXPECT_MATCH(bitwise_not(arange(2)), line({-1, -2}));
+  EXPECT_MATCH(conjugate(asarray(std::complex(1.0, 2.0))), scalar({1, -2}));
+}
+
 TEST(Elementwise, ComplexFunctionsDoNotOverflowOnTheWay) {
   const Dense z = line({{1e300, 1e300}, {-1e-300, 3e-300}, {1.5e308, -1e308}, {1e-310, 0}});
   const Array<std::complex<double>> a(upload(z, dtype_with('D')));

@@ -25,6 +25,13 @@ class Kernels : public testing::Test {
   Rehearsal rehearsal_;
 };
 
+TEST_F(Kernels, TheCachesFolderIsTheOneLastSet) {
+  set_kernel_cache_folder("elsewhere");
+  EXPECT_EQ(kernel_cache_folder(), "elsewhere");
+  set_kernel_cache_folder("");
+  EXPECT_EQ(kernel_cache_folder(), "");
+}
+
 TEST_F(Kernels, EveryOperationCompilesForEveryType) {
   for (std::size_t type = 0; type < type_codes.size(); ++type) {
     const UntypedArray x = upload(line({1, 1}), dtype_with(type_codes[type]));

@@ -47,6 +47,9 @@ TYPED_TEST(OfOperators, TheNormsEstimateIsACloseLowerBound) {
   EXPECT_GE(estimate, exact / 1.5);
   const double of_inverse = linalg::onenormest(linalg::splu(this->a));
   EXPECT_NEAR(of_inverse / one_norm(solve(this->host, identity(64))), 0.85, 0.1501);
+  // With as many vectors as columns, it sees them all.
+  const double of_all = linalg::onenormest(as_function(this->a), {.t = 64, .itmax = 2});
+  EXPECT_NEAR(of_all / exact, 1, rounding<TypeParam>(7));
 }
 
 }  // namespace

@@ -55,6 +55,9 @@ TYPED_TEST(General, EigsFindsEachPartOfTheSpectrum) {
     expect({.which = Which::smallest}, [](Complex z) { return -z.real(); });
     expect({.which = Which::largest_imaginary},
            [](Complex z) { return detail::is_complex<T> ? z.imag() : std::abs(z.imag()); });
+    if constexpr (detail::is_complex<T>) {
+      expect({.which = Which::smallest_imaginary}, [](Complex z) { return -z.imag(); });
+    }
     expect({.sigma = 0.7}, [](Complex z) { return -std::abs(z - 0.7); });
     expect({.sigma = Complex(0.2, 0.9)},
            [](Complex z) { return -std::abs(z - Complex(0.2, 0.9)); });

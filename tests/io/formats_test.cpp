@@ -95,6 +95,18 @@ TEST_F(Formats, NoNameGoesIntoAMatrixOfAnNpz) {
                io::save(folder / "named.npz", 1, {.name = "A/data"}));
 }
 
+TEST_F(Formats, NumPysNamesWriteTheirFormatWhateverTheExtension) {
+  io::savetxt(folder / "table.dat", counting({2, 3}));
+  EXPECT_EQ(contents_of(folder / "table.dat"), "0 1 2\n3 4 5\n");
+  EXPECT_TRUE(same_array(io::loadtxt(folder / "table.dat"), counting({2, 3})));
+
+  io::savez(folder / "plain", {{"u", ones(1000)}});
+  io::savez_compressed(folder / "packed", {{"u", ones(1000)}});
+  EXPECT_GT(contents_of(folder / "plain").size(), 8000U);
+  EXPECT_LT(contents_of(folder / "packed").size(), 800U);
+  EXPECT_TRUE(same_array(io::load(folder / "packed"), ones(1000)));
+}
+
 TEST_F(Formats, WhatAFormatCannotHoldIsRefused) {
   EXPECT_ERROR(ValueError, "must end in .h5", io::save(folder / "a.png", 1));
   EXPECT_ERROR(ValueError, "have names inside", io::save(folder / "a.npy", 1, {.name = "u"}));

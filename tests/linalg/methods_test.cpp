@@ -192,6 +192,7 @@ TEST(Methods, RepeatBitForBitHoweverOftenTheHostLooks) {
     std::vector<int64_t> seen;
     options.callback = [&](const linalg::Progress& now) {
       seen.push_back(now.iterations);
+      EXPECT_EQ(now.estimated_relative_residual, first.history.at(now.iterations)) << method;
       return true;
     };
     system.x.assign(0);
