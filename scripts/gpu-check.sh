@@ -21,6 +21,7 @@ stage() {
   find build/dev/lib -name libcusk_activity.so -exec cp {} stage/lib \;
   strip stage/bin/* stage/lib/*
   cp "$here/gpu-check.sh" tests/io/round_trip.py tests/examples/cavity.py tests/distributed/program.py stage
+  cp -r tests/release/files stage/release_files
 
   local data
   data=$(sed -n 's/^CUSK_TEST_DATA:PATH=//p' build/dev/CMakeCache.txt)
@@ -74,6 +75,7 @@ run_tests() {
     esac
   done
   for example in bin/example_*; do start "${example#bin/}" "$example"; done
+  start release_from_c bin/release_from_c
   start round_trip python3 round_trip.py bin
   start cavity python3 cavity.py bin/cavity
   finish
@@ -85,6 +87,7 @@ run_mpi_tests() {
   start mpi_tests mpirun -n 4 bin/mpi_tests cuda
   finish
   start mpi_example mpirun -n 3 bin/mpi_example
+  start mpi_release mpirun -n 3 bin/mpi_release
   if [[ -f bin/mpi_fortran ]]; then start mpi_fortran mpirun -n 3 bin/mpi_fortran; fi
   start cusk-mpi python3 program.py bin mpirun -n
   finish

@@ -97,6 +97,17 @@ cusk_test(faults LINK cusk::c cusk::fft cusk::io cusk::linalg cusk::random
   SOURCES faults/allocation_test.cpp faults/endurance_test.cpp)
 target_compile_definitions(faults_test PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>)
 
+cusk_test(release LINK cusk::fft cusk::io cusk::linalg cusk::random
+  SOURCES release/arrays_test.cpp release/files_test.cpp release/io_test.cpp
+          release/linalg_test.cpp release/random_test.cpp release/sparse_test.cpp
+          $<$<BOOL:${CUSK_FFTW}>:release/fft_test.cpp>)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/release/files ${PROJECT_BINARY_DIR}/release_files SYMBOLIC)
+add_executable(release_from_c release/from_c.c)
+target_link_libraries(release_from_c PRIVATE cusk::c m)
+target_compile_options(release_from_c PRIVATE -std=c99 -Wall -Wextra -Wpedantic
+                                              $<$<BOOL:${CUSK_WERROR}>:-Werror>)
+add_test(NAME release.from_c COMMAND release_from_c)
+
 if(TARGET cusk::fortran)
   add_executable(fortran_test bindings/fortran_test.f90)
   target_link_libraries(fortran_test PRIVATE cusk::fortran)

@@ -30,6 +30,11 @@ cusk_mpi_test(distributed.program ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/pro
               $<TARGET_FILE_DIR:cusk_cli_mpi> ${on_ranks})
 cusk_mpi_test(example.across_ranks ${on_ranks} 3 $<TARGET_FILE:mpi_example>)
 
+add_executable(mpi_release)
+cusk_sources(mpi_release SOURCES ../release/across_ranks.cpp)
+target_link_libraries(mpi_release PRIVATE cusk::c_mpi cusk::distributed)
+cusk_mpi_test(release.across_ranks ${on_ranks} 3 $<TARGET_FILE:mpi_release>)
+
 if(TARGET cusk::fortran_mpi)
   find_package(MPI QUIET COMPONENTS Fortran)
 endif()
