@@ -7,6 +7,7 @@ cusk_module(sparse "Sparse matrices"
     src/graphs/cuthill_mckee.cpp
     src/packed/packed.cpp
     src/product/matmul.cpp
+    src/spgemm/dense_rows.cpp
     src/spgemm/plan.cpp
     src/spgemm/short_product.cpp
     src/triangular/triangular.cpp

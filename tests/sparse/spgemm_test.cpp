@@ -63,6 +63,25 @@ TYPED_TEST(Spgemm, ChunksMayEndAnywhere) {
   }
 }
 
+// On the CPU, such a product is not hashed unless the limits say so.
+TYPED_TEST(Spgemm, FewColumnsGiveTheBitsOfHashedRows) {
+  Random random;
+  Matrix left = scattered(300, 400, 900, random);
+  const Matrix right = scattered(400, 25, 700, random);
+  expect_right_product<Csr<TypeParam>>(left, right);
+  expect_right_product<Csr<TypeParam, int64_t>>(left, right);
+  expect_right_product<Csr<TypeParam>>(scattered(0, 400, 0, random),
+                                       scattered(400, 5, 700, random));
+
+  left.data = random.vector(std::ssize(left.data));
+  const auto a = load<Csr<TypeParam>>(left);
+  const auto b = load<Csr<TypeParam>>(right);
+  const auto hashed =
+      plan_product(a.untyped(), b.untyped(), detail::csr::ProductLimits{10, 100, 7});
+  EXPECT_MATRIX(matmul(a, b),
+                to_reference(Csr<TypeParam>(compute(*hashed, a.untyped(), b.untyped()))));
+}
+
 TYPED_TEST(Spgemm, PlansTakeNewValues) {
   using M = Csr<TypeParam>;
   Random random;

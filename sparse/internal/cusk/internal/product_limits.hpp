@@ -11,6 +11,7 @@ struct ProductLimits {
   int table_bits;
   std::int64_t row_length;  ///< Of A, whose entries a team takes one after another.
   std::int64_t chunk;       ///< The products that are sorted at once.
+  bool dense_rows = false;  ///< Lets the CPU do without tables, where B has few columns.
 };
 
 ProductLimits product_limits(Device device, DType dtype, DType index_type);
