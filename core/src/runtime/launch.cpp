@@ -15,6 +15,8 @@ constexpr int small_block_threads = 256;
 constexpr int64_t resident_threads = int64_t{1} << 18;
 // Enough work to pay for handing a block to an OpenMP thread.
 constexpr int64_t cpu_items_per_block = 4096;
+// Once the threads are woken, a few long blocks would leave some of them idle.
+constexpr int64_t least_cpu_blocks = 16;
 
 }  // namespace
 
@@ -25,6 +27,8 @@ Grid plan_grid(Device device, int64_t items, Tiling tiling, int64_t max_blocks) 
     threads =
         items < resident_threads ? std::min(tiling.threads, small_block_threads) : tiling.threads;
     per_thread = std::clamp<int64_t>(items / resident_threads, 1, tiling.items_per_thread);
+  } else if (items > cpu_items_per_block) {
+    per_thread = std::min(per_thread, divide_up(items, least_cpu_blocks));
   }
   per_thread = std::max(per_thread, divide_up(items, max_blocks * threads));
   const int64_t per_block = per_thread * threads;
