@@ -69,7 +69,8 @@ cusk_find_nvcc(cusk_nvcc cusk_cuda_problem)
 if(NOT cusk_nvcc)
   string(CONCAT cusk_cuda_advice
          "the GPU back end needs a CUDA 13 compiler, and found ${cusk_cuda_problem}. Install "
-         "NVIDIA's cuda-toolkit-13-0 package, or name one with -DCMAKE_CUDA_COMPILER=.")
+         "NVIDIA's cuda-toolkit-13-0 package, name one with -DCMAKE_CUDA_COMPILER=, or run "
+         "scripts/quickstart.sh --fetch-cuda.")
   if(cusk_cuda_request STREQUAL "ON")
     message(FATAL_ERROR "cusk: ${cusk_cuda_advice}")
   endif()
