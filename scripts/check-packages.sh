@@ -100,8 +100,7 @@ check_install() {
   install_from "$build"
   run prefix/bin/cusk solve gallery:poisson7:8
   if ldd prefix/bin/cusk | grep libmpi; then fail "a serial program loads MPI"; fi
-  local file private='cu[^s]|cusp|cub/|nvrtc|nvtx|cblas|thrust|Eigen|fmt|omp|hdf5|H5|zip|zlib|cusk/internal'
-  if grep -rE "#include <($private)" prefix/include; then fail "a public header includes a private one"; fi
+  local file
   for file in prefix/include/cusk/*.h*; do
     "$CXX" -std=c++20 -fsyntax-only -Wall -Wextra -Werror -Iprefix/include -include "$file" -x c++ /dev/null \
       -DOMPI_SKIP_MPICXX -isystem "$(setting MPI_C_HEADER_DIR)/"

@@ -1,20 +1,25 @@
 #!/usr/bin/env bash
-# Checks the format of all sources, and lints the named .cpp files (all by default) and the scripts.
+# Checks the format, the public headers and their reference, and lints the scripts and the named
+# .cpp files (all by default).
 # With `--since COMMIT`, it lints the .cpp files that have changed, and one for each header that has.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # From version 22 on, clang-tidy passes over system headers, which more than halves its time.
-scripts/packages.sh git clang-format clang-tidy-22 libomp-22-dev shellcheck python3-venv
+scripts/packages.sh git clang-format clang-tidy-22 libomp-22-dev shellcheck python3-venv doxygen libdlpack-dev libopenmpi-dev
 tracked() { git ls-files --cached --others --exclude-standard "$@"; }
 
 tracked '*.cpp' '*.hpp' '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs shellcheck
 
 # Debian has no ruff.
-[[ -x build/python/bin/ruff ]] || { python3 -m venv build/python && build/python/bin/pip install -q 'ruff==0.17.8'; }
+[[ -x build/python/bin/mypy ]] || { python3 -m venv build/python && build/python/bin/pip install -q 'ruff==0.17.8' 'mypy==2.5.0'; }
 tracked '*.py' | xargs build/python/bin/ruff check --quiet
 tracked '*.py' | xargs build/python/bin/ruff format --quiet --diff
+tracked '*.py' ':!tests' | xargs build/python/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy
+
+scripts/check-headers.sh
+doxygen docs/Doxyfile
 
 # clang-tidy cannot take nvcc's flags, so kernels are linted as the CPU build compiles them. Host code
 # that only a CUDA build has is linted with that build's flags, and .cu files not at all.

@@ -75,7 +75,7 @@ struct Report {
   /// `iterations` and `history`.
   std::vector<Attempt> attempts{};
 
-  /// From the direct method: the host for a sparse matrix, wherever that is.
+  /// From the direct method: A's device, or the host.
   std::optional<Device> factored_on{};
 
   bool converged() const { return status == Status::converged; }
