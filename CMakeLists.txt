@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cusk VERSION 0.0.1 DESCRIPTION "SciPy for the GPU, as C++20 libraries" LANGUAGES C CXX)
+project(cusk VERSION 0.1.0 DESCRIPTION "SciPy for the GPU, as C++20 libraries" LANGUAGES C CXX)
 
 if(NOT DEFINED BUILD_SHARED_LIBS)
   set(BUILD_SHARED_LIBS ON)

@@ -1,11 +1,18 @@
-# Builds <name>.cpp against the given modules, and runs it as a test.
-function(cusk_example name)
+# Builds <path>.cpp against the given modules, and runs it as a test.
+function(cusk_example path)
+  cmake_path(GET path FILENAME name)
   add_executable(example_${name})
-  cusk_sources(example_${name} SOURCES ${name}.cpp)
+  cusk_sources(example_${name} SOURCES ${path}.cpp)
   target_link_libraries(example_${name} PRIVATE ${ARGN})
   add_test(NAME example.${name} COMMAND example_${name})
   set_tests_properties(example.${name} PROPERTIES ENVIRONMENT CUSK_CACHE_DIR=)
 endfunction()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../README.md)
+file(READ ../README.md readme)
+string(REGEX MATCH "```cpp\n([^`]*)```" block "${readme}")
+file(CONFIGURE OUTPUT readme.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+cusk_example(${CMAKE_CURRENT_BINARY_DIR}/readme cusk::io cusk::linalg)
 
 cusk_example(solve cusk::io cusk::linalg)
 cusk_example(heat cusk::dense)
