@@ -63,6 +63,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/solver/incumbent.cpp
     src/solver/judge.cpp
     src/solver/ladder.cpp
+    src/solver/method.cpp
     src/solver/named_options.cpp
     src/solver/names.cpp
     src/solver/problems.cpp

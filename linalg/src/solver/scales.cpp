@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "operator/vector_kernels.hpp"
-#include "solver/setup.hpp"
+#include "solver/parts.hpp"
 
 namespace cusk::detail {
 namespace {

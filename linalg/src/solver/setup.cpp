@@ -7,7 +7,6 @@
 
 #include "operator/vector_kernels.hpp"
 #include "solver/agreement.hpp"
-#include "solver/problems.hpp"
 #include "solver/stopwatch.hpp"
 
 namespace cusk::detail {
@@ -15,32 +14,6 @@ namespace {
 
 using linalg::Method;
 using linalg::Precond;
-
-template <class T>
-KrylovPointer<T> method_for(const Choice& choice, const Problem<T>& problem,
-                            const linalg::SolverOptions& options) {
-  const auto within_rows = [&](int64_t count) {
-    return static_cast<int>(
-        std::clamp<int64_t>(problem.space.whole_rows(problem.a.shape()[0]), 1, count));
-  };
-  // Factors need a second step only where they are old, or of a singular matrix.
-  constexpr int64_t restart_with_factors = 8;
-  constexpr int64_t stronger_restart = 100;
-  const int64_t restart =
-      std::max(options.restart, choice.rung == Rung::stronger ? stronger_restart : 0);
-  switch (choice.method) {
-    case Method::direct: return make_gmres(problem, within_rows(restart_with_factors), true);
-    case Method::minres: return make_minres(problem);
-    case Method::gmres: return make_gmres(problem, within_rows(restart), false);
-    case Method::fgmres: return make_gmres(problem, within_rows(restart), true);
-    case Method::bicgstab: return make_bicgstab(problem);
-    case Method::idr: return make_idr(problem, within_rows(options.shadow_vectors));
-    case Method::lsqr: return make_lsqr(problem);
-    case Method::lsmr: return make_lsmr(problem);
-    case Method::cg_single_reduction: return make_single_reduction_cg(problem);
-    default: return make_cg(problem, choice.method == Method::fcg);
-  }
-}
 
 // An update's temporaries come on top of the method's vectors, which the first set-up had yet to
 // make. Taking as much now spares it a call to the driver.
@@ -117,10 +90,10 @@ template <class T>
 const Parts<T>& Setup<T>::prepare() {
   if (upkeep_.take_going_back() || !parts_) refresh(true);
   const Operator<T>& a = a_.implementation();
-  const auto m = preconditioner(*parts_);
+  const auto m = preconditioner_of(*parts_, options_);
   if (!parts_->method || (m && m->implementation().generation() != parts_->recorded_generation)) {
     require_solvable(a_, options_);
-    make_method(*parts_);
+    make_method(*parts_, a_, options_);
   }
   if (a.is_function() && m) {
     const auto* ours = dynamic_cast<const PreconditionerState<T>*>(&m->implementation());
@@ -240,7 +213,7 @@ Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
     preconditioner_is_old_ =
         keeps_preconditioner_ && (parts->preconditioner || parts->inverse || parts->column_scales);
     if (!parts->method) {
-      make_method(*parts);
+      make_method(*parts, a_, options_);
       leave_room_for_update(a_.implementation(), *parts);
     }
   }
@@ -339,49 +312,6 @@ void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
   }
   if (!parts.column_scales) parts.column_scales = empty<T>(a_.shape(1), a_.device());
   invert_norms(*norms, options_.damp, *parts.column_scales);
-}
-
-template <class T>
-std::optional<linalg::LinearOperator<T>> Setup<T>::preconditioner(const Parts<T>& parts) const {
-  if (parts.preconditioner) return linalg::LinearOperator<T>(Unchecked{}, parts.preconditioner);
-  if (parts.inverse) return linalg::LinearOperator<T>(Unchecked{}, parts.inverse);
-  const auto* given = users_preconditioner<T>(options_);
-  return given != nullptr ? std::optional(*given) : std::nullopt;
-}
-
-template <class T>
-void Setup<T>::make_method(Parts<T>& parts) const {
-  parts.method.reset();
-  const auto m = preconditioner(parts);
-  Problem<T> problem{.a = parts.fast, .is_negative = parts.choice.is_negative};
-  if (parts.adjoint) {
-    std::optional<std::pair<FastOperator<T>, FastOperator<T>>> both;
-    if (m) {
-      both.emplace(FastOperator<T>(*m, false), FastOperator<T>(m->adjoint(), false));
-    }
-    const auto weights = parts.penalties ? parts.penalties->weights() : std::nullopt;
-    if (const auto factors = weights ? weights : parts.column_scales) {
-      const auto apply = [scales = *factors](const Array<const T>& x, const Array<T>& y) {
-        multiply_elements<T>(scales, x, y);
-      };
-      const FastOperator<T> scaling({a_.shape(1), a_.shape(1)}, a_.device(), apply, true);
-      both.emplace(scaling, scaling);
-    }
-    problem = least_squares_problem(parts.fast, parts.adjoint->fast(), options_.damp, both);
-  } else if (m) {
-    problem.m = preconditioning_by(*m);
-  } else if (parts.penalties) {
-    problem.m.diagonal = parts.penalties->weights();
-  }
-  // Multigrid leaves the constant alone, and is done long before rounding could build it up.
-  const bool projects_outside_only =
-      parts.choice.has_constant_null_space && parts.choice.precond == Precond::amg;
-  if (parts.projection && !projects_outside_only) problem = projected(problem, *parts.projection);
-  problem.space = space();
-  KrylovPointer<T> method = method_for(parts.choice, problem, options_);
-  method->record();
-  parts.method = std::move(method);
-  parts.recorded_generation = m ? m->implementation().generation() : 0;
 }
 
 #define CUSK_INSTANTIATE(T) template class Setup<T>;
