@@ -65,7 +65,7 @@ TEST(LargeLu, RefactorsNewValuesAndNewPatterns) {
        {rescaled<double>(grid), general, rescaled<double>(general), shuffled(general),
         shuffled(rescaled<double>(general)), tridiagonal(7), grid}) {
     const System<double> system(next);
-    factors.refactor(system.a);
+    factors.update(system.a);
     EXPECT_EQ(factors.factored_on(), next.rows == 7 ? Device::cpu() : home_of_large_factors());
     system.x.assign(factors.solve(system.b));
     EXPECT_LE(system.true_residual(), 1e-11);

@@ -45,13 +45,12 @@ TEST(SparseLu, RefactorsNewValuesAndNewPatterns) {
   for (const Matrix& next :
        {rescaled<double>(to_reference(a)), shuffled(to_reference(a)), tridiagonal(7)}) {
     const System<double> system(next);
-    factors.refactor(system.a);
+    factors.update(system.a);
     system.x.assign(shared.solve(system.b));
     EXPECT_LE(system.true_residual(), 1e-14);
   }
-  EXPECT_ERROR(LinAlgError, "singular",
-               factors.refactor(to_device<double>(tridiagonal(7, 1, 0, 1))));
-  EXPECT_ERROR(ValueError, "refactoring", shared.solve(ones<double>(7)));
+  EXPECT_ERROR(LinAlgError, "singular", factors.update(to_device<double>(tridiagonal(7, 1, 0, 1))));
+  EXPECT_ERROR(ValueError, "last update", shared.solve(ones<double>(7)));
 }
 
 TEST(SparseLu, RefinementMakesUpForSmallPivots) {

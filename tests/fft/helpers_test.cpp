@@ -61,12 +61,12 @@ TYPED_TEST(Convolve, EachModeMatchesTheDirectSum) {
   };
   const auto check = [](const auto& a, const auto& b, const Case& c) {
     const Signal full = convolve(signal_of(a), signal_of(b), c.axes);
-    const auto found = [&](fft::Mode mode) {
+    const auto found = [&](fft::ConvolveMode mode) {
       return fft::fftconvolve(a, b, {.mode = mode, .axes = c.axes});
     };
-    EXPECT_TRUE(matches(found(fft::Mode::full), full));
-    EXPECT_TRUE(matches(found(fft::Mode::same), centered(full, signal_of(a).shape)));
-    EXPECT_TRUE(matches(found(fft::Mode::valid), centered(full, c.valid)));
+    EXPECT_TRUE(matches(found(fft::ConvolveMode::full), full));
+    EXPECT_TRUE(matches(found(fft::ConvolveMode::same), centered(full, signal_of(a).shape)));
+    EXPECT_TRUE(matches(found(fft::ConvolveMode::valid), centered(full, c.valid)));
   };
   for (const Case& c : std::vector<Case>{{{11}, {4}, {0}, {8}},
                                          {{3}, {20}, {0}, {18}},
@@ -87,7 +87,7 @@ TEST(Convolve, EdgesAndBadArguments) {
   const auto a = ones<double>({3, 4});
   EXPECT_ERROR(ShapeError, "as many axes", fft::fftconvolve(a, a(0)));
   EXPECT_ERROR(ShapeError, "mode valid",
-               fft::fftconvolve(a, a.transpose(), {.mode = fft::Mode::valid}));
+               fft::fftconvolve(a, a.transpose(), {.mode = fft::ConvolveMode::valid}));
   EXPECT_ERROR(ShapeError, "axis 1 is not among axes",
                fft::fftconvolve(a, a.transpose(), {.axes = 0}));
 }

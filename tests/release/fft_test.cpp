@@ -17,7 +17,7 @@ TEST(Fft, Transforms) {
   EXPECT_TRUE(holds(fft::dct(x(slice(3)), {.type = 1}), {8, -2, 0}));
   EXPECT_TRUE(holds(fft::idstn(fft::dstn(x)), {1, 2, 3, 4}));
   EXPECT_TRUE(holds(fft::fftshift(fft::fftfreq(4, {.d = 0.5})), {-1, -0.5, 0, 0.5}));
-  EXPECT_TRUE(holds(fft::fftconvolve(x, ones(2), {.mode = fft::Mode::valid}), {3, 5, 7}));
+  EXPECT_TRUE(holds(fft::fftconvolve(x, ones(2), {.mode = fft::ConvolveMode::valid}), {3, 5, 7}));
   EXPECT_EQ(fft::next_fast_len(13, {.real = true}), 15);
 }
 

@@ -91,7 +91,7 @@ TEST(Linalg, Factorizations) {
   const auto matrix = sparse::Csr<double>::from_dense(a);
   EXPECT_TRUE(holds(linalg::spsolve(matrix, b), {1, 2}));
   linalg::SparseLu<double> factors = linalg::splu(matrix, {.memory_limit = 1 << 20});
-  factors.refactor(2.0 * matrix);
+  factors.update(2.0 * matrix);
   EXPECT_TRUE(holds(factors.solve(b), {0.5, 1}));
   EXPECT_TRUE(factors.factored_on().is_cpu() || factors.factored_on() == a.device());
 }

@@ -61,7 +61,7 @@ const std::map<std::string, Matrix>& patterns() {
 // Holds y to alpha A x + beta `before`, within the rounding of each row's own sum.
 template <class T, class Index>
 testing::AssertionResult is_product(const Array<T>& y, const sparse::Csr<T, Index>& a,
-                                    const Array<T>& x, MatmulOptions<T> options = {},
+                                    const Array<T>& x, SparseMatmulOptions<T> options = {},
                                     const Vector& before = {}) {
   const Matrix matrix = to_reference(a);
   const Vector product = reference::multiply(matrix, to_reference(x));
@@ -90,7 +90,8 @@ void expect_right_products(const Matrix& pattern) {
   const auto a = to_device<T, Index>(pattern);
   const auto x = to_device<T>(random.vector(pattern.columns));
   const auto start = to_device<T>(random.vector(pattern.rows));
-  const MatmulOptions<T> options{.alpha = narrow<T>({-1.5, 0.5}), .beta = narrow<T>({0.25, 2})};
+  const SparseMatmulOptions<T> options{.alpha = narrow<T>({-1.5, 0.5}),
+                                       .beta = narrow<T>({0.25, 2})};
   const auto check = [&](const auto& matrix) {
     const auto y = matmul(matrix, x);
     EXPECT_TRUE(is_product(y, a, x));
@@ -128,7 +129,8 @@ void expect_right_columns(const Matrix& pattern, int64_t columns) {
       to_device<T>(random.vector(pattern.columns * columns)).reshape({pattern.columns, columns});
   const auto start =
       to_device<T>(random.vector(pattern.rows * columns)).reshape({pattern.rows, columns});
-  const MatmulOptions<T> options{.alpha = narrow<T>({-1.5, 0.5}), .beta = narrow<T>({0.25, 2})};
+  const SparseMatmulOptions<T> options{.alpha = narrow<T>({-1.5, 0.5}),
+                                       .beta = narrow<T>({0.25, 2})};
   const auto by_columns = [](const Array<T>& m) { return m.transpose().copy().transpose(); };
   const auto plain = matmul(a, x);
   const auto packed = matmul(Packed(a), x);

@@ -70,11 +70,11 @@ TEST(Triangular, AUnitDiagonalNeedNotBeStored) {
 
 TEST(Triangular, NamesWhatIsWrongAndStaysUsable) {
   const auto singular = sparse::diags(asarray<double>({1, 2, 0, 0}));
-  EXPECT_ERROR(ValueError, "zero in row 2", TriangularSolver{singular});
-  EXPECT_ERROR(ValueError, "zero in row 0", TriangularSolver{sparse::eye(3, 3, -1)});
+  EXPECT_ERROR(LinAlgError, "zero in row 2", TriangularSolver{singular});
+  EXPECT_ERROR(LinAlgError, "zero in row 0", TriangularSolver{sparse::eye(3, 3, -1)});
   EXPECT_ERROR(ShapeError, "square", TriangularSolver{sparse::eye(3, 4)});
   TriangularSolver solver(sparse::eye(4) * 2);
-  EXPECT_ERROR(ValueError, "singular", solver.update(singular));
+  EXPECT_ERROR(LinAlgError, "singular", solver.update(singular));
   EXPECT_ERROR(ShapeError, "b has shape (3,)", solver.solve(ones<double>(3)));
   EXPECT_EQ(to_reference(solver.solve(ones<double>(4))), Vector(4, 0.5));
 }

@@ -110,7 +110,7 @@ UntypedArray multiply_matrices(const UntypedArray& a, const UntypedArray& b, con
 
 }  // namespace
 
-UntypedArray matmul(const Term& a, const Term& b, const ProductOptions& options) {
+UntypedArray matmul(const Term& a, const Term& b, const MatmulOptions& options) {
   const bool is_row = a.shape().size() == 1;
   const bool is_column = b.shape().size() == 1;
   const auto mismatch = [&] {

@@ -37,10 +37,10 @@ Axes convolved_axes(const Shape& a, const Shape& b, const AxisSelection& selecti
 }
 
 Shape result_shape(const Shape& a, const Shape& b, const Shape& full, const Axes& axes,
-                   fft::Mode mode) {
-  if (mode == fft::Mode::full) return full;
-  if (mode == fft::Mode::same) return a;
-  if (mode != fft::Mode::valid) throw ValueError("mode must be full, same or valid");
+                   fft::ConvolveMode mode) {
+  if (mode == fft::ConvolveMode::full) return full;
+  if (mode == fft::ConvolveMode::same) return a;
+  if (mode != fft::ConvolveMode::valid) throw ValueError("mode must be full, same or valid");
   Shape shape = full;
   bool a_covers = true;
   bool b_covers = true;

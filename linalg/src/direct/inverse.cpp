@@ -169,7 +169,7 @@ Array<T> SparseLu<T>::solve(const Array<const T>& b, Trans trans) const {
 }
 
 template <detail::Scalar T>
-void SparseLu<T>::refactor(const LinearOperator<T>& a) {
+void SparseLu<T>::update(const LinearOperator<T>& a) {
   inverse_->refactor(a.implementation());
 }
 

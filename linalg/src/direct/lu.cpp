@@ -29,7 +29,7 @@ void Lu<W>::factor(const csr::Matrix& a) {
 
 template <class W>
 const Factors<W>& Lu<W>::factors() const {
-  if (!factors_) throw ValueError("the last refactoring of this matrix failed");
+  if (!factors_) throw ValueError("the last update of these factors failed");
   return *factors_;
 }
 

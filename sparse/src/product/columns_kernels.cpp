@@ -15,7 +15,7 @@ namespace {
 template <class K>
 struct Columns {
   template <class T>
-  Columns(const Array<const T>& from, const Array<T>& to, const MatmulOptions<T>& options)
+  Columns(const Array<const T>& from, const Array<T>& to, const SparseMatmulOptions<T>& options)
       : x(pointer(from)),
         count(to.shape(1)),
         y(store_into(to, options)),
@@ -89,7 +89,7 @@ struct SumSlicedRow {
 
 template <class T>
 void multiply_stored(const SlicedMatrix<T>& a, const Array<const T>& x, const Array<T>& y,
-                     const MatmulOptions<T>& options) {
+                     const SparseMatmulOptions<T>& options) {
   a.visit([&]<class View>(const View& view) {
     for_each(y.device(), y.size(), SumSlicedRow<Kernel<T>, View>{view, {x, y, options}},
              {.items_per_thread = 1});
@@ -98,7 +98,7 @@ void multiply_stored(const SlicedMatrix<T>& a, const Array<const T>& x, const Ar
 
 template <class T, class Index>
 void multiply_stored(const ColumnPanels<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-                     MatmulOptions<T> options) {
+                     SparseMatmulOptions<T> options) {
   for (const sparse::Csr<T, Index>& panel : a.panels) {
     multiply_columns(panel, x, y, options);
     options.beta = T(1);
@@ -109,7 +109,7 @@ void multiply_stored(const ColumnPanels<T, Index>& a, const Array<const T>& x, c
 
 template <class T, class Index>
 void multiply_columns(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-                      const MatmulOptions<T>& options) {
+                      const SparseMatmulOptions<T>& options) {
   using K = Kernel<T>;
   const int64_t pieces = a.shape(1) > piece_length ? divide_up(a.nnz(), piece_length) : 0;
   const Array<T> piece_sums = empty<T>({pieces, y.shape(1)}, a.device());
@@ -120,19 +120,19 @@ void multiply_columns(const sparse::Csr<T, Index>& a, const Array<const T>& x, c
 
 template <class T>
 void multiply_columns(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
-                      const MatmulOptions<T>& options) {
+                      const SparseMatmulOptions<T>& options) {
   std::visit([&](const auto& stored) { multiply_stored(stored, x, y, options); },
              a.state().storage);
 }
 
 #define CUSK_INSTANTIATE_CSR(T, Index)                                                \
   template void multiply_columns(const sparse::Csr<T, Index>&, const Array<const T>&, \
-                                 const Array<T>&, const MatmulOptions<T>&);
+                                 const Array<T>&, const SparseMatmulOptions<T>&);
 CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE_CSR)
 
 #define CUSK_INSTANTIATE_PACKED(T)                                                                 \
   template void multiply_columns(const sparse::Packed<T>&, const Array<const T>&, const Array<T>&, \
-                                 const MatmulOptions<T>&);
+                                 const SparseMatmulOptions<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_PACKED)
 
 }  // namespace cusk::detail

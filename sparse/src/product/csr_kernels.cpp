@@ -82,7 +82,7 @@ void multiply_in_tiles(const sparse::Csr<T, Index>& a, const Array<const T>& x,
 
 template <class T, class Index>
 void multiply(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-              const MatmulOptions<T>& options) {
+              const SparseMatmulOptions<T>& options) {
   multiply_in_tiles(a, x, store_into(y, options));
 }
 
@@ -94,7 +94,7 @@ void residual(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Arr
 
 #define CUSK_INSTANTIATE(T, Index)                                                             \
   template void multiply(const sparse::Csr<T, Index>&, const Array<const T>&, const Array<T>&, \
-                         const MatmulOptions<T>&);                                             \
+                         const SparseMatmulOptions<T>&);                                       \
   template void residual(const sparse::Csr<T, Index>&, const Array<const T>&,                  \
                          const Array<const T>&, const Array<T>&);
 CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE)

@@ -22,7 +22,7 @@ bool overlaps(const sparse::Packed<T>& /*a*/, const Array<T>& /*y*/) {
 
 template <class M, class T>
 void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
-                   const MatmulOptions<T>& options) {
+                   const SparseMatmulOptions<T>& options) {
   if (x.ndim() == 2) {
     require_columns_for(a.shape(), a.device(), {"x", x.untyped(), a.shape(1)},
                         {"y", y.untyped(), a.shape(0)});
@@ -48,12 +48,12 @@ void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
 
 #define CUSK_INSTANTIATE_CSR(T, Index)                                             \
   template void sparse_matmul(const sparse::Csr<T, Index>&, const Array<const T>&, \
-                              const Array<T>&, const MatmulOptions<T>&);
+                              const Array<T>&, const SparseMatmulOptions<T>&);
 CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE_CSR)
 
 #define CUSK_INSTANTIATE_PACKED(T)                                                              \
   template void sparse_matmul(const sparse::Packed<T>&, const Array<const T>&, const Array<T>&, \
-                              const MatmulOptions<T>&);
+                              const SparseMatmulOptions<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_PACKED)
 
 }  // namespace cusk::detail

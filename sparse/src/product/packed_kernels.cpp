@@ -17,7 +17,7 @@ struct MultiplySlicedRow {
 
 template <class T>
 void multiply(const SlicedMatrix<T>& a, const Array<const T>& x, const Array<T>& y,
-              const MatmulOptions<T>& options) {
+              const SparseMatmulOptions<T>& options) {
   a.visit([&]<class View>(const View& view) {
     for_each(y.device(), y.size(),
              MultiplySlicedRow<Kernel<T>, View>{view, pointer(x), store_into(y, options)},
@@ -27,7 +27,7 @@ void multiply(const SlicedMatrix<T>& a, const Array<const T>& x, const Array<T>&
 
 template <class T, class Index>
 void multiply(const ColumnPanels<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-              MatmulOptions<T> options) {
+              SparseMatmulOptions<T> options) {
   for (const sparse::Csr<T, Index>& panel : a.panels) {
     detail::multiply(panel, x, y, options);
     options.beta = T(1);
@@ -38,13 +38,13 @@ void multiply(const ColumnPanels<T, Index>& a, const Array<const T>& x, const Ar
 
 template <class T>
 void multiply(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
-              const MatmulOptions<T>& options) {
+              const SparseMatmulOptions<T>& options) {
   std::visit([&](const auto& stored) { multiply(stored, x, y, options); }, a.state().storage);
 }
 
 #define CUSK_INSTANTIATE(T)                                                                \
   template void multiply(const sparse::Packed<T>&, const Array<const T>&, const Array<T>&, \
-                         const MatmulOptions<T>&);
+                         const SparseMatmulOptions<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

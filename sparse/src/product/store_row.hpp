@@ -24,7 +24,7 @@ struct StoreProduct {
 };
 
 template <class T>
-StoreProduct<Kernel<T>> store_into(const Array<T>& y, const MatmulOptions<T>& options) {
+StoreProduct<Kernel<T>> store_into(const Array<T>& y, const SparseMatmulOptions<T>& options) {
   return {to_kernel(options.alpha.value), to_kernel(options.beta.value), pointer(y)};
 }
 

@@ -61,8 +61,8 @@ Matrix triangle_of(const Matrix& a, const sparse::TriangularOptions& options) {
   const Matrix pivots = without_zeros(diags({diagonal(a, 0)}, {0}, a.shape, a.index_type()));
   if (pivots.nnz() == a.rows()) return part;
   const auto kept = Array<int64_t>(converted(pivots.indptr, int64)).to_vector();
-  throw ValueError(fmt::format("the triangle is singular: its diagonal is zero in row {}",
-                               std::ranges::adjacent_find(kept) - kept.begin()));
+  throw LinAlgError(fmt::format("the triangle is singular: its diagonal is zero in row {}",
+                                std::ranges::adjacent_find(kept) - kept.begin()));
 }
 
 }  // namespace

@@ -46,4 +46,10 @@ class OutOfMemoryError : public Error {
   using Error::Error;
 };
 
+/// A matrix does not allow what was asked of it, such as dividing by its diagonal.
+class LinAlgError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace cusk

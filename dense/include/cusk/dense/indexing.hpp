@@ -82,9 +82,9 @@ Key key_of(K&& key) {
 /// It waits, to count the mask or to check the indices, unless a scalar is written under a mask.
 /// Where indices repeat, the last value is written; add_at adds them all.
 template <class T>
-class [[nodiscard]] Selection : public detail::LazyArray<Selection<T>, std::remove_const_t<T>> {
+class [[nodiscard]] Indexed : public detail::LazyArray<Indexed<T>, std::remove_const_t<T>> {
  public:
-  Selection(const Selection&) = default;
+  Indexed(const Indexed&) = default;
 
   // NOLINTBEGIN(misc-unconventional-assign-operator): it writes elements, and yields nothing
   template <Operand X>
@@ -111,7 +111,7 @@ class [[nodiscard]] Selection : public detail::LazyArray<Selection<T>, std::remo
   Device device() const { return selected_.device(); }
 
   // For cusk's own modules.
-  explicit Selection(detail::dense::Selected selected) : selected_(std::move(selected)) {}
+  explicit Indexed(detail::dense::Selected selected) : selected_(std::move(selected)) {}
   detail::dense::Term term() const { return selected_.read(); }
 
  private:
@@ -121,9 +121,9 @@ class [[nodiscard]] Selection : public detail::LazyArray<Selection<T>, std::remo
 namespace detail {
 
 template <class T, class... Keys>
-Selection<T> needs_dense_select(const UntypedArray& array, std::type_identity<T> /*tag*/,
-                                Keys&&... keys) {
-  return Selection<T>({array, {dense::key_of(std::forward<Keys>(keys))...}});
+Indexed<T> needs_dense_select(const UntypedArray& array, std::type_identity<T> /*tag*/,
+                              Keys&&... keys) {
+  return Indexed<T>({array, {dense::key_of(std::forward<Keys>(keys))...}});
 }
 
 }  // namespace detail

@@ -13,14 +13,14 @@
 
 namespace cusk {
 
-struct ProductOptions {
+struct MatmulOptions {
   /// Lets a GPU round single-precision factors to 10 fraction bits, for its tensor cores.
   bool tf32 = false;
 };
 
 namespace detail::dense {
 
-UntypedArray matmul(const Term& a, const Term& b, const ProductOptions& options);
+UntypedArray matmul(const Term& a, const Term& b, const MatmulOptions& options);
 UntypedArray dot(const Term& a, const Term& b);
 UntypedArray vdot(const Term& a, const Term& b);
 UntypedArray outer(const Term& a, const Term& b);
@@ -45,7 +45,7 @@ constexpr DType promote_all(std::initializer_list<DType> types) {
 
 /// Python's `a @ b`. Leading axes broadcast, and a transposed view is not copied.
 template <ArrayLike A, ArrayLike B>
-auto matmul(A&& a, B&& b, const ProductOptions& options = {}) {
+auto matmul(A&& a, B&& b, const MatmulOptions& options = {}) {
   CUSK_PRODUCT(matmul, options);
 }
 

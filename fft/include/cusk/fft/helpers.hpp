@@ -24,14 +24,14 @@ struct FastLengthOptions {
   bool real = false;
 };
 
-enum class Mode {
+enum class ConvolveMode {
   full,   ///< Every position where the two overlap.
   same,   ///< The middle of that, in the first operand's shape.
   valid,  ///< Where one lies wholly inside the other.
 };
 
 struct ConvolveOptions {
-  Mode mode = Mode::full;
+  ConvolveMode mode = ConvolveMode::full;
   AxisSelection axes{};  ///< The other axes are broadcast.
 };
 

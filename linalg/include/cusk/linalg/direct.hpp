@@ -42,9 +42,9 @@ class SparseLu : public LinearOperator<T> {
   /// Throws LinAlgError if that leaves over a hundredth of b. Threads may call this at once.
   Array<T> solve(const Array<const T>& b, Trans trans = Trans::none) const;
 
-  /// Takes new values, and orders anew only if the pattern or the small diagonal entries have
-  /// changed. Every handle sees it. If it throws, so does each use until a refactoring succeeds.
-  void refactor(const LinearOperator<T>& a);
+  /// Factors new values, and orders anew only if the pattern or the small diagonal entries have
+  /// changed. Every handle sees it. If it throws, so does each use until an update succeeds.
+  void update(const LinearOperator<T>& a);
 
   /// The entries of L and U.
   std::int64_t nnz() const;

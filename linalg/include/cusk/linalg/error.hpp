@@ -4,10 +4,7 @@
 
 namespace cusk::linalg {
 
-/// A matrix does not allow what was asked of it, such as dividing by its diagonal.
-class LinAlgError : public Error {
- public:
-  using Error::Error;
-};
+/// SciPy's place for it. The class is core's, because sparse throws it too.
+using cusk::LinAlgError;
 
 }  // namespace cusk::linalg

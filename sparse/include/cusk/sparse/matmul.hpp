@@ -13,7 +13,7 @@
 namespace cusk {
 
 template <class T>
-struct MatmulOptions {
+struct SparseMatmulOptions {
   detail::Weak<T> alpha = 1;
   detail::Weak<T> beta = 0;  ///< At zero, the output's old values are not read.
 };
@@ -37,7 +37,7 @@ concept SparseOperand = is_sparse_operand<M> || OtherFormat<M>;
 
 template <class M, class T>
 void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
-                   const MatmulOptions<T>& options);
+                   const SparseMatmulOptions<T>& options);
 
 }  // namespace detail
 
@@ -46,7 +46,7 @@ void sparse_matmul(const M& a, const Array<const T>& x, const Array<T>& y,
 /// converted at each call.
 template <detail::SparseOperand M, ArrayLikeOf<typename M::value_type> X>
 void matmul(const M& a, X&& x, const Array<typename M::value_type>& y,
-            const MatmulOptions<typename M::value_type>& options = {}) {
+            const SparseMatmulOptions<typename M::value_type>& options = {}) {
   if constexpr (detail::OtherFormat<M>) {
     cusk::matmul(a.to_csr(), std::forward<X>(x), y, options);
   } else {

@@ -35,7 +35,7 @@ namespace sparse {
 template <detail::Scalar T, IndexType Index = std::int32_t>
 class TriangularSolver {
  public:
-  /// Throws ValueError for a zero on the diagonal. Waits.
+  /// Throws LinAlgError for a zero on the diagonal. Waits.
   explicit TriangularSolver(const Csr<T, Index>& a, const TriangularOptions& options = {})
       : solver_(detail::csr::analyse(a.untyped(), options)) {}
 

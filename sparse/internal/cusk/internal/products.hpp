@@ -8,20 +8,20 @@ namespace cusk::detail {
 
 template <class T, class Index>
 void multiply(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-              const MatmulOptions<T>& options = {});
+              const SparseMatmulOptions<T>& options = {});
 
 template <class T>
 void multiply(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
-              const MatmulOptions<T>& options = {});
+              const SparseMatmulOptions<T>& options = {});
 
 /// Y = alpha A X + beta Y, where only Y may have any strides.
 template <class T, class Index>
 void multiply_columns(const sparse::Csr<T, Index>& a, const Array<const T>& x, const Array<T>& y,
-                      const MatmulOptions<T>& options);
+                      const SparseMatmulOptions<T>& options);
 
 template <class T>
 void multiply_columns(const sparse::Packed<T>& a, const Array<const T>& x, const Array<T>& y,
-                      const MatmulOptions<T>& options);
+                      const SparseMatmulOptions<T>& options);
 
 /// r = b - A x, computed in twice T's precision and rounded once.
 template <class T, class Index>
