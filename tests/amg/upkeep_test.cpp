@@ -103,6 +103,14 @@ TEST(Failure, ABOutsideTheRangeDoesNotTurnMultigridOff) {
   EXPECT_LE(report.iterations, 14);
 }
 
+TEST(Failure, AToleranceBelowRoundingIsNotBlamedOnTheCycle) {
+  const System<double> system(gallery("poisson5", 110));
+  const Report report = system.solve({.precond = amg, .rtol = 1e-20});
+  EXPECT_EQ(report.status, linalg::Status::stagnated) << report;
+  EXPECT_TRUE(report.adjustments.empty()) << report;
+  EXPECT_LE(system.true_residual(), 1e-10);
+}
+
 TEST(Update, NoticesAnotherPatternAlsoAfterKeepingTheOldCycle) {
   const System<double> first(gallery("poisson5", 125));
   const System<double> second(gallery("poisson7", 25));

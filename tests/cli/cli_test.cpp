@@ -195,6 +195,8 @@ TEST_F(Program, BadInputExitsWithTwoAndOneLine) {
       {"convert a.mtx b.npy --compress", "--compress is for"},
       {"solve a.mtx --out nowhere/x.mtx", "folder does not exist"},
       {"solve gallery:poisson7", "gallery:NAME:SIZE"},
+      {"solve gallery:poisson7:1e2", "gallery:NAME:SIZE"},
+      {"solve gallery:poisson7:", "gallery:NAME:SIZE"},
       {"solve gallery:poisson7:9999", "at most"},
       {"solve '\"\xFF\n.mtx'", "No such file"}};
   for (const auto& [arguments, cause] : cases) {
@@ -274,6 +276,17 @@ TEST_F(Program, DrawsAPatternOfAnySizeAndKeepsNamesAsText) {
   ASSERT_EQ(cusk("info gallery:poisson5:500 --spy m.svg").status, 0);
   EXPECT_TRUE(contains(contents_of(folder / "m.svg"), "250000 x 250000, 1248000 entries"));
   EXPECT_LT(fs::file_size(folder / "m.svg"), 100'000);
+}
+
+TEST_F(Program, SaysWhenAPatternsCellsAreMoreThanOneEntry) {
+  const auto drawing_of = [&](const Shape& shape) {
+    io::save(folder / "m.npy", ones<double>(shape));
+    EXPECT_EQ(cusk("info m.npy --spy m.svg").status, 0);
+    return contents_of(folder / "m.svg");
+  };
+  EXPECT_FALSE(contains(drawing_of({3, 3}), "Each cell"));
+  EXPECT_TRUE(contains(drawing_of({3, 640}), "Each cell is 1 x 2; the darkest holds 2 entries."));
+  EXPECT_TRUE(contains(drawing_of({640, 3}), "Each cell is 2 x 1"));
 }
 
 TEST_F(Program, ListsDevicesOrSaysWhyThereIsNoGpu) {

@@ -235,4 +235,24 @@ TEST(Solvers, FollowNewValuesAndPatternsAndTakeColumns) {
   });
 }
 
+// Refinement would mend the answer of a stale snapshot, so its steps are held to a new solver's.
+TEST(Solvers, NoticeAnEntryThatHasMoved) {
+  on_groups([](const Group& group) {
+    const auto with_entry = [](std::int64_t column) {
+      return reference::add(tridiagonal(80, -2, 7, -1),
+                            reference::from_triplets(80, 80, {{0, column, -3}}));
+    };
+    const linalg::SolverOptions plain{.method = Method::gmres, .precond = Precond::none};
+    Solver<double> solver(group.spread<double>(with_entry(79)), plain);
+    // First the ghost changes under the same local pattern, and at last the pattern alone.
+    for (const std::int64_t column : {78, 60, 40, 20, 3, 2}) {
+      SpreadSystem system(group, System<double>(with_entry(column)));
+      const auto fresh = Solver<double>(system.a, plain).solve(system.b, system.x.copy());
+      solver.update(system.a);
+      EXPECT_EQ(solver.solve(system.b, system.x).history, fresh.history);
+      EXPECT_LE(system.true_residual(), 1e-8);
+    }
+  });
+}
+
 }  // namespace

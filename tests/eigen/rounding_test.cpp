@@ -89,6 +89,16 @@ TEST(Rounding, TheSigmaOfAGeneralMatrixMayBeAnEigenvalue) {
   EXPECT_TRUE(linalg::eigsh(0.0 * sparse::eye<double>(100), 3, {.sigma = 0}).report.converged());
 }
 
+TEST(Rounding, AToleranceBelowItCostsNoMoreSteps) {
+  const auto a = to_device<double>(tridiagonal(300));
+  const auto at = linalg::eigsh(a, 3, {.tol = 1e-16});
+  const auto below = linalg::eigsh(a, 3, {.tol = 1e-30});
+  EXPECT_TRUE(below.report.converged()) << below.report;
+  EXPECT_EQ(below.report.products, at.report.products);
+  const Vector expected = best(string_modes(300), 3, [](Complex z) { return z.real(); });
+  EXPECT_TRUE(are_among(to_reference(below.eigenvalues), expected, 1e-12));
+}
+
 TEST(Rounding, TheReportNamesValuesThatAreLostInIt) {
   const linalg::EigsOptions options{.which = Which::smallest};
   const auto coarse = linalg::eigsh(to_device<float>(tridiagonal(20'000)), 1, options).report;
