@@ -62,14 +62,13 @@ void require_signature(const fs::path& path) {
   throw io::FormatError(fmt::format("{} is not an HDF5 file: {}", path.string(), cause));
 }
 
-// With the time in it, the same data would give different bytes.
+}  // namespace
+
 Id untimed(hid_t kind) {
   Id properties(H5Pcreate(kind));
   H5Pset_obj_track_times(properties, false);
   return properties;
 }
-
-}  // namespace
 
 Id link_properties() {
   Id properties(H5Pcreate(H5P_LINK_CREATE));

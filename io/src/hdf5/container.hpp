@@ -74,6 +74,9 @@ class Container {
   std::atomic<std::int64_t> reserved_end_ = 0;
 };
 
+/// Creation properties of that kind. With the time in it, the same data would give different bytes.
+Id untimed(hid_t kind);
+
 /// UTF-8 names, with missing groups created.
 Id link_properties();
 

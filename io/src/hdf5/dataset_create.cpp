@@ -74,8 +74,7 @@ Dataset create_dataset(Container& container, const std::string& name, DType dtyp
   const bool is_empty = checked_size(shape, dtype_of<std::complex<double>>()) == 0;
   container.require_room_for(name);
 
-  const Id properties(H5Pcreate(H5P_DATASET_CREATE));
-  H5Pset_obj_track_times(properties, false);
+  const Id properties = untimed(H5P_DATASET_CREATE);
   auto limits = extents_of(shape);
   const bool wants_chunks = options.chunks || options.gzip > 0 || options.shuffle;
   if (options.appendable || (wants_chunks && !is_empty && !shape.empty())) {
