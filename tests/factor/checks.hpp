@@ -19,8 +19,9 @@ struct Size {
 /// Between them, they reach the kernel for tiny systems, teams of each width, and the vendor.
 inline constexpr Size square_sizes[] = {{1, 1, 1},   {5, 3, 3},    {70, 8, 8}, {9, 13, 13},
                                         {1, 20, 20}, {33, 33, 33}, {2, 70, 70}};
-inline constexpr Size any_sizes[] = {{1, 1, 1},  {7, 5, 2},   {7, 2, 5},   {9, 13, 13}, {3, 1, 9},
-                                     {1, 20, 7}, {34, 34, 9}, {2, 40, 70}, {1, 50, 50}};
+inline constexpr Size any_sizes[] = {{1, 1, 1},   {7, 5, 2},  {7, 2, 5},   {9, 13, 13},
+                                     {3, 1, 9},   {1, 20, 7}, {34, 34, 9}, {2, 40, 70},
+                                     {1, 50, 50}, {1, 140, 5}};
 
 std::string to_string(Size size);
 

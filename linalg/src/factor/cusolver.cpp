@@ -114,7 +114,8 @@ class Cusolver final : public Vendor<T> {
     constexpr const char* doing = "finding a QR factorization";
     const int m = a.rows();
     const int steps = lesser(m, a.columns());
-    const auto taus = empty<T>({a.count(), steps}, device_);
+    // geqrf's blocks hand these to each other in a way that initcheck cannot follow.
+    const auto taus = zeros<T>({a.count(), steps}, device_);
     for (int64_t i = 0; i < a.count(); ++i) {
       call(doing, cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, info.data() + i, m, a.columns(),
            type, a.item(i), m, type, taus(i).data(), type);
