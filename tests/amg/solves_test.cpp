@@ -29,6 +29,27 @@ TEST(Solves, TheDefaultIsMultigridOnEveryGallerySystem) {
   }
 }
 
+TEST(Solves, KeepTheirPaceInAFastVortex) {
+  constexpr std::int64_t n = 200;
+  const auto upwind = [](std::int64_t i, std::int64_t j, double peclet) {
+    const std::int64_t line = i / n;
+    const double x = (2 * static_cast<double>(line) + 1) / n - 1;
+    const double y = (2 * static_cast<double>(i % n) + 1) / n - 1;
+    const double speed = std::abs(i - j) == n ? y * (1 - x * x) : -x * (1 - y * y);
+    return std::max(0.0, peclet * (j < i ? speed : -speed));
+  };
+  for (const double peclet : {100, 1000}) {
+    const auto entry = [&](auto i, auto j, double value) {
+      if (i != j) return value - upwind(i, j, peclet);
+      for (const auto other : {i - n, i - 1, i + 1, i + n}) value += upwind(i, other, peclet);
+      return value;
+    };
+    const System<double> system(changed(gallery("poisson5", n), entry));
+    const std::int64_t usual = expect_solved(system, 32).iterations;
+    expect_solved(system, usual, {.precond_options = {.sweeps = 3}});
+  }
+}
+
 TEST(Solves, TakeEveryRealTypeAndOption) {
   const Matrix a = gallery("poisson7", 26);
   expect_solved(System<float>(a), 11);

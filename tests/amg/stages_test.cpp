@@ -248,7 +248,7 @@ TEST(Stages, ChebyshevsWeightsDampTheWholeSpectrum) {
   for (int degree = 1; degree <= 8; ++degree) {
     for (int step = 1; step <= 100; ++step) {
       double error = 1;
-      for (const double weight : amg::chebyshev_weights(1.5, degree)) {
+      for (const double weight : amg::chebyshev_weights(1.5, degree, true)) {
         error *= 1 - weight * 0.015 * step;
       }
       ASSERT_LT(std::abs(error), step < 30 ? 1 : 0.7) << degree;

@@ -23,10 +23,12 @@ Format Recipe::format_for(int64_t entries, bool has_vectors) const {
   return {precision, precision.bytes == 4 && !has_vectors && entries >= least_entries_to_narrow};
 }
 
-// A second relaxation pays where it is cheap, and without symmetry its polynomial may grow.
+// A second relaxation pays where it is cheap. Convection grows with each level, and needs it
+// sooner.
 int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
-  const bool is_cheap = 5 * entries < finest_entries || entries < least_entries_to_narrow;
-  return degree.value_or(is_cheap && is_symmetric ? 2 : 1);
+  const bool pays =
+      (is_symmetric ? 5 : 1) * entries < finest_entries || entries < least_entries_to_narrow;
+  return degree.value_or(pays ? 2 : 1);
 }
 
 // Several vectors need larger aggregates, or the coarse matrix would outgrow this one.

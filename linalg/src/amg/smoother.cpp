@@ -85,8 +85,10 @@ double estimate_radius(const Level& level, const Space& space, const Relax& rela
   return std::min(safe_radius, margin * (1 - low));
 }
 
-std::vector<double> chebyshev_weights(double radius, int degree) {
-  const double low = radius / std::max(5.0, 1.25 * degree * degree);
+std::vector<double> chebyshev_weights(double radius, int degree, bool is_symmetric) {
+  // A weight above one amplifies eigenvalues off the real axis, and the top half needs none.
+  const bool keeps_to_top_half = !is_symmetric && degree > 1;
+  const double low = radius / (keeps_to_top_half ? 2 : std::max(5.0, 1.25 * degree * degree));
   std::vector<double> weights(degree);
   for (int step = 0; step < degree; ++step) {
     const double node = std::cos(std::numbers::pi * (step + 0.5) / degree);
@@ -104,7 +106,8 @@ void weigh_relaxations(Level& level, const Recipe& recipe, const Space& space, c
   const auto degree = static_cast<int>(level.weights.size());
   const bool estimates = recipe.estimates_radius && recipe.is_symmetric && degree <= 2;
   level.radius = estimates ? estimate_radius(level, space, relax) : safe_radius;
-  level.weights.assign(asarray(chebyshev_weights(level.radius, degree), Device::cpu()));
+  level.weights.assign(
+      asarray(chebyshev_weights(level.radius, degree, recipe.is_symmetric), Device::cpu()));
 }
 
 }  // namespace cusk::detail::amg

@@ -23,7 +23,7 @@ using Relax = std::function<void(const Pass&)>;
 double estimate_radius(const Level& level, const Space& space = {}, const Relax& relax = nullptr);
 
 /// Relaxations whose product is Chebyshev's polynomial for the top of the spectrum.
-std::vector<double> chebyshev_weights(double radius, int degree);
+std::vector<double> chebyshev_weights(double radius, int degree, bool is_symmetric);
 
 inline double l1_share_for(const Recipe& recipe) {
   return recipe.smoother == linalg::Smoother::chebyshev ? half_l1 : 1;
