@@ -15,6 +15,23 @@ struct DiffersInLength {
   }
 };
 
+struct CommonDivisor {
+  int64_t value = 0;
+  friend CUSK_HOST_DEVICE CommonDivisor operator+(CommonDivisor a, CommonDivisor b) {
+    while (b.value != 0) {
+      const int64_t rest = a.value % b.value;
+      a = b;
+      b.value = rest;
+    }
+    return a;
+  }
+};
+
+struct LengthOfRow {
+  csr::PatternView a;
+  CUSK_HOST_DEVICE CommonDivisor operator()(int64_t row) const { return {a.length(row)}; }
+};
+
 struct StartBlockRow {
   csr::Indices scalar_indptr, indptr;
   int64_t block;
@@ -64,8 +81,11 @@ std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block) {
 }
 
 int natural_block_size(const csr::Pattern& a) {
+  // The first rows rule out most sizes, for one wait.
+  const int64_t first_rows = lesser<int64_t>(a.rows(), 1024);
+  const int64_t divisor = sum_on_host(a.device(), first_rows, LengthOfRow{csr::view_of(a)}).value;
   for (int block = max_block; block > 1 && a.nnz() > 0; --block) {
-    if (block_pattern(a, block)) return block;
+    if (divisor % block == 0 && block_pattern(a, block)) return block;
   }
   return 1;
 }
