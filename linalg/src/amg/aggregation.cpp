@@ -13,6 +13,7 @@ namespace cusk::detail::amg {
 namespace {
 
 constexpr int32_t no_root = -1;
+constexpr int flags_in_word = 8;
 
 template <class Item>
 struct Linked {
@@ -52,10 +53,11 @@ struct Auction {
 
 struct Open {
   const std::uint8_t* roles;
+  int64_t rows;
   Auction auction;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    auction.is_open[i] = static_cast<Role>(roles[i]) == Role::strongly_linked ? 1 : 0;
-    auction.roots[i] = no_root;
+    auction.is_open[i] = i < rows && static_cast<Role>(roles[i]) == Role::strongly_linked ? 1 : 0;
+    if (i < rows) auction.roots[i] = no_root;
   }
 };
 
@@ -133,7 +135,7 @@ struct Number {
 
 #ifdef __CUDACC__
 
-constexpr int most_rows_in_block = 2048;
+constexpr int most_rows_in_block = 256 * flags_in_word;
 
 // After the first round few rows are open, but some in most warps. So a block lists its own first.
 template <class Work>
@@ -144,11 +146,14 @@ __global__ void __launch_bounds__(256)
   if (threadIdx.x == 0) count = 0;
   __syncthreads();
   await_previous_kernel();
-  const int64_t first = int64_t{blockIdx.x} * rows_in_block;
   const auto own = static_cast<int>(threadIdx.x);
-#pragma unroll 8
-  for (int64_t i = first + own; i < lesser(rows, first + rows_in_block); i += blockDim.x) {
-    if (work.is_open[i] != 0) listed[atomicAdd(&count, 1)] = static_cast<int32_t>(i);
+  const int64_t first = int64_t{blockIdx.x} * rows_in_block + own * flags_in_word;
+  if (own * flags_in_word < rows_in_block && first < rows) {
+    uint64_t flags = *reinterpret_cast<const uint64_t*>(work.is_open + first);
+    int place = flags != 0 ? atomicAdd(&count, __popcll(flags)) : 0;
+    for (; flags != 0; flags &= flags - 1) {
+      listed[place++] = static_cast<int32_t>(first + __ffsll(flags) / 8);
+    }
   }
   __syncthreads();
   for (int item = own; item < RowTeams::items_for(count, shift); item += blockDim.x) {
@@ -164,8 +169,8 @@ template <class Work>
 void for_each_open_row(const RowTeams& teams, const Work& work) {
 #ifdef __CUDACC__
   if (teams.device.is_cuda()) {
-    const auto rows_in_block = static_cast<int>(
-        std::clamp<int64_t>(teams.rows / 2048, 256 >> teams.shift, most_rows_in_block));
+    const auto rows_in_block = static_cast<int>(std::clamp<int64_t>(
+        teams.rows / 2048 / flags_in_word * flags_in_word, 256 >> teams.shift, most_rows_in_block));
     return launch(teams.device, open_rows_kernel<Work>, {divide_up(teams.rows, rows_in_block), 256},
                   teams.rows, rows_in_block, teams.shift, work);
   }
@@ -178,11 +183,12 @@ Array<int32_t> find_roots(const csr::Matrix& a, const Links& links) {
   constexpr int rounds_unasked = 4;
   const Device device = a.device();
   auto roots = empty<int32_t>(a.rows(), device);
-  const auto is_open = empty<std::uint8_t>(a.rows(), device);
+  const auto is_open =
+      empty<std::uint8_t>(divide_up(a.rows(), flags_in_word) * flags_in_word, device);
   const Buffer flag_and_bids(sizeof(uint32_t) * (32 + a.rows()), device);
   const Auction auction{Graph(a), pointer(links.of_entries), pointer(is_open),
                         pointer_to<uint32_t>(flag_and_bids) + 32, pointer(roots)};
-  for_each(device, a.rows(), Open{pointer(links.roles), auction});
+  for_each(device, is_open.size(), Open{pointer(links.roles), a.rows(), auction});
   for (int round = 0;; ++round) {
     const bool asks = round >= rounds_unasked;
     clear(flag_and_bids);
