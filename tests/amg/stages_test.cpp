@@ -211,7 +211,8 @@ Matrix swept(const Matrix& a) {
 }
 
 TEST(Stages, TheDenseInverseMatchesTheReferenceOrIsAGeneralizedOne) {
-  for (const Matrix& a : {diffusion(9, rough), gallery("convdiff7", 5), tridiagonal(1)}) {
+  for (const Matrix& a : {diffusion(9, rough), gallery("convdiff7", 5), tridiagonal(1),
+                          tridiagonal(160), diffusion(13, rough)}) {
     EXPECT_LT(reference::relative_error(reference::to_dense(swept(a)),
                                         reference::to_dense(reference::block_jacobi(a, a.rows))),
               1e-11);
@@ -238,7 +239,7 @@ TEST(Stages, TheRadiusIsNearTheLargestEigenvalue) {
     const double exact =
         reference::largest_eigenvalue(a, reference::smoother_diagonal(a, amg::half_l1));
     const double radius =
-        amg::estimate_radius(levels_of(a, detail::dtype_of<float>(), true).levels().front());
+        levels_of(a, detail::dtype_of<float>(), true).levels().front().radius.item();
     EXPECT_GT(radius, 0.95 * exact);
     EXPECT_LT(radius, 1.25 * exact);
   }
@@ -248,8 +249,8 @@ TEST(Stages, ChebyshevsWeightsDampTheWholeSpectrum) {
   for (int degree = 1; degree <= 8; ++degree) {
     for (int step = 1; step <= 100; ++step) {
       double error = 1;
-      for (const double weight : amg::chebyshev_weights(1.5, degree, true)) {
-        error *= 1 - weight * 0.015 * step;
+      for (const double weight : amg::chebyshev_weights(degree, true)) {
+        error *= 1 - weight * 0.01 * step;
       }
       ASSERT_LT(std::abs(error), step < 30 ? 1 : 0.7) << degree;
     }

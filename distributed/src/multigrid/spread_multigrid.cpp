@@ -42,7 +42,7 @@ int64_t most_rows_to_gather(const amg::Recipe& recipe, Device device) {
 }  // namespace
 
 /// The level in hand.
-struct SpreadMultigrid::Descent : amg::StageClock {
+struct SpreadMultigrid::Descent {
   const amg::Finest& finest;
   bool is_first;
   bool weighs;  ///< Otherwise the smoothers keep their weights.
@@ -54,23 +54,19 @@ struct SpreadMultigrid::Descent : amg::StageClock {
 
 SpreadMultigrid::SpreadMultigrid(const amg::Recipe& recipe, const amg::Finest& finest,
                                  const Halo& halo, std::optional<amg::NearNullSpace> near_null)
-    : recipe_(recipe), finest_halo_(halo), among_{halo.ranks()} {
-  Descent descent{{finest.a.device()}, finest, true, true, LocalRows{finest.a, halo.numbering()},
-                  std::move(near_null)};
+    : recipe_(recipe), finest_halo_(halo), among_{halo.ranks()}, clock_(finest.a.device()) {
+  Descent descent{finest, true, true, LocalRows{finest.a, halo.numbering()}, std::move(near_null)};
   descend(descent);
 }
 
 void SpreadMultigrid::update(const amg::Finest& finest, bool estimates_again) {
-  Descent descent{{finest.a.device()},
-                  finest,
-                  false,
-                  estimates_again,
-                  LocalRows{finest.a, finest_halo_.numbering()}};
+  Descent descent{finest, false, estimates_again, LocalRows{finest.a, finest_halo_.numbering()}};
   descend(descent);
 }
 
 void SpreadMultigrid::descend(Descent& descent) {
   figures_.clear();
+  clock_ = amg::StageClock(descent.finest.a.device());
   for (bool goes_on = true; goes_on; ++descent.depth) {
     const Phase phase("multigrid level");
     const csr::Matrix& own = descent.a.entries;
@@ -79,11 +75,10 @@ void SpreadMultigrid::descend(Descent& descent) {
       gather(descent);
       break;
     }
-    descent.figures = {.rows = all.rows, .entries = all.entries, .ranks = all.ranks};
+    figures_.push_back({.rows = all.rows, .entries = all.entries, .ranks = all.ranks});
     fill_level(descent);
-    descent.charge(&Figures::smoother_ms);
+    clock_.charge(descent.depth, &Figures::smoother_ms);
     goes_on = (descent.is_first || descent.depth < transfers_.size()) && coarsen(descent);
-    figures_.push_back(descent.figures);
   }
   count_traffic();
 }
@@ -101,13 +96,11 @@ void SpreadMultigrid::fill_level(Descent& descent) {
   const csr::Matrix block = own_block(a, level.border, a.rows());
   const amg::SlicedRows* sliced = descent.depth == 0 && finest.sliced ? &*finest.sliced : nullptr;
   if (descent.is_first) {
-    const int64_t entries = descent.figures.entries;
+    const int64_t entries = figures_.back().entries;
     level.own = amg::new_level(
         amg::lay_out_system(block, recipe_.format_for(entries, descent.near_null.has_value()),
                             sliced),
-        recipe_.precision,
-        recipe_.degree_for(entries, figures_.empty() ? entries : figures_.front().entries),
-        a.device());
+        recipe_.precision, recipe_.degree_for(entries, figures_.front().entries), a.device());
   }
   level.ghost_entries = ghost_entries(a, level.border, a.rows());
   csr::scale_in_place(csr::Op::multiply, level.ghost_entries.entries,
@@ -131,9 +124,9 @@ bool SpreadMultigrid::coarsen(Descent& descent) {
     const SpreadTransfer::Coarsening how{
         recipe_, amg::symmetric_part_doubled(a, mirrored),
         descent.depth == 0 && finest.is_decoupled,
-        recipe_.format_for(descent.figures.entries, false).is_narrow};
+        recipe_.format_for(figures_.back().entries, false).is_narrow};
     auto planned = SpreadTransfer::plan(a, level, how, descent.near_null);
-    descent.charge(&Figures::aggregation_ms);
+    clock_.charge(descent.depth, &Figures::aggregation_ms);
     if (!planned) return false;
     transfers_.push_back(*std::move(planned));
   }
@@ -142,16 +135,16 @@ bool SpreadMultigrid::coarsen(Descent& descent) {
   for (;;) {
     const amg::Transfer::Operators operators =
         transfer.operators({a, mirrored, level.own.m, finest.scale(), level.own.radius});
-    descent.charge(&Figures::prolongator_ms);
+    clock_.charge(descent.depth, &Figures::prolongator_ms);
     const std::optional<LocalRows> coarse = transfer.galerkin_product(a, level.halo, operators);
     if (!coarse) continue;
     descent.a = *coarse;
     descent.sizes = transfer.coarse_sizes(operators.r, descent.sizes);
     amg::settle_coarse_rows(coarse->entries, descent.sizes, finest.tolerance,
                             finest.rows.couples_negative);
-    descent.charge(&Figures::galerkin_ms);
+    clock_.charge(descent.depth, &Figures::galerkin_ms);
     transfer.pack(operators, descent.is_first, level.own);
-    descent.charge(&Figures::prolongator_ms);
+    clock_.charge(descent.depth, &Figures::prolongator_ms);
     return true;
   }
 }
@@ -190,6 +183,7 @@ void SpreadMultigrid::count_traffic() {
 linalg::Hierarchy SpreadMultigrid::describe() const {
   linalg::Hierarchy hierarchy = gathered_ ? gathered_->description() : linalg::Hierarchy{};
   hierarchy.levels = figures_;
+  clock_.add_times_to(hierarchy.levels);
   for (const SpreadTransfer& transfer : transfers_) hierarchy.plan_bytes += transfer.plan_bytes();
   return hierarchy;
 }

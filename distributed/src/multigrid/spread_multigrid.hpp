@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "amg/stage_clock.hpp"
 #include "multigrid/gathered.hpp"
 #include "multigrid/spread_transfer.hpp"
 
@@ -43,7 +44,8 @@ class SpreadMultigrid final : public amg::Levels {
   std::vector<SpreadLevel> levels_;
   std::vector<SpreadTransfer> transfers_;
   std::optional<Gathered> gathered_;
-  std::vector<linalg::Hierarchy::Level> figures_;
+  std::vector<linalg::Hierarchy::Level> figures_;  ///< Without their times.
+  amg::StageClock clock_;
 };
 
 }  // namespace cusk::detail::spread

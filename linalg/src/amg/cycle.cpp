@@ -30,7 +30,8 @@ const UntypedArray* list_passes(std::span<const Level> levels, std::vector<Pass>
   for (std::int64_t step = 1; step < level.weights.size(); ++step) relax(step);
   if (levels.size() > 1) {
     const Level& coarse = levels[1];
-    passes.push_back({Action::residual, &level.a, x, other, &level.b, &level.m});
+    const UntypedArray* m = level.weights.size() > 1 ? &level.m : nullptr;
+    passes.push_back({Action::residual, &level.a, x, other, &level.b, m, level.weights.data()});
     passes.push_back(
         {Action::descend, &level.r, other, &coarse.x, &coarse.b, &coarse.m, coarse.weights.data()});
     const UntypedArray* correction = list_passes(levels.subspan(1), passes);
@@ -44,7 +45,13 @@ const UntypedArray* list_passes(std::span<const Level> levels, std::vector<Pass>
 
 Level new_level(PackedRows a, DType precision, int degree, Device device) {
   const auto vector = [&, rows = a.rows] { return allocate(precision, rows, device); };
-  return {std::move(a), vector(), vector(), vector(), vector(), empty<double>(degree, device)};
+  return {std::move(a),
+          vector(),
+          vector(),
+          vector(),
+          vector(),
+          empty<double>(degree, device),
+          empty<double>(1, device)};
 }
 
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,

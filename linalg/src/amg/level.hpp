@@ -16,7 +16,7 @@ struct Level {
 
   /// One for each relaxation, before and again after the coarser levels.
   Array<double> weights;
-  double radius = 1;  ///< The top of the spectrum of A / M that they are for.
+  Array<double> radius;  ///< The top of the spectrum of A / M that they are for.
 
   PackedRows p{}, r{};                     ///< Unless it is the last.
   std::optional<Array<double>> inverse{};  ///< If it is solved densely.

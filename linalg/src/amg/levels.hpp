@@ -4,13 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include <cusk/core/stream.hpp>
 #include <cusk/linalg/hierarchy.hpp>
 
 #include "amg/coarse_rows.hpp"
 #include "amg/recipe.hpp"
 #include "operator/float_cycle.hpp"
-#include "solver/stopwatch.hpp"
 
 namespace cusk::detail::amg {
 
@@ -39,25 +37,11 @@ struct NearNullSpace {
   int block;
 };
 
-/// The figures of the level that is being set up.
-struct StageClock {
-  Device device;
-  linalg::Hierarchy::Level figures{};
-  Stopwatch stopwatch{};
-
-  /// Adds the time since the last call to a stage.
-  void charge(double linalg::Hierarchy::Level::*stage) {
-    Stream::current(device).synchronize();
-    figures.*stage += std::exchange(stopwatch, {}).elapsed_ms();
-  }
-};
-
 /// The levels of smoothed aggregation, in one process or on several ranks.
 class Levels {
  public:
   virtual ~Levels() = default;
 
-  /// Waits.
   virtual void update(const Finest& finest, bool estimates_again) = 0;
 
   /// A V-cycle: z = factors[1] B (factors[0] r).
@@ -68,6 +52,7 @@ class Levels {
     return std::nullopt;
   }
 
+  /// Waits.
   virtual linalg::Hierarchy describe() const = 0;
 
   /// The sizes of what an update holds at its peak.

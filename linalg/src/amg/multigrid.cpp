@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/trace.hpp>
@@ -13,8 +14,17 @@ namespace cusk::detail::amg {
 
 using Figures = linalg::Hierarchy::Level;
 
+namespace {
+
+// The pool can join freed blocks only once the device has got that far, and until then it grows.
+void let_pool_catch_up(Device device, int64_t entries) {
+  if (entries >= 1'000'000) Stream::current(device).synchronize();
+}
+
+}  // namespace
+
 /// The level in hand.
-struct Multigrid::Descent : StageClock {
+struct Multigrid::Descent {
   const Finest& finest;
   bool is_first;
   bool weighs;  ///< Otherwise the smoothers keep their weights.
@@ -31,32 +41,38 @@ struct Multigrid::Descent : StageClock {
 
 Multigrid::Multigrid(const Recipe& recipe, const Finest& finest,
                      std::optional<NearNullSpace> near_null)
-    : recipe_(recipe) {
-  Descent descent{{finest.a.device()}, finest, true, true, std::move(near_null)};
+    : recipe_(recipe), has_vectors_(near_null.has_value()), clock_(finest.a.device()) {
+  Descent descent{finest, true, true, std::move(near_null)};
   descend(descent);
 }
 
 void Multigrid::update(const Finest& finest, bool estimates_again) {
-  Descent descent{{finest.a.device()}, finest, false, estimates_again};
+  Descent descent{finest, false, estimates_again};
   descend(descent);
 }
 
 void Multigrid::descend(Descent& descent) {
   figures_.clear();
+  clock_ = StageClock(descent.finest.a.device());
   for (bool goes_on = true; goes_on; ++descent.depth) {
     const Phase phase("multigrid level");
-    descent.figures = {.rows = descent.a.rows(), .entries = descent.a.nnz()};
+    figures_.push_back({.rows = descent.a.rows(), .entries = descent.a.nnz()});
     if (descent.is_first) add_level(descent);
     fill_level(descent);
-    descent.charge(&Figures::smoother_ms);
+    clock_.charge(descent.depth, &Figures::smoother_ms);
     goes_on = descent.is_first ? !levels_.back().inverse : descent.depth < transfers_.size();
     if (goes_on && !recipe_.is_symmetric) descent.mirrored = mirrored_values(descent.a);
     if (goes_on && descent.is_first) {
       goes_on = add_transfer(descent);
-      descent.charge(&Figures::aggregation_ms);
+      clock_.charge(descent.depth, &Figures::aggregation_ms);
     }
     if (goes_on) coarsen(descent);
-    figures_.push_back(descent.figures);
+    let_pool_catch_up(descent.a.device(), figures_.back().entries);
+  }
+  // Last, so that the device has this to do while the host records the solver's loop.
+  for (std::size_t depth = 0; descent.weighs && !has_vectors_ && depth < levels_.size(); ++depth) {
+    weigh_relaxations(levels_[depth], recipe_);
+    clock_.charge(depth, &Figures::smoother_ms);
   }
 }
 
@@ -83,7 +99,8 @@ void Multigrid::fill_level(Descent& descent) {
   if (level.inverse) {
     invert_densely(descent.a, descent.sizes, descent.finest.tolerance, *level.inverse);
   }
-  if (descent.weighs) weigh_relaxations(level, recipe_);
+  // Their prolongator needs the radius.
+  if (descent.weighs && has_vectors_) weigh_relaxations(level, recipe_);
 }
 
 bool Multigrid::add_transfer(Descent& descent) {
@@ -113,8 +130,10 @@ void Multigrid::coarsen(Descent& descent) {
   Transfer& transfer = transfers_[descent.depth];
   const Transfer::Operators operators = transfer.operators(
       {descent.a, descent.mirrored, level.m, descent.finest.scale(), level.radius});
-  descent.mirrored.reset();
-  descent.charge(&Figures::prolongator_ms);
+  if (std::exchange(descent.mirrored, std::nullopt)) {
+    let_pool_catch_up(descent.a.device(), descent.a.nnz());
+  }
+  clock_.charge(descent.depth, &Figures::prolongator_ms);
   const std::optional<csr::Matrix> coarse = transfer.galerkin_product(descent.a, operators);
   // The next P is not smoothed, and so needs no mirrored values.
   if (!coarse) return coarsen(descent);
@@ -122,7 +141,7 @@ void Multigrid::coarsen(Descent& descent) {
   descent.sizes = coarse_sizes(operators.r, transfer.has_vectors(), descent.sizes);
   settle_coarse_rows(descent.a, descent.sizes, descent.finest.tolerance,
                      descent.finest.rows.couples_negative);
-  descent.charge(&Figures::galerkin_ms);
+  clock_.charge(descent.depth, &Figures::galerkin_ms);
   if (descent.is_first) {
     const Format format{recipe_.precision, transfer.is_rounded()};
     level.p = lay_out_weights(operators.p, format);
@@ -130,12 +149,13 @@ void Multigrid::coarsen(Descent& descent) {
   }
   fill_weights(level.p, operators.p);
   fill_weights(level.r, operators.r);
-  descent.charge(&Figures::prolongator_ms);
+  clock_.charge(descent.depth, &Figures::prolongator_ms);
 }
 
 linalg::Hierarchy Multigrid::describe() const {
   linalg::Hierarchy hierarchy{.levels = figures_,
                               .ends_densely = levels_.back().inverse.has_value()};
+  clock_.add_times_to(hierarchy.levels);
   for (const Transfer& transfer : transfers_) hierarchy.plan_bytes += transfer.plan_bytes();
   return hierarchy;
 }

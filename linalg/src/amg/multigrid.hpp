@@ -2,6 +2,7 @@
 
 #include "amg/level.hpp"
 #include "amg/levels.hpp"
+#include "amg/stage_clock.hpp"
 #include "amg/transfer.hpp"
 
 namespace cusk::detail::amg {
@@ -9,7 +10,7 @@ namespace cusk::detail::amg {
 /// The levels in one process.
 class Multigrid final : public Levels {
  public:
-  /// Without vectors, it takes the constant. Waits.
+  /// Without vectors, it takes the constant.
   Multigrid(const Recipe& recipe, const Finest& finest, std::optional<NearNullSpace> near_null);
 
   const Recipe& recipe() const { return recipe_; }
@@ -37,9 +38,11 @@ class Multigrid final : public Levels {
   Format format_for(const Descent& descent) const;
 
   Recipe recipe_;
+  bool has_vectors_;
   std::vector<Level> levels_;
   std::vector<Transfer> transfers_;
-  std::vector<linalg::Hierarchy::Level> figures_;
+  std::vector<linalg::Hierarchy::Level> figures_;  ///< Without their times.
+  StageClock clock_;
 };
 
 }  // namespace cusk::detail::amg

@@ -30,6 +30,7 @@ struct Outcome {
   // Before the product, to be in flight during it.
   template <bool IsSystem>
   CUSK_HOST_DEVICE Operands load(uint32_t i) const {
+    if (IsSystem && m == nullptr) return {.b = (1 - weight) * b[i]};
     if (IsSystem) return {x[i], b != nullptr ? b[i] : 0, m[i]};
     if (action == Action::correct) return {.x = static_cast<const V*>(out.data)[i]};
     return {.m = action == Action::descend ? m[i] : 0};

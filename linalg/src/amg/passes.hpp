@@ -23,6 +23,8 @@ struct Pass {
   const PackedRows* matrix;
   const UntypedArray *x, *out;
   const UntypedArray* b = nullptr;  ///< Zero if left out.
+
+  /// A residual does without it if x is a first relaxation, since M x is then weight b.
   const UntypedArray* m = nullptr;
 
   /// On the device, so that a recorded cycle sees new ones.

@@ -3,7 +3,7 @@
 
 #include "amg/smoother.hpp"
 
-#include <array>
+#include <algorithm>
 #include <numbers>
 
 #include "amg/graph.hpp"
@@ -40,8 +40,8 @@ struct MomentsOf {
 };
 
 // Whether the Hankel matrix of the moments of B - bound is positive definite.
-bool lies_below_ritz_values(double bound, const std::vector<double>& moments) {
-  std::array<std::array<double, steps>, steps> h{};
+CUSK_HOST_DEVICE bool lies_below_ritz_values(double bound, const double* moments) {
+  double h[steps][steps];  // NOLINT(modernize-avoid-c-arrays): device code
   for (int i = 0; i < steps; ++i) {
     for (int j = 0; j < steps; ++j) h[i][j] = moments[i + j + 1] - bound * moments[i + j];
     // For their rounding, where there are fewer eigenvalues than steps.
@@ -56,13 +56,36 @@ bool lies_below_ritz_values(double bound, const std::vector<double>& moments) {
   return true;
 }
 
-}  // namespace
+CUSK_HOST_DEVICE double radius_from(const double* moments) {
+  double low = 1 - safe_radius;
+  double high = 0;
+  for (int halving = 0; halving < 12; ++halving) {
+    const double middle = (low + high) / 2;
+    (lies_below_ritz_values(middle, moments) ? low : high) = middle;
+  }
+  return lesser(double{safe_radius}, margin * (1 - low));
+}
 
-double estimate_radius(const Level& level, const Space& space, const Relax& relax) {
+// On the device, so that the host need not wait for the moments.
+struct Weigh {
+  const double* moments;
+  double bound;  // The radius, if there are no moments.
+  double *radius, *weights;
+  double for_radius_of_one[most_sweeps]{};  // NOLINT(modernize-avoid-c-arrays): device code
+
+  CUSK_HOST_DEVICE void operator()(int64_t step) const {
+    const double top = moments != nullptr ? radius_from(moments) : bound;
+    weights[step] = for_radius_of_one[step] / top;
+    if (step == 0) *radius = top;
+  }
+};
+
+// Overwrites the level's vectors.
+Array<double> moments_of(const Level& level, const Space& space, const Relax& relax) {
   const Device device = level.m.buffer.device();
   const int64_t rows = level.m.size();
   const auto one = empty<double>(1, device);
-  const auto moments = empty<double>(2 * steps, device);
+  auto moments = empty<double>(2 * steps, device);
   const ReductionScratch scratch(device, rows);
   const UntypedArray* x = &level.x;
   const UntypedArray* next = &level.other;
@@ -75,39 +98,37 @@ double estimate_radius(const Level& level, const Space& space, const Relax& rela
     std::swap(x, next);
   }
   space.add_up(moments);
-  const std::vector<double> known = moments.to_vector();
-  double low = 1 - safe_radius;
-  double high = 0;
-  for (int halving = 0; halving < 12; ++halving) {
-    const double middle = (low + high) / 2;
-    (lies_below_ritz_values(middle, known) ? low : high) = middle;
-  }
-  return std::min(safe_radius, margin * (1 - low));
+  return moments;
 }
 
-std::vector<double> chebyshev_weights(double radius, int degree, bool is_symmetric) {
-  // A weight above one amplifies eigenvalues off the real axis, and the top half needs none.
+}  // namespace
+
+std::vector<double> chebyshev_weights(int degree, bool is_symmetric) {
+  // Weights above 2 / radius amplify eigenvalues off the real axis, and the top half needs none.
   const bool keeps_to_top_half = !is_symmetric && degree > 1;
-  const double low = radius / (keeps_to_top_half ? 2 : std::max(5.0, 1.25 * degree * degree));
+  const double low = 1 / (keeps_to_top_half ? 2 : std::max(5.0, 1.25 * degree * degree));
   std::vector<double> weights(degree);
   for (int step = 0; step < degree; ++step) {
     const double node = std::cos(std::numbers::pi * (step + 0.5) / degree);
-    weights[step] = 2 / (radius + low + (radius - low) * node);
+    weights[step] = 2 / (1 + low + (1 - low) * node);
   }
   return weights;
 }
 
-void weigh_relaxations(Level& level, const Recipe& recipe, const Space& space, const Relax& relax) {
-  if (recipe.smoother != linalg::Smoother::chebyshev || level.inverse) {
-    level.radius = 1;
-    return level.weights.assign(1);
-  }
-  // A polynomial of higher degree grows fast just past an estimate.
+void weigh_relaxations(const Level& level, const Recipe& recipe, const Space& space,
+                       const Relax& relax) {
   const auto degree = static_cast<int>(level.weights.size());
-  const bool estimates = recipe.estimates_radius && recipe.is_symmetric && degree <= 2;
-  level.radius = estimates ? estimate_radius(level, space, relax) : safe_radius;
-  level.weights.assign(
-      asarray(chebyshev_weights(level.radius, degree, recipe.is_symmetric), Device::cpu()));
+  const bool is_chebyshev = recipe.smoother == linalg::Smoother::chebyshev && !level.inverse;
+  // A polynomial of higher degree grows fast just past an estimate.
+  const bool estimates =
+      is_chebyshev && recipe.estimates_radius && recipe.is_symmetric && degree <= 2;
+  const auto moments = estimates ? std::optional(moments_of(level, space, relax)) : std::nullopt;
+  Weigh weigh{moments ? pointer(*moments) : nullptr, is_chebyshev ? safe_radius : 1,
+              pointer(level.radius), pointer(level.weights)};
+  std::ranges::copy(
+      is_chebyshev ? chebyshev_weights(degree, recipe.is_symmetric) : std::vector(degree, 1.0),
+      weigh.for_radius_of_one);
+  for_each(level.weights.device(), degree, weigh);
 }
 
 }  // namespace cusk::detail::amg

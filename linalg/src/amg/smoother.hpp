@@ -18,19 +18,16 @@ inline constexpr double safe_radius = 2;
 /// On several ranks, it runs a pass with the whole of A.
 using Relax = std::function<void(const Pass&)>;
 
-/// The top of the spectrum of a symmetric A / M, with a margin. Overwrites the level's vectors.
-/// Waits.
-double estimate_radius(const Level& level, const Space& space = {}, const Relax& relax = nullptr);
-
-/// Relaxations whose product is Chebyshev's polynomial for the top of the spectrum.
-std::vector<double> chebyshev_weights(double radius, int degree, bool is_symmetric);
+/// Relaxations whose product is Chebyshev's polynomial for the top of a spectrum that ends at one.
+std::vector<double> chebyshev_weights(int degree, bool is_symmetric);
 
 inline double l1_share_for(const Recipe& recipe) {
   return recipe.smoother == linalg::Smoother::chebyshev ? half_l1 : 1;
 }
 
-/// Sets the radius and the weights of a level that has been filled.
-void weigh_relaxations(Level& level, const Recipe& recipe, const Space& space = {},
+/// Sets the radius and the weights of a level that has been filled, and overwrites its vectors. In
+/// one process it does not wait.
+void weigh_relaxations(const Level& level, const Recipe& recipe, const Space& space = {},
                        const Relax& relax = nullptr);
 
 }  // namespace cusk::detail::amg

@@ -19,7 +19,7 @@ csr::Matrix Transfer::fitted_prolongator(const Operands& given) {
   if (!smooths_tentative_) return t;
   if (!a_t_) a_t_.emplace(given.a, t);
   csr::Matrix p = a_t_->compute(given.a, t);
-  smooth_tentative(p, t, 1.5 * given.scale / given.radius, given.m);
+  smooth_tentative(p, t, 1.5 * given.scale / given.radius.item(), given.m);
   return p;
 }
 

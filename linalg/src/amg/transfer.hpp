@@ -26,7 +26,8 @@ class Transfer {
     const csr::Matrix& a;
     const std::optional<UntypedArray>& mirrored;  ///< If A is not symmetric.
     const UntypedArray& m;
-    double scale, radius;  ///< Of M against A, and of the spectrum of their quotient.
+    double scale;                 ///< Of M against A.
+    const Array<double>& radius;  ///< Of the spectrum of their quotient. Only vectors need it.
   };
 
   struct Operators {

@@ -14,6 +14,8 @@
 
 namespace cusk::detail {
 
+inline constexpr int most_sweeps = 8;
+
 inline constexpr int largest_block = 32;
 
 /// One kind of preconditioner. By the end of the first refresh it has done the symbolic work, and

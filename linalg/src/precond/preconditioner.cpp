@@ -17,7 +17,7 @@ void validate(const linalg::PrecondOptions& options) {
   require_within("block_size", options.block_size.value_or(1), 1, largest_block);
   require_within("degree", options.degree, 1, 1000);
   require_not_negative("shift", options.shift);
-  require_within("sweeps", options.sweeps.value_or(1), 1, 8);
+  require_within("sweeps", options.sweeps.value_or(1), 1, most_sweeps);
   require_within("coarsest_rows", options.coarsest_rows, 1, 2000);
   require_within("gather_rows", options.gather_rows.value_or(0), 0, 10'000'000);
   if (std::isnan(options.strength) || options.strength < 0 || options.strength > 1) {
