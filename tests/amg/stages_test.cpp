@@ -22,6 +22,7 @@ namespace csr = detail::csr;
 using reference::Indices;
 
 constexpr double threshold = 0.31;
+constexpr amg::Thresholds usual{.strength = threshold, .filter = 0.2};
 
 csr::Matrix on_device(const Matrix& a) { return to_device<double>(a).untyped(); }
 Matrix on_host(const csr::Matrix& a) { return to_reference(sparse::Csr<double>(a)); }
@@ -44,15 +45,16 @@ std::vector<Matrix> samples() {
           reference::matmul(gallery("fem15", 7), gallery("fem15", 7))};
 }
 
-amg::Prolongation prolongation_of(const Matrix& a) {
+amg::Prolongation prolongation_of(const Matrix& a, amg::Thresholds thresholds = usual) {
   const csr::Matrix graph = on_device(reference::add(a, reference::transpose(a)));
-  const amg::Links links = amg::find_links(graph, threshold);
+  const amg::Links links = amg::find_links(graph, thresholds);
   return {amg::aggregate(graph, links), links.of_entries};
 }
 
-csr::Matrix prolongator_of(const Matrix& a, bool is_rounded, bool is_mirrored = false) {
+csr::Matrix prolongator_of(const Matrix& a, bool is_rounded, bool is_mirrored = false,
+                           amg::Thresholds thresholds = usual) {
   const csr::Matrix given = on_device(a);
-  const amg::Prolongation how = prolongation_of(a);
+  const amg::Prolongation how = prolongation_of(a, thresholds);
   return amg::prolongator(
       given, how, amg::prolongator_pattern(given, how),
       {true, is_rounded, is_mirrored ? std::optional(amg::mirrored_values(given)) : std::nullopt});
@@ -62,7 +64,7 @@ TEST(Stages, StrengthMatchesTheReferenceWithEitherSign) {
   for (const Matrix& a : samples()) {
     for (const double sign : {1, -1}) {
       const auto links =
-          amg::find_links(on_device(reference::scale(sign, a)), threshold).of_entries.to_vector();
+          amg::find_links(on_device(reference::scale(sign, a)), usual).of_entries.to_vector();
       Matrix strong = a;
       for (std::size_t k = 0; k < links.size(); ++k) {
         if ((links[k] & amg::strong) == 0) strong.data[k] = 0;
@@ -121,7 +123,7 @@ TEST(Stages, TheProlongatorMatchesTheReference) {
     for (const bool is_mirrored : {false, true}) {
       const Matrix expected =
           reference::smoothed_prolongator(a, is_mirrored ? reference::transpose(a) : a, aggregates,
-                                          amg::filter_threshold, amg::prolongator_damping);
+                                          usual.filter, amg::prolongator_damping);
       EXPECT_TRUE(same_matrix(on_host(prolongator_of(a, false, is_mirrored)), expected, 1e-5));
       const Matrix error = reference::add(on_host(prolongator_of(a, true, is_mirrored)),
                                           reference::scale(-1, expected));
@@ -140,7 +142,8 @@ TEST(Stages, ARoundedProlongatorHoldsTheConstantExactly) {
 TEST(Stages, VectorsAreFittedOnEachAggregate) {
   const csr::Matrix a = sparse::gallery::elasticity(6).untyped();
   const csr::Matrix nodes = amg::node_matrix(a, 3);
-  const amg::Aggregates aggregates = amg::aggregate(nodes, amg::find_links(nodes, 0));
+  const amg::Aggregates aggregates =
+      amg::aggregate(nodes, amg::find_links(nodes, {0, usual.filter}));
   const Array<double> modes = linalg::rigid_body_modes(grid_points(6));
   const amg::Tentative fit = amg::fit_vectors(a, aggregates, 3, modes);
   Indices of_rows;
@@ -262,8 +265,11 @@ void expect_cycle_of(const amg::Multigrid& multigrid, const Matrix& a, double to
   Matrix current = a;
   for (const amg::Level& level : multigrid.levels().first(multigrid.levels().size() - 1)) {
     const bool is_rounded = std::holds_alternative<amg::NarrowRows>(level.p.storage);
-    const Matrix p = on_host(prolongator_of(current, is_rounded));
-    const Matrix r = reference::transpose(on_host(prolongator_of(current, is_rounded, true)));
+    const amg::Thresholds thresholds =
+        multigrid.recipe().thresholds_for({level.a.entries, 1, levels.empty(), false});
+    const Matrix p = on_host(prolongator_of(current, is_rounded, false, thresholds));
+    const Matrix r =
+        reference::transpose(on_host(prolongator_of(current, is_rounded, true, thresholds)));
     levels.push_back({p, r, level.weights.to_vector()});
     current = reference::matmul(r, reference::matmul(current, p));
   }

@@ -123,7 +123,11 @@ bool SpreadMultigrid::coarsen(Descent& descent) {
   if (descent.is_first) {
     const SpreadTransfer::Coarsening how{
         recipe_, amg::symmetric_part_doubled(a, mirrored),
-        descent.depth == 0 && finest.is_decoupled,
+        recipe_.thresholds_for(
+            {.entries = figures_.back().entries,
+             .vectors = descent.near_null ? descent.near_null->vectors.shape(1) : 1,
+             .is_finest = descent.depth == 0,
+             .is_decoupled = finest.is_decoupled}),
         recipe_.format_for(figures_.back().entries, false).is_narrow};
     auto planned = SpreadTransfer::plan(a, level, how, descent.near_null);
     clock_.charge(descent.depth, &Figures::aggregation_ms);
@@ -156,6 +160,7 @@ void SpreadMultigrid::gather(Descent& descent) {
                    .sliced = std::nullopt,
                    .rows = descent.finest.rows,
                    .tolerance = descent.finest.tolerance,
+                   .is_decoupled = descent.finest.is_decoupled,
                    .sizes = descent.sizes,
                    .finest_entries = figures_.front().entries},
                   std::move(descent.near_null), descent.weighs);

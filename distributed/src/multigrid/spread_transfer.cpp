@@ -54,16 +54,15 @@ std::optional<SpreadTransfer> SpreadTransfer::plan(const csr::Matrix& a, const S
   const csr::Matrix graph =
       has_nodes ? amg::node_matrix(own_block(how.graph, fine.border, a.rows()), near_null->block)
                 : squared_up(how.graph);
-  const double strength = how.recipe.strength_for(vectors, how.is_decoupled);
   const auto pays = [&, rows = among.allreduce(a.rows())](const amg::Aggregates& found) {
     return amg::coarsens_enough(rows, among.allreduce(found.count * vectors));
   };
-  amg::Links links = amg::find_links(graph, strength);
+  amg::Links links = amg::find_links(graph, how.thresholds);
   if (!has_nodes) root_cut_rows(fine.border, links);
   amg::Aggregates aggregates = amg::aggregate(graph, links);
   // Where the ranks' borders cut most links, poor aggregates are better than none.
   if (!pays(aggregates)) {
-    links = amg::find_links(graph, strength);
+    links = amg::find_links(graph, how.thresholds);
     aggregates = amg::aggregate(graph, links);
     if (!pays(aggregates)) return std::nullopt;
   }

@@ -19,7 +19,7 @@ class SpreadTransfer {
   struct Coarsening {
     const amg::Recipe& recipe;
     csr::Matrix graph;  ///< A, or A plus its transpose.
-    bool is_decoupled;
+    amg::Thresholds thresholds;
     bool is_rounded;
   };
 

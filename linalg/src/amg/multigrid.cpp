@@ -108,8 +108,12 @@ bool Multigrid::add_transfer(Descent& descent) {
   const csr::Matrix graph = node_matrix(symmetric_part_doubled(descent.a, descent.mirrored),
                                         near_null ? near_null->block : 1);
   const int64_t vectors = near_null ? near_null->vectors.shape(1) : 1;
-  const bool is_decoupled = descent.depth == 0 && descent.finest.is_decoupled;
-  const Links links = find_links(graph, recipe_.strength_for(vectors, is_decoupled));
+  const Thresholds thresholds =
+      recipe_.thresholds_for({.entries = descent.a.nnz(),
+                              .vectors = vectors,
+                              .is_finest = descent.depth == 0 && !descent.finest.sizes,
+                              .is_decoupled = descent.finest.is_decoupled});
+  const Links links = find_links(graph, thresholds);
   const Aggregates aggregates = aggregate(graph, links);
   if (!coarsens_enough(descent.a.rows(), aggregates.count * vectors)) return false;
   if (near_null) {

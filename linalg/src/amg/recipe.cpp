@@ -31,9 +31,13 @@ int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
   return degree.value_or(pays ? 2 : 1);
 }
 
-// Several vectors need larger aggregates, or the coarse matrix would outgrow this one.
-double Recipe::strength_for(int64_t vectors, bool is_decoupled) const {
-  return (vectors > 1 ? 0.3 : is_decoupled ? 0.6 : 1) * strength;
+Thresholds Recipe::thresholds_for(const LevelFacts& level) const {
+  // Several vectors need larger aggregates, or the coarse matrix would outgrow this one.
+  const double share = level.vectors > 1 ? 0.3 : level.is_finest && level.is_decoupled ? 0.6 : 1;
+  // A coarse row's many small entries lengthen the next product, and spare no iteration.
+  const bool keeps_p_short =
+      !level.is_finest && !level.is_decoupled && level.entries >= least_entries_to_narrow;
+  return {.strength = share * strength, .filter = keeps_p_short ? 0.3 : 0.2};
 }
 
 Recipe recipe_for(const linalg::PrecondOptions& options, Caution caution, const RowSurvey& rows,

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "amg/packed_rows.hpp"
+#include "amg/strength.hpp"
 #include "precond/approximation.hpp"
 
 namespace cusk::detail::amg {
@@ -25,7 +26,11 @@ struct Recipe {
   Format format_for(std::int64_t entries, bool has_vectors) const;
   int degree_for(std::int64_t entries, std::int64_t finest_entries) const;
 
-  double strength_for(std::int64_t vectors, bool is_decoupled) const;
+  struct LevelFacts {
+    std::int64_t entries, vectors;
+    bool is_finest, is_decoupled;
+  };
+  Thresholds thresholds_for(const LevelFacts& level) const;
 
   bool operator==(const Recipe&) const = default;
 };

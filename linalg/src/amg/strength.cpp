@@ -38,7 +38,7 @@ struct MarkLinks {
   Entries a;
   const double* reaches;
   const float* floors;
-  double threshold;
+  Thresholds thresholds;
   std::uint8_t *links, *roles;
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
@@ -53,8 +53,8 @@ struct MarkLinks {
       const double pull = own > 0 && j != i ? sign * entry.value : 0;
       const double other = std::fabs(entry.of_column);
       const bool pulls = pull > 0 && other > 0;
-      const bool is_strong = pulls && pull > floor && pull >= threshold * own * other;
-      const bool smooths = pull > floor && pull >= filter_threshold * own * own;
+      const bool is_strong = pulls && pull > floor && pull >= thresholds.strength * own * other;
+      const bool smooths = pull > floor && pull >= thresholds.filter * own * own;
       has_strong |= is_strong;
       links[k] = (pulls ? pulling : 0) | (is_strong ? strong : 0) | (smooths ? smoothing : 0);
     });
@@ -88,13 +88,13 @@ struct Mirror {
 
 }  // namespace
 
-Links find_links(const csr::Matrix& a, double threshold) {
+Links find_links(const csr::Matrix& a, Thresholds thresholds) {
   const auto reaches = empty<double>(a.rows(), a.device());
   const auto floors = empty<float>(a.rows(), a.device());
   Links links{empty<std::uint8_t>(a.nnz(), a.device()), empty<std::uint8_t>(a.rows(), a.device())};
   for_each_row(teams_for(a), MeasureRow{Entries(a), pointer(reaches), pointer(floors)});
   for_each_row(teams_for(a),
-               MarkLinks{Entries(a), pointer(reaches), pointer(floors), threshold,
+               MarkLinks{Entries(a), pointer(reaches), pointer(floors), thresholds,
                          pointer(links.of_entries), pointer(links.roles)},
                {.backwards = true});
   return links;

@@ -10,9 +10,6 @@ namespace cusk::detail::amg {
 /// A row whose other entries add up to less than this share of its diagonal needs only smoothing.
 inline constexpr double least_coupling = 0.2;
 
-/// The prolongator is smoothed along entries of at least this share of m_i.
-inline constexpr double filter_threshold = 0.2;
-
 /// Entries of the diagonal's own sign cancel the weaker ones against it, as across the anisotropy
 /// of bilinear elements. So a link must also exceed this share of the row's largest, or half of
 /// m_i.
@@ -26,14 +23,19 @@ inline constexpr std::uint8_t smoothing = 4;  ///< The prolongator is smoothed a
 
 enum class Role : std::uint8_t { left_out, weakly_linked, strongly_linked };
 
+struct Thresholds {
+  double strength;
+  double filter;  ///< The prolongator is smoothed along entries of at least this share of m_i.
+};
+
 struct Links {
   Array<std::uint8_t> of_entries;
   Array<std::uint8_t> roles;
 };
 
-/// With m_i the largest -a_ij of row i, j is strong for i where -a_ij >= threshold sqrt(m_i m_j).
+/// With m_i the largest -a_ij of row i, j is strong for i where -a_ij >= strength sqrt(m_i m_j).
 /// Signs are flipped in a row with a negative diagonal.
-Links find_links(const csr::Matrix& a, double threshold);
+Links find_links(const csr::Matrix& a, Thresholds thresholds);
 
 /// a_ji for each entry, or zero where that is not stored.
 UntypedArray mirrored_values(const csr::Matrix& a);
