@@ -96,7 +96,8 @@ __global__ void __launch_bounds__(Lanes == whole_block ? 512 : small_teams_threa
     step.next = min(step.next, head[c]);
   }
   // The later cursors are idle in most warps.
-  const bool uses_half = Cursors < most_cursors || __any_sync(~0U, length > Cursors / 2 * lanes);
+  const bool uses_half =
+      Cursors < most_cursors || Lanes == 1 || __any_sync(~0U, length > Cursors / 2 * lanes);
 
   // The lanes take turns to hold a result, and then write them side by side.
   uint32_t taken = 0;
@@ -160,7 +161,13 @@ void run(Device device, MergeTeams teams, const Job& job) {
   if (teams.longest_row > 16)
     return launch(device, merge_kernel<4, most_cursors, Sums>, shared, job);
   if (teams.longest_row > 8) return launch(device, merge_kernel<4, 4, Sums>, shared, job);
-  launch(device, merge_kernel<4, 2, Sums>, shared, job);
+  if constexpr (Sums) {
+    launch(device, merge_kernel<4, 2, true>, shared, job);
+  } else {
+    // Counting writes no entries, which is what needs several lanes.
+    launch(device, merge_kernel<1, most_cursors, false>,
+           {divide_up(job.rows, small_teams_threads), small_teams_threads}, job);
+  }
 }
 
 struct CopyDraftedRow {
