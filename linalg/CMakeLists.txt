@@ -15,6 +15,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/recipe.cpp
     src/amg/source.cpp
     src/amg/transfer.cpp
+    src/amg/whole_slices.cpp
     src/direct/gpu_lu.cpp
     src/direct/host_lu.cpp
     src/direct/inverse.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a pass does with one row, for each layout of its matrix. For files listed as KERNELS.
+// What a pass does with one row, for each layout of its matrix.
 
 #include "amg/graph.hpp"
 #include "amg/passes.hpp"

@@ -1,6 +1,7 @@
 #include "amg/passes.hpp"
 
 #include "amg/pass_rows.hpp"
+#include "amg/whole_slices.hpp"
 
 namespace cusk::detail::amg {
 namespace {
@@ -74,6 +75,7 @@ void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bo
     if (a.values.dtype.bytes == 2) {
       const HalvesView view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
                             static_cast<uint32_t>(rows - 1)};
+      if (teams.device.is_cpu()) return run_by_whole_slices(view, outcome);
       return for_each_narrow_row(teams, ByTeams<V, HalvesView, true>{view, outcome}, tiling);
     }
   }
