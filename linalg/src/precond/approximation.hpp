@@ -26,7 +26,7 @@ class Approximation {
   virtual ~Approximation() = default;
 
   /// Does the numeric work on a matrix of the same shape, or returns false if that needs other
-  /// symbolic work. Waits.
+  /// symbolic work. May wait.
   virtual bool refresh(const Inspection<T>& a) = 0;
 
   virtual void apply(const Array<const T>& x, const Array<T>& y) const = 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cusk/core/stream.hpp>
+
 #include "operator/spread_operator.hpp"
 #include "precond/state.hpp"
 #include "solver/agreement.hpp"
@@ -132,6 +134,7 @@ auto new_state(const Operator<T>& a, const linalg::SolverOptions& options) {
     state = std::make_shared<PreconditionerState<T>>(
         Inspection<T>(a), options.precond, options.precond_options, options.near_null_space);
   });
+  Stream::current(a.device()).synchronize();
   return state;
 }
 
@@ -155,6 +158,7 @@ template <detail::Scalar T>
 void Preconditioner<T>::update(const LinearOperator<T>& a) {
   const detail::Operator<T>& given = a.implementation();
   given.space().together([&] { state_->update(detail::Inspection<T>(given)); });
+  Stream::current(given.device()).synchronize();
 }
 
 template <detail::Scalar T>
