@@ -109,9 +109,9 @@ sanitize() {
   # initcheck hangs or faults when threads run cuFFT side by side, even with a plan each.
   if [[ $1-$2 == initcheck-fft ]]; then options+=(--force-blocking-launches); fi
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, those that
-  # need streams to run side by side, and a pseudo-terminal, which hangs here.
+  # need streams to run side by side, a pseudo-terminal, which hangs here, and hiding the GPU.
   "${starter[@]}" "$1-$2" compute-sanitizer "${options[@]}" "bin/$2_test" cuda \
-    "--gtest_filter=${3:-*}-Large.*:*.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*:*TenThousandSteps*:*OnATerminal"
+    "--gtest_filter=${3:-*}-Large.*:*.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*:*TenThousandSteps*:*OnATerminal:*WhenGpusAreHidden"
 }
 
 run_sanitizers() {
@@ -129,7 +129,7 @@ run_sanitizers() {
     sanitize "$tool" dense 'Reduction.Long*:Reduction.Random*:Reductions/6.*'
     sanitize "$tool" factor 'Systems/3.*'
     sanitize "$tool" eigen 'Hermitian/1.AnInv*'
-    sanitize "$tool" amg 'Stages.Aggregates*:Stages.TheCycle*:Stages.Vectors*'
+    sanitize "$tool" amg 'Stages.Aggregates*:Stages.TheDenseInverse*:Stages.TheCycle*:Stages.Vectors*'
     # These tools are slow per launch, and these tests run the kernels that share memory.
     sanitize "$tool" linalg 'Preconds.Block*:Preconds.Name*:Interface.HasThe*'
   done
@@ -143,12 +143,14 @@ bench() {
 
 # bench_beside_cupy GROUP PEER_GROUP ...
 bench_beside_cupy() {
+  [[ -d peers ]] || { bench "$1" && return; }
   local log=$logs/cupy-$1.log
-  if [[ -d peers ]] && for peer in "${@:2}"; do python3 peers/peers.py "$peer"; done | tee "$log"; then
-    bench "$1" --cupy "$log"
-  else
-    bench "$1"
-  fi
+  for peer in "${@:2}"; do
+    # Once in a run, since several groups share one.
+    [[ -v cupy_times[$peer] ]] || cupy_times[$peer]=$(python3 peers/peers.py "$peer") || failed=1
+    echo "${cupy_times[$peer]}"
+  done >"$log"
+  bench "$1" --cupy "$log"
 }
 
 # The first step compiles the kernels, and each later run starts from a checkpoint.
@@ -201,6 +203,7 @@ run() {
 
   failed=0
   started=()
+  declare -A cupy_times
   for step in "$@"; do
     case $step in
       tests) run_tests ;;
