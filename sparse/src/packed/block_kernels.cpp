@@ -82,7 +82,7 @@ std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block) {
 
 int natural_block_size(const csr::Pattern& a) {
   // The first rows rule out most sizes, for one wait.
-  const int64_t first_rows = lesser<int64_t>(a.rows(), 1024);
+  const auto first_rows = lesser<int64_t>(a.rows(), 1024);
   const int64_t divisor = sum_on_host(a.device(), first_rows, LengthOfRow{csr::view_of(a)}).value;
   for (int block = max_block; block > 1 && a.nnz() > 0; --block) {
     if (divisor % block == 0 && block_pattern(a, block)) return block;
