@@ -101,7 +101,8 @@ sanitize() {
   finish
   matched=1
   # A backtrace is taken at every launch, in case it fails.
-  local options=(--tool "$1" --error-exitcode 1 --show-backtrace no) starter=(start)
+  local options=(--tool "$1" --error-exitcode 1 --show-backtrace no) starter=(start) launcher=() program=bin/$2_test
+  if [[ $2 == mpi ]]; then launcher=(mpirun -n 4) program=bin/mpi_tests; fi
   # Its time goes to starting programs, each of which takes a port.
   if [[ $2 == cli ]]; then starter=(start_in_shards 8) options+=(--max-connections 100); fi
   # synccheck objects to a barrier in cuBLAS's trsm, and then ends the program.
@@ -110,7 +111,7 @@ sanitize() {
   if [[ $1-$2 == initcheck-fft ]]; then options+=(--force-blocking-launches); fi
   # Left out: sizes that take minutes here, tests that make a CUDA call fail on purpose, those that
   # need streams to run side by side, a pseudo-terminal, which hangs here, and hiding the GPU.
-  "${starter[@]}" "$1-$2" compute-sanitizer "${options[@]}" "bin/$2_test" cuda \
+  "${starter[@]}" "$1-$2" "${launcher[@]}" compute-sanitizer "${options[@]}" "$program" cuda \
     "--gtest_filter=${3:-*}-Large.*:*.MoreThanTheDeviceHas*:*BreaksItsCapture*:*DoesNotWait*:*BadLaunch*:*Billions*:*ALongQueue*:*TenThousandSteps*:*OnATerminal:*WhenGpusAreHidden"
 }
 
@@ -122,6 +123,7 @@ run_sanitizers() {
       test=${test#bin/}
       sanitize "$tool" "${test%_test}"
     done
+    if [[ -f bin/mpi_tests ]]; then sanitize "$tool" mpi; fi
   done
   for tool in racecheck synccheck; do
     sanitize "$tool" core
