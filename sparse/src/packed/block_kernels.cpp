@@ -15,21 +15,11 @@ struct DiffersInLength {
   }
 };
 
-struct CommonDivisor {
-  int64_t value = 0;
-  friend CUSK_HOST_DEVICE CommonDivisor operator+(CommonDivisor a, CommonDivisor b) {
-    while (b.value != 0) {
-      const int64_t rest = a.value % b.value;
-      a = b;
-      b.value = rest;
-    }
-    return a;
-  }
-};
-
-struct LengthOfRow {
+struct BlockSizesOfRow {
   csr::PatternView a;
-  CUSK_HOST_DEVICE CommonDivisor operator()(int64_t row) const { return {a.length(row)}; }
+  CUSK_HOST_DEVICE BlockSizes operator()(int64_t row) const {
+    return BlockSizes::dividing(a.length(row));
+  }
 };
 
 struct StartBlockRow {
@@ -83,9 +73,9 @@ std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block) {
 int natural_block_size(const csr::Pattern& a) {
   // The first rows rule out most sizes, for one wait.
   const auto first_rows = lesser<int64_t>(a.rows(), 1024);
-  const int64_t divisor = sum_on_host(a.device(), first_rows, LengthOfRow{csr::view_of(a)}).value;
+  const BlockSizes sizes = sum_on_host(a.device(), first_rows, BlockSizesOfRow{csr::view_of(a)});
   for (int block = max_block; block > 1 && a.nnz() > 0; --block) {
-    if (divisor % block == 0 && block_pattern(a, block)) return block;
+    if (sizes.has(block) && block_pattern(a, block)) return block;
   }
   return 1;
 }

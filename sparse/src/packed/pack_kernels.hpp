@@ -6,12 +6,30 @@
 
 namespace cusk::detail {
 
+/// A sum over rows: the block sizes that their lengths allow.
+struct BlockSizes {
+  uint64_t ruled_out = 0;
+
+  CUSK_HOST_DEVICE static BlockSizes dividing(int64_t length) {
+    BlockSizes sizes;
+    CUSK_UNROLL
+    for (uint32_t block = 2; block <= max_block; ++block) {
+      if (static_cast<uint32_t>(length) % block != 0) sizes.ruled_out |= uint64_t{1} << block;
+    }
+    return sizes;
+  }
+  friend CUSK_HOST_DEVICE BlockSizes operator+(BlockSizes a, BlockSizes b) {
+    return {a.ruled_out | b.ruled_out};
+  }
+  bool has(int block) const { return (ruled_out >> block) % 2 == 0; }
+};
+
 /// What slicing a matrix would cost, from its row lengths alone.
 struct SliceSurvey {
   Array<std::uint8_t> leaders;  ///< Each slice's first longest row, as a lane.
   int64_t slots = 0;
   int64_t widest = 0;
-  uint64_t non_divisors = 0;  ///< A bit for each block size that fails to divide a row's length.
+  BlockSizes block_sizes{};
 };
 
 // These wait, unless they say otherwise.

@@ -12,15 +12,12 @@ namespace cusk {
 namespace detail {
 namespace {
 
-// Slicing pays while its padding costs less than CSR's indices, and while no single row, which one
-// thread walks, takes longer than the rest of the matrix.
+// Slicing pays while its padding costs less than CSR's indices.
 bool slicing_pays(const Shape& shape, int64_t nnz, const SliceSurvey& survey) {
   constexpr int64_t free_padding = int64_t{1} << 16;
-  constexpr int64_t harmless_width = 256;
-  constexpr int64_t entries_in_flight = int64_t{1} << 18;
   const bool addressable = shape[1] <= INT32_MAX && survey.slots <= INT32_MAX / 4;
   return addressable && survey.slots * slice_rows <= nnz + nnz / 3 + free_padding &&
-         survey.widest <= std::max(harmless_width, nnz / entries_in_flight);
+         !is_too_wide(survey.widest, nnz);
 }
 
 // Panels pay when most reads of x would miss the L2 cache, and while a row has enough entries in
@@ -65,7 +62,7 @@ PackedState<T> pack(const sparse::Csr<T, Index>& matrix) {
             split_columns(matrix, panel_count(matrix))};
   }
   for (int block = max_block; block > 1 && matrix.shape(0) <= INT32_MAX; --block) {
-    if ((survey.non_divisors >> block) % 2 != 0) continue;
+    if (!survey.block_sizes.has(block)) continue;
     const auto blocks = block_pattern(matrix.untyped(), block);
     if (!blocks) continue;
     const SliceSurvey of_blocks = survey_slices(Array<const Index>(blocks->indptr));
@@ -107,6 +104,12 @@ std::size_t bytes_of(const ColumnPanels<T, Index>& split) {
 }
 
 }  // namespace
+
+bool is_too_wide(int64_t widest, int64_t entries) {
+  constexpr int64_t harmless_width = 256;
+  constexpr int64_t entries_in_flight = int64_t{1} << 18;
+  return widest > std::max(harmless_width, entries / entries_in_flight);
+}
 
 template <class T, class Index>
 Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& matrix) {

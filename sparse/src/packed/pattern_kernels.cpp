@@ -14,9 +14,9 @@ namespace {
 struct Widths {
   int64_t total = 0;
   int64_t widest = 0;
-  uint64_t non_divisors = 0;
+  BlockSizes block_sizes{};
   friend CUSK_HOST_DEVICE Widths operator+(Widths a, Widths b) {
-    return {a.total + b.total, greater(a.widest, b.widest), a.non_divisors | b.non_divisors};
+    return {a.total + b.total, greater(a.widest, b.widest), a.block_sizes + b.block_sizes};
   }
 };
 
@@ -30,18 +30,15 @@ struct ChooseLeader {
     const auto lanes = lesser<int64_t>(slice_rows, rows - slice * slice_rows);
     int64_t width = 0;
     int leader = 0;
-    uint64_t non_divisors = 0;
+    BlockSizes block_sizes;
     for (int lane = 0; lane < lanes; ++lane) {
       const int64_t length = starts[lane + 1] - starts[lane];
       if (length > width) leader = lane;
       width = greater(width, length);
-      CUSK_UNROLL
-      for (uint32_t block = 2; block <= max_block; ++block) {
-        if (static_cast<uint32_t>(length) % block != 0) non_divisors |= uint64_t{1} << block;
-      }
+      block_sizes = block_sizes + BlockSizes::dividing(length);
     }
     leaders[slice] = static_cast<std::uint8_t>(leader);
-    return {width, width, non_divisors};
+    return {width, width, block_sizes};
   }
 };
 
@@ -174,6 +171,8 @@ struct PlaceRow {
   }
 };
 
+}  // namespace
+
 // Rows that need wide deltas read x at scattered places. A block that fills a multiprocessor keeps
 // it on neighbouring rows, whose part of x then stays in its L1 cache.
 Tiling product_tiling(int64_t slices, int64_t slots, int64_t delta_units) {
@@ -183,15 +182,13 @@ Tiling product_tiling(int64_t slices, int64_t slots, int64_t delta_units) {
   return {scattered ? 1024 : 512, static_cast<int>(std::clamp<int64_t>(rows_per_thread, 1, 8))};
 }
 
-}  // namespace
-
 template <class Index>
 SliceSurvey survey_slices(const Array<const Index>& indptr) {
   const int64_t rows = indptr.size() - 1;
   const auto leaders = empty<std::uint8_t>(divide_up(rows, slice_rows), indptr.device());
   const Widths widths = sum_on_host(indptr.device(), leaders.size(),
                                     ChooseLeader<Index>{pointer(indptr), rows, pointer(leaders)});
-  return {leaders, widths.total, widths.widest, widths.non_divisors};
+  return {leaders, widths.total, widths.widest, widths.block_sizes};
 }
 
 template <class Index>

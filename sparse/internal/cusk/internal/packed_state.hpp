@@ -27,6 +27,12 @@ struct PackedState {
 
 inline constexpr int max_block = 8;
 
+/// Whether a row of this width, which one thread walks, takes longer than the rest of the matrix.
+bool is_too_wide(int64_t widest, int64_t entries);
+
+/// For kernels that multiply with a sliced matrix. Its deltas count in units of slice_rows bytes.
+Tiling product_tiling(int64_t slices, int64_t slots, int64_t delta_units);
+
 /// The pattern of the blocks, if the matrix consists of dense, aligned square blocks of this size.
 /// Waits.
 std::optional<csr::Pattern> block_pattern(const csr::Pattern& a, int block);
