@@ -1,5 +1,6 @@
 // What an iteration of each method moves and holds, and what each preconditioner costs and saves.
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -35,14 +36,77 @@ constexpr std::array<Formula, 9> formulas{{{Method::cg, 1, 10, 3},
                                            {Method::lsqr, 2, 11, 3},
                                            {Method::lsmr, 2, 13, 4}}};
 
+struct Costs {
+  double iteration_ms, update_ms;
+  double vectors_held;  // Beyond A, b, x and the packed matrix.
+  std::size_t packed_bytes, driver_allocations;
+};
+
+Costs costs_of(const sparse::Csr<double>& a, const linalg::SolverOptions& options) {
+  const auto b = sparse::gallery::rhs(a.shape(0));
+  const auto x = zeros<double>(a.shape(1));
+  const auto changed = a * 2;
+  const std::size_t packed_bytes = sparse::Packed<double>(a).nbytes();
+  trim_memory();
+  const std::size_t before = memory_stats().bytes_in_use;
+  reset_peak_memory();
+  linalg::Solver<double> solver(changed, options);
+  linalg::Report report;
+  const auto time_for = [&](std::int64_t iterations) {
+    std::vector<double> samples;
+    for (int repeat = 0; repeat < 3; ++repeat) {
+      x.assign(0);
+      samples.push_back(time_once([&] { report = solver.solve(b, x, {.maxiter = iterations}); }));
+    }
+    if (report.iterations != iterations) throw Error(to_string(report));
+    return median(samples);
+  };
+  const double short_ms = time_for(30);
+  const MemoryStats first = memory_stats();
+  const double update_ms = time_once([&] { solver.update(a); });
+  const double ms = (time_for(90) - short_ms) / 60;
+  const std::size_t allocations = memory_stats().driver_allocations - first.driver_allocations;
+  require_residual(report, a, b, x);
+  const std::size_t held = first.peak_bytes - before - packed_bytes;
+  return {ms, update_ms, static_cast<double>(held) / static_cast<double>(b.nbytes()), packed_bytes,
+          allocations};
+}
+
+double percent_of_copy(const Formula& formula, const Costs& costs, std::int64_t rows,
+                       double bandwidth) {
+  const std::size_t moved =
+      formula.matrices * costs.packed_bytes + formula.vectors * rows * sizeof(double);
+  return 1e5 * static_cast<double>(moved) / costs.iteration_ms / bandwidth;
+}
+
+// What LSQR holds depends on whether A's entries lie along diagonals.
+void adjoints(double bandwidth) {
+  const Formula& lsqr = *std::ranges::find(formulas, Method::lsqr, &Formula::method);
+  fmt::print(
+      "| lsqr | set-up | update | an iteration | of copy | vectors held "
+      "|\n|---|---|---|---|---|---|\n");
+  for (const auto& [name, n] : {std::pair{"poisson7", 256},
+                                {"convdiff7", 200},
+                                {"poisson27", 160},
+                                {"fem15", 160},
+                                {"elasticity", 72}}) {
+    const auto a = sparse::gallery::make(name, n);
+    const linalg::SolverOptions options{
+        .method = Method::lsqr, .precond = Precond::none, .rtol = 0};
+    const Costs costs = costs_of(a, options);
+    const Timing setup = time_calls([&] { const linalg::Solver<double> solver(a, options); }, 1);
+    fmt::print("| {}({}) | {:.1f} | {:.1f} | {:.3f} | {:.0f}% | {:.2f} |\n", name, n, setup.ms,
+               costs.update_ms, costs.iteration_ms,
+               percent_of_copy(lsqr, costs, a.shape(0), bandwidth), costs.vectors_held);
+  }
+  fmt::print("\n");
+}
+
 }  // namespace
 
 void methods(double bandwidth) {
   const auto a = sparse::gallery::poisson7(256);
-  const auto b = sparse::gallery::rhs(a.shape(0));
-  const auto x = zeros<double>(a.shape(0));
   const auto identity = sparse::eye(a.shape(0));
-  const std::size_t packed_bytes = sparse::Packed<double>(a).nbytes();
   fmt::print(
       "| poisson7(256) | an iteration | matrices + vectors moved | of copy | vectors held | "
       "textbook "
@@ -53,36 +117,14 @@ void methods(double bandwidth) {
       options.precond = Precond::user;
       options.M = identity;
     }
-    trim_memory();
-    const std::size_t before = memory_stats().bytes_in_use;
-    linalg::Solver<double> solver(a, options);
-    reset_peak_memory();
-    linalg::Report report;
-    const auto time_for = [&](std::int64_t iterations) {
-      std::vector<double> samples;
-      for (int repeat = 0; repeat < 3; ++repeat) {
-        x.assign(0);
-        samples.push_back(time_once([&] { report = solver.solve(b, x, {.maxiter = iterations}); }));
-      }
-      if (report.iterations != iterations) throw Error(to_string(report));
-      return median(samples);
-    };
-    const double short_ms = time_for(30);
-    const MemoryStats first = memory_stats();
-    solver.update(a);
-    const double ms = (time_for(90) - short_ms) / 60;
-    const std::size_t allocations = memory_stats().driver_allocations - first.driver_allocations;
-    require_residual(report, a, b, x);
-
-    const std::size_t moved = formula.matrices * packed_bytes + formula.vectors * b.nbytes();
-    const std::size_t held = first.peak_bytes - before - packed_bytes;
+    const Costs costs = costs_of(a, options);
     fmt::print("| {} | {:.3f} | {} + {} | {:.0f}% | {:.2f} | {} | {} |\n",
-               to_string(formula.method), ms, formula.matrices, formula.vectors,
-               1e5 * static_cast<double>(moved) / ms / bandwidth,
-               static_cast<double>(held) / static_cast<double>(b.nbytes()),
-               formula.textbook_vectors, allocations);
+               to_string(formula.method), costs.iteration_ms, formula.matrices, formula.vectors,
+               percent_of_copy(formula, costs, a.shape(0), bandwidth), costs.vectors_held,
+               formula.textbook_vectors, costs.driver_allocations);
   }
   fmt::print("\n");
+  adjoints(bandwidth);
 }
 
 void preconditioners() {

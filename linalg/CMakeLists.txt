@@ -111,6 +111,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/krylov/product.cpp
     src/operator/adjoint.cpp
     src/operator/dense_operator.cpp
+    src/operator/mirrored.cpp
     src/operator/projection.cpp
     src/operator/vector_kernels.cpp
     src/precond/block_jacobi.cpp

@@ -48,9 +48,9 @@ cusk_test(sparse LINK cusk_sparse_internal
           sparse/convert_test.cpp sparse/formats_test.cpp sparse/gallery_test.cpp
           sparse/graphs_test.cpp sparse/product_test.cpp sparse/spgemm_test.cpp
           sparse/triangular_test.cpp)
-cusk_test(linalg LINK cusk::linalg
-  SOURCES linalg/boundary_test.cpp linalg/failure_test.cpp linalg/interface_test.cpp
-          linalg/least_squares_test.cpp linalg/methods_test.cpp
+cusk_test(linalg LINK cusk::linalg cusk_linalg_internal
+  SOURCES linalg/adjoint_test.cpp linalg/boundary_test.cpp linalg/failure_test.cpp
+          linalg/interface_test.cpp linalg/least_squares_test.cpp linalg/methods_test.cpp
           linalg/named_options_test.cpp linalg/precond_test.cpp
           linalg/reuse_test.cpp linalg/singular_test.cpp)
 add_library(cusk_factor_checks STATIC)

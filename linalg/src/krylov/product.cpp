@@ -59,11 +59,16 @@ void multiply_and_sum(const FastOperator<T>& a, const ProductVectors<T>& vectors
   using K = Kernel<T>;
   const StoreAndSum<K> store{iteration, pointer(vectors.y),
                              vectors.against ? pointer(*vectors.against) : nullptr};
-  with_product(a, vectors.x, vectors.room.value_or(vectors.y), store,
-               [&](const auto& terms, Tiling tiling) {
-                 reduce_vector(scratch, vectors.y.size(), terms, LeaveSums<K>{iteration},
-                               tiling.heading(backwards));
-               });
+  const auto reduce = [&](const auto& terms, Tiling tiling) {
+    reduce_vector(scratch, vectors.y.size(), terms, LeaveSums<K>{iteration},
+                  tiling.heading(backwards));
+  };
+  // Not in with_product, whose other callers would compile a kernel that they never run.
+  if (const MirroredMatrix<T>* mirrored = a.mirrored()) {
+    using Terms = OnProduct<K, MirroredView<K>, StoreAndSum<K>>;
+    return reduce(Terms{mirrored->view(), pointer(vectors.x), store}, mirrored->tiling);
+  }
+  with_product(a, vectors.x, vectors.room.value_or(vectors.y), store, reduce);
 }
 
 #define CUSK_INSTANTIATE(T)                                                                    \

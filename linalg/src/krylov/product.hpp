@@ -17,7 +17,8 @@ struct ProductVectors {
 
 template <class T>
 std::optional<Array<T>> room_beside(const FastOperator<T>& a) {
-  return a.sliced() != nullptr ? std::nullopt : std::optional(empty<T>(a.shape()[0], a.device()));
+  const bool fuses = a.sliced() != nullptr || a.mirrored() != nullptr;
+  return fuses ? std::nullopt : std::optional(empty<T>(a.shape()[0], a.device()));
 }
 
 /// The product that Iteration::Product describes, with the sums against^H y and y^H y.

@@ -8,11 +8,13 @@
 
 namespace cusk::detail {
 
-/// A^H. For a sparse matrix that is one copy, sliced if it can be, and the way to refresh it.
+/// A^H. For a sparse matrix that is a mirror of its packed values, or else one copy, sliced if it
+/// can be, and the way to refresh it.
 template <class T>
 class Adjoint {
  public:
-  explicit Adjoint(const linalg::LinearOperator<T>& a);
+  /// `packed` is A too.
+  Adjoint(const linalg::LinearOperator<T>& a, const FastOperator<T>& packed);
 
   const FastOperator<T>& fast() const { return fast_; }
 
@@ -22,11 +24,17 @@ class Adjoint {
   /// Those of A's columns, if its entries are known.
   std::optional<Array<const Real<T>>> row_norms() const;
 
-  /// For a sparse matrix of the same pattern.
+  /// For a sparse matrix of the same pattern, once `packed` has followed it.
   void refresh(const SparseOperator<T>& a);
 
  private:
-  // Both are dropped once there is a sliced copy.
+  FastOperator<T> copy_of(const linalg::LinearOperator<T>& a);
+
+  /// Calls `work` with a view that has for_each_entry. Not if there is `plain_`.
+  template <class Work>
+  void visit_entries(const Work& work) const;
+
+  // Only where there is neither a mirror nor a sliced copy.
   std::optional<csr::Traced> traced_;
   std::optional<linalg::LinearOperator<T>> plain_;
   FastOperator<T> fast_;

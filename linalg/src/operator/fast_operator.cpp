@@ -27,6 +27,13 @@ FastOperator<T>::FastOperator(const SparseOperator<T>& a)
       recordable_(a.recordable()) {}
 
 template <class T>
+FastOperator<T>::FastOperator(const Shape& shape, const MirroredMatrix<T>& a)
+    : shape_(shape),
+      device_(a.values.device()),
+      mirrored_(a),
+      apply_([a](const Array<const T>& x, const Array<T>& y) { a.apply(x, y); }) {}
+
+template <class T>
 FastOperator<T>::FastOperator(const Shape& shape, Device device, Apply apply, bool recordable,
                               Space space)
     : shape_(shape),

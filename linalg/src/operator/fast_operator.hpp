@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "operator/mirrored.hpp"
 #include "operator/spread_operator.hpp"
 
 namespace cusk::detail {
@@ -16,6 +17,7 @@ class FastOperator {
   /// Without `packs`, it reads a sparse matrix's own arrays.
   explicit FastOperator(const linalg::LinearOperator<T>& a, bool packs = true);
   explicit FastOperator(const SparseOperator<T>& a);
+  FastOperator(const Shape& shape, const MirroredMatrix<T>& a);
   FastOperator(const Shape& shape, Device device, Apply apply, bool recordable, Space space = {});
 
   const Shape& shape() const { return shape_; }
@@ -26,6 +28,9 @@ class FastOperator {
 
   /// For kernels that fuse the product with their own work; null if it cannot be fused.
   const SlicedMatrix<T>* sliced() const { return spread_ ? nullptr : own_slices(); }
+
+  /// The same for an adjoint that reads A's values.
+  const MirroredMatrix<T>* mirrored() const { return mirrored_ ? &*mirrored_ : nullptr; }
 
   /// Of the entries in this rank's own columns.
   const SlicedMatrix<T>* own_slices() const;
@@ -39,6 +44,7 @@ class FastOperator {
   Space space_;
   std::shared_ptr<SpreadSnapshot<T>> spread_;
   std::optional<sparse::Packed<T>> packed_;
+  std::optional<MirroredMatrix<T>> mirrored_;
   Apply apply_;
   bool recordable_ = true;
 };

@@ -56,7 +56,7 @@ class Fsai final : public Approximation<T> {
       : pattern_(csr::retained(a)),
         g_(Unchecked{}, sparse_operator<T>(lower_part(a))),
         fast_(g_),
-        adjoint_(g_),
+        adjoint_(g_, fast_),
         between_(empty<T>(a.rows(), a.device())),
         longest_(sum_on_host(a.device(), a.rows(), LengthOf{csr::view_of(factor().entries())})) {}
 

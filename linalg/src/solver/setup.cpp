@@ -298,7 +298,7 @@ void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
   if (parts.adjoint) {
     parts.adjoint->refresh(*a_.implementation().as_sparse());
   } else {
-    parts.adjoint.emplace(a_);
+    parts.adjoint.emplace(a_, parts.fast);
   }
   if (const auto matrix = is_plain_system() ? a_.implementation().matrix() : nullptr) {
     follow_fixed_rows(parts, matrix->entries(), survey_diagonal<T>(matrix->entries(), space()));

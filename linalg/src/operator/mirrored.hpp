@@ -1,0 +1,93 @@
+#pragma once
+
+// A^H, read from the values of a sliced A. Where A's entries lie along diagonals, as a stencil's
+// do, 32 rows of A^H find theirs side by side in two slots of A, and 16 bytes say where.
+
+#include <optional>
+
+#include <cusk/internal/scalar_math.hpp>
+#include <cusk/internal/sliced.hpp>
+
+namespace cusk::detail {
+
+/// Part of a diagonal, in one slice of A^H.
+struct alignas(16) Stretch {
+  uint32_t base;   ///< The column of lane 0, modulo 2^32, and so a row of A.
+  uint32_t lanes;  ///< A bit for each row that has an entry here.
+
+  /// In the slice of A that holds row `base`, and in the next.
+  uint32_t slot, next_slot;
+
+  CUSK_HOST_DEVICE bool has(uint32_t lane) const { return ((lanes >> lane) & 1U) != 0; }
+
+  CUSK_HOST_DEVICE int64_t value_position(uint32_t lane) const {
+    const uint32_t in_a = base % slice_rows + lane;
+    return int64_t{in_a < slice_rows ? slot : next_slot} * slice_rows + in_a % slice_rows;
+  }
+};
+
+template <class K>
+struct MirroredView {
+  const int32_t* starts;
+  const Stretch* stretches;
+  const K* values;
+
+  /// Calls `work(column, value)` for each of the row's entries, from left to right.
+  template <class Work>
+  CUSK_HOST_DEVICE void for_each_entry(int64_t row, const Work& work) const {
+    const auto slice = static_cast<uint32_t>(row) / slice_rows;
+    const auto lane = static_cast<uint32_t>(row) % slice_rows;
+    for (int32_t k = starts[slice], end = starts[slice + 1]; k < end; ++k) {
+      const Stretch stretch = stretches[k];
+      if (stretch.has(lane)) {
+        work(stretch.base + lane, conjugate_of(values[stretch.value_position(lane)]));
+      }
+    }
+  }
+
+  CUSK_HOST_DEVICE K row_times(int64_t row, const K* x) const {
+    K sum{};
+#ifdef __CUDA_ARCH__
+    // A batch's loads are all in flight before the first is used.
+    constexpr int batch = sizeof(K) > 8 ? 4 : 8;
+    const auto slice = static_cast<uint32_t>(row) / slice_rows;
+    const auto lane = static_cast<uint32_t>(row) % slice_rows;
+    for (int32_t first = starts[slice], end = starts[slice + 1]; first < end; first += batch) {
+      K coefficients[batch];
+      K factors[batch];
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const Stretch stretch = first + j < end ? stretches[first + j] : Stretch{};
+        const bool present = stretch.has(lane);
+        coefficients[j] = present ? load_once(values + stretch.value_position(lane)) : K{};
+        factors[j] = present ? x[stretch.base + lane] : K{};
+      }
+      CUSK_UNROLL
+      for (int j = 0; j < batch; ++j) sum = sum + conjugate_of(coefficients[j]) * factors[j];
+    }
+#else
+    for_each_entry(row, [&](int64_t column, K value) { sum = sum + value * x[column]; });
+#endif
+    return sum;
+  }
+};
+
+template <class T>
+struct MirroredMatrix {
+  Array<const int32_t> starts;  ///< Of each slice's stretches, and their end.
+  Buffer stretches;
+  Array<const T> values;  ///< Shared with A, so it follows when they are refreshed.
+  Tiling tiling;
+
+  MirroredView<Kernel<T>> view() const {
+    return {pointer(starts), pointer_to<Stretch>(stretches), pointer(values)};
+  }
+
+  void apply(const Array<const T>& x, const Array<T>& y) const;
+};
+
+/// None if a copy would be faster. `shape` is A's. Waits.
+template <class T>
+std::optional<MirroredMatrix<T>> mirror(const SlicedMatrix<T>& a, const Shape& shape);
+
+}  // namespace cusk::detail
