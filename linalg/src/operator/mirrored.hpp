@@ -3,6 +3,8 @@
 // A^H, read from the values of a sliced A. Where A's entries lie along diagonals, as a stencil's
 // do, 32 rows of A^H find theirs side by side in two slots of A, and 16 bytes say where.
 
+#include <algorithm>
+#include <bit>
 #include <optional>
 
 #include <cusk/internal/scalar_math.hpp>
@@ -31,6 +33,11 @@ struct MirroredView {
   const int32_t* starts;
   const Stretch* stretches;
   const K* values;
+  int64_t stretch_count;
+
+  // A CPU multiplies a slice's rows side by side, and each task has its own copy of these.
+  mutable int64_t slice_in_hand = -1;
+  mutable K sums[slice_rows]{};
 
   /// Calls `work(column, value)` for each of the row's entries, from left to right.
   template <class Work>
@@ -45,13 +52,14 @@ struct MirroredView {
     }
   }
 
+  /// All calls on one copy take the same x.
   CUSK_HOST_DEVICE K row_times(int64_t row, const K* x) const {
-    K sum{};
+    const auto slice = static_cast<uint32_t>(row) / slice_rows;
+    const auto lane = static_cast<uint32_t>(row) % slice_rows;
 #ifdef __CUDA_ARCH__
     // A batch's loads are all in flight before the first is used.
     constexpr int batch = sizeof(K) > 8 ? 4 : 8;
-    const auto slice = static_cast<uint32_t>(row) / slice_rows;
-    const auto lane = static_cast<uint32_t>(row) % slice_rows;
+    K sum{};
     for (int32_t first = starts[slice], end = starts[slice + 1]; first < end; first += batch) {
       K coefficients[batch];
       K factors[batch];
@@ -65,10 +73,45 @@ struct MirroredView {
       CUSK_UNROLL
       for (int j = 0; j < batch; ++j) sum = sum + conjugate_of(coefficients[j]) * factors[j];
     }
-#else
-    for_each_entry(row, [&](int64_t column, K value) { sum = sum + value * x[column]; });
-#endif
     return sum;
+#else
+    if (slice != slice_in_hand) multiply_slice(slice, x);
+    return sums[lane];
+#endif
+  }
+
+  // A CPU's prefetcher cannot follow the stretches.
+  [[gnu::always_inline]] void prefetch(const Stretch& stretch) const {
+    constexpr uint32_t in_cache_line = 64 / sizeof(K);
+    for (uint32_t lane = 0; lane < slice_rows; lane += in_cache_line) {
+      __builtin_prefetch(values + stretch.value_position(lane));
+    }
+    __builtin_prefetch(values + stretch.value_position(slice_rows - 1));
+  }
+
+  void multiply_slice(int64_t slice, const K* x) const {
+    constexpr int prefetch_distance = 16;
+    K own[slice_rows]{};
+    for (int32_t k = starts[slice]; k < starts[slice + 1]; ++k) {
+      const Stretch stretch = stretches[k];
+      if (k + prefetch_distance < stretch_count) prefetch(stretches[k + prefetch_distance]);
+      const uint32_t first_in_next = slice_rows - stretch.base % slice_rows;
+      // Each turn takes lanes whose entries lie side by side.
+      for (uint64_t left = stretch.lanes; left != 0;) {
+        const auto first = static_cast<uint32_t>(std::countr_zero(left));
+        const uint32_t count =
+            lesser<uint32_t>(std::countr_one(left >> first),
+                             first < first_in_next ? first_in_next - first : slice_rows);
+        const K* coefficients = values + stretch.value_position(first);
+        const K* factors = x + (stretch.base + first);
+        K* into = own + first;
+        for (uint32_t i = 0; i < count; ++i)
+          into[i] = into[i] + conjugate_of(coefficients[i]) * factors[i];
+        left &= ~uint64_t{0} << (first + count);
+      }
+    }
+    std::ranges::copy(own, sums);
+    slice_in_hand = slice;
   }
 };
 
@@ -80,7 +123,8 @@ struct MirroredMatrix {
   Tiling tiling;
 
   MirroredView<Kernel<T>> view() const {
-    return {pointer(starts), pointer_to<Stretch>(stretches), pointer(values)};
+    return {pointer(starts), pointer_to<Stretch>(stretches), pointer(values),
+            static_cast<int64_t>(stretches.size() / sizeof(Stretch))};
   }
 
   void apply(const Array<const T>& x, const Array<T>& y) const;
