@@ -99,14 +99,15 @@ struct MirroredView {
       // Each turn takes lanes whose entries lie side by side.
       for (uint64_t left = stretch.lanes; left != 0;) {
         const auto first = static_cast<uint32_t>(std::countr_zero(left));
-        const uint32_t count =
+        const auto count =
             lesser<uint32_t>(std::countr_one(left >> first),
                              first < first_in_next ? first_in_next - first : slice_rows);
         const K* coefficients = values + stretch.value_position(first);
         const K* factors = x + (stretch.base + first);
         K* into = own + first;
-        for (uint32_t i = 0; i < count; ++i)
+        for (uint32_t i = 0; i < count; ++i) {
           into[i] = into[i] + conjugate_of(coefficients[i]) * factors[i];
+        }
         left &= ~uint64_t{0} << (first + count);
       }
     }
