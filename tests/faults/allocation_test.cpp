@@ -72,6 +72,18 @@ TEST(FailingAllocations, InASolve) {
   }
 }
 
+// A stencil's adjoint reads A's values, and a mesh's is a copy.
+TEST(FailingAllocations, InMakingAnAdjoint) {
+  for (const auto& a : {gallery::poisson5(32), gallery::fem15(5)}) {
+    expect_clean_failures([&] {
+      linalg::Solver<double> solver(a, {.method = Method::lsqr});
+      const Array<double> x = zeros<double>(a.shape(1));
+      EXPECT_EQ(solver.solve(gallery::rhs(a.shape(0)), x, {.maxiter = 3}).iterations, 3);
+      return x;
+    });
+  }
+}
+
 TEST(FailingAllocations, InASparseProduct) {
   for (const auto& a : {gallery::poisson7(6), gallery::powerlaw(2000)}) {
     expect_clean_failures([&] { return matmul(a, a).data(); });
