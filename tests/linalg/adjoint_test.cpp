@@ -119,6 +119,35 @@ TYPED_TEST(Adjoint, EachFormMatchesTheReferenceAndFollowsNewValues) {
   }
 }
 
+// Moving an entry off its diagonal makes its slice store deltas, and cuts its slots into pieces.
+TEST(Adjoint, BandsWithMovedAndMissingEntriesMatchTheReference) {
+  Random random;
+  int mirrored_with_deltas = 0;
+  for (int round = 0; round < 100; ++round) {
+    SCOPED_TRACE(round);
+    const int64_t rows = random.integer(200, 600);
+    const int64_t columns = random.integer(200, 600);
+    auto triplets =
+        reference::triplets_of(banded(rows, columns, random_indices(5, -150, 150, random)));
+    for (const int64_t k : random_indices(round % 8, 0, std::ssize(triplets) - 1, random)) {
+      triplets[k].column = random.integer(0, columns - 1);
+    }
+    triplets.erase(triplets.begin() + random.integer(0, std::ssize(triplets) - 1));
+    Matrix band = reference::from_triplets(rows, columns, triplets);
+    band.data = small_integers(std::ssize(band.data), random);
+
+    const auto matrix = to_device<double>(band);
+    const LinearOperator<double> a(matrix);
+    const detail::FastOperator<double> packed(a);
+    const detail::Adjoint<double> adjoint(a, packed);
+    expect_adjoint_of(to_reference(matrix), adjoint);
+    if (form_of(adjoint) == Form::mirrored && packed.sliced()->pattern.deltas.size() > 0) {
+      ++mirrored_with_deltas;
+    }
+  }
+  EXPECT_GT(mirrored_with_deltas, 20);
+}
+
 TEST(Adjoint, AnInfinityReachesOnlyItsOwnRowsColumns) {
   Matrix band = banded(100, 100, {-40, 1});
   band.data.assign(band.data.size(), 1);
