@@ -3,9 +3,8 @@
 
 #include "operator/mirrored.hpp"
 
-#include <bit>
-
 #include <cusk/core/creation.hpp>
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/packed_state.hpp>
 #include <cusk/internal/reduce.hpp>
 #include <cusk/internal/scan_sort.hpp>
@@ -167,8 +166,7 @@ std::optional<MirroredMatrix<T>> mirror(const SlicedMatrix<T>& a, const Shape& s
   for_each(device, slices_of_a,
            WritePieces{cut, pointer(counts), pointer(keys), pointer(contents)});
   const int64_t slices = divide_up(shape[1], slice_rows);
-  sort_by_key(keys, contents,
-              slice_shift + static_cast<int>(std::bit_width(static_cast<uint64_t>(slices))));
+  sort_by_key(keys, contents, slice_shift + csr::bits_for(slices));
 
   const auto places = empty<int64_t>(pieces + 1, device);
   for_each(device, pieces, MarkFirstPieces{pointer(keys), pointer(places)});

@@ -131,7 +131,7 @@ struct MirroredMatrix {
   void apply(const Array<const T>& x, const Array<T>& y) const;
 };
 
-/// None if a copy would be faster. `shape` is A's. Waits.
+/// None for blocks, or for too many stretches in all or in a slice. `shape` is A's. Waits.
 template <class T>
 std::optional<MirroredMatrix<T>> mirror(const SlicedMatrix<T>& a, const Shape& shape);
 
