@@ -33,17 +33,14 @@ Matrix ones(int64_t rows, int64_t columns) {
   return from_dense(columns, Vector(rows * columns, 1));
 }
 
-Matrix stacked(const Matrix& top, const Matrix& bottom) {
-  auto triplets = reference::triplets_of(top);
-  for (const Triplet& t : reference::triplets_of(bottom, top.rows)) triplets.push_back(t);
-  return reference::from_triplets(top.rows + bottom.rows, top.columns, triplets);
-}
-
 // Its diagonals shift at the end of each line of the grid.
 Matrix gradient(int64_t n) {
   const Matrix difference = banded(n - 1, n, {0, 1});
   const Matrix identity = banded(n, n, {0});
-  return stacked(reference::kron(identity, difference), reference::kron(difference, identity));
+  const int64_t edges = n * (n - 1);
+  return laid_out(2 * edges, n * n,
+                  {{reference::kron(identity, difference), 0, 0},
+                   {reference::kron(difference, identity), edges, 0}});
 }
 
 std::vector<Case> cases() {

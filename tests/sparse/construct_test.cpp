@@ -5,19 +5,6 @@ namespace {
 using namespace cusk;
 using namespace support;
 
-struct Placed {
-  Matrix block;
-  int64_t row, column;
-};
-
-Matrix laid_out(int64_t rows, int64_t columns, const std::vector<Placed>& blocks) {
-  std::vector<Triplet> triplets;
-  for (const auto& [block, row, column] : blocks) {
-    for (const Triplet& t : reference::triplets_of(block, row, column)) triplets.push_back(t);
-  }
-  return reference::from_triplets(rows, columns, triplets);
-}
-
 Matrix identity(int64_t n) { return reference::diagonal_matrix(Vector(n, 1)); }
 
 template <class M>

@@ -35,6 +35,14 @@ Matrix arrow(int64_t n, Random& random) {
   return a;
 }
 
+Matrix laid_out(int64_t rows, int64_t columns, const std::vector<Placed>& blocks) {
+  std::vector<Triplet> triplets;
+  for (const auto& [block, row, column] : blocks) {
+    for (const Triplet& t : reference::triplets_of(block, row, column)) triplets.push_back(t);
+  }
+  return reference::from_triplets(rows, columns, triplets);
+}
+
 const std::map<std::string, Matrix>& samples() {
   static Random random;
   static const std::map<std::string, Matrix> all{

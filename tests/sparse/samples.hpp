@@ -29,6 +29,13 @@ Matrix scattered(int64_t rows, int64_t columns, int64_t count, Random& random);
 /// Full in its diagonal, its second row and its third column.
 Matrix arrow(int64_t n, Random& random);
 
+struct Placed {
+  Matrix block;
+  int64_t row, column;
+};
+
+Matrix laid_out(int64_t rows, int64_t columns, const std::vector<Placed>& blocks);
+
 /// Patterns with long rows, empty rows, no entries and no rows.
 const std::map<std::string, Matrix>& samples();
 
