@@ -6,11 +6,12 @@
 #include <optional>
 
 #include <cusk/internal/for_each.hpp>
+#include <cusk/internal/posted_sum.hpp>
 #include <cusk/internal/reduction_scratch.hpp>
 
 namespace cusk::detail {
 
-/// Long blocks, because each one ends by waiting for its writes and counting itself.
+/// Long blocks, because each one ends by adding up its threads' sums.
 inline constexpr Tiling reduction_tiling{.threads = 512, .items_per_thread = 8};
 
 template <class Terms>
@@ -48,28 +49,11 @@ __device__ __forceinline__ Sum sum_over_block(Sum sum) {
   return sum_over_lanes(threadIdx.x < warps ? warp_sums[threadIdx.x] : Sum{}, warps);
 }
 
-/// Publishes this thread's writes and counts its block. The counter wraps to zero after the last.
-__device__ __forceinline__ bool arrives_last(unsigned* arrivals) {
-  // __threadfence() would also empty the L1 cache under the other blocks of this multiprocessor.
-  unsigned earlier;
-  asm volatile("atom.release.gpu.global.inc.u32 %0, [%1], %2;"
-               : "=r"(earlier)
-               : "l"(arrivals), "r"(gridDim.x - 1)
-               : "memory");
-  if (earlier != gridDim.x - 1) return false;
-#if __CUDA_ARCH__ >= 900
-  asm volatile("fence.acquire.gpu;" ::: "memory");
-#else
-  asm volatile("fence.acq_rel.gpu;" ::: "memory");
-#endif
-  return true;
-}
-
-/// The block that arrives last adds the partial sums, in block order, so one launch does it all.
+/// The last block, which starts last, waits for the others' sums and adds them in block order. So
+/// one launch does it all.
 template <class Terms, class Finish, class Sum>
 static __global__ void __launch_bounds__(1024, 1)
-    reduce_kernel(int64_t items, Grid grid, Terms terms, Finish finish, Sum* partial_sums,
-                  unsigned* arrivals) {
+    reduce_kernel(int64_t items, Grid grid, Terms terms, Finish finish, PostedSum<Sum>* posts) {
   await_previous_kernel();
   if (!begin_kernel(terms)) return;
   const int64_t first = block_number(grid) * grid.items_per_block;
@@ -79,12 +63,17 @@ static __global__ void __launch_bounds__(1024, 1)
   for (int64_t i = first + threadIdx.x; i < last; i += blockDim.x) sum = sum + terms(i);
   sum = sum_over_block(sum);
   if (gridDim.x > 1) {
-    if (threadIdx.x == 0) partial_sums[block_number(grid)] = sum;
-    if (!__syncthreads_or(threadIdx.x == 0 && arrives_last(arrivals))) return;
-    sum = Sum{};
-#pragma unroll 4
-    for (unsigned b = threadIdx.x; b < gridDim.x; b += blockDim.x) sum = sum + partial_sums[b];
-    sum = sum_over_block(sum);
+    if (threadIdx.x == 0) posts[block_number(grid)].post(sum);
+    if (blockIdx.x != gridDim.x - 1) return;
+    const unsigned collectors = gridDim.x <= 32 * posts_in_batch<Sum> ? 32 : blockDim.x;
+    if (threadIdx.x >= collectors) return;
+    sum = collect_share(posts, collectors);
+    if (collectors == 32) {
+      sum = sum_over_lanes(sum, 32);
+    } else {
+      __syncthreads();
+      sum = sum_over_block(sum);
+    }
   }
   if (threadIdx.x == 0) finish(sum);
 }
@@ -92,21 +81,22 @@ static __global__ void __launch_bounds__(1024, 1)
 #endif
 
 /// Adds `terms(i)` for each i below `items`, then calls `finish(sum)` once, on the device.
-/// `terms` may write memory, and its begin() skips `finish` too. Does not wait or allocate.
+/// `terms` may write memory that `finish` does not touch. Its begin() must give all threads one
+/// answer, and skips `finish` too. Does not wait or allocate.
 template <class Terms, class Finish>
 static void transform_reduce(const ReductionScratch& scratch, int64_t items, const Terms& terms,
                              const Finish& finish, Tiling tiling = reduction_tiling) {
   using Sum = SumOf<Terms>;
   static_assert(sizeof(Sum) % 8 == 0 && sizeof(Sum) <= ReductionScratch::max_sum_bytes);
   const Grid grid = plan_grid(scratch.device(), items, tiling, scratch.max_blocks());
-  auto* partial_sums = static_cast<Sum*>(scratch.partial_sums());
 #ifdef __CUDACC__
   if (scratch.device().is_cuda()) {
     launch(scratch.device(), reduce_kernel<Terms, Finish, Sum>, grid, items, grid, terms, finish,
-           partial_sums, scratch.arrivals());
+           static_cast<PostedSum<Sum>*>(scratch.partial_sums()));
     return;
   }
 #endif
+  auto* partial_sums = static_cast<Sum*>(scratch.partial_sums());
   launch_on_cpu(grid.blocks, [=](int64_t block) {
     Terms own = terms;
     if (!begin_kernel(own)) return;

@@ -16,16 +16,15 @@ class ReductionScratch {
 
   ReductionScratch(Device device, std::int64_t items)
       : max_blocks_(std::min<std::int64_t>(items / 128 + 1, 16384)),
-        buffer_(max_sum_bytes * static_cast<std::size_t>(1 + max_blocks_), device) {
+        buffer_(2 * max_sum_bytes * static_cast<std::size_t>(max_blocks_), device) {
     clear(buffer_);
   }
 
   Device device() const { return buffer_.device(); }
   std::int64_t max_blocks() const { return max_blocks_; }
 
-  /// Counts the blocks that have finished. Each reduction leaves it at zero.
-  unsigned* arrivals() const { return static_cast<unsigned*>(buffer_.data()); }
-  void* partial_sums() const { return static_cast<std::byte*>(buffer_.data()) + max_sum_bytes; }
+  /// A PostedSum for each block of a GPU, which each reduction leaves empty.
+  void* partial_sums() const { return buffer_.data(); }
 
  private:
   std::int64_t max_blocks_;
