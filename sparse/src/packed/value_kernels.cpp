@@ -1,5 +1,7 @@
+#include <cusk/internal/atomics.hpp>
 #include <cusk/internal/csr_view.hpp>
-#include <cusk/internal/reduce.hpp>
+#include <cusk/internal/for_each.hpp>
+#include <cusk/internal/sample.hpp>
 
 #include "packed/differences.hpp"
 #include "packed/pack_kernels.hpp"
@@ -7,20 +9,18 @@
 namespace cusk::detail {
 namespace {
 
-// With `Compare`, also looks at what the snapshot held.
-template <class K, class Index, bool Compare>
-struct CopyIntoSlots {
-  CsrView<K, Index> a;
-  int64_t row_number;
-  int block;
-  int row_in_block;
-  K* values;
-
+// A CSR row beside its slots. On a GPU, a batch's loads are all in flight before the first is used.
+template <class K, class Index>
+struct RowInSlots {
 #ifdef __CUDA_ARCH__
   static constexpr int batch = sizeof(K) > 8 ? 4 : 8;
 #else
   static constexpr int batch = 1;
 #endif
+
+  CsrView<K, Index> a;
+  int64_t row_number;
+  int block;
 
   // Calls `take(n, position, column)` for a batch of the row's slots, with a position of -1 for one
   // without an entry, and then `finish(first)`. Returns whether slots and entries were as many.
@@ -44,71 +44,125 @@ struct CopyIntoSlots {
   }
 
   template <class Row>
-  CUSK_HOST_DEVICE bool has_same_columns(const Row& row) const {
+  CUSK_HOST_DEVICE bool has_other_columns(const Row& row) const {
+    Index given[batch];
+    uint32_t stored[batch];
     bool differs = false;
-    const auto compare = [&](int /*n*/, int64_t position, int64_t column) {
-      differs |= (position >= 0 ? a.indices[position] : column) != column;
+    const auto take = [&](int n, int64_t position, uint32_t column) {
+      stored[n] = position >= 0 ? column : 0;
+      given[n] = position >= 0 ? a.indices[position] : 0;
     };
-    return walk(row, compare, [](int /*first*/) {}) && !differs;
+    const auto compare = [&](int /*first*/) {
+      CUSK_UNROLL
+      for (int n = 0; n < batch; ++n) differs |= given[n] != static_cast<Index>(stored[n]);
+    };
+    return !walk(row, take, compare) || differs;
   }
 
-  // Columns and values are read in turn: a GPU's cache cannot hold a line of each for every thread.
-  template <class Row>
-  CUSK_HOST_DEVICE Differences operator()(const Row& row) const {
-    Differences found;
-    if constexpr (Compare) found.pattern = has_same_columns(row) ? 0 : 1;
+  // Calls `work(stored, given)` for each slot, with a zero where it has no entry.
+  template <class Row, class Work>
+  CUSK_HOST_DEVICE void pair_values(const Row& row, K* values, const Work& work) const {
     const int64_t step = int64_t{slice_rows} * block;
-    K* stored = values + row.value_position(0, block, row_in_block, 0);
-    K taken[batch];
-    const auto store = [&](int first) {
+    K* stored = values + row.value_position(0, block, static_cast<int>(row_number % block), 0);
+    K given[batch];
+    const auto take = [&](int n, int64_t position, uint32_t /*column*/) {
+      given[n] = position >= 0 ? a.data[position] : K{};
+    };
+    walk(row, take, [&](int first) {
       const int count = row.width * block - first;
       CUSK_UNROLL
-      for (int n = 0; Compare && n < batch; ++n) {
-        found.values |= (n < count ? stored[n * step] : K{}) == taken[n] ? 0 : 1;
-      }
-      CUSK_UNROLL
       for (int n = 0; n < batch; ++n) {
-        if (n < count) stored[n * step] = taken[n];
+        if (n < count) work(stored[n * step], given[n]);
       }
       stored += batch * step;
-    };
-    walk(
-        row,
-        [&](int n, int64_t position, int64_t /*column*/) {
-          taken[n] = position >= 0 ? a.data[position] : K{};
-        },
-        store);
-    return found;
+    });
   }
 };
 
-template <class K, class Index, bool Compare>
-struct CopyRow {
+template <class K, class Index>
+struct Rows {
   CsrView<K, Index> a;
   SlicedPatternView pattern;
   K* values;
   int block;
-  CUSK_HOST_DEVICE Differences operator()(int64_t row) const {
-    return pattern.visit_row(
-        row / block,
-        CopyIntoSlots<K, Index, Compare>{a, row, block, static_cast<int>(row % block), values});
+
+  CUSK_HOST_DEVICE bool has_other_columns(int64_t i) const {
+    const RowInSlots<K, Index> own{a, i, block};
+    return pattern.visit_row(i / block,
+                             [&](const auto& row) { return own.has_other_columns(row); });
+  }
+
+  template <class Work>
+  CUSK_HOST_DEVICE void pair_values(int64_t i, const Work& work) const {
+    const RowInSlots<K, Index> own{a, i, block};
+    pattern.visit_row(i / block, [&](const auto& row) { own.pair_values(row, values, work); });
   }
 };
+
+template <class K, class Index>
+struct CopyRow {
+  Rows<K, Index> rows;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    rows.pair_values(i, [](K& stored, K given) { stored = given; });
+  }
+};
+
+// Columns and values have a kernel each: a GPU's cache cannot hold a line of both for every thread.
+template <class K, class Index>
+struct CompareColumns {
+  Rows<K, Index> rows;
+  Differences* found;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    if (rows.has_other_columns(i)) store_relaxed(found->pattern, 1);
+  }
+};
+
+template <class K, class Index>
+struct CompareValues {
+  Rows<K, Index> rows;
+  Differences* found;
+  Sample sample = Sample(0);  // If it has any rows, only those are compared.
+
+  CUSK_HOST_DEVICE void operator()(int64_t item) const {
+    bool differs = false;
+    rows.pair_values(sample.count > 0 ? sample[item] : item,
+                     [&](K stored, K given) { differs |= !(stored == given); });
+    if (differs) store_relaxed(found->values, 1);
+  }
+};
+
+template <class T, class Index>
+Rows<Kernel<T>, Index> pair_rows(const SlicedMatrix<T>& snapshot,
+                                 const sparse::Csr<T, Index>& matrix) {
+  return {view_of(matrix), snapshot.pattern.view(), pointer(snapshot.values), snapshot.block};
+}
 
 }  // namespace
 
 template <class T, class Index>
 void fill_values(const SlicedMatrix<T>& snapshot, const sparse::Csr<T, Index>& matrix) {
   for_each(matrix.device(), matrix.shape(0),
-           CopyRow<Kernel<T>, Index, false>{view_of(matrix), snapshot.pattern.view(),
-                                            pointer(snapshot.values), snapshot.block});
+           CopyRow<Kernel<T>, Index>{pair_rows(snapshot, matrix)});
 }
 
 template <class T, class Index>
 Change refresh_values(const SlicedMatrix<T>& snapshot, const sparse::Csr<T, Index>& matrix) {
-  const CopyRow<Kernel<T>, Index, true> copy{view_of(matrix), snapshot.pattern.view(),
-                                             pointer(snapshot.values), snapshot.block};
-  return sum_on_host(matrix.device(), matrix.shape(0), copy).change();
+  const auto rows = pair_rows(snapshot, matrix);
+  const Buffer result(sizeof(Differences), matrix.device());
+  clear(result);
+  auto* found = pointer_to<Differences>(result);
+  for_each(matrix.device(), matrix.shape(0), CompareColumns<Kernel<T>, Index>{rows, found});
+  // An update mostly changes every row, and then the old values need not be read.
+  using Values = CompareValues<Kernel<T>, Index>;
+  const Sample sample(matrix.shape(0));
+  for_each(matrix.device(), sample.count, Values{rows, found, sample}, {.threads = 32});
+  Change change = download<Differences>(result).change();
+  if (change == Change::none && sample.count < matrix.shape(0)) {
+    for_each(matrix.device(), matrix.shape(0), Values{rows, found});
+    change = download<Differences>(result).change();
+  }
+  if (change == Change::values) fill_values(snapshot, matrix);
+  return change;
 }
 
 #define CUSK_INSTANTIATE(T, Index)                                                 \
