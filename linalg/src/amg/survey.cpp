@@ -1,5 +1,7 @@
 #include "amg/survey.hpp"
 
+#include <cusk/internal/symmetry_marks.hpp>
+
 #include "amg/graph.hpp"
 #include "amg/strength.hpp"
 #include "precond/diagonal.hpp"
@@ -13,14 +15,17 @@ constexpr int when_coupled = 2;  // A shift of those.
 constexpr uint32_t has_row_sum = 16;
 constexpr uint32_t fixed = 32;
 
+constexpr std::int16_t past_exponents = 2000;
+
 struct Findings {
   Earliest not_finite{}, zero_diagonal{};
-  int64_t longest = 0;
+  uint32_t longest = 0;
   uint32_t marks = 0;
-  int32_t least_exponent = INT32_MAX, largest_exponent = INT32_MIN;
-  int32_t least_coupled = 2000, largest_coupled = -2000;
+  std::int16_t least_exponent = past_exponents, largest_exponent = -past_exponents;
+  std::int16_t least_coupled = past_exponents, largest_coupled = -past_exponents;
   float largest_coupling = 0;
   double couplings = 0, row_sums = 0;
+  uint64_t asymmetry = 0;
 
   friend CUSK_HOST_DEVICE Findings operator+(Findings a, Findings b) {
     return {a.not_finite + b.not_finite,
@@ -33,7 +38,8 @@ struct Findings {
             greater(a.largest_coupled, b.largest_coupled),
             greater(a.largest_coupling, b.largest_coupling),
             a.couplings + b.couplings,
-            a.row_sums + b.row_sums};
+            a.row_sums + b.row_sums,
+            a.asymmetry + b.asymmetry};
   }
 };
 
@@ -43,16 +49,33 @@ struct SurveyRow {
   const K* values;
   double epsilon;
   int64_t first_row;
+  SymmetryMarks<K> mark;
+  bool has_mirror_image;
+
+  // While the row is still in the cache.
+  CUSK_HOST_DEVICE uint64_t asymmetry_of(int64_t i, const Lanes& lanes, double largest) const {
+    uint64_t sum = 0;
+    CUSK_NO_UNROLL
+    for (Position k = a.indptr[i] + lanes.lane; k < a.indptr[i + 1]; k += lanes.count) {
+      sum += mark(static_cast<uint32_t>(i), a.indices[k], values[k], largest);
+    }
+    return lanes.sum(sum);
+  }
 
   CUSK_HOST_DEVICE Findings operator()(int64_t i, const Lanes& lanes) const {
     double diagonal = 0;
     double rest = 0;
     double sum = 0;
+    double largest = 0;
     a.each(i, lanes, values, [&](Position, int32_t j, double value) {
       diagonal += j == i ? value : 0;
-      rest += j == i ? 0 : std::fabs(value);
+      const double other = j == i ? 0 : std::fabs(value);
+      rest += other;
+      largest = greater(largest, other);
       sum += value;
     });
+    const uint64_t asymmetry =
+        has_mirror_image ? asymmetry_of(i, lanes, lanes.largest(largest)) : 0;
     diagonal = lanes.sum(diagonal);
     rest = lanes.sum(rest);
     sum = lanes.sum(sum);
@@ -63,20 +86,22 @@ struct SurveyRow {
 
     const double coupling = rest * inverse;
     uint32_t marks = diagonal > 0 ? positive : negative;
-    if (coupling > least_coupling) marks |= marks << when_coupled;
+    const bool is_coupled = coupling > least_coupling;
+    if (is_coupled) marks |= marks << when_coupled;
     if (coupling < 2 / penalty_ratio) marks |= fixed;
     if (std::fabs(sum) * inverse > 64 * epsilon) marks |= has_row_sum;
-    const int32_t exponent =
-        static_cast<int32_t>((bits_as<uint64_t>(diagonal) >> 52) & 0x7FF) - 1023;
+    const auto exponent =
+        static_cast<std::int16_t>(((bits_as<uint64_t>(diagonal) >> 52) & 0x7FF) - 1023);
     return {.longest = a.indptr[i + 1] - a.indptr[i],
             .marks = marks,
             .least_exponent = exponent,
             .largest_exponent = exponent,
-            .least_coupled = coupling > least_coupling ? exponent : 2000,
-            .largest_coupled = coupling > least_coupling ? exponent : -2000,
+            .least_coupled = is_coupled ? exponent : past_exponents,
+            .largest_coupled = is_coupled ? exponent : std::int16_t{-past_exponents},
             .largest_coupling = static_cast<float>(coupling),
             .couplings = coupling,
-            .row_sums = sum * inverse};
+            .row_sums = sum * inverse,
+            .asymmetry = asymmetry};
   }
 };
 
@@ -85,9 +110,14 @@ struct SurveyRow {
 RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
   const bool is_float = a.data.dtype.bytes == 4;
   const double epsilon = is_float ? 0x1p-23 : 0x1p-52;
+  const bool is_whole = !space.is_spread();
   const auto survey = [&]<class K>(K /*type*/) {
-    return sum_rows_on_host(
-        teams_for(a), SurveyRow<K>{Graph(a), csr::values_in<K>(a.data), epsilon, space.first_row});
+    return sum_rows_on_host(teams_for(a), SurveyRow<K>{Graph(a),
+                                                       csr::values_in<K>(a.data),
+                                                       epsilon,
+                                                       space.first_row,
+                                                       {a.rows(), symmetry_tolerance<K>()},
+                                                       is_whole});
   };
   const Findings found = space.allreduce(is_float ? survey(0.0F) : survey(0.0));
   const auto rows = static_cast<double>(space.whole_rows(a.rows()));
@@ -108,7 +138,8 @@ RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
           .has_fixed_rows = has(fixed),
           // A small shift of the diagonal does not average out, as rounding does.
           .annihilates_constant =
-              is_sound && !has(has_row_sum) && std::fabs(found.row_sums) <= epsilon * rows};
+              is_sound && !has(has_row_sum) && std::fabs(found.row_sums) <= epsilon * rows,
+          .is_surely_symmetric = is_whole && is_sound && found.asymmetry == 0};
 }
 
 }  // namespace cusk::detail::amg

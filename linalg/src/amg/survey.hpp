@@ -26,6 +26,9 @@ struct RowSurvey {
   bool has_fixed_rows;
 
   bool annihilates_constant;  ///< To rounding.
+
+  /// If not, it may still be symmetric within the tolerance. Never set across ranks.
+  bool is_surely_symmetric;
 };
 
 /// Waits.

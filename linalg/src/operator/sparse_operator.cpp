@@ -1,7 +1,5 @@
-#include <cmath>
-#include <limits>
-
 #include <cusk/internal/products.hpp>
+#include <cusk/internal/symmetry_marks.hpp>
 
 #include "operator/operator.hpp"
 
@@ -32,7 +30,7 @@ class CsrOperator final : public SparseOperator<T> {
   }
   std::optional<Coordinates> find_non_finite() const override { return find_non_finite_entry(a_); }
   std::optional<Coordinates> find_non_hermitian() const override {
-    return find_non_hermitian_entry(a_, std::sqrt(std::numeric_limits<Real<T>>::epsilon()));
+    return find_non_hermitian_entry(a_, symmetry_tolerance<T>());
   }
 
  private:

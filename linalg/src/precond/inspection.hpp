@@ -31,7 +31,9 @@ class Inspection {
   const std::optional<Loan>& loan() const { return loan_; }
 
   bool is_hermitian() const {
-    if (!is_hermitian_) is_hermitian_ = !matrix_->find_non_hermitian();
+    if (!is_hermitian_) {
+      is_hermitian_ = (rows_ && rows_->is_surely_symmetric) || !matrix_->find_non_hermitian();
+    }
     return *is_hermitian_;
   }
 

@@ -8,6 +8,7 @@
 #include <cusk/internal/scalar_math.hpp>
 #include <cusk/internal/segments.hpp>
 #include <cusk/internal/short_product.hpp>
+#include <cusk/internal/symmetry_marks.hpp>
 
 namespace cusk::detail {
 namespace {
@@ -31,11 +32,6 @@ struct IsUnsortedColumn {
   }
 };
 
-template <class K>
-CUSK_HOST_DEVICE double size_of(K value) {
-  return std::fabs(real_part(value)) + std::fabs(imaginary_part(value));
-}
-
 template <class K, class Index>
 struct BreaksSymmetry {
   CsrView<K, Index> a;
@@ -48,25 +44,17 @@ struct BreaksSymmetry {
     const K mirror = a.at(j, i);
     const double difference = std::fabs(real_part(entry) - real_part(mirror)) +
                               std::fabs(imaginary_part(entry) + imaginary_part(mirror));
-    if (difference <= tolerance * size_of(entry)) return false;
+    if (difference <= tolerance * size_of_parts(entry)) return false;
     // An entry that cancelled to rounding noise is judged by its diagonal entries.
-    return difference > tolerance * std::sqrt(size_of(a.at(i, i))) * std::sqrt(size_of(a.at(j, j)));
+    return difference >
+           tolerance * std::sqrt(size_of_parts(a.at(i, i))) * std::sqrt(size_of_parts(a.at(j, j)));
   }
 };
 
-// Zero in the sum over a Hermitian matrix, and over any other with a chance of 2^-64. Values count
-// up to their leading bits. It reads each entry once, in order, where comparing pairs must search.
 template <class K, class Index>
 struct Fingerprint {
   CsrView<K, Index> a;
-  int dropped_bits;
-  double noise;  // Entries below this share of the others in their row have cancelled, and count as
-                 // zero.
-
-  CUSK_HOST_DEVICE uint64_t leading(double part) const {
-    if (part == 0) return 0;
-    return (bits_as<uint64_t>(part) + (uint64_t{1} << dropped_bits >> 1)) >> dropped_bits;
-  }
+  SymmetryMarks<K> mark;
 
   CUSK_HOST_DEVICE uint64_t operator()(int64_t i, const Lanes& lanes) const {
     uint64_t sum = 0;
@@ -74,17 +62,13 @@ struct Fingerprint {
     const int64_t first = int64_t{a.indptr[i]} + lanes.lane;
     double largest = 0;
     for (int64_t k = first; k < last; k += lanes.count) {
-      const double size = size_of(a.data[k]);
+      const double size = size_of_parts(a.data[k]);
       largest = greater(largest, a.indices[k] == i ? 0 : size);
     }
-    const double least = noise * lanes.largest(largest);
+    largest = lanes.largest(largest);
     for (int64_t k = first; k < last; k += lanes.count) {
-      const int64_t j = a.indices[k];
-      const K value = j < i ? conjugate_of(a.data[k]) : a.data[k];
-      uint64_t key = hash_of(lesser(i, j) * a.rows + greater(i, j)) ^ leading(real_part(value));
-      if (is_complex<K>) key = hash_of(static_cast<int64_t>(key)) ^ leading(imaginary_part(value));
-      const uint64_t mark = hash_of(static_cast<int64_t>(key));
-      if (j == i ? imaginary_part(value) != 0 : size_of(value) > least) sum += j < i ? -mark : mark;
+      sum +=
+          mark(static_cast<uint32_t>(i), static_cast<uint32_t>(a.indices[k]), a.data[k], largest);
     }
     return sum;
   }
@@ -99,12 +83,9 @@ template <class T, class Index>
 bool is_surely_hermitian(const sparse::Csr<T, Index>& a, double tolerance) {
   // One team walks a row.
   constexpr int64_t longest_row = 4096;
-  const int dropped_bits = std::clamp(51 + std::ilogb(tolerance + 0x1p-60), 0, 40);
   return a.shape(0) <= INT32_MAX && csr::longest_row(a.untyped()) <= longest_row &&
-         sum_rows_on_host(
-             RowTeams::of(a.device(), a.shape(0), a.nnz()),
-             Fingerprint<Kernel<T>, Index>{view_of(a), dropped_bits,
-                                           16 * std::numeric_limits<Real<T>>::epsilon()}) == 0;
+         sum_rows_on_host(RowTeams::of(a.device(), a.shape(0), a.nnz()),
+                          Fingerprint<Kernel<T>, Index>{view_of(a), {a.shape(0), tolerance}}) == 0;
 }
 
 template <class Index>
