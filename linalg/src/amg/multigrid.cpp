@@ -61,7 +61,12 @@ void Multigrid::descend(Descent& descent) {
     fill_level(descent);
     clock_.charge(descent.depth, &Figures::smoother_ms);
     goes_on = descent.is_first ? !levels_.back().inverse : descent.depth < transfers_.size();
-    if (goes_on && !recipe_.is_symmetric) descent.mirrored = mirrored_values(descent.a);
+    if (goes_on && !recipe_.is_symmetric) {
+      // A P will take its place, and the GPU would idle while the pool pieced a larger one
+      // together.
+      const int64_t room = descent.is_first ? 0 : transfers_[descent.depth].inner_entries();
+      descent.mirrored = mirrored_values(descent.a, room);
+    }
     if (goes_on && descent.is_first) {
       goes_on = add_transfer(descent);
       clock_.charge(descent.depth, &Figures::aggregation_ms);

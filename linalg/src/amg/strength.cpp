@@ -71,17 +71,20 @@ struct Mirror {
     const Position first = a.indptr[i];
     // In a stencil, it lies as far from its row's end as this one from the start.
     struct Guess {
-      Position place;
       int32_t column;
+      double value;
     };
     const auto guess = [&](Position k, int32_t j) {
       const Position last = a.indptr[j + 1] - 1;
       const Position place = last - lesser(k - first, last - a.indptr[j]);
-      return Guess{place, a.indices[place]};
+      return Guess{a.indices[place], a.values[place]};
     };
     a.each(i, lanes, guess, [&](Position k, int32_t j, Guess guessed) {
-      const int64_t other = guessed.column == i ? guessed.place : a.find(j, i);
-      mirrored[k] = other < 0 ? 0 : a.values[other];
+      if (guessed.column != i) {
+        const int64_t other = a.find(j, i);
+        guessed.value = other < 0 ? 0 : a.values[other];
+      }
+      mirrored[k] = guessed.value;
     });
   }
 };
@@ -100,9 +103,10 @@ Links find_links(const csr::Matrix& a, Thresholds thresholds) {
   return links;
 }
 
-UntypedArray mirrored_values(const csr::Matrix& a) {
-  UntypedArray mirrored = allocate(a.data.dtype, a.nnz(), a.device());
-  for_each_row(teams_for(a), Mirror{Entries(a), csr::values_out<double>(mirrored)});
+UntypedArray mirrored_values(const csr::Matrix& a, int64_t least_room) {
+  UntypedArray mirrored =
+      csr::part(allocate(a.data.dtype, greater(a.nnz(), least_room), a.device()), 0, a.nnz());
+  for_each_row(teams_for(a, 4), Mirror{Entries(a), csr::values_out<double>(mirrored)});
   return mirrored;
 }
 

@@ -37,8 +37,9 @@ struct Links {
 /// Signs are flipped in a row with a negative diagonal.
 Links find_links(const csr::Matrix& a, Thresholds thresholds);
 
-/// a_ji for each entry, or zero where that is not stored.
-UntypedArray mirrored_values(const csr::Matrix& a);
+/// a_ji for each entry, or zero where that is not stored. Its memory has room for at least
+/// `least_room` values.
+UntypedArray mirrored_values(const csr::Matrix& a, std::int64_t least_room = 0);
 
 /// A plus its transpose, or without `mirrored` just A, which is then symmetric.
 csr::Matrix symmetric_part_doubled(const csr::Matrix& a,
