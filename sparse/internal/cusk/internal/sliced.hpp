@@ -113,6 +113,10 @@ struct Strided {
   CUSK_HOST_DEVICE K operator[](int64_t i) const { return first[i * step]; }
 };
 
+/// It may be narrower than the matrix's, and is widened only once a batch has arrived.
+template <class Vector>
+using ElementOf = std::remove_cvref_t<decltype(std::declval<Vector>()[0])>;
+
 template <class K, class Vector>
 struct RowTimesVector {
   const K* values;
@@ -137,9 +141,11 @@ struct RowTimesVector {
         coefficients[j] = inside ? load_once(values + row.value_position(first + j)) : K{};
         entries[j] = inside ? row.entry(first + j) : typename Row::Entry{};
       }
-      K factors[batch];
+      using Element = ElementOf<Vector>;
+      Element factors[batch];
       CUSK_UNROLL
-      for (int j = 0; j < batch; ++j) factors[j] = entries[j].present ? x[entries[j].column] : K{};
+      for (int j = 0; j < batch; ++j)
+        factors[j] = entries[j].present ? x[entries[j].column] : Element{};
       CUSK_UNROLL
       for (int j = 0; j < batch; ++j) sum = sum + coefficients[j] * factors[j];
     }
@@ -181,7 +187,7 @@ struct BlockRowTimesVector {
         }
         CUSK_UNROLL
         for (int j = 0; j < batch; ++j) {
-          sum = sum + coefficients[j] * (columns[j] >= 0 ? x[columns[j] + c] : K{});
+          sum = sum + coefficients[j] * (columns[j] >= 0 ? x[columns[j] + c] : ElementOf<Vector>{});
         }
       }
     }
