@@ -15,7 +15,7 @@ class ReductionScratch {
   static constexpr std::size_t max_sum_bytes = 64;
 
   ReductionScratch(Device device, std::int64_t items)
-      : max_blocks_(std::min<std::int64_t>(items / 128 + 1, 16384)),
+      : max_blocks_(std::min<std::int64_t>(items / 256 + 1, 16384)),
         buffer_(2 * max_sum_bytes * static_cast<std::size_t>(max_blocks_), device) {
     clear(buffer_);
   }
