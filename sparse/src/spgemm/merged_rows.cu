@@ -99,6 +99,9 @@ __global__ void __launch_bounds__(Lanes == whole_block ? 512 : small_teams_threa
   const bool uses_half =
       Cursors < most_cursors || Lanes == 1 || __any_sync(~0U, length > Cursors / 2 * lanes);
 
+  // A branch for each cursor pays where a warp mostly skips it, or has few.
+  constexpr bool branches = Lanes < 4 || Lanes > 16 || Cursors <= 2;
+
   // The lanes take turns to hold a result, and then write them side by side.
   uint32_t taken = 0;
   uint32_t held_column = past_all;
@@ -115,9 +118,12 @@ __global__ void __launch_bounds__(Lanes == whole_block ? 512 : small_teams_threa
     const uint32_t wanted = column == past_all ? past_all - 1 : column;
     double terms[Cursors] = {};
     const auto advance = [&](int c) {
-      if (head[c] != wanted) return;
-      if (Sums) terms[c] = __ldg(job.b.values + at[c]);
-      head[c] = ++at[c] < end[c] ? __ldg(job.b.indices + at[c]) : past_all;
+      const bool is_due = head[c] == wanted;
+      if (branches && !is_due) return;
+      if (Sums) terms[c] = is_due ? __ldg(job.b.values + at[c]) : 0;
+      at[c] += is_due ? 1 : 0;
+      const uint32_t otherwise = is_due ? past_all : head[c];
+      head[c] = is_due & (at[c] < end[c]) ? __ldg(job.b.indices + at[c]) : otherwise;
     };
     const auto gather = [&](int c) {
       step.sum += factor[c] * terms[c];
