@@ -7,55 +7,6 @@ namespace {
 
 constexpr int32_t past_all = INT32_MAX;
 
-struct Neighbour {
-  int32_t aggregate = -1;
-  float pull = 0;
-};
-
-// A lane's share of a row. The first few stay in registers, since each column of P goes over them.
-template <class Read>
-struct Neighbours {
-#ifdef __CUDA_ARCH__
-  static constexpr int held = 8;
-#else
-  static constexpr int held = 32;  // One lane has the whole row.
-#endif
-  Read read;
-  Position first, last;
-  int step;
-  Neighbour near[held];  // NOLINT(modernize-avoid-c-arrays): device code
-
-  CUSK_HOST_DEVICE Neighbours(const Graph& a, int64_t row, const Lanes& lanes, const Read& reader)
-      : read(reader),
-        first(a.indptr[row] + lanes.lane),
-        last(a.indptr[row + 1]),
-        step(lanes.count) {
-    CUSK_UNROLL
-    for (int n = 0; n < held; ++n) {
-      if (first + n * step < last) near[n] = read(first + n * step);
-    }
-  }
-
-  template <class Work>
-  CUSK_HOST_DEVICE void each(const Work& work) const {
-#ifdef __CUDA_ARCH__
-    CUSK_UNROLL
-    for (const Neighbour& neighbour : near) work(neighbour);
-#else
-    for (Position n = 0; n < lesser<Position>(held, last - first); ++n) work(near[n]);
-#endif
-    CUSK_NO_UNROLL
-    for (Position k = first + held * step; k < last; k += step) work(read(k));
-  }
-
-  /// The least aggregate above `previous`, among theirs and `own`.
-  CUSK_HOST_DEVICE int32_t next(int32_t previous, int32_t own, const Lanes& lanes) const {
-    int32_t least = own > previous ? own : past_all;
-    each([&](Neighbour n) { least = n.aggregate > previous ? lesser(least, n.aggregate) : least; });
-    return lanes.least(least);
-  }
-};
-
 struct Sources {
   Sources(const csr::Pattern& pattern, const Prolongation& how)
       : a(pattern),
@@ -69,9 +20,72 @@ struct Sources {
   CUSK_HOST_DEVICE bool smooths(Position k) const {
     return links != nullptr && (links[k] & smoothing) != 0;
   }
+};
+
+// A lane's share of a row. The first few stay in registers, since each column of P goes over them.
+struct Share {
+#ifdef __CUDA_ARCH__
+  static constexpr int held = 8;
+#else
+  static constexpr int held = 32;  // One lane has the whole row.
+#endif
+  Position first, last;
+  int step;
+
+  CUSK_HOST_DEVICE Share(const Graph& a, int64_t row, const Lanes& lanes)
+      : first(a.indptr[row] + lanes.lane), last(a.indptr[row + 1]), step(lanes.count) {}
+
+  /// Calls `work(n, position, is_in_row)`. A GPU also goes past the row's end, and each call should
+  /// make one load: a branch for each entry would keep them from being in flight together.
+  template <class Work>
+  CUSK_HOST_DEVICE void each_held(const Work& work) const {
+#ifdef __CUDA_ARCH__
+    CUSK_UNROLL
+    for (int n = 0; n < held; ++n) work(n, first + n * step, first + n * step < last);
+#else
+    for (Position n = 0; n < lesser<Position>(held, last - first); ++n) work(n, first + n, true);
+#endif
+  }
+
+  template <class Work>
+  CUSK_HOST_DEVICE void each_other(const Work& work) const {
+    CUSK_NO_UNROLL
+    for (Position k = first + held * step; k < last; k += step) work(k);
+  }
+};
+
+// The aggregates of the neighbours that smooth a row, and -1 for the others.
+struct Neighbours : Share {
+  const Sources& from;
+  int32_t columns[held], aggregates[held];  // NOLINT(modernize-avoid-c-arrays): device code
+  std::uint8_t links[held];                 // NOLINT(modernize-avoid-c-arrays): device code
+
+  CUSK_HOST_DEVICE Neighbours(const Sources& sources, int64_t row, const Lanes& lanes)
+      : Share(sources.a, row, lanes), from(sources) {
+    const bool has_links = from.links != nullptr;
+    each_held([&](int n, Position k, bool is_in) { columns[n] = is_in ? from.a.indices[k] : -1; });
+    each_held(
+        [&](int n, Position k, bool is_in) { links[n] = is_in && has_links ? from.links[k] : 0; });
+    each_held([&](int n, Position, bool) {
+      aggregates[n] = smooths(n) ? from.aggregates[columns[n]] : -1;
+    });
+  }
+
+  CUSK_HOST_DEVICE bool smooths(int n) const { return (links[n] & smoothing) != 0; }
   CUSK_HOST_DEVICE int32_t aggregate_at(Position k) const {
-    const int32_t found = aggregates[a.indices[k]];
-    return smooths(k) ? found : -1;
+    const int32_t found = from.aggregates[from.a.indices[k]];
+    return from.smooths(k) ? found : -1;
+  }
+
+  /// The least aggregate above `previous`, among theirs and `own`.
+  CUSK_HOST_DEVICE int32_t next(int32_t previous, int32_t own, const Lanes& lanes) const {
+    int32_t least = own > previous ? own : past_all;
+    const auto take = [&](int32_t other) {
+      least = other > previous ? lesser(least, other) : least;
+    };
+    each_held([&](int n, Position, bool) { take(aggregates[n]); });
+    each_other([&](Position k) { take(aggregate_at(k)); });
+    return lanes.least(least);
   }
 };
 
@@ -79,8 +93,7 @@ struct CountColumns : Sources {
   int64_t* counts;
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
-    const auto read = [this](Position k) { return Neighbour{aggregate_at(k)}; };
-    const Neighbours<decltype(read)> row(a, i, lanes, read);
+    const Neighbours row(*this, i, lanes);
     const int32_t own = aggregates[i];
     int count = 0;
     for (int32_t column = row.next(-1, own, lanes); in_any_lane(column != past_all);
@@ -99,24 +112,39 @@ struct FillRow : Sources {
   bool is_rounded;
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    const Neighbours row(*this, i, lanes);
+    double entries[Share::held];  // NOLINT(modernize-avoid-c-arrays): device code
+    row.each_held([&](int n, Position k, bool is_in) { entries[n] = is_in ? values[k] : 0; });
     double diagonal = 0;
     double row_sum = 0;
-    a.each(i, lanes, values, [&](Position, int32_t j, double value) {
+    const auto add = [&](int32_t j, double value) {
       row_sum += value;
       diagonal += j == i ? value : 0;
-    });
+    };
+    row.each_held([&](int n, Position, bool) { add(row.columns[n], entries[n]); });
+    row.each_other([&](Position k) { add(a.indices[k], values[k]); });
+    if (couplings != values) {
+      row.each_held([&](int n, Position k, bool is_in) { entries[n] = is_in ? couplings[k] : 0; });
+    }
+
     // Relative to the diagonal, a float holds any of them.
     const double unit = 1 / lanes.sum(diagonal);
-    const auto read = [this, unit](Position k) {
-      const auto pull = static_cast<float>(-unit * couplings[k]);
-      return Neighbour{aggregate_at(k), smooths(k) && pull > 0 ? pull : 0};
+    const auto pull_of = [unit](bool smooths_row, double coupling) {
+      const auto pull = static_cast<float>(-unit * coupling);
+      return smooths_row && pull > 0 ? pull : 0;
     };
-    const Neighbours<decltype(read)> row(a, i, lanes, read);
+    float pulls[Share::held];  // NOLINT(modernize-avoid-c-arrays): device code
+    row.each_held([&](int n, Position, bool) { pulls[n] = pull_of(row.smooths(n), entries[n]); });
+    const auto each_pull = [&](const auto& work) {
+      row.each_held([&](int n, Position, bool) { work(row.aggregates[n], pulls[n]); });
+      row.each_other(
+          [&](Position k) { work(row.aggregate_at(k), pull_of(smooths(k), couplings[k])); });
+    };
 
     // What leaks to a boundary, or to rows that are left out, goes to no column.
     float kept = 0;
     float lost = 0;
-    row.each([&](Neighbour n) { (n.aggregate >= 0 ? kept : lost) += n.pull; });
+    each_pull([&](int32_t aggregate, float pull) { (aggregate >= 0 ? kept : lost) += pull; });
     kept = lanes.sum(kept);
     lost = lanes.sum(lost) + greater(0.0F, static_cast<float>(unit * lanes.sum(row_sum)));
     const bool moves = kept > 0;
@@ -134,7 +162,7 @@ struct FillRow : Sources {
     for (int32_t column = row.next(-1, own, lanes); in_any_lane(column != past_all);
          column = row.next(column, own, lanes), ++k) {
       float part = 0;
-      row.each([&](Neighbour n) { part += n.aggregate == column ? n.pull : 0; });
+      each_pull([&](int32_t aggregate, float pull) { part += aggregate == column ? pull : 0; });
       pulled += lanes.sum(part);
       if (column == past_all || !lanes.leads()) continue;
       const double so_far = share * pulled + (column >= own ? stays : 0);
