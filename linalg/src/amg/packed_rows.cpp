@@ -30,20 +30,26 @@ struct ExtentOfRow {
   }
 };
 
+// Waits, unless any column fits beside a weight as it is.
+std::optional<Band> band_for(const csr::Pattern& a, bool holds_weights) {
+  constexpr uint32_t widest_mask = (1U << most_bits_beside_weight) - 1;
+  if (holds_weights && a.columns() - 1 <= widest_mask) return Band{0, 0, widest_mask};
+  const Band line{(static_cast<uint64_t>(a.columns()) << 32) / a.rows(), 0, 0};
+  const Extent extent = sum_on_host(a.device(), a.rows(), ExtentOfRow{Graph(a), line});
+  const int bits = csr::bits_for(extent.high - extent.low);
+  if (bits > (holds_weights ? most_bits_beside_weight : most_bits_beside_value))
+    return std::nullopt;
+  return Band{line.slope, static_cast<int32_t>(extent.low), (1U << bits) - 1};
+}
+
 PackedRows lay_out(const csr::Pattern& a, Format format, bool holds_weights) {
-  if (format.is_narrow && a.nnz() > 0) {
-    Band band{(static_cast<uint64_t>(a.columns()) << 32) / a.rows(), 0, 0};
-    const Extent extent = sum_on_host(a.device(), a.rows(), ExtentOfRow{Graph(a), band});
-    const int bits = csr::bits_for(extent.high - extent.low);
-    if (bits <= (holds_weights ? most_bits_beside_weight : most_bits_beside_value)) {
-      band.least = static_cast<int32_t>(extent.low);
-      band.mask = (1U << bits) - 1;
-      const auto words = empty<uint32_t>(4 * divide_up(a.nnz(), 4), a.device());
-      words(slice(-4, none)).assign(0);
-      return {a.rows(), a.nnz(), NarrowRows{a.indptr, words, band, holds_weights}};
-    }
+  const auto band = format.is_narrow && a.nnz() > 0 ? band_for(a, holds_weights) : std::nullopt;
+  if (!band) {
+    return {a.rows(), a.nnz(), PlainRows{a, allocate(format.precision, a.nnz(), a.device())}};
   }
-  return {a.rows(), a.nnz(), PlainRows{a, allocate(format.precision, a.nnz(), a.device())}};
+  const auto words = empty<uint32_t>(4 * divide_up(a.nnz(), 4), a.device());
+  words(slice(-4, none)).assign(0);
+  return {a.rows(), a.nnz(), NarrowRows{a.indptr, words, *band, holds_weights}};
 }
 
 // Through a float, so that a pair that differs only by rounding stays symmetric.
