@@ -21,17 +21,32 @@ struct CopyIndex {
   }
 };
 
-// One search serves a few neighbouring positions.
+// So many positions share a search through all the segments.
+constexpr int64_t stretch = 256;
+
+struct LabelStretch {
+  Indices offsets, firsts;
+  int64_t segments, count;
+  CUSK_HOST_DEVICE void operator()(int64_t number) const {
+    firsts.set(number, segment_of(offsets, segments, lesser(number * stretch, count - 1)));
+  }
+};
+
+// One short search serves a few neighbouring positions.
 struct Label {
   static constexpr int64_t group = 4;
-  Indices offsets, labels;
-  int64_t segments, count;
+  Indices offsets, firsts, labels;
+  int64_t count;
 
   CUSK_HOST_DEVICE void operator()(int64_t item) const {
-    int64_t segment = segment_of(offsets, segments, item * group);
-    for (int64_t k = item * group; k < lesser(count, (item + 1) * group); ++k) {
+    const int64_t first = item * group;
+    int64_t segment = firsts[first / stretch];
+    const int64_t last_segment = firsts[first / stretch + 1];
+    for (int64_t k = first; k < lesser(count, first + group); ++k) {
       if (offsets[segment + 1] <= k) ++segment;
-      if (offsets[segment + 1] <= k) segment = segment_of(offsets, segments, k);
+      if (offsets[segment + 1] <= k) {
+        segment = lower_bound(offsets, segment + 1, last_segment + 1, k + 1) - 1;
+      }
       labels.set(k, segment);
     }
   }
@@ -101,8 +116,13 @@ UntypedArray labels_of(const UntypedArray& offsets, int64_t count) {
   const Device device = offsets.buffer.device();
   const int64_t segments = offsets.size() - 1;
   UntypedArray labels = allocate(offsets.dtype, count, device);
+  if (count == 0) return labels;
+  const UntypedArray firsts = allocate(offsets.dtype, divide_up(count, stretch) + 1, device);
+  for_each(device, firsts.size(), LabelStretch{to_read(offsets), to_write(firsts), segments, count},
+           {.items_per_thread = 1});
   for_each(device, divide_up(count, Label::group),
-           Label{to_read(offsets), to_write(labels), segments, count}, {.items_per_thread = 1});
+           Label{to_read(offsets), to_read(firsts), to_write(labels), count},
+           {.items_per_thread = 1});
   return labels;
 }
 
