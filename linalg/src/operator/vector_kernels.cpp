@@ -98,10 +98,13 @@ struct SquareSystem {
   const double* rider;
   int rider_size;
   CUSK_HOST_DEVICE SystemSquares operator()(int64_t i) const {
-    SystemSquares squares{};
-    if (i < rows) squares = {SumOfSquares::of(b[i]), SumOfSquares::of(r[i]), {}};
+    // Ahead of the branches, to be in flight together.
+    const K given = i < rows ? b[i] : K{};
+    const K left = i < rows ? r[i] : K{};
+    const K unknown = i < columns ? x[i] : K{};
+    SystemSquares squares{SumOfSquares::of(given), SumOfSquares::of(left), {}};
     // An empty column of A would keep this from showing in r.
-    if (i < columns && !is_finite(x[i])) squares.r.medium = NAN;
+    if (!is_finite(unknown)) squares.r.medium = NAN;
     if (i != 0) return squares;
     for (int k = 0; k < rider_size; ++k) {
       squares.rider = {std::hypot(squares.rider.value, rider[k])};

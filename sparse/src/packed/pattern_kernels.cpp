@@ -31,8 +31,11 @@ struct ChooseLeader {
     int64_t width = 0;
     int leader = 0;
     BlockSizes block_sizes;
+    int64_t previous = 0;
     for (int lane = 0; lane < lanes; ++lane) {
       const int64_t length = starts[lane + 1] - starts[lane];
+      if (length == previous) continue;
+      previous = length;
       if (length > width) leader = lane;
       width = greater(width, length);
       block_sizes = block_sizes + BlockSizes::dividing(length);
