@@ -1,44 +1,11 @@
 #include "amg/passes.hpp"
 
+#include "amg/narrow_kernel.hpp"
 #include "amg/pass_rows.hpp"
 #include "amg/whole_slices.hpp"
 
 namespace cusk::detail::amg {
 namespace {
-
-#ifdef __CUDACC__
-
-// for_each_row in few registers: with so few bytes a row, only a full multiprocessor keeps enough
-// loads in flight.
-template <class Work>
-__global__ void __maxnreg__(32) narrow_kernel(uint32_t rows, int shift, Grid grid, Work work) {
-  await_previous_kernel();
-  work.begin();
-  const int count = 1 << shift;
-  const auto rows_in_block = static_cast<uint32_t>(grid.items_per_block >> shift);
-  const uint32_t first = block_number(grid) * rows_in_block;
-  const uint32_t last = min(rows, first + rows_in_block);
-  const uint32_t in_warp = (threadIdx.x % 32) >> shift;
-#pragma unroll 1
-  for (uint32_t row = first + (threadIdx.x >> shift); row - in_warp < last;
-       row += blockDim.x >> shift) {
-    work(min(row, last - 1),
-         Lanes{static_cast<int>(threadIdx.x) & (count - 1), count, row >= last});
-  }
-}
-
-#endif
-
-template <class Work>
-void for_each_narrow_row(const RowTeams& teams, const Work& work, Tiling tiling) {
-#ifdef __CUDACC__
-  if (teams.device.is_cuda()) {
-    const Grid grid = plan_grid(teams.device, teams.items(), tiling, INT32_MAX);
-    return launch(teams.device, narrow_kernel<Work>, grid, teams.rows, teams.shift, grid, work);
-  }
-#endif
-  for_each_row(teams, work, tiling);
-}
 
 template <class V>
 Outcome<V> outcome_of(const Pass& pass) {
@@ -76,7 +43,9 @@ void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bo
       const HalvesView view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
                             static_cast<uint32_t>(rows - 1)};
       if (teams.device.is_cpu()) return run_by_whole_slices(view, outcome);
-      return for_each_narrow_row(teams, ByTeams<V, HalvesView, true>{view, outcome}, tiling);
+      // Short blocks, so that what they prefetch stays in the cache.
+      return for_each_narrow_row(teams, ByTeams<V, HalvesView, true>{view, outcome},
+                                 {tiling.threads, std::min(tiling.items_per_thread, 2), backwards});
     }
   }
   const auto run = [&]<class View>(const View& view) {
