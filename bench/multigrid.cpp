@@ -70,12 +70,14 @@ Measured measure(const sparse::Csr<double>& a, const Array<double>& b,
     reset_peak_memory();
     found.hierarchy = solver->hierarchy();
     if (updates) {
-      a.data() *= repeat % 2 == 0 ? 2.0 : 0.5;
+      a.data() *= 2.0;
       const std::size_t allocations = memory_stats().driver_allocations;
       updated.push_back(time_once([&] { solver->update(a); }));
       x.assign(0);
       if (!solver->solve(b, x).converged()) throw Error("a solve after an update failed");
       found.driver_allocations += memory_stats().driver_allocations - allocations;
+      // Every set-up gets the peers' matrix: ties in the aggregation may fall otherwise for 2 A.
+      a.data() *= 0.5;
     }
     found.peak = std::max(found.peak, peak());
   }
