@@ -3,8 +3,9 @@
 // small matrix of its own columns, and so keeps at most the 32 nearest the diagonal.
 
 #include <cusk/internal/atomics.hpp>
+#include <cusk/internal/for_each.hpp>
 #include <cusk/internal/keep_entries.hpp>
-#include <cusk/internal/reduce.hpp>
+#include <cusk/internal/short_product.hpp>
 
 #include "factor/small_inverse.hpp"
 #include "operator/adjoint.hpp"
@@ -19,11 +20,6 @@ struct IsNearDiagonal {
   CUSK_HOST_DEVICE bool operator()(int64_t row, int64_t column, int64_t k) const {
     return column <= row && a.place(row, row + 1) - k <= largest_small_matrix;
   }
-};
-
-struct LengthOf {
-  csr::PatternView g;
-  CUSK_HOST_DEVICE Largest<int64_t> operator()(int64_t row) const { return {g.length(row)}; }
 };
 
 template <class K>
@@ -58,7 +54,7 @@ class Fsai final : public Approximation<T> {
         fast_(g_),
         adjoint_(g_, fast_),
         between_(empty<T>(a.rows(), a.device())),
-        longest_(sum_on_host(a.device(), a.rows(), LengthOf{csr::view_of(factor().entries())})) {}
+        longest_(csr::longest_row(factor().entries())) {}
 
   bool refresh(const Inspection<T>& matrix) override {
     const csr::Matrix a = matrix.entries();
@@ -68,7 +64,7 @@ class Fsai final : public Approximation<T> {
     }
     const csr::Matrix g = factor().entries();
     const FirstRow bad(a.device());
-    invert_each<K>(a.device(), a.rows(), static_cast<int>(greater<int64_t>(longest_.value, 1)),
+    invert_each<K>(a.device(), a.rows(), static_cast<int>(greater<int64_t>(longest_, 1)),
                    LocalMatrices<K>{csr::view_of(a), csr::view_of(g), csr::values_in<K>(a.data),
                                     csr::values_out<K>(g.data), bad.word()});
     if (const auto row = bad.found()) {
@@ -99,7 +95,7 @@ class Fsai final : public Approximation<T> {
   FastOperator<T> fast_;
   Adjoint<T> adjoint_;
   Array<T> between_;
-  Largest<int64_t> longest_;
+  int64_t longest_;
 };
 
 }  // namespace
