@@ -75,7 +75,7 @@ TEST(Solves, RepeatBitForBitAtAnyScale) {
   const auto first = system.x.to_vector();
   expect_solved(system, iterations);
   EXPECT_EQ(system.x.to_vector(), first);
-  for (const double factor : {1e-200, 1e200, -1.0}) {
+  for (const double factor : {1e-290, 1e-250, 1e250, 1e290, -1.0}) {
     const Report report =
         expect_solved(System<double>(reference::scale(factor, a)), iterations + 1);
     EXPECT_EQ(report.method, Method::cg);
@@ -191,6 +191,32 @@ TEST(Solves, CgTakesTheSameStepsInsideItsOwnCycle) {
                }});
     EXPECT_EQ(own.x.to_vector(), unpaused);
   }
+}
+
+TEST(Solves, CgInsideItsOwnCycleMayStopAfterAnyStep) {
+  // The rows are no multiple of four.
+  const System<double> system(gallery("poisson5", 35));
+  Solver<double> solver(system.a, {.method = Method::cg, .precond = amg, .rtol = 1e-13});
+  for (std::int64_t steps = 9; steps >= 2; --steps) {
+    system.x.assign(0);
+    const Report report = solver.solve(system.b, system.x, {.maxiter = steps});
+    EXPECT_NEAR(system.true_residual() / report.history.at(steps), 1, 1e-6) << steps;
+  }
+}
+
+TEST(Solves, OneAsymmetricEntryRulesOutCg) {
+  const Matrix symmetric = diffusion(130, rough);
+  const auto method_with = [&](double change) {
+    Matrix a = symmetric;
+    a.data[a.data.size() - 2] *= change;
+    const Report report = System<double>(a).solve({.maxiter = 0});
+    EXPECT_EQ(report.precond, amg);
+    return report.method;
+  };
+  EXPECT_EQ(method_with(1 + 1e-15), Method::cg);
+  EXPECT_EQ(method_with(1 + 1e-9), Method::cg);
+  EXPECT_EQ(method_with(1 + 1e-6), Method::bicgstab);
+  EXPECT_EQ(method_with(0), Method::bicgstab);
 }
 
 TEST(Solves, RigidBodyModesCutTheIterations) {

@@ -6,6 +6,7 @@
 
 #include "amg/blocks.hpp"
 #include "amg/multigrid.hpp"
+#include "amg/passes.hpp"
 #include "amg/rescaling.hpp"
 #include "amg/smoother.hpp"
 #include "amg/source.hpp"
@@ -136,6 +137,28 @@ TEST(Stages, ARoundedProlongatorHoldsTheConstantExactly) {
   const Matrix p = on_host(prolongator_of(neumann(50, rough), true));
   for (const Complex sum : reference::multiply(p, Vector(p.columns, 1))) {
     ASSERT_NEAR(sum.real(), 1, 1e-15);
+  }
+}
+
+TEST(Stages, NarrowWeightsReachEveryColumn) {
+  constexpr std::int64_t rows = 4;
+  constexpr std::int64_t most_without_band = 1 << 24;
+  for (const std::int64_t columns : {most_without_band, most_without_band + 1}) {
+    const auto x = zeros<float>(columns);
+    std::vector<Triplet> entries;
+    for (std::int64_t i = 0; i < rows; ++i) {
+      entries.push_back({i, (i + 1) * columns / rows - 1, 1});
+      x(entries.back().column) = static_cast<float>(i + 1);
+    }
+    const csr::Matrix p = on_device(reference::from_triplets(rows, columns, entries));
+    const amg::PackedRows packed = amg::lay_out_weights(p, {detail::dtype_of<float>(), true});
+    EXPECT_TRUE(std::holds_alternative<amg::NarrowRows>(packed.storage));
+    amg::fill_weights(packed, p);
+    const detail::UntypedArray from = x.untyped();
+    const detail::UntypedArray out = zeros<float>(rows).untyped();
+    const amg::Pass pass{amg::Action::correct, &packed, &from, &out};
+    amg::run_passes({&pass, 1});
+    EXPECT_LT(reference::relative_error(to_reference(Array<float>(out)), {1, 2, 3, 4}), 1e-6);
   }
 }
 

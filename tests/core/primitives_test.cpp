@@ -40,6 +40,19 @@ TEST(Primitives, ReductionsAreAccurateAndRepeat) {
   }
 }
 
+TEST(Primitives, SumsOfAnyWidthShareOneScratch) {
+  const detail::ReductionScratch scratch(Device::current(), 5'000'000);
+  // Around the most blocks that one warp, and that one block, collects in a round.
+  for (const std::int64_t blocks : {19'000, 2, 3, 32, 33, 513, 64, 65, 256, 257, 512}) {
+    const std::int64_t n = 256 * blocks - 5;
+    for (const int words : {8, 1, 3, 2}) {
+      Integers expected(words);
+      for (int w = 0; w < words; ++w) expected[w] = n * (n - 1) / 2 + w * n;
+      EXPECT_EQ(sums_of_numbers(scratch, n, words), expected) << blocks;
+    }
+  }
+}
+
 TEST(Primitives, FindFirstGivesTheEarliest) {
   const auto values = zeros<double>(300'001);
   EXPECT_EQ(first_non_finite(values), std::nullopt);

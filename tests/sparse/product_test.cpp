@@ -247,6 +247,18 @@ TEST(Packed, IsASnapshotUntilUpdated) {
   EXPECT_EQ(matmul(packed, ones<double>(3)).to_vector(), (std::vector<double>{2, 3, 2}));
 }
 
+TEST(Packed, UpdateNoticesOneValueOfALargeMatrix) {
+  const int64_t n = 30'000;
+  const auto a = to_device<double>(tridiagonal(n));
+  const auto x = ones<double>(n);
+  Packed packed(a);
+  for (const int64_t k : {int64_t{0}, n / 3, n, n + 3, n + 6, a.nnz() - 1}) {
+    a.data()(k) = 7;
+    packed.update(a);
+    EXPECT_EQ(matmul(packed, x).to_vector(), matmul(a, x).to_vector()) << k;
+  }
+}
+
 TEST(Packed, UpdateNoticesAnotherPattern) {
   for (const char* name : {"four-byte deltas", "rows over many tiles"}) {
     Matrix pattern = patterns().at(name);

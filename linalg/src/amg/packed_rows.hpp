@@ -16,7 +16,7 @@ struct PlainRows {
   UntypedArray values;
 };
 
-/// A column's place in a word: its distance from the line through the matrix's corners.
+/// A column's place in a word: its distance from a line, mostly that through the matrix's corners.
 struct Band {
   std::uint64_t slope;  ///< Columns per row, times 2^32.
   std::int32_t least;
@@ -55,7 +55,7 @@ struct Format {
   bool is_narrow;  ///< If the columns allow it.
 };
 
-// Laying out waits, and filling does not.
+// Laying out may wait, and filling does not.
 
 PackedRows lay_out_weights(const csr::Pattern& p, Format format);
 void fill_weights(const PackedRows& packed, const csr::Matrix& p);
