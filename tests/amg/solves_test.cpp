@@ -75,13 +75,22 @@ TEST(Solves, RepeatBitForBitAtAnyScale) {
   const auto first = system.x.to_vector();
   expect_solved(system, iterations);
   EXPECT_EQ(system.x.to_vector(), first);
-  for (const double factor : {1e-290, 1e-250, 1e250, 1e290, -1.0}) {
+  for (const double factor : {1e-300, 1e-250, 1e250, 1e300, -1.0}) {
     const Report report =
         expect_solved(System<double>(reference::scale(factor, a)), iterations + 1);
     EXPECT_EQ(report.method, Method::cg);
   }
   expect_solved(System<double>(reference::scale(-1, a)), iterations + 3,
                 {.method = Method::minres, .precond = amg});
+}
+
+TEST(Solves, AHugeMatrixTimesASmoothDirectionDoesNotOverflow) {
+  constexpr std::int64_t n = 100'000;
+  const auto scaled = [&](double factor) {
+    return System<double>(reference::scale(factor, tridiagonal(n)), Vector(n, 1));
+  };
+  const linalg::SolverOptions options{.rtol = 1e-5, .precond_options = {.double_precision = true}};
+  expect_solved(scaled(1e303), scaled(1).solve(options).iterations + 2, {.rtol = 1e-5});
 }
 
 TEST(Solves, ScalingRowsOrColumnsChangesLittle) {

@@ -62,8 +62,7 @@ void Multigrid::descend(Descent& descent) {
     clock_.charge(descent.depth, &Figures::smoother_ms);
     goes_on = descent.is_first ? !levels_.back().inverse : descent.depth < transfers_.size();
     if (goes_on && !recipe_.is_symmetric) {
-      // A P will take its place, and the GPU would idle while the pool pieced a larger one
-      // together.
+      // A P takes its place, and the GPU would idle while the pool made a larger one.
       const int64_t room = descent.is_first ? 0 : transfers_[descent.depth].inner_entries();
       descent.mirrored = mirrored_values(descent.a, room);
     }

@@ -15,8 +15,8 @@ __device__ __forceinline__ void prefetch([[maybe_unused]] const Item* first,
 #if __CUDA_ARCH__ >= 900
   const uintptr_t start = reinterpret_cast<uintptr_t>(first) / 16 * 16;
   const auto bytes = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(last) - start) / 16 * 16;
-  if (bytes > 0)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
+  if (bytes == 0) return;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
 #endif
 }
 

@@ -37,8 +37,9 @@ std::optional<Band> band_for(const csr::Pattern& a, bool holds_weights) {
   const Band line{(static_cast<uint64_t>(a.columns()) << 32) / a.rows(), 0, 0};
   const Extent extent = sum_on_host(a.device(), a.rows(), ExtentOfRow{Graph(a), line});
   const int bits = csr::bits_for(extent.high - extent.low);
-  if (bits > (holds_weights ? most_bits_beside_weight : most_bits_beside_value))
+  if (bits > (holds_weights ? most_bits_beside_weight : most_bits_beside_value)) {
     return std::nullopt;
+  }
   return Band{line.slope, static_cast<int32_t>(extent.low), (1U << bits) - 1};
 }
 

@@ -13,8 +13,8 @@ namespace {
 constexpr int widest_span_for_float = 120;
 constexpr int widest_coupled_span_for_float = 30;
 
-// CG multiplies A with the cycle's floats as they are, and that must stay in a double's range.
-constexpr int farthest_exponent_for_float = 850;
+// CG multiplies A with the cycle's floats as they are, and that must not overflow.
+constexpr int largest_exponent_for_float = 850;
 
 // A smaller level's time goes to launches, not to memory.
 constexpr int64_t least_entries_to_narrow = 100'000;
@@ -46,9 +46,8 @@ Thresholds Recipe::thresholds_for(const LevelFacts& level) const {
 Recipe recipe_for(const linalg::PrecondOptions& options, Caution caution, const RowSurvey& rows,
                   bool is_symmetric) {
   const bool is_safe = caution >= Caution::safe_smoother;
-  const int farthest = std::max(rows.largest_exponent, -rows.least_exponent);
   const bool is_wide = options.double_precision || is_safe ||
-                       farthest > farthest_exponent_for_float ||
+                       rows.largest_exponent > largest_exponent_for_float ||
                        rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
                        rows.coupled_span > widest_coupled_span_for_float;
   return {.precision = is_wide ? dtype_of<double>() : dtype_of<float>(),

@@ -49,7 +49,7 @@ __device__ __forceinline__ Sum sum_over_block(Sum sum) {
   return sum_over_lanes(threadIdx.x < warps ? warp_sums[threadIdx.x] : Sum{}, warps);
 }
 
-/// The last block, which starts last, waits for the others' sums and adds them in block order. So
+/// The last block, which starts last, waits for the others' sums and adds them in a fixed order. So
 /// one launch does it all.
 template <class Terms, class Finish, class Sum>
 static __global__ void __launch_bounds__(1024, 1)
