@@ -154,9 +154,8 @@ TEST(Stages, NarrowWeightsReachEveryColumn) {
     const amg::PackedRows packed = amg::lay_out_weights(p, {detail::dtype_of<float>(), true});
     EXPECT_TRUE(std::holds_alternative<amg::NarrowRows>(packed.storage));
     amg::fill_weights(packed, p);
-    const detail::UntypedArray from = x.untyped();
     const detail::UntypedArray out = zeros<float>(rows).untyped();
-    const amg::Pass pass{amg::Action::correct, &packed, &from, &out};
+    const amg::Pass pass{amg::Action::correct, &packed, &x.untyped(), &out};
     amg::run_passes({&pass, 1});
     EXPECT_LT(reference::relative_error(to_reference(Array<float>(out)), {1, 2, 3, 4}), 1e-6);
   }

@@ -89,6 +89,46 @@ struct Neighbours : Share {
   }
 };
 
+// How hard each of them pulls. Relative to the diagonal, a float holds any of that.
+struct Pulls : Neighbours {
+  const double* couplings;
+  double sum = 0;  // Of this lane's entries.
+  double unit = 0;
+  float pulls[held];  // NOLINT(modernize-avoid-c-arrays): device code
+
+  CUSK_HOST_DEVICE Pulls(const Sources& sources, const double* values, const double* of_pulls,
+                         int64_t row, const Lanes& lanes)
+      : Neighbours(sources, row, lanes), couplings(of_pulls) {
+    double entries[held];  // NOLINT(modernize-avoid-c-arrays): device code
+    const auto load = [&](const double* array) {
+      each_held([&](int n, Position k, bool is_in) { entries[n] = is_in ? array[k] : 0; });
+    };
+    load(values);
+    double diagonal = 0;
+    const auto add = [&](int32_t j, double value) {
+      sum += value;
+      diagonal += j == row ? value : 0;
+    };
+    each_held([&](int n, Position, bool) { add(columns[n], entries[n]); });
+    each_other([&](Position k) { add(from.a.indices[k], values[k]); });
+    if (couplings != values) load(couplings);
+    unit = 1 / lanes.sum(diagonal);
+    each_held([&](int n, Position, bool) { pulls[n] = pull_of(smooths(n), entries[n]); });
+  }
+
+  CUSK_HOST_DEVICE float pull_of(bool smooths_row, double coupling) const {
+    const auto pull = static_cast<float>(-unit * coupling);
+    return smooths_row && pull > 0 ? pull : 0;
+  }
+
+  /// Calls `work(aggregate, pull)`.
+  template <class Work>
+  CUSK_HOST_DEVICE void each(const Work& work) const {
+    each_held([&](int n, Position, bool) { work(aggregates[n], pulls[n]); });
+    each_other([&](Position k) { work(aggregate_at(k), pull_of(from.smooths(k), couplings[k])); });
+  }
+};
+
 struct CountColumns : Sources {
   int64_t* counts;
 
@@ -112,41 +152,14 @@ struct FillRow : Sources {
   bool is_rounded;
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
-    const Neighbours row(*this, i, lanes);
-    double entries[Share::held];  // NOLINT(modernize-avoid-c-arrays): device code
-    row.each_held([&](int n, Position k, bool is_in) { entries[n] = is_in ? values[k] : 0; });
-    double diagonal = 0;
-    double row_sum = 0;
-    const auto add = [&](int32_t j, double value) {
-      row_sum += value;
-      diagonal += j == i ? value : 0;
-    };
-    row.each_held([&](int n, Position, bool) { add(row.columns[n], entries[n]); });
-    row.each_other([&](Position k) { add(a.indices[k], values[k]); });
-    if (couplings != values) {
-      row.each_held([&](int n, Position k, bool is_in) { entries[n] = is_in ? couplings[k] : 0; });
-    }
-
-    // Relative to the diagonal, a float holds any of them.
-    const double unit = 1 / lanes.sum(diagonal);
-    const auto pull_of = [unit](bool smooths_row, double coupling) {
-      const auto pull = static_cast<float>(-unit * coupling);
-      return smooths_row && pull > 0 ? pull : 0;
-    };
-    float pulls[Share::held];  // NOLINT(modernize-avoid-c-arrays): device code
-    row.each_held([&](int n, Position, bool) { pulls[n] = pull_of(row.smooths(n), entries[n]); });
-    const auto each_pull = [&](const auto& work) {
-      row.each_held([&](int n, Position, bool) { work(row.aggregates[n], pulls[n]); });
-      row.each_other(
-          [&](Position k) { work(row.aggregate_at(k), pull_of(smooths(k), couplings[k])); });
-    };
+    const Pulls row(*this, values, couplings, i, lanes);
 
     // What leaks to a boundary, or to rows that are left out, goes to no column.
     float kept = 0;
     float lost = 0;
-    each_pull([&](int32_t aggregate, float pull) { (aggregate >= 0 ? kept : lost) += pull; });
+    row.each([&](int32_t aggregate, float pull) { (aggregate >= 0 ? kept : lost) += pull; });
     kept = lanes.sum(kept);
-    lost = lanes.sum(lost) + greater(0.0F, static_cast<float>(unit * lanes.sum(row_sum)));
+    lost = lanes.sum(lost) + greater(0.0F, static_cast<float>(row.unit * lanes.sum(row.sum)));
     const bool moves = kept > 0;
     const double share = moves ? prolongator_damping / (double{kept} + lost) : 0;
     const double stays = moves ? 1.0 - prolongator_damping : 1;
@@ -162,7 +175,7 @@ struct FillRow : Sources {
     for (int32_t column = row.next(-1, own, lanes); in_any_lane(column != past_all);
          column = row.next(column, own, lanes), ++k) {
       float part = 0;
-      each_pull([&](int32_t aggregate, float pull) { part += aggregate == column ? pull : 0; });
+      row.each([&](int32_t aggregate, float pull) { part += aggregate == column ? pull : 0; });
       pulled += lanes.sum(part);
       if (column == past_all || !lanes.leads()) continue;
       const double so_far = share * pulled + (column >= own ? stays : 0);

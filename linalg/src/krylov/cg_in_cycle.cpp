@@ -55,6 +55,9 @@ struct Pending {
   CUSK_HOST_DEVICE int next() const { return count % most; }
 };
 
+struct Enter {};
+struct AddStep {};
+
 struct Kernels : ScalarSteps {
   using ScalarSteps::then;
   CycleEntrance<float> enter;
@@ -73,14 +76,14 @@ struct Kernels : ScalarSteps {
     return directions + number * groups;
   }
 
-  CUSK_HOST_DEVICE double each(Start /*step*/, int64_t i, Scalars /*now*/) const {
+  CUSK_HOST_DEVICE double each(Enter /*step*/, int64_t i, Scalars /*now*/) const {
     const double residual = r[i];
     enter(i, residual);
     return sign * residual * residual;
   }
-  CUSK_HOST_DEVICE void then(Start step, double rho) const {
+  CUSK_HOST_DEVICE void then(Enter /*step*/, double rho) const {
     pending->count = 0;
-    ScalarSteps::then(step, rho);
+    then(Start{}, rho);
   }
 
   CUSK_HOST_DEVICE double each(WeighResidual /*step*/, int64_t group, Scalars /*now*/) const {
@@ -95,9 +98,9 @@ struct Kernels : ScalarSteps {
     take_rho(*factor * sum, *factor * sum);
   }
 
-  CUSK_HOST_DEVICE void then(FindStepLength step, double curvature) const {
+  CUSK_HOST_DEVICE void then(AddStep /*step*/, double curvature) const {
     const int newest = pending->next();
-    ScalarSteps::then(step, curvature);
+    then(FindStepLength{}, curvature);
     pending->lengths[newest] = s->alpha;
     pending->count = newest + 1;
   }
@@ -209,7 +212,7 @@ class CgInCycle final : public Method<double> {
             groups_};
   }
 
-  void begin(const Goal& /*goal*/) override { reduce(Start{}, kernels()); }
+  void begin(const Goal& /*goal*/) override { reduce(Enter{}, kernels()); }
 
   // Moves A and 9.4 vectors of doubles. With the cycle as a general M, that would be 15.
   void step(int /*phase*/) override {
@@ -219,8 +222,8 @@ class CgInCycle final : public Method<double> {
     for_each(q_.device(), groups_, NextDirection{k}, {256, 2, turn()});
     const SlicedMatrix<double>& a = *problem().a.sliced();
     a.visit([&]<class View>(const View& view) {
-      reduce_vector(scratch(), q_.size(), Multiply<View>{view, k},
-                    WithSum<FindStepLength, Kernels>{k}, a.pattern.tiling.heading(turn()));
+      reduce_vector(scratch(), q_.size(), Multiply<View>{view, k}, WithSum<AddStep, Kernels>{k},
+                    a.pattern.tiling.heading(turn()));
     });
     reduce(UpdateResidual{}, k);
   }

@@ -144,8 +144,9 @@ struct RowTimesVector {
       using Element = ElementOf<Vector>;
       Element factors[batch];
       CUSK_UNROLL
-      for (int j = 0; j < batch; ++j)
+      for (int j = 0; j < batch; ++j) {
         factors[j] = entries[j].present ? x[entries[j].column] : Element{};
+      }
       CUSK_UNROLL
       for (int j = 0; j < batch; ++j) sum = sum + coefficients[j] * factors[j];
     }
