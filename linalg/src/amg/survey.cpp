@@ -17,9 +17,10 @@ constexpr uint32_t fixed = 32;
 
 constexpr std::int16_t past_exponents = 2000;
 
+// Without padding, which would be copied to the host unwritten.
 struct Findings {
   Earliest not_finite{}, zero_diagonal{};
-  uint32_t longest = 0;
+  int64_t longest = 0;
   uint32_t marks = 0;
   std::int16_t least_exponent = past_exponents, largest_exponent = -past_exponents;
   std::int16_t least_coupled = past_exponents, largest_coupled = -past_exponents;
