@@ -75,7 +75,7 @@ TEST(Solves, RepeatBitForBitAtAnyScale) {
   const auto first = system.x.to_vector();
   expect_solved(system, iterations);
   EXPECT_EQ(system.x.to_vector(), first);
-  for (const double factor : {1e-300, 1e-250, 1e250, 1e300, -1.0}) {
+  for (const double factor : {1e-300, 1e-250, 1e-200, 1e200, 1e250, 1e300, -1.0}) {
     const Report report =
         expect_solved(System<double>(reference::scale(factor, a)), iterations + 1);
     EXPECT_EQ(report.method, Method::cg);
