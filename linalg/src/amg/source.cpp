@@ -91,7 +91,7 @@ Finest Source::finest(const Given& given) {
   work_bytes_ = sizeof(double) * a.nnz();
   const sparse::Csr<double> matrix(own_block_of(a, given.others));
   if (packed_) {
-    packed_->update(matrix);
+    refresh(*packed_, matrix);
   } else {
     packed_.emplace(matrix);
   }

@@ -46,7 +46,7 @@ template <class T, class Index>
 void fill_values(const SlicedMatrix<T>& snapshot, const sparse::Csr<T, Index>& matrix);
 
 /// Copies the values of a matrix with the same shape and number of entries. If its pattern turns
-/// out to differ, the snapshot is left in no useful state.
+/// out to differ, the snapshot is left in no useful state. The copy may still be under way.
 template <class T, class Index>
 Change refresh_values(const SlicedMatrix<T>& snapshot, const sparse::Csr<T, Index>& matrix);
 

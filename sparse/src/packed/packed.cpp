@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/stream.hpp>
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/trace.hpp>
 
@@ -136,6 +137,7 @@ template <detail::Scalar T>
 template <class Index>
 void Packed<T>::update(const Csr<T, Index>& matrix) {
   detail::refresh(*this, matrix);
+  Stream::current(matrix.device()).synchronize();
 }
 
 template <detail::Scalar T>

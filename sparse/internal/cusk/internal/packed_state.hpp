@@ -44,7 +44,7 @@ int natural_block_size(const csr::Pattern& a);
 enum class Change { none, values, pattern };
 
 /// Brings the snapshot up to date and says what had changed. After a change of pattern the
-/// snapshot's memory is new. Waits.
+/// snapshot's memory is new. Waits for the comparison, but not for the copy.
 template <class T, class Index>
 Change refresh(const sparse::Packed<T>& packed, const sparse::Csr<T, Index>& matrix);
 
