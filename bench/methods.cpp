@@ -145,7 +145,8 @@ void preconditioners() {
         const auto changed = a * 2;
         x.assign(0);
         ms = {time_once([&] {
-                solver.emplace(changed, linalg::SolverOptions{Method::cg, precond});
+                solver.emplace(changed,
+                               linalg::SolverOptions{.method = Method::cg, .precond = precond});
               }),
               time_once([&] { solver->update(a); }),
               time_once([&] { report = solver->solve(b, x); })};

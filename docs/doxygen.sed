@@ -11,3 +11,6 @@
 1 s|^/\* |/** @file\n |
 /NOLINT\|----/! s|^/\* |/** |
 s|\([;,]\) *\/\* |\1 /**< |
+
+# This field only keeps options from being given by position.
+/detail::ByName by_name/ s/.*//

@@ -53,7 +53,8 @@ class SpreadSolve {
   Matrix<T> take_matrix() {
     if (gallery_) return converted<T>(*std::exchange(gallery_, std::nullopt));
     const Location& where = operands_.matrix.location();
-    return converted<T>(distributed::load_matrix<Wide<T>>(ranks_, where.file, {where.name}));
+    return converted<T>(
+        distributed::load_matrix<Wide<T>>(ranks_, where.file, {.name = where.name}));
   }
 
   // This rank's rows of Operand::vectors.
@@ -66,7 +67,8 @@ class SpreadSolve {
           file.vectors<Wide<T>>(name, length)(slice(own.first, own.first + own.count)).to(device_));
     }
     const Location& where = file.location();
-    const auto part = distributed::load<Wide<T>>(ranks_, where.file, {where.name, own});
+    const auto part =
+        distributed::load<Wide<T>>(ranks_, where.file, {.name = where.name, .rows = own});
     return rounded<T>(part.ndim() == 2 && part.shape(1) == 1 ? part.reshape(own.count) : part);
   }
 

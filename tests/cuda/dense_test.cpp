@@ -86,8 +86,8 @@ TEST(Large, SinglePrecisionDoesNotSaturateOnAnyPath) {
   const auto a = ones<float>({400'000'000, 1});
   for (const bool keepdims : {false, true}) {
     for (const AxisSelection& axis : {AxisSelection(), AxisSelection(0)}) {
-      EXPECT_EQ(sum(a, {axis, keepdims}).item(), 4e8F);
-      EXPECT_EQ(mean(a, {axis, keepdims}).item(), 1);
+      EXPECT_EQ(sum(a, {.axis = axis, .keepdims = keepdims}).item(), 4e8F);
+      EXPECT_EQ(mean(a, {.axis = axis, .keepdims = keepdims}).item(), 1);
       EXPECT_EQ(var(a, {.axis = axis, .keepdims = keepdims}).item(), 0);
     }
   }

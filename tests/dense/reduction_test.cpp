@@ -79,8 +79,10 @@ TEST(Reduction, RandomAxesOfRandomViews) {
     }
     const Sample<float> x(shape, layouts.at(engine() % layouts.size()));
     const bool keepdims = round % 2 == 0;
-    EXPECT_MATCH(sum(x.array, {axes, keepdims}), reduced("sum", x.values, axes, keepdims));
-    EXPECT_MATCH(argmax(x.array, {axes, keepdims}), reduced("argmax", x.values, axes, keepdims));
+    EXPECT_MATCH(sum(x.array, {.axis = axes, .keepdims = keepdims}),
+                 reduced("sum", x.values, axes, keepdims));
+    EXPECT_MATCH(argmax(x.array, {.axis = axes, .keepdims = keepdims}),
+                 reduced("argmax", x.values, axes, keepdims));
   }
 }
 

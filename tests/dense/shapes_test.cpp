@@ -47,7 +47,8 @@ TEST(Creation, MatricesAndGrids) {
   }
   const auto [x, y] = meshgrid(arange(3), arange(2));
   EXPECT_MATCH(10 * y + x, Dense{{2, 3}, {0, 1, 2, 10, 11, 12}});
-  const auto grids = meshgrid(arange(2), arange(3), arange(4), {Indexing::ij, true});
+  const auto grids =
+      meshgrid(arange(2), arange(3), arange(4), {.indexing = Indexing::ij, .sparse = true});
   EXPECT_MATCH(grids[1], Dense{{1, 3, 1}, {0, 1, 2}});
   EXPECT_MATCH(zeros_like(x) + ones_like<float>(x) + full_like(x, 2), Dense{{2, 3}, Numbers(6, 3)});
   EXPECT_EQ(empty_like(x.transpose()).shape(), Shape(3, 2));
@@ -180,8 +181,9 @@ TYPED_TEST(Shapes, Differences) {
       return map_lines(f.values, axis,
                        [&](const auto& l) { return reference::gradient(l, at, order); });
     };
-    EXPECT_MATCH(gradient(f.array, x, {0, order}), slopes(0, uneven), 8, 30);
-    EXPECT_MATCH(gradient(f.array, 0.5, {1, order}), slopes(1, {0, 0.5, 1}), 2, 30);
+    EXPECT_MATCH(gradient(f.array, x, {.axis = 0, .edge_order = order}), slopes(0, uneven), 8, 30);
+    EXPECT_MATCH(gradient(f.array, 0.5, {.axis = 1, .edge_order = order}), slopes(1, {0, 0.5, 1}),
+                 2, 30);
   }
 
   const Dense points = line({-1, 0, 0.1L, 2, 2.125, 3.75, 4, 5, NAN});

@@ -96,7 +96,7 @@ TEST_F(OnGpu, UsersMacrosStayInTheirOwnCode) {
   EXPECT_TRUE(array_equal(finite(triple(x)), 3 * x));
 
   const char* macros = "#define T double\n__global__ void f(T* x) { *x = N + R; }";
-  RawKernel(macros, "f", {{"-DN=4", "-DR", "-std=c++17"}})(1, 1, x);
+  RawKernel(macros, "f", {.options = {"-DN=4", "-DR", "-std=c++17"}})(1, 1, x);
   EXPECT_EQ(x(0).item(), 5);
 }
 
@@ -129,7 +129,8 @@ TEST_F(WithCompiler, ErrorsCarryTheCompilersLog) {
   EXPECT_ERROR(CompileError, "source(2): error: identifier \"oops\" is undefined",
                RawKernel("\n__global__ void f() { oops; }", "f").compile());
   EXPECT_ERROR(CompileError, "\"missing\" is undefined", RawKernel(source, "missing").compile());
-  EXPECT_ERROR(CompileError, "--no-such", RawKernel(source, "axpy", {{"--no-such"}}).compile());
+  EXPECT_ERROR(CompileError, "--no-such",
+               RawKernel(source, "axpy", {.options = {"--no-such"}}).compile());
   using Unary = ElementwiseKernel<double(double)>;
   EXPECT_ERROR(CompileError, "body(1): error", eval(Unary({"x"}, "return y;")(ones<double>(1))));
   EXPECT_ERROR(CompileError, "missing return", eval(Unary({"x"}, "x += 1;")(ones<double>(1))));

@@ -23,9 +23,9 @@ TEST(Errors, NameRangesThatDoNotTile) {
         EXPECT_ERROR(ValueError, "leave a gap", shifted(2));
         EXPECT_ERROR(ValueError, "the number of columns must be the same on all ranks",
                      Spread<double>(group.comm, first, sparse::eye<double>(3, n + group.rank)));
-        EXPECT_ERROR(
-            ValueError, "the ranks take",
-            Spread<double>(group.comm, first, sparse::eye<double>(3, 100), {Range{first, 3}}));
+        EXPECT_ERROR(ValueError, "the ranks take",
+                     Spread<double>(group.comm, first, sparse::eye<double>(3, 100),
+                                    {.columns = Range{first, 3}}));
         EXPECT_ERROR(ValueError, "float32",
                      group.is_last() ? Spread<float>(group.comm, first, rows.astype<float>()).nnz()
                                      : shifted(0).nnz());
@@ -78,7 +78,8 @@ TEST(Errors, NameOptionsThatDiffer) {
         Solver<double> solver(system.a);
         EXPECT_ERROR(ValueError, "maxiter=7",
                      solver.solve(system.b, system.x, {.maxiter = is_odd ? 7 : 9}));
-        EXPECT_ERROR(ValueError, "keep_preconditioner=true", solver.update(system.a, {is_odd}));
+        EXPECT_ERROR(ValueError, "keep_preconditioner=true",
+                     solver.update(system.a, {.keep_preconditioner = is_odd}));
         EXPECT_TRUE(solver.solve(system.b, system.x).converged());
       },
       2);

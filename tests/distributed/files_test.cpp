@@ -46,8 +46,9 @@ TEST(Files, EachRankReadsItsOwnRows) {
     for (const std::string kind : {"rows", "dense", "columns"}) {
       for (const int64_t columns : {64, 23}) {
         for (const auto& rows : {std::optional(group.share_of(64)), std::optional<Range>()}) {
-          const auto a = distributed::load_matrix(group.comm, folder / "all.h5",
-                                                  {kind + std::to_string(columns), rows});
+          const auto a =
+              distributed::load_matrix(group.comm, folder / "all.h5",
+                                       {.name = kind + std::to_string(columns), .rows = rows});
           const Range own = rows.value_or(distributed::even_share(group.comm, 64));
           EXPECT_EQ(a.rows(), own);
           EXPECT_TRUE(
@@ -95,14 +96,14 @@ TEST(Files, FaultsReachAllRanks) {
     const auto load = [&](const char* file, const distributed::LoadOptions& options) {
       return distributed::load_matrix(group.comm, folder / file, options);
     };
-    EXPECT_ERROR(io::FormatError, "= 64 is out of range", load("bad.h5", {"column"}));
-    EXPECT_ERROR(io::FormatError, "offsets that rise", load("bad.h5", {"offset"}));
+    EXPECT_ERROR(io::FormatError, "= 64 is out of range", load("bad.h5", {.name = "column"}));
+    EXPECT_ERROR(io::FormatError, "offsets that rise", load("bad.h5", {.name = "offset"}));
     EXPECT_ERROR(io::FormatError, "cusk convert", load("A.mtx", {}));
     EXPECT_ERROR(ShapeError, "is not a matrix", load("x.h5", {}));
     EXPECT_ERROR(io::NotFoundError, "none.h5",
-                 load(group.is_last() ? "none.h5" : "bad.h5", {"sound"}));
+                 load(group.is_last() ? "none.h5" : "bad.h5", {.name = "sound"}));
     EXPECT_ERROR(ShapeError, "the ranks take 60 rows",
-                 load("bad.h5", {"sound", group.share_of(60)}));
+                 load("bad.h5", {.name = "sound", .rows = group.share_of(60)}));
 
     const auto part = ones<double>(3);
     EXPECT_ERROR(io::FileError, "nowhere",

@@ -138,8 +138,9 @@ TYPED_TEST(Systems, TriangularSolves) {
     const auto b = random_matrices<T>({size.count, size.rows, 3}, this->random);
     for (int form = 0; form < 12; ++form) {
       SCOPED_TRACE(to_string(size) + std::to_string(form));
-      const linalg::SolveTriangularOptions options{static_cast<Trans>(form / 4), form % 2 == 1,
-                                                   form % 4 > 1};
+      const linalg::SolveTriangularOptions options{.trans = static_cast<Trans>(form / 4),
+                                                   .lower = form % 2 == 1,
+                                                   .unit_diagonal = form % 4 > 1};
       Batch meant = batch_of(a);
       for (DenseMatrix& one : meant) {
         one = triangle(one, options.lower);
@@ -160,7 +161,7 @@ TYPED_TEST(Systems, QrIsOrthogonalAndMultipliesBack) {
     if (size.count > 1) a(1, slice(), 0) = T(0);
     const Batch given = batch_of(a);
     for (const QrMode mode : {QrMode::reduced, QrMode::complete}) {
-      const auto parts = linalg::qr(a, {mode});
+      const auto parts = linalg::qr(a, {.mode = mode});
       EXPECT_EQ(parts.q.shape(-1),
                 mode == QrMode::complete ? size.rows : std::min(size.rows, size.columns));
       const Batch q = batch_of(parts.q);
@@ -171,7 +172,7 @@ TYPED_TEST(Systems, QrIsOrthogonalAndMultipliesBack) {
         EXPECT_EQ(triangle(r[i], false).elements, r[i].elements);
       }
     }
-    EXPECT_EQ(linalg::qr(a, {QrMode::r}).r.to_vector(), linalg::qr(a).r.to_vector());
+    EXPECT_EQ(linalg::qr(a, {.mode = QrMode::r}).r.to_vector(), linalg::qr(a).r.to_vector());
   }
 }
 

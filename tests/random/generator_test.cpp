@@ -48,7 +48,8 @@ void check_integers(T low, T high) {
   Generator rng(5);
   reference::Draws draws(5);
   const uint64_t count = static_cast<uint64_t>(+high) - static_cast<uint64_t>(+low) + 1;
-  for (const T value : rng.integers<T>(2001, {low, high, true}).to_vector()) {
+  for (const T value :
+       rng.integers<T>(2001, {.low = low, .high = high, .endpoint = true}).to_vector()) {
     ASSERT_EQ(value, static_cast<T>(static_cast<uint64_t>(+low) + draws.below(count)));
   }
 }

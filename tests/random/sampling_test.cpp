@@ -129,7 +129,7 @@ TEST(Sampling, FillsViews) {
 TEST(Sampling, BadArgumentsAreNamedAndDrawNothing) {
   Generator rng(26);
   const auto with = [](std::initializer_list<double> p) {
-    return random::ChoiceOptions{false, asarray(p)};
+    return random::ChoiceOptions{.replace = false, .p = asarray(p)};
   };
   EXPECT_ERROR(ValueError, "p[1] is -0.5", rng.choice(3, 1, with({1, -0.5, -1})));
   EXPECT_ERROR(ValueError, "p[0] is nan", rng.choice(1, 1, with({support::not_a_number})));

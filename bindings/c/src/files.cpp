@@ -70,8 +70,9 @@ cusk_status cusk_vector_read(cusk_array vector, const char* path, const char* na
     const Lent target = lend("vector", vector, Device::current());
     target.require_size(vector_size(path, name), "as many as the file holds");
     // Through a copy, so that a damaged file leaves the vector as it was.
-    const detail::UntypedArray loaded = detail::load_array(
-        path, target.array.dtype, {name_or_none(name), target.array.buffer.device()});
+    const detail::UntypedArray loaded =
+        detail::load_array(path, target.array.dtype,
+                           {.name = name_or_none(name), .device = target.array.buffer.device()});
     detail::assign(target.array, detail::reshape(loaded, vector.size));
   });
 }

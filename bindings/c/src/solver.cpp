@@ -111,7 +111,7 @@ linalg::Report Solver::run(const cusk_array& given_b, const cusk_array& given_x)
   linalg::Report report = with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
     return std::get<linalg::Solver<T>>(solver_).solve(
         Array<const T>(b.on(device)), Array<T>(solution),
-        {options_.rtol, options_.atol, options_.maxiter});
+        {.rtol = options_.rtol, .atol = options_.atol, .maxiter = options_.maxiter});
   });
   if (x.array.buffer.device() != device) assign(x.array, solution);
   return report;

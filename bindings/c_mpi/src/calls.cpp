@@ -108,8 +108,8 @@ cusk_status cusk_matrix_read_mpi(cusk_matrix* matrix, MPI_Comm communicator, con
     const DType dtype = dtype_from(type, "the matrix");
     require_scalars(dtype, "the matrix");
     return with_scalar(dtype, [&]<class T>(T /*type*/) {
-      const auto a =
-          distributed::load_matrix<T>(communicator, not_null(path, "path"), {name_or(name, "")});
+      const auto a = distributed::load_matrix<T>(communicator, not_null(path, "path"),
+                                                 {.name = name_or(name, "")});
       return spread_over(communicator, Matrix(a.local_rows().untyped()), a);
     });
   });
@@ -119,8 +119,9 @@ cusk_status cusk_vector_read_mpi(cusk_array vector, MPI_Comm communicator, const
                                  const char* name) {
   return with_vector(__func__, vector, communicator, [&](const UntypedArray& own) {
     const distributed::Range rows{spread::items_before(communicator, own.size()), own.size()};
-    const UntypedArray part = spread::load_rows(communicator, not_null(path, "path"), own.dtype,
-                                                {name_or(name, ""), rows, own.buffer.device()});
+    const UntypedArray part =
+        spread::load_rows(communicator, not_null(path, "path"), own.dtype,
+                          {.name = name_or(name, ""), .rows = rows, .device = own.buffer.device()});
     if (part.size() != own.size()) {
       throw ShapeError(fmt::format("{} has several columns, but a vector has one", path));
     }

@@ -43,8 +43,9 @@ UntypedArray matrix_norm(const Term& x, double ord, DType dtype, const Axes& axe
                     "{}; leave it out for Frobenius's",
                     ord));
   }
-  const UntypedArray sums = sum(apply(Op::abs, x), {axes[std::isinf(ord) ? 1 : 0], true});
-  return extreme(sums, ord, dtype, {axes, keepdims});
+  const UntypedArray sums =
+      sum(apply(Op::abs, x), {.axis = axes[std::isinf(ord) ? 1 : 0], .keepdims = true});
+  return extreme(sums, ord, dtype, {.axis = axes, .keepdims = keepdims});
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ void find_singular_values_with(SingularValues function) noexcept { singular_valu
 UntypedArray norm(const Term& x, const NormOptions& options) {
   const DType dtype = magnitude_type(x.dtype());
   const Term wide = cast(x, promote(x.dtype(), float64));
-  const ReduceOptions over{options.axis, options.keepdims};
+  const ReduceOptions over{.axis = options.axis, .keepdims = options.keepdims};
   if (!options.ord) return reduce(Reducer::Length, wide, dtype, over);
   const int ndim = x.shape().size();
   const Axes axes = normalize_axes(options.axis.axes().value_or(other_axes({}, ndim)), ndim);

@@ -39,9 +39,9 @@ Term squared_magnitude(const Term& x) {
 UntypedArray spread(Reducer reducer, const Term& x, const VarOptions& options) {
   const DType wide = promote(x.dtype(), float64);
   const Term values = cast(x, wide);
-  const Term deviations = values - mean(values, {options.axis, true});
+  const Term deviations = values - mean(values, {.axis = options.axis, .keepdims = true});
   return reduce(reducer, squared_magnitude(deviations), magnitude_type(x.dtype()),
-                {options.axis, options.keepdims},
+                {.axis = options.axis, .keepdims = options.keepdims},
                 std::max(count_of(x, options.axis) - options.ddof, 0.0));
 }
 
@@ -120,7 +120,7 @@ UntypedArray logsumexp(const Term& x, const ReduceOptions& options) {
     return evaluate(cast(apply(Op::log, sum(values, options)), dtype));
   }
   const auto if_finite = [](const Term& peak) { return where(apply(Op::isfinite, peak), peak, 0); };
-  const UntypedArray peak = max(apply(Op::real, values), {options.axis, true});
+  const UntypedArray peak = max(apply(Op::real, values), {.axis = options.axis, .keepdims = true});
   const Term shifted = values - if_finite(peak);
   const auto finish = [&](const Term& logarithm) {
     return evaluate(cast(logarithm + if_finite(reshape(peak, logarithm.shape())), dtype));

@@ -33,9 +33,9 @@ csr::Matrix rows_from_columns(MPI_Comm communicator, const io::File& file, const
                               Range rows, DType dtype, Device device) {
   const bool is_square = entry.shape[0] == entry.shape[1];
   const Range columns = is_square ? rows : distributed::even_share(communicator, entry.shape[1]);
-  const SharedMatrix turned =
-      new_matrix(communicator, columns.first,
-                 file.read_lines(entry.name, columns.first, columns.count, dtype, device), {rows});
+  const SharedMatrix turned = new_matrix(
+      communicator, columns.first,
+      file.read_lines(entry.name, columns.first, columns.count, dtype, device), {.columns = rows});
   const LocalRows own = transposed(turned->entries(), columns.first, turned->layout->halo);
   return csr::from_triplets({{rows.count, entry.shape[1]},
                              csr::converted(csr::rows_of(own.entries), csr::int64),
@@ -49,7 +49,9 @@ UntypedArray read_part(const fs::path& path, const io::Entry& entry, Slice rows,
     if (entry.kind == io::EntryKind::array && io::format_of(path) == io::Format::hdf5) {
       return io::File(path).read<T>(entry.name, {rows}, device).untyped();
     }
-    return io::load<T>(path, {entry.name, Device::cpu()})(rows).to(device).untyped();
+    return io::load<T>(path, {.name = entry.name, .device = Device::cpu()})(rows)
+        .to(device)
+        .untyped();
   };
   if (dtype.kind == DType::Kind::real) return dtype.bytes == 4 ? read(0.0F) : read(0.0);
   return dtype.bytes == 8 ? read(std::complex<float>()) : read(std::complex<double>());

@@ -138,7 +138,8 @@ Array<T> expm_multiply(const linalg::LinearOperator<T>& a, const Array<const T>&
   if (all.size() == 0) return all.reshape(shape);
 
   const std::vector<double> when =
-      linspace(times.start, times.stop, times.num, {times.endpoint}, Device::cpu()).to_vector();
+      linspace(times.start, times.stop, times.num, {.endpoint = times.endpoint}, Device::cpu())
+          .to_vector();
   Propagator<T> propagator(a);
   propagator.require_within_reach(std::max(std::abs(when.front()), std::abs(when.back())));
   // Always away from zero: a way back would amplify the rounding of what has decayed.

@@ -123,7 +123,8 @@ std::optional<std::string> case_for_direct(const Choice& usual,
 }  // namespace
 
 void validate_ranges(const linalg::SolverOptions& options) {
-  validate(linalg::SolveOptions{options.rtol, options.atol, options.maxiter});
+  validate(
+      linalg::SolveOptions{.rtol = options.rtol, .atol = options.atol, .maxiter = options.maxiter});
   validate(options.precond_options);
   require_within("restart", options.restart, 1, 2000);
   require_within("shadow_vectors", options.shadow_vectors, 1, most_shadow_vectors);

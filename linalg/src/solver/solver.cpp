@@ -105,9 +105,9 @@ Report solve_columns(detail::Setup<T>& kept, const Array<const T>& b, const Arra
   const detail::Stopwatch stopwatch;
   const LinearOperator<T>& a = kept.a();
   const SolverOptions& usual = kept.options();
-  const SolveOptions limits{options.rtol ? options.rtol : usual.rtol,
-                            options.atol.value_or(usual.atol),
-                            options.maxiter ? options.maxiter : usual.maxiter};
+  const SolveOptions limits{.rtol = options.rtol ? options.rtol : usual.rtol,
+                            .atol = options.atol.value_or(usual.atol),
+                            .maxiter = options.maxiter ? options.maxiter : usual.maxiter};
   detail::validate(limits);
   require_operands(a.shape(), a.device(), b.untyped(), x.untyped());
   detail::forbid_in_recording("a solve");

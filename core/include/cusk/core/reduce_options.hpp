@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <optional>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/core/shape.hpp>
 #include <cusk/core/slice.hpp>
 
@@ -36,11 +37,14 @@ class AxisSelection {
 };
 
 struct ReduceOptions {
+  detail::ByName by_name{};
   AxisSelection axis{};
   bool keepdims = false;
 };
 
 struct NormOptions {
+  detail::ByName by_name{};
+
   /// NumPy's `ord`. Without it, the square root of the sum of squares over the axes.
   std::optional<double> ord{};
   AxisSelection axis{};
@@ -48,6 +52,7 @@ struct NormOptions {
 };
 
 struct VarOptions {
+  detail::ByName by_name{};
   AxisSelection axis{};
   double ddof = 0;  ///< The divisor is the number of elements less this.
   bool keepdims = false;

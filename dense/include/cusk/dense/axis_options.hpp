@@ -3,12 +3,14 @@
 #include <utility>
 
 #include <cusk/core/array.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/core/reduce_options.hpp>
 
 namespace cusk {
 
 /// For functions that work on all axes, or on the flattened array, unless an axis is given.
 struct AxisOptions {
+  detail::ByName by_name{};
   AxisSelection axis{};
 };
 

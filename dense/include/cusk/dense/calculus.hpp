@@ -7,22 +7,26 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/axis_options.hpp>
 #include <cusk/dense/expression.hpp>
 
 namespace cusk {
 
 struct DiffOptions {
+  detail::ByName by_name{};
   std::int64_t n = 1;  ///< How many times to take differences.
   std::int64_t axis = -1;
 };
 
 struct GradientOptions {
+  detail::ByName by_name{};
   AxisSelection axis{};  ///< May be left out for one dimension.
   int edge_order = 1;    ///< 1 or 2.
 };
 
 struct InterpOptions {
+  detail::ByName by_name{};
   std::optional<double> left{};   ///< The value below xp; fp's first by default.
   std::optional<double> right{};  ///< The value above xp; fp's last by default.
 };

@@ -9,11 +9,13 @@
 #include <vector>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/expression.hpp>
 
 namespace cusk {
 
 struct LinspaceOptions {
+  detail::ByName by_name{};
   bool endpoint = true;
 };
 
@@ -23,6 +25,7 @@ enum class Indexing : std::uint8_t {
 };
 
 struct MeshgridOptions {
+  detail::ByName by_name{};
   Indexing indexing = Indexing::xy;
   bool sparse = false;  ///< Leaves the other axes at length one, to be broadcast.
 };

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/expression.hpp>
 
 namespace cusk {
 
 struct CloseOptions {
+  detail::ByName by_name{};
   double rtol = 1e-5;
   double atol = 1e-8;
   bool equal_nan = false;

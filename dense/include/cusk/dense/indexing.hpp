@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/axis_options.hpp>
 #include <cusk/dense/operators.hpp>
 #include <cusk/dense/shapes.hpp>
@@ -24,11 +25,13 @@ enum class IndexMode : std::uint8_t {
 };
 
 struct IndexOptions {
+  detail::ByName by_name{};
   AxisSelection axis{};  ///< Without one, indices count through the flattened array.
   IndexMode mode = IndexMode::raise;
 };
 
 struct AddAtOptions {
+  detail::ByName by_name{};
   AxisSelection axis = 0;
   IndexMode mode = IndexMode::raise;
 };

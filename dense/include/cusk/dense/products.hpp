@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/elementwise.hpp>
 #include <cusk/dense/reductions.hpp>
 #include <cusk/dense/shapes.hpp>
@@ -14,6 +15,8 @@
 namespace cusk {
 
 struct MatmulOptions {
+  detail::ByName by_name{};
+
   /// Lets a GPU round single-precision factors to 10 fraction bits, for its tensor cores.
   bool tf32 = false;
 };

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/axis_options.hpp>
 #include <cusk/dense/expression.hpp>
 
@@ -14,6 +15,7 @@ namespace cusk {
 
 /// For concatenate, stack and split.
 struct JoinOptions {
+  detail::ByName by_name{};
   AxisSelection axis = 0;
 };
 
@@ -26,6 +28,7 @@ enum class PadMode : std::uint8_t {
 };
 
 struct PadOptions {
+  detail::ByName by_name{};
   PadMode mode = PadMode::constant;
   double constant_values = 0;
 };

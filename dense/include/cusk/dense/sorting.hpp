@@ -6,22 +6,26 @@
 #include <optional>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/axis_options.hpp>
 #include <cusk/dense/expression.hpp>
 
 namespace cusk {
 
 struct SortOptions {
+  detail::ByName by_name{};
   AxisSelection axis = -1;  ///< `none` flattens.
 };
 
 enum class Side : std::uint8_t { left, right };
 
 struct SearchOptions {
+  detail::ByName by_name{};
   Side side = Side::left;  ///< Before equal elements, or after them.
 };
 
 struct BincountOptions {
+  detail::ByName by_name{};
   std::int64_t minlength = 0;
 };
 
@@ -38,6 +42,7 @@ class HistogramRange {
 };
 
 struct HistogramOptions {
+  detail::ByName by_name{};
   HistogramRange range{};
 };
 

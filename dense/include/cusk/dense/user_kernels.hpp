@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/dense/expression.hpp>
 #include <cusk/dense/strided_view.hpp>
 
@@ -23,17 +24,21 @@ class CompileError : public Error {
 };
 
 struct RawKernelOptions {
+  detail::ByName by_name{};
+
   /// For NVRTC, such as "-DN=4" or "-I/usr/local/cuda/include". The language is always C++20.
   std::vector<std::string> options{};
 };
 
 struct LaunchOptions {
+  detail::ByName by_name{};
   Shape grid = 1;  ///< Up to three numbers, x first.
   Shape block = 1;
   std::size_t shared_bytes = 0;
 };
 
 struct ElementwiseOptions {
+  detail::ByName by_name{};
   std::string name = "elementwise";  ///< For messages, and for a Graph's listing.
   std::string preamble{};            ///< Functions that the body calls.
 };

@@ -6,12 +6,14 @@
 #include <string_view>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/distributed/matrix.hpp>
 
 namespace cusk {
 namespace distributed {
 
 struct LoadOptions {
+  detail::ByName by_name{};
   std::string name{};  ///< It may be left out if the file holds one array or matrix.
   std::optional<Range> rows = std::nullopt;  ///< This rank's. By default an even share.
   Device device = Device::current();

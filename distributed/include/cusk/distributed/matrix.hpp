@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/distributed/ranks.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 
@@ -12,6 +13,8 @@ namespace cusk {
 namespace distributed {
 
 struct MatrixOptions {
+  detail::ByName by_name{};
+
   /// This rank's part of x, if the matrix is not square. By default an even share.
   std::optional<Range> columns = std::nullopt;
 };

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/core/reduce_options.hpp>
 #include <cusk/fft/detail/operand.hpp>
 
@@ -13,14 +14,17 @@ namespace cusk {
 namespace fft {
 
 struct FrequencyOptions {
+  detail::ByName by_name{};
   double d = 1;  ///< The distance between samples.
 };
 
 struct ShiftOptions {
+  detail::ByName by_name{};
   AxisSelection axes{};
 };
 
 struct FastLengthOptions {
+  detail::ByName by_name{};
   bool real = false;
 };
 
@@ -31,6 +35,7 @@ enum class ConvolveMode {
 };
 
 struct ConvolveOptions {
+  detail::ByName by_name{};
   ConvolveMode mode = ConvolveMode::full;
   AxisSelection axes{};  ///< The other axes are broadcast.
 };
@@ -61,7 +66,7 @@ Array<T> fftfreq(std::int64_t n, const FrequencyOptions& options = {}) {
 }
 template <detail::spectral::RealScalar T = double>
 Array<T> fftfreq(std::int64_t n, double d) {
-  return fftfreq<T>(n, FrequencyOptions{d});
+  return fftfreq<T>(n, FrequencyOptions{.d = d});
 }
 
 /// The same for rfft.
@@ -71,7 +76,7 @@ Array<T> rfftfreq(std::int64_t n, const FrequencyOptions& options = {}) {
 }
 template <detail::spectral::RealScalar T = double>
 Array<T> rfftfreq(std::int64_t n, double d) {
-  return rfftfreq<T>(n, FrequencyOptions{d});
+  return rfftfreq<T>(n, FrequencyOptions{.d = d});
 }
 
 /// A copy with frequency zero in the middle.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/core/reduce_options.hpp>
 
 namespace cusk::fft {
@@ -11,6 +12,8 @@ namespace cusk::fft {
 enum class Norm { backward, ortho, forward };
 
 struct Options {
+  detail::ByName by_name{};
+
   /// The signal's length. The input is cut, or padded with zeros, to fit.
   std::optional<std::int64_t> n{};
   int axis = -1;
@@ -20,6 +23,8 @@ struct Options {
 };
 
 struct NdOptions {
+  detail::ByName by_name{};
+
   /// The signal's length along each of `axes`; -1 stands for the default.
   Shape shape{};
   /// By default the last two for a 2-D form; otherwise as many as `shape` has, or all.
@@ -30,6 +35,7 @@ struct NdOptions {
 
 /// For sine transforms too.
 struct DctOptions {
+  detail::ByName by_name{};
   int type = 2;
   std::optional<std::int64_t> n{};
   int axis = -1;
@@ -40,6 +46,7 @@ struct DctOptions {
 };
 
 struct DctnOptions {
+  detail::ByName by_name{};
   int type = 2;
   Shape shape{};
   AxisSelection axes{};

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <cusk/core/array.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/fft/options.hpp>
 
 namespace cusk {
@@ -11,6 +12,7 @@ namespace cusk {
 namespace fft {
 
 struct PlanOptions {
+  detail::ByName by_name{};
   AxisSelection axes{};  ///< All by default.
   Norm norm = Norm::backward;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/core/device.hpp>
 #include <cusk/core/slice.hpp>
 
@@ -17,6 +18,8 @@ enum class Mode {
 
 /// How a new dataset is stored.
 struct WriteOptions {
+  detail::ByName by_name{};
+
   /// By default none, or about 1 MiB each where a filter or appending needs them.
   std::optional<Shape> chunks = std::nullopt;
 
@@ -26,6 +29,7 @@ struct WriteOptions {
 };
 
 struct BlockOptions {
+  detail::ByName by_name{};
   std::size_t max_bytes = std::size_t{256} << 20;
   Device device = Device::current();
 };

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/io/bundle.hpp>
 #include <cusk/io/entry.hpp>
 
@@ -22,12 +23,16 @@ std::string to_string(Format format);
 inline bool has_names(Format format) { return format == Format::hdf5 || format == Format::npz; }
 
 struct LoadOptions {
+  detail::ByName by_name{};
+
   /// A dataset, a member or a column. It may be left out if the file holds one array or matrix.
   std::string name{};
   Device device = Device::current();
 };
 
 struct SaveOptions {
+  detail::ByName by_name{};
+
   /// For HDF5 and .npz. With a name, an existing file keeps all else that it holds.
   std::string name{};
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/coo.hpp>
 
 namespace cusk::io {
@@ -25,6 +26,7 @@ struct MmInfo {
 };
 
 struct MmWriteOptions {
+  detail::ByName by_name{};
   std::string comment{};
 
   /// By default that of the element type. `pattern` drops the values; any other field must hold

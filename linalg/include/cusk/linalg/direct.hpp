@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 
@@ -21,6 +22,8 @@ class SparseInverse;
 namespace cusk::linalg {
 
 struct SparseLuOptions {
+  detail::ByName by_name{};
+
   /// The most bytes for the factors, as predicted from the pattern. By default the host's memory.
   std::optional<std::size_t> memory_limit = std::nullopt;
 };

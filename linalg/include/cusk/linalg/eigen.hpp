@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/linalg/report.hpp>
 
 namespace cusk::detail {
@@ -42,6 +43,8 @@ enum class Which : std::uint8_t {
 };
 
 struct EigsOptions {
+  detail::ByName by_name{};
+
   /// The Hermitian positive definite matrix of A x = lambda M x.
   detail::AnyOperator M{};  // NOLINT(readability-identifier-naming): SciPy's name
 
@@ -63,6 +66,7 @@ struct EigsOptions {
 
 // NOLINTBEGIN(readability-identifier-naming): SciPy's names
 struct LobpcgOptions {
+  detail::ByName by_name{};
   detail::AnyOperator B{};  ///< The Hermitian positive definite matrix of A x = lambda B x.
   detail::AnyOperator M{};  ///< An approximation of A's inverse, such as a Preconditioner.
   detail::AnyArray Y{};     ///< Columns to which the eigenvectors must be B-orthogonal.
@@ -73,6 +77,7 @@ struct LobpcgOptions {
 // NOLINTEND(readability-identifier-naming)
 
 struct SvdsOptions {
+  detail::ByName by_name{};
   std::optional<std::int64_t> ncv = std::nullopt;
 
   /// A triplet has converged when |A v - s u| and |A^H u - s v| are at most tol s, or at the level

@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/linalg/detail/operands.hpp>
 
 namespace cusk::linalg {
@@ -16,16 +17,20 @@ namespace cusk::linalg {
 enum class Trans : std::uint8_t { none, transpose, adjoint };
 
 struct FactorOptions {
+  detail::ByName by_name{};
+
   /// Lets the factors take the place of a writable `a` that is contiguous, or a transpose of such.
   bool overwrite_a = false;
 };
 
 struct CholeskyOptions {
+  detail::ByName by_name{};
   bool upper = false;  ///< The triangle that is read, and the factor that is returned.
   bool overwrite_a = false;
 };
 
 struct SolveTriangularOptions {
+  detail::ByName by_name{};
   Trans trans = Trans::none;
   bool lower = false;          ///< The other triangle is not read.
   bool unit_diagonal = false;  ///< Nor is the diagonal, if this is set.
@@ -34,6 +39,7 @@ struct SolveTriangularOptions {
 enum class QrMode : std::uint8_t { reduced, complete, r };
 
 struct QrOptions {
+  detail::ByName by_name{};
   QrMode mode = QrMode::reduced;  ///< With `r`, q is left empty.
 };
 

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/matmul.hpp>
 
 namespace cusk::detail {
@@ -47,6 +48,7 @@ struct Matvec {
 namespace cusk::linalg {
 
 struct OperatorOptions {
+  detail::ByName by_name{};
   Device device = Device::current();
 
   /// Promises that `matvec` submits the same work to Stream::current() at every call, and does

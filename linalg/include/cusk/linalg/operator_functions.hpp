@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 
 namespace cusk::linalg {
@@ -19,6 +20,7 @@ struct Times {
 };
 
 struct OnenormestOptions {
+  detail::ByName by_name{};
   std::int64_t t = 2;      ///< The vectors in each step, up to 1,000. More give a better estimate.
   std::int64_t itmax = 5;  ///< The most steps.
 };

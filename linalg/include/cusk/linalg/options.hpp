@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 #include <cusk/linalg/null_space.hpp>
 
@@ -54,6 +55,8 @@ Precond parse_precond(std::string_view name);
 
 // It holds no handles: g++ 12 warns about those in an aggregate within another.
 struct PrecondOptions {
+  detail::ByName by_name{};
+
   /// The unknowns at each node, up to 32. By default the size of A's dense blocks, or else 4 for
   /// block Jacobi and 1 for multigrid.
   std::optional<std::int64_t> block_size = std::nullopt;
@@ -95,6 +98,7 @@ struct Progress {
 
 /// A solve has converged when |b - Ax| <= max(rtol |b|, atol), in the 2-norm.
 struct SolverOptions {
+  detail::ByName by_name{};
   Method method = Method::automatic;
   Precond precond = Precond::automatic;
   std::optional<double> rtol = std::nullopt;  ///< 1e-8, or 1e-5 in single precision.
@@ -126,12 +130,14 @@ struct SolverOptions {
 
 /// For one solve. What is left out comes from the SolverOptions.
 struct SolveOptions {
+  detail::ByName by_name{};
   std::optional<double> rtol = std::nullopt;
   std::optional<double> atol = std::nullopt;
   std::optional<std::int64_t> maxiter = std::nullopt;
 };
 
 struct UpdateOptions {
+  detail::ByName by_name{};
   bool keep_preconditioner = false;  ///< Unless A's shape or device has changed.
 };
 

@@ -8,20 +8,24 @@
 #include <optional>
 #include <utility>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/linalg/detail/operands.hpp>
 
 namespace cusk::linalg {
 
 struct SvdOptions {
+  detail::ByName by_name{};
   bool full_matrices = true;
 };
 
 struct EighOptions {
+  detail::ByName by_name{};
   bool lower = true;  ///< The other triangle is not read.
 };
 
 /// A singular value counts if it is above atol + rtol times the largest.
 struct RankOptions {
+  detail::ByName by_name{};
   double atol = 0;
 
   /// By default the longer side times epsilon, or zero if there is an atol.

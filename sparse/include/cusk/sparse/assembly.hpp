@@ -9,12 +9,14 @@
 #include <type_traits>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/csr.hpp>
 
 namespace cusk {
 namespace sparse {
 
 struct AssembleOptions {
+  detail::ByName by_name{};
   bool add = false;  ///< Adds to the target's values, instead of replacing them.
 };
 

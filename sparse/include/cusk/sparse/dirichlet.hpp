@@ -4,12 +4,15 @@
 #include <memory>
 #include <optional>
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/csr.hpp>
 
 namespace cusk {
 namespace sparse {
 
 struct DirichletOptions {
+  detail::ByName by_name{};
+
   /// For the fixed rows. By default each keeps its own, or gets 1 for a zero, so that a solver's
   /// tolerance weighs it like its neighbours.
   std::optional<double> diagonal{};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/csr.hpp>
 #include <cusk/sparse/detail/via_csr.hpp>
 #include <cusk/sparse/packed.hpp>
@@ -14,6 +15,7 @@ namespace cusk {
 
 template <class T>
 struct SparseMatmulOptions {
+  detail::ByName by_name{};
   detail::Weak<T> alpha = 1;
   detail::Weak<T> beta = 0;  ///< At zero, the output's old values are not read.
 };

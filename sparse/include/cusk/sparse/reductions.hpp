@@ -2,6 +2,7 @@
 
 // Sums and norms accumulate in double precision, in a fixed order, and do not wait.
 
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/core/reduce_options.hpp>
 #include <cusk/sparse/csr.hpp>
 
@@ -10,6 +11,7 @@ namespace sparse {
 
 /// An entry and its mirror image may differ by atol + rtol times the larger magnitude.
 struct SymmetryOptions {
+  detail::ByName by_name{};
   double rtol = 0;
   double atol = 0;
 };

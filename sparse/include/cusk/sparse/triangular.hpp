@@ -5,12 +5,14 @@
 #include <type_traits>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/csr.hpp>
 
 namespace cusk {
 namespace sparse {
 
 struct TriangularOptions {
+  detail::ByName by_name{};
   bool lower = true;           ///< The other triangle is not read.
   bool unit_diagonal = false;  ///< Nor is the diagonal, if this is set.
 };
