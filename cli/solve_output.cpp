@@ -62,6 +62,8 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
          {"reason", report.reason},
          {"condition_estimate", or_null(report.condition_estimate)},
          {"normal_residual", or_null(report.normal_residual)},
+         {"error_estimate", or_null(report.error_estimate)},
+         {"limited_by_precision", report.limited_by_precision},
          {"choice", report.choice},
          {"adjustments", report.adjustments},
          {"attempts", attempts_of(report)},
@@ -81,6 +83,10 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
         to_string(report.status), report.iterations, report.relative_residual, report.setup_ms,
         report.solve_ms);
     if (report.normal_residual) fmt::print("normal residual    {:.3g}\n", *report.normal_residual);
+    if (report.error_estimate) fmt::print("estimated error    {:.1g}\n", *report.error_estimate);
+    if (report.limited_by_precision) {
+      fmt::print("limited by         precision: rounding x alone leaves that residual\n");
+    }
     if (report.condition_estimate) {
       fmt::print("condition number   at least {:.3g}, with the preconditioner\n",
                  *report.condition_estimate);

@@ -21,6 +21,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/direct/inverse.cpp
     src/direct/lu.cpp
     src/direct/ordering.cpp
+    src/direct/singular.cpp
     src/direct/superlu.cpp
     src/eigen/blocks.cpp
     src/eigen/eigs.cpp
@@ -55,12 +56,15 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/operator/sparse_operator.cpp
     src/precond/jacobi.cpp
     src/precond/preconditioner.cpp
+    src/solver/acceptance.cpp
     src/solver/agreement.cpp
     src/solver/choice.cpp
     src/solver/condition.cpp
+    src/solver/correction.cpp
     src/solver/course.cpp
     src/solver/diagnosis.cpp
     src/solver/dump.cpp
+    src/solver/error_estimate.cpp
     src/solver/incumbent.cpp
     src/solver/judge.cpp
     src/solver/ladder.cpp
@@ -75,6 +79,8 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/solver/solver.cpp
     src/solver/upkeep.cpp
   KERNELS
+    src/accuracy/subsystems.cpp
+    src/accuracy/vectors.cpp
     src/amg/aggregation.cpp
     src/amg/blocks.cpp
     src/amg/coarse_rows.cpp

@@ -1,3 +1,4 @@
+find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -65,6 +66,14 @@ target_compile_definitions(direct_test PRIVATE CUSK_WITH_CUDSS=$<BOOL:${CUSK_WIT
 cusk_test(eigen LINK cusk_factor_checks
   SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp
           eigen/hermitian_test.cpp eigen/memory_test.cpp eigen/rounding_test.cpp)
+add_library(cusk_trials STATIC)
+cusk_sources(cusk_trials SOURCES accuracy/linear_systems.cpp accuracy/problem.cpp)
+target_include_directories(cusk_trials PUBLIC .)
+target_link_libraries(cusk_trials PUBLIC cusk::linalg cusk_reference PRIVATE fmt::fmt)
+# The trials' long form needs the reference, but no GPU, so it is built here.
+add_executable(cusk-accuracy)
+cusk_sources(cusk-accuracy SOURCES ../bench/accuracy.cpp)
+target_link_libraries(cusk-accuracy PRIVATE cusk_trials CLI11::CLI11 fmt::fmt)
 cusk_test(amg LINK cusk::linalg cusk_linalg_internal
   SOURCES amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
 # Without FFTW, the CPU has only the refusal to test.

@@ -149,7 +149,9 @@ const cusk_report& Solver::report() {
                                    .history = report.history.data(),
                                    .history_size = std::ssize(report.history),
                                    .condition_estimate = report.condition_estimate.value_or(absent),
-                                   .normal_residual = report.normal_residual.value_or(absent)});
+                                   .normal_residual = report.normal_residual.value_or(absent),
+                                   .error_estimate = report.error_estimate.value_or(absent),
+                                   .limited_by_precision = report.limited_by_precision ? 1 : 0});
 }
 
 }  // namespace cusk::detail::c

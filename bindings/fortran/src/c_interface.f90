@@ -31,7 +31,8 @@ module cusk_c_interface
     real(c_double) :: relative_residual, setup_ms, solve_ms
     type(c_ptr) :: status, method, preconditioner, reason, summary, history
     integer(c_int64_t) :: history_size
-    real(c_double) :: condition_estimate, normal_residual
+    real(c_double) :: condition_estimate, normal_residual, error_estimate
+    integer(c_int) :: limited_by_precision
   end type
 
   interface

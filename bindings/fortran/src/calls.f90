@@ -35,7 +35,8 @@ module cusk_calls
     real(c_double) :: relative_residual = 0, setup_ms = 0, solve_ms = 0
     character(:), allocatable :: status, method, preconditioner, reason, summary
     real(c_double), allocatable :: history(:)
-    real(c_double) :: condition_estimate = 0, normal_residual = 0
+    real(c_double) :: condition_estimate = 0, normal_residual = 0, error_estimate = 0
+    logical :: limited_by_precision = .false.
   end type
 
   interface cusk_host_array
@@ -342,6 +343,8 @@ contains
     report%solve_ms = kept%solve_ms
     report%condition_estimate = kept%condition_estimate
     report%normal_residual = kept%normal_residual
+    report%error_estimate = kept%error_estimate
+    report%limited_by_precision = kept%limited_by_precision /= 0
     call copy_text(kept%status, report%status)
     call copy_text(kept%method, report%method)
     call copy_text(kept%preconditioner, report%preconditioner)

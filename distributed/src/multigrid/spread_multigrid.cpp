@@ -144,7 +144,7 @@ bool SpreadMultigrid::coarsen(Descent& descent) {
     if (!coarse) continue;
     descent.a = *coarse;
     descent.sizes = transfer.coarse_sizes(operators.r, descent.sizes);
-    amg::settle_coarse_rows(coarse->entries, descent.sizes, finest.tolerance,
+    amg::settle_coarse_rows(coarse->entries, descent.sizes, finest.null_pivots,
                             finest.rows.couples_negative);
     clock_.charge(descent.depth, &Figures::galerkin_ms);
     transfer.pack(operators, descent.is_first, level.own);
@@ -159,7 +159,7 @@ void SpreadMultigrid::gather(Descent& descent) {
                   {.a = descent.a.entries,
                    .sliced = std::nullopt,
                    .rows = descent.finest.rows,
-                   .tolerance = descent.finest.tolerance,
+                   .null_pivots = descent.finest.null_pivots,
                    .is_decoupled = descent.finest.is_decoupled,
                    .sizes = descent.sizes,
                    .finest_entries = figures_.front().entries},

@@ -54,6 +54,7 @@ class Amg final : public Approximation<T> {
         amg::recipe_for(options_, use_.caution, finest.rows, given.is_symmetric);
     if (multigrid_ && recipe != recipe_) return false;
 
+    null_pivots_ = finest.null_pivots;
     factors_.assign(amg::cycle_factors(use_, finest.rows, finest.scale()));
     if (multigrid_) {
       update(finest);
@@ -86,6 +87,14 @@ class Amg final : public Approximation<T> {
     described.block_size = source_->block();
     described.plan_bytes += source_->plan_bytes();
     return described;
+  }
+
+  std::optional<CycleFacts> cycle_facts() const override {
+    if (!multigrid_) return std::nullopt;
+    return CycleFacts{.is_rescaled = source_->scaling().has_value(),
+                      .may_be_scaled = source_->may_be_scaled(),
+                      .is_scalar = source_->block() == 1 && use_.near_null_space.empty(),
+                      .null_pivots = null_pivots_->count()};
   }
 
   std::vector<std::size_t> update_blocks() const override {
@@ -135,6 +144,7 @@ class Amg final : public Approximation<T> {
   std::optional<amg::Source> source_;
   amg::Recipe recipe_{};
   std::unique_ptr<amg::Levels> multigrid_;
+  std::optional<amg::NullPivots> null_pivots_;
   double estimated_coupling_ = 0;
   std::size_t converted_bytes_ = 0;
 

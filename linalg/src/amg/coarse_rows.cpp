@@ -1,5 +1,7 @@
 #include "amg/coarse_rows.hpp"
 
+#include <cusk/internal/atomics.hpp>
+
 #include "amg/graph.hpp"
 #include "factor/sweep_inverse.hpp"
 
@@ -31,12 +33,16 @@ struct Settle {
   Graph coarse;
   double *values, *sizes;
   double scale, tolerance, sign;
+  int64_t* count;
 
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
     // A column of P may be zero.
     const double size = sizes[i] = sizes[i] > 0 ? sizes[i] : 1;
     double& diagonal = values[coarse.find(i, i)];
-    if (std::fabs(scale * diagonal) <= tolerance * size) diagonal = sign * size / scale;
+    if (std::fabs(scale * diagonal) <= tolerance * size) {
+      diagonal = sign * size / scale;
+      store_relaxed(*count, int64_t{2});
+    }
   }
 };
 
@@ -52,7 +58,18 @@ struct Spread {
   }
 };
 
+struct IsNullPivot {
+  const double* inverse;
+  int64_t n;
+  CUSK_HOST_DEVICE int64_t operator()(int64_t i) const { return inverse[i * n + i] == 0 ? 1 : 0; }
+};
+
 }  // namespace
+
+int64_t NullPivots::count() const {
+  const std::vector<int64_t> both = counts.to_vector();
+  return both[0] + both[1];
+}
 
 Sizes coarse_sizes(const csr::Matrix& r, bool is_orthonormal, const Sizes& fine) {
   const auto sizes = empty<double>(r.rows(), r.device());
@@ -61,22 +78,25 @@ Sizes coarse_sizes(const csr::Matrix& r, bool is_orthonormal, const Sizes& fine)
   return {sizes.untyped(), fine.scale};
 }
 
-void settle_coarse_rows(const csr::Matrix& coarse, const Sizes& sizes, double tolerance,
-                        bool is_negative) {
+void settle_coarse_rows(const csr::Matrix& coarse, const Sizes& sizes,
+                        const NullPivots& null_pivots, bool is_negative) {
   for_each(coarse.device(), coarse.rows(),
            Settle{Graph(coarse), csr::values_out<double>(coarse.data),
-                  csr::values_out<double>(sizes.of_rows), sizes.scale, tolerance,
-                  is_negative ? -1.0 : 1.0});
+                  csr::values_out<double>(sizes.of_rows), sizes.scale, null_pivots.tolerance,
+                  is_negative ? -1.0 : 1.0, pointer(null_pivots.counts)});
 }
 
-void invert_densely(const csr::Matrix& a, const Sizes& sizes, double tolerance,
+void invert_densely(const csr::Matrix& a, const Sizes& sizes, const NullPivots& null_pivots,
                     const Array<double>& inverse) {
   const auto magnitudes = empty<double>(a.rows(), a.device());
   inverse.assign(0);
   for_each_row(teams_for(a), Spread{Entries(a), Reals(sizes.of_rows), sizes.scale, a.rows(),
                                     pointer(inverse), pointer(magnitudes)});
   // The last pivot of a singular part gathers the rounding of all its rows.
-  sweep_inverse(inverse, magnitudes, tolerance * static_cast<double>(a.rows()));
+  sweep_inverse(inverse, magnitudes, null_pivots.tolerance * static_cast<double>(a.rows()));
+  transform_reduce(ReductionScratch(a.device(), a.rows()), a.rows(),
+                   IsNullPivot{pointer(inverse), a.rows()},
+                   StoreSum<int64_t>{pointer(null_pivots.counts) + 1});
 }
 
 }  // namespace cusk::detail::amg

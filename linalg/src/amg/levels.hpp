@@ -16,7 +16,7 @@ struct Finest {
   csr::Matrix a;  ///< In double precision, with 32-bit indices.
   std::optional<SlicedRows> sliced;
   RowSurvey rows;
-  double tolerance;  ///< The rounding of its entries.
+  NullPivots null_pivots;
 
   /// Its couplings then differ by direction several times over, though the material has none.
   bool is_decoupled = false;

@@ -101,7 +101,7 @@ void Multigrid::fill_level(Descent& descent) {
   fill_system(level.a, descent.a, descent.sliced(), scale, l1_share_for(recipe_), level.m);
   if (descent.depth == 0) descent.sizes = descent.finest.sizes.value_or(Sizes{level.m, scale});
   if (level.inverse) {
-    invert_densely(descent.a, descent.sizes, descent.finest.tolerance, *level.inverse);
+    invert_densely(descent.a, descent.sizes, descent.finest.null_pivots, *level.inverse);
   }
   // Their prolongator needs the radius.
   if (descent.weighs && has_vectors_) weigh_relaxations(level, recipe_);
@@ -147,7 +147,7 @@ void Multigrid::coarsen(Descent& descent) {
   if (!coarse) return coarsen(descent);
   descent.a = *coarse;
   descent.sizes = coarse_sizes(operators.r, transfer.has_vectors(), descent.sizes);
-  settle_coarse_rows(descent.a, descent.sizes, descent.finest.tolerance,
+  settle_coarse_rows(descent.a, descent.sizes, descent.finest.null_pivots,
                      descent.finest.rows.couples_negative);
   clock_.charge(descent.depth, &Figures::galerkin_ms);
   if (descent.is_first) {

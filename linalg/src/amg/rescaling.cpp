@@ -17,11 +17,16 @@ struct Symptoms {
   double couplings = 0, scaled_couplings = 0, scaled_pushes = 0;
 
   double samples = 0;
+  double suspects = 0;  // Rows that are bad by a smaller margin, or whose columns are.
 
   friend CUSK_HOST_DEVICE Symptoms operator+(Symptoms a, Symptoms b) {
-    return {a.bad_rows + b.bad_rows,           a.bad_columns + b.bad_columns,
-            a.couplings + b.couplings,         a.scaled_couplings + b.scaled_couplings,
-            a.scaled_pushes + b.scaled_pushes, a.samples + b.samples};
+    return {a.bad_rows + b.bad_rows,
+            a.bad_columns + b.bad_columns,
+            a.couplings + b.couplings,
+            a.scaled_couplings + b.scaled_couplings,
+            a.scaled_pushes + b.scaled_pushes,
+            a.samples + b.samples,
+            a.suspects + b.suspects};
   }
 };
 
@@ -54,8 +59,11 @@ struct Examine {
       own.scaled_pushes += value > 0 ? scaled : 0;
     }
     constexpr double least_excess = 0.01;
-    const bool is_bad_row = lanes.sum(row_sum) < -least_excess;
-    const bool is_bad_column = lanes.sum(column_sum) < -least_excess;
+    row_sum = lanes.sum(row_sum);
+    column_sum = lanes.sum(column_sum);
+    const bool is_bad_row = row_sum < -least_excess;
+    const bool is_bad_column = column_sum < -least_excess;
+    own.suspects = lanes.leads() && lesser(row_sum, column_sum) < -1e-6 ? 1 : 0;
     own.samples = lanes.leads() ? 1 : 0;
     own.bad_rows = lanes.leads() && is_bad_row ? 1 : 0;
     own.bad_columns = lanes.leads() && is_bad_column ? 1 : 0;
@@ -147,7 +155,7 @@ RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric,
                        Examine{Entries(a), sample}));
   if (found.scaled_pushes > 0.25 * found.scaled_couplings) {
     const bool is_lopsided = found.couplings > 2 * found.scaled_couplings;
-    return {is_lopsided, is_lopsided, false};
+    return {is_lopsided, is_lopsided, false, false, found.suspects > 0};
   }
   // Even a few bad lines matter if they mark jumps, which only the exact factors can restore.
   if (!is_symmetric && !space.is_spread() && (found.bad_rows > 0) != (found.bad_columns > 0) &&
@@ -156,7 +164,8 @@ RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric,
   }
   const double few = 0.03 * found.samples;
   const bool columns = found.bad_rows > few;
-  return {is_symmetric ? columns : found.bad_columns > few, columns, true};
+  return {is_symmetric ? columns : found.bad_columns > few, columns, true, false,
+          found.suspects > 0};
 }
 
 csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_symmetric,

@@ -18,6 +18,9 @@ struct RescalingPlan {
   /// The one side that is scaled has a symmetrizer.
   bool is_exact = false;
 
+  /// Some rows or columns add up against their diagonal entry's sign, if only a little.
+  bool may_be_scaled = false;
+
   bool is_needed() const { return rows || columns; }
 };
 

@@ -68,7 +68,7 @@ Finest Source::finest(const Given& given) {
   Finest finest{.a = own_kind_ ? decoupled(given.a, block_, *own_kind_, given.others) : given.a,
                 .sliced = given.sliced,
                 .rows = given.rows,
-                .tolerance = std::max(given.epsilon, 4e-15),
+                .null_pivots = NullPivots(std::max(given.epsilon, 4e-15), given.a.device()),
                 .is_decoupled = own_kind_.has_value()};
   const csr::Matrix& a = finest.a;
   if (!rescaling_) rescaling_ = plan_rescaling(a, given.is_symmetric, given.others);

@@ -75,6 +75,7 @@ struct Mirror {
       double value;
     };
     const auto guess = [&](Position k, int32_t j) {
+      if (a.indptr[j] == a.indptr[j + 1]) return Guess{-1, 0};
       const Position last = a.indptr[j + 1] - 1;
       const Position place = last - lesser(k - first, last - a.indptr[j]);
       return Guess{a.indices[place], a.values[place]};

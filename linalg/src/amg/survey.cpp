@@ -14,6 +14,13 @@ constexpr uint32_t negative = 2;
 constexpr int when_coupled = 2;  // A shift of those.
 constexpr uint32_t has_row_sum = 16;
 constexpr uint32_t fixed = 32;
+constexpr uint32_t negative_row_sum = 64;
+
+// The marks from this bit on stand for a weakest entry of 1, 1/4, 1/16 and so on. The last takes in
+// all below it.
+constexpr int first_weakness = 7;
+constexpr int last_weakness = 31;
+constexpr double noise = 1e-15;  // Of the diagonal entry.
 
 constexpr std::int16_t past_exponents = 2000;
 
@@ -53,14 +60,28 @@ struct SurveyRow {
   SymmetryMarks<K> mark;
   bool has_mirror_image;
 
+  struct SecondLook {
+    uint64_t asymmetry;
+    double weakest;
+  };
+
   // While the row is still in the cache.
-  CUSK_HOST_DEVICE uint64_t asymmetry_of(int64_t i, const Lanes& lanes, double largest) const {
+  CUSK_HOST_DEVICE SecondLook look_again(int64_t i, const Lanes& lanes, double diagonal,
+                                         double largest) const {
     uint64_t sum = 0;
+    double weakest = diagonal;
     CUSK_NO_UNROLL
     for (Position k = a.indptr[i] + lanes.lane; k < a.indptr[i + 1]; k += lanes.count) {
-      sum += mark(static_cast<uint32_t>(i), a.indices[k], values[k], largest);
+      const K value = values[k];
+      if (has_mirror_image) sum += mark(static_cast<uint32_t>(i), a.indices[k], value, largest);
+      const double size = std::fabs(value);
+      if (size > noise * diagonal) weakest = lesser(weakest, size);
     }
-    return lanes.sum(sum);
+    return {lanes.sum(sum), lanes.least(weakest)};
+  }
+
+  CUSK_HOST_DEVICE static int exponent_of(double value) {
+    return static_cast<int>((bits_as<uint64_t>(value) >> 52) & 0x7FF) - 1023;
   }
 
   CUSK_HOST_DEVICE Findings operator()(int64_t i, const Lanes& lanes) const {
@@ -75,9 +96,8 @@ struct SurveyRow {
       largest = greater(largest, other);
       sum += value;
     });
-    const uint64_t asymmetry =
-        has_mirror_image ? asymmetry_of(i, lanes, lanes.largest(largest)) : 0;
     diagonal = lanes.sum(diagonal);
+    const SecondLook second = look_again(i, lanes, std::fabs(diagonal), lanes.largest(largest));
     rest = lanes.sum(rest);
     sum = lanes.sum(sum);
     if (!lanes.leads()) return {};
@@ -91,8 +111,10 @@ struct SurveyRow {
     if (is_coupled) marks |= marks << when_coupled;
     if (coupling < 2 / penalty_ratio) marks |= fixed;
     if (std::fabs(sum) * inverse > 64 * epsilon) marks |= has_row_sum;
-    const auto exponent =
-        static_cast<std::int16_t>(((bits_as<uint64_t>(diagonal) >> 52) & 0x7FF) - 1023);
+    if ((diagonal > 0 ? sum : -sum) * inverse < -64 * epsilon) marks |= negative_row_sum;
+    const int weakness = first_weakness + (1 - exponent_of(second.weakest * inverse)) / 2;
+    if (is_coupled) marks |= 1U << lesser(weakness, int{last_weakness});
+    const auto exponent = static_cast<std::int16_t>(exponent_of(diagonal));
     return {.longest = a.indptr[i + 1] - a.indptr[i],
             .marks = marks,
             .least_exponent = exponent,
@@ -102,7 +124,7 @@ struct SurveyRow {
             .largest_coupling = static_cast<float>(coupling),
             .couplings = coupling,
             .row_sums = sum * inverse,
-            .asymmetry = asymmetry};
+            .asymmetry = second.asymmetry};
   }
 };
 
@@ -123,6 +145,7 @@ RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
   const Findings found = space.allreduce(is_float ? survey(0.0F) : survey(0.0));
   const auto rows = static_cast<double>(space.whole_rows(a.rows()));
   const auto has = [&](uint32_t mark) { return (found.marks & mark) != 0; };
+  const int weakness = static_cast<int>(std::bit_width(found.marks | 1U << first_weakness)) - 1;
   const bool is_sound = !found.not_finite.found() && !found.zero_diagonal.found() && rows > 0;
   return {.not_finite = found.not_finite.found(),
           .zero_diagonal = found.zero_diagonal.found(),
@@ -137,6 +160,9 @@ RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
           .largest_coupling = found.largest_coupling,
           .mean_coupling = found.couplings / rows,
           .has_fixed_rows = has(fixed),
+          .weakest_entry =
+              weakness == last_weakness ? noise : std::ldexp(1.0, 2 * (first_weakness - weakness)),
+          .has_negative_row_sum = has(negative_row_sum),
           // A small shift of the diagonal does not average out, as rounding does.
           .annihilates_constant =
               is_sound && !has(has_row_sum) && std::fabs(found.row_sums) <= epsilon * rows,

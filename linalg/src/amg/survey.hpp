@@ -25,6 +25,12 @@ struct RowSurvey {
   /// Whether some row's diagonal entry dwarfs the rest, as in a penalty or identity row.
   bool has_fixed_rows;
 
+  /// No entry of a coupled row is a smaller share of its diagonal entry, rounding noise aside.
+  double weakest_entry;
+
+  /// Whether some row adds up against its diagonal entry's sign, as none of a diffusion's does.
+  bool has_negative_row_sum;
+
   bool annihilates_constant;  ///< To rounding.
 
   /// If not, it may still be symmetric within the tolerance. Never set across ranks.

@@ -18,6 +18,14 @@ inline constexpr int most_sweeps = 8;
 
 inline constexpr int largest_block = 32;
 
+/// What tells how much of an error a multigrid cycle sees.
+struct CycleFacts {
+  bool is_rescaled;          ///< Its smooth vector is then only a guess.
+  bool may_be_scaled;        ///< If it was not rescaled: A shows faint signs of scaling.
+  bool is_scalar;            ///< It has neither blocks nor near-null vectors.
+  std::int64_t null_pivots;  ///< On this rank.
+};
+
 /// One kind of preconditioner. By the end of the first refresh it has done the symbolic work, and
 /// taken all its memory.
 template <class T>
@@ -33,6 +41,9 @@ class Approximation {
   virtual std::optional<Array<T>> as_diagonal() const { return std::nullopt; }
   virtual std::optional<FloatCycle> as_float_cycle() const { return std::nullopt; }
   virtual linalg::Hierarchy hierarchy() const { return {}; }
+
+  /// Waits.
+  virtual std::optional<CycleFacts> cycle_facts() const { return std::nullopt; }
 
   /// The sizes of what a refresh holds for a while, if that is much.
   virtual std::vector<std::size_t> update_blocks() const { return {}; }

@@ -18,7 +18,7 @@ struct Rows {
     return k < 0 ? K{} : values[k];
   }
 
-  // The sum of the other entries' magnitudes, until it reaches `enough`: at once, in most rows.
+  // The sum of the other entries' magnitudes, until it reaches `enough`.
   CUSK_HOST_DEVICE double rest(int64_t row, double enough) const {
     double sum = 0;
     for (int64_t k = a.indptr[row]; k < a.indptr[row + 1] && sum < enough; ++k) {
@@ -38,6 +38,7 @@ struct Findings {
   double least_lone = INFINITY;
   double largest_dominant = 0;
   double largest_other = 0;
+  double largest_coupling = 0;  // Only up to where it passes `dominant_coupling`.
 
   friend CUSK_HOST_DEVICE Findings operator+(Findings a, Findings b) {
     return {a.not_invertible + b.not_invertible,
@@ -46,7 +47,8 @@ struct Findings {
             lesser(a.least_coupled, b.least_coupled),
             lesser(a.least_lone, b.least_lone),
             greater(a.largest_dominant, b.largest_dominant),
-            greater(a.largest_other, b.largest_other)};
+            greater(a.largest_other, b.largest_other),
+            greater(a.largest_coupling, b.largest_coupling)};
   }
 };
 
@@ -62,7 +64,8 @@ struct SurveyRow {
                    Earliest::where(real_part(entry) > 0, first_row + i)};
     const double size = magnitude(entry);
     if (size == 0) return found;
-    const double rest = rows.rest(i, size / penalty_ratio);
+    const double rest = rows.rest(i, size);
+    found.largest_coupling = rest / size;
     found.least_coupled = rest > 0 ? size : INFINITY;
     found.least_lone = rest > 0 ? INFINITY : size;
     found.largest_dominant = rest < size / penalty_ratio ? size : 0;
@@ -117,9 +120,12 @@ template <class T>
 DiagonalSurvey survey_diagonal(const csr::Matrix& a, const Space& space) {
   const Findings found = space.allreduce(
       sum_on_host(a.device(), a.rows(), SurveyRow<Kernel<T>>{Rows<Kernel<T>>(a), space.first_row}));
-  return {found.not_invertible.found(), found.not_positive.found(), penalty_rule(found),
+  return {found.not_invertible.found(),
+          found.not_positive.found(),
+          penalty_rule(found),
           std::isfinite(found.least_lone) ? std::optional(RowRule{.lone = true}) : std::nullopt,
-          found.positive.found() && found.not_positive.found()};
+          found.positive.found() && found.not_positive.found(),
+          !found.not_invertible.found() && found.largest_coupling <= dominant_coupling};
 }
 
 template <class T>

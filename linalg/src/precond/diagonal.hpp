@@ -11,6 +11,9 @@ namespace cusk::detail {
 
 inline constexpr double penalty_ratio = 1e4;
 
+/// Where no row's other entries add up to more of its diagonal entry, Jacobi converges fast.
+inline constexpr double dominant_coupling = 0.9;
+
 /// Picks out rows whose diagonal entry dwarfs the rest of the row.
 struct RowRule {
   double least_size = 0;  ///< Of that entry.
@@ -31,6 +34,7 @@ struct DiagonalSurvey {
   std::optional<RowRule> lone_rows;
 
   bool has_both_signs = false;
+  bool is_dominant = false;
 };
 
 /// These wait.

@@ -46,6 +46,16 @@ class Inspection {
     return *rows_;
   }
 
+  /// Empty unless it has been asked for.
+  const std::optional<amg::RowSurvey>& row_survey_so_far() const { return rows_; }
+
+  /// Whether every row's other entries add up to at most `dominant_coupling` of its diagonal entry.
+  bool is_dominant() const {
+    return rows_ ? !rows_->not_finite && !rows_->zero_diagonal &&
+                       rows_->largest_coupling <= dominant_coupling
+                 : diagonal().is_dominant;
+  }
+
   const DiagonalSurvey& diagonal() const {
     // Where the rows have been surveyed, that mostly leaves nothing to find.
     const bool is_plain = rows_ && !rows_->not_finite && !rows_->zero_diagonal &&

@@ -6,6 +6,7 @@
 
 #include <cusk/internal/operands.hpp>
 
+#include "direct/inverse.hpp"
 #include "krylov/krylov.hpp"
 #include "precond/state.hpp"
 #include "solver/validation.hpp"
@@ -40,14 +41,19 @@ void require_consistent(const linalg::SolverOptions& options) {
   }
 }
 
-// Below this, Jacobi is done before multigrid is set up.
-constexpr int64_t least_rows_for_multigrid = 10'000;
+// Up to here, factors take a few milliseconds.
+constexpr int64_t most_rows_for_direct = 2'000;
+
+// Up to here, factors take the place of Jacobi if they fit in these bytes, and so take about a
+// second at most.
+constexpr int64_t most_rows_for_small_direct = 9'999;
+constexpr std::size_t bytes_for_small_direct = std::size_t{64} << 20;
 
 template <class T>
 std::optional<std::string> objection_to_multigrid(const Inspection<T>& a, Method method) {
   if (is_complex<T>) return "is complex";
   if (a.given().as_sparse() == nullptr) return "is dense";
-  if (a.given().whole_shape()[0] < least_rows_for_multigrid) return "is small";
+  if (a.given().whole_shape()[0] <= most_rows_for_direct) return "is small";
   if (!a.has_row_survey()) return "is beyond multigrid's 32-bit indices";
   const amg::RowSurvey& rows = a.row_survey();
   if (rows.not_finite) return "is not finite";
@@ -56,7 +62,7 @@ std::optional<std::string> objection_to_multigrid(const Inspection<T>& a, Method
       (is_cg(method) && rows.has_positive && rows.has_negative)) {
     return "does not look definite";
   }
-  if (rows.largest_coupling <= 0.9) return "is strongly diagonally dominant";
+  if (a.is_dominant()) return "is strongly diagonally dominant";
   if (rows.longest > 2000) return "has a very long row";
   return std::nullopt;
 }
@@ -69,7 +75,7 @@ void choose_precond(Choice& choice, const linalg::SolverOptions& options,
   if (choice.precond != Precond::automatic || matrix == nullptr) return;
   const auto objection = multigrid_has_failed ? "has made multigrid fail"
                                               : objection_to_multigrid(*matrix, choice.method);
-  traits.push_back(objection.value_or("is large and looks elliptic"));
+  traits.push_back(objection.value_or("looks elliptic"));
   if (!objection) choice.precond = Precond::amg;
 }
 
@@ -102,25 +108,39 @@ Method method_for(const linalg::SolverOptions& options, Precond precond,
   return m_is_definite ? Method::minres : general;
 }
 
-// Up to here, factors take a few milliseconds.
-constexpr int64_t most_rows_for_direct = 2'000;
+struct CaseForDirect {
+  std::string reason;
+  Rung rung = Rung::direct;
+};
 
 template <class T>
-std::optional<std::string> case_for_direct(const Choice& usual,
-                                           const linalg::SolverOptions& options,
-                                           const Inspection<T>& a) {
-  if (a.given().space().is_spread()) return std::nullopt;
+std::optional<CaseForDirect> case_for_direct(const Choice& usual,
+                                             const linalg::SolverOptions& options,
+                                             const Inspection<T>& a) {
+  if (!may_switch(options) || a.given().space().is_spread()) return std::nullopt;
   if (!options.null_space.empty() || usual.has_constant_null_space) return std::nullopt;
-  if (a.diagonal().not_invertible) return "A has a zero on its diagonal";
+  if (a.diagonal().not_invertible) return CaseForDirect{"A has a zero on its diagonal"};
   if (usual.method == Method::minres && a.diagonal().has_both_signs) {
-    return "A looks like a saddle point";
+    return CaseForDirect{"A looks like a saddle point"};
   }
   // A limit on the iterations asks for some.
-  if (a.entries().rows() <= most_rows_for_direct && !options.maxiter) return "A is small";
+  if (options.maxiter) return std::nullopt;
+  const int64_t rows = a.entries().rows();
+  if (rows <= most_rows_for_direct) return CaseForDirect{"A is small"};
+  if (rows <= most_rows_for_small_direct && usual.precond != Precond::amg && !a.is_dominant()) {
+    return CaseForDirect{"A is small, and suits neither multigrid nor Jacobi", Rung::small_direct};
+  }
   return std::nullopt;
 }
 
 }  // namespace
+
+std::optional<std::size_t> memory_limit_for(const Choice& choice,
+                                            const linalg::SolverOptions& options) {
+  if (options.method != Method::automatic) return options.direct_memory_limit;
+  const std::size_t limit = options.direct_memory_limit.value_or(usual_memory_limit);
+  return choice.rung == Rung::small_direct ? std::min(limit, bytes_for_small_direct) : limit;
+}
 
 void validate_ranges(const linalg::SolverOptions& options) {
   validate(
@@ -204,12 +224,12 @@ Choice choose_on(std::optional<Rung> rung, Choice usual, const linalg::SolverOpt
                  const Inspection<T>* matrix) {
   const auto at_once =
       !rung && matrix != nullptr ? case_for_direct(usual, options, *matrix) : std::nullopt;
-  if (at_once) rung = Rung::direct;
+  if (at_once) rung = at_once->rung;
   if (rung.value_or(Rung::usual) == Rung::usual) return usual;
   Choice choice{.method = Method::direct,
                 .precond = Precond::none,
                 .has_constant_null_space = usual.has_constant_null_space,
-                .reason = at_once.value_or("a cheaper method has failed on A"),
+                .reason = at_once ? at_once->reason : "a cheaper method has failed on A",
                 .rung = *rung};
   if (rung == Rung::minres) {
     choice.method = Method::minres;

@@ -9,6 +9,9 @@
 
 namespace cusk::detail {
 
+template <class T>
+inline constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
+
 inline bool is_least_squares(linalg::Method method) {
   return method == linalg::Method::lsqr || method == linalg::Method::lsmr;
 }
@@ -20,14 +23,14 @@ inline bool needs_hermitian(linalg::Method method) {
   return is_cg(method) || method == linalg::Method::minres;
 }
 
-/// Whether a method that fails may be replaced.
+/// Whether the preconditioner too is the solver's to choose, and to replace.
 inline bool may_switch(const linalg::SolverOptions& options) {
   return options.method == linalg::Method::automatic &&
          options.precond == linalg::Precond::automatic && options.M.held.index() == 0;
 }
 
-/// What the default solver may try.
-enum class Rung : std::uint8_t { usual, minres, stronger, direct };
+/// What the default solver may try. `small_direct` takes factors only if they are cheap.
+enum class Rung : std::uint8_t { usual, minres, stronger, direct, small_direct };
 
 /// Neither is automatic.
 struct Choice {
@@ -46,6 +49,10 @@ struct Choice {
            has_constant_null_space == other.has_constant_null_space && rung == other.rung;
   }
 };
+
+/// The most bytes for the choice's factors, if there is a limit.
+std::optional<std::size_t> memory_limit_for(const Choice& choice,
+                                            const linalg::SolverOptions& options);
 
 /// Null if there is none.
 template <class T>

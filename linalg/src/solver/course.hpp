@@ -38,6 +38,9 @@ class Course {
   /// Runs the same again, from the same residual. Those steps are not counted.
   void repeat_up_to_best(Krylov<T>& method, Goal goal) const;
 
+  /// Counts a step that was taken outside the method.
+  void count_step(double residual) { history_.push_back(residual / rules_.norm_of_b); }
+
   int64_t iterations() const { return std::ssize(history_) - 1; }
   bool is_at_limit() const { return iterations() == rules_.limit; }
   bool was_cancelled() const { return was_cancelled_; }

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <cusk/core/creation.hpp>
+
 #include "operator/vector_kernels.hpp"
 
 namespace cusk::detail {
@@ -60,13 +62,42 @@ Diagnosis reached_limit(const Failure& failure) {
                       failure.iterations)};
 }
 
+// A function that is linear but for rounding gives A x as the sum of its products with two shares
+// of x.
+template <class T>
+std::optional<Diagnosis> blame_noise(const Parts<T>& parts, const Array<const T>& x,
+                                     double residual) {
+  const Krylov<T>& method = *parts.method;
+  const Array<T>& share = method.iterate();
+  const auto mismatch = empty<T>(parts.fast.shape()[0], x.device());
+  const auto product = empty<T>(mismatch.size(), x.device());
+  const auto norm = [&](const Array<T>& v) { return norm_of<T>(method.scratch(), v); };
+  parts.fast.apply(x, mismatch);
+  const double whole = norm(mismatch);
+  fill_at_random(share);
+  multiply_elements<T>(x, share, share);
+  for (int half = 0; half < 2; ++half) {
+    parts.fast.apply(share, product);
+    add_scaled<T>(mismatch, -1, product, mismatch);
+    add_scaled<T>(x, -1, share, share);
+  }
+  const double noise = norm(mismatch);
+  if (!(noise > 100 * epsilon_of<T> * norm(product)) || noise < residual / 100) return std::nullopt;
+  return Diagnosis{
+      Status::stagnated,
+      fmt::format("the function's products have noise of about {:.1g} of their size, as "
+                  "finite differences do, and the residual cannot fall below that; "
+                  "make the function more exact, or set rtol above it",
+                  std::min(noise, 10 * residual) / whole)};
+}
+
 Diagnosis explain_stop(const Failure& failure, Method method) {
   const bool is_gmres = method == Method::gmres || method == Method::fgmres;
   if (failure.stop == Stop::none && !failure.looked_singular) return reached_limit(failure);
   if (failure.looked_singular) {
     return {Status::inconsistent,
-            "A is singular to this precision, and b is not in its range; check b, give the "
-            "null_space, or try lsmr"};
+            "there is no solution: A is singular to this precision, and b is not in its range; "
+            "check b, give the null_space, or try lsmr"};
   }
   if (failure.stop == Stop::not_finite) {
     return {Status::not_finite,
@@ -101,8 +132,21 @@ Diagnosis explain_stop(const Failure& failure, Method method) {
 }
 
 template <class T>
-Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Failure& failure) {
+Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Array<const T>& x,
+                     const Failure& failure) {
   if (failure.was_cancelled) return {Status::cancelled, "the callback cancelled the solve"};
+  if (failure.is_accurate) {
+    return {Status::stagnated,
+            "x is accurate, but rounding it to this precision leaves a residual above the "
+            "tolerance; raise rtol, or with an automatic method leave it out"};
+  }
+  if (failure.verdict.converged && failure.is_at_limit) return reached_limit(failure);
+  if (failure.verdict.converged) {
+    return {Status::inaccurate,
+            "the residual is small, but x's error may not be, because A is singular or too "
+            "ill-conditioned for this precision and preconditioner; give its null_space, or take a "
+            "higher precision"};
+  }
   const Method method = parts.choice.method;
   // In exact arithmetic a method needs no more iterations than there are rows.
   if (failure.stop == Stop::none && failure.iterations < a.whole_shape()[0] &&
@@ -123,6 +167,10 @@ Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Failure&
   }
   if (failure.stop == Stop::indefinite_matrix || failure.stop == Stop::indefinite_preconditioner) {
     return {Status::not_positive_definite, explain_indefiniteness(a, parts.choice, failure.stop)};
+  }
+  if (a.is_function()) {
+    if (auto diagnosis = blame_noise(parts, x, failure.verdict.residual))
+      return *std::move(diagnosis);
   }
   return explain_stop(failure, method);
 }
@@ -162,8 +210,9 @@ std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_v
 }
 
 template <class T>
-Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& failure) {
-  Diagnosis found = find_cause(setup.a().implementation(), parts, failure);
+Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& x,
+                   const Failure& failure) {
+  Diagnosis found = find_cause(setup.a().implementation(), parts, x, failure);
   if (setup.has_old_preconditioner() && found.status != Status::cancelled) {
     found.reason =
         "the preconditioner was kept from an earlier matrix, so first update without keeping it; "
@@ -182,7 +231,8 @@ Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& 
                                                 const Array<const T>&);                       \
   template std::optional<std::string> explain_asymmetry(const Operator<T>&, std::string_view, \
                                                         std::string_view);                    \
-  template Diagnosis diagnose(const Setup<T>&, const Parts<T>&, const Failure&);
+  template Diagnosis diagnose(const Setup<T>&, const Parts<T>&, const Array<const T>&,        \
+                              const Failure&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -27,8 +27,10 @@ struct Failure {
   Verdict verdict;
   int64_t iterations;
   bool was_cancelled;
+  bool is_at_limit;
   bool was_on_course;  ///< The true residual was the recurrence's.
   bool looked_singular;
+  bool is_accurate;  ///< x's error is small all the same.
 };
 
 struct Diagnosis {
@@ -38,6 +40,7 @@ struct Diagnosis {
 
 /// Overwrites the method's vectors.
 template <class T>
-Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Failure& failure);
+Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& x,
+                   const Failure& failure);
 
 }  // namespace cusk::detail

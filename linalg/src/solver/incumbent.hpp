@@ -25,6 +25,12 @@ class Incumbent {
   /// Puts x's working residual where the method starts from, unless it is there.
   void restore_residual();
 
+  /// After x has been written from outside.
+  void judge_again() {
+    holds_residual_ = false;
+    restore_residual();
+  }
+
   /// Returns whether the candidate was better, and so taken.
   bool consider();
 

@@ -39,12 +39,26 @@ class Climb {
     if (!is_over_ && !slow_) setup_.start_over();
     take_refusals();
     if (!latest_) latest_ = std::move(discarded_);
+    if (!is_over_) add_what_factors_showed(*latest_);
     latest_->attempts = std::move(attempts_);
     latest_->attempts.erase(latest_->attempts.begin() + latest_place_);
     return *std::move(latest_);
   }
 
  private:
+  // The last method's own diagnosis is a guess beside theirs.
+  void add_what_factors_showed(Report& report) const {
+    for (const linalg::Attempt& attempt : attempts_) {
+      if (attempt.method != Method::direct) continue;
+      if (attempt.status == Status::inconsistent) {
+        report.status = attempt.status;
+        report.reason = attempt.reason;
+      } else if (attempt.status == Status::out_of_memory) {
+        report.reason += "; LU factors might solve it, but " + attempt.reason;
+      }
+    }
+  }
+
   void take_refusals() {
     for (auto& [rung, attempt] : setup_.take_refusals()) {
       tried_.insert(rung);
@@ -54,9 +68,10 @@ class Climb {
 
   // Returns whether the solve is over.
   bool try_rung(int64_t steps_to_halve) {
-    const bool is_direct = setup_.prepare().choice.rung == Rung::direct;
+    const bool is_direct = setup_.prepare().choice.method == Method::direct;
     const Array<T> guess = is_direct ? x_.copy() : Array<T>();
     Outcome outcome = refine(setup_, b_, x_, left_, steps_to_halve, spent_);
+    if (outcome.rung == Rung::small_direct) outcome.rung = Rung::direct;
     Report& report = outcome.report;
     take_refusals();
     tried_.insert(outcome.rung);
@@ -64,7 +79,7 @@ class Climb {
     spent_ += report.iterations;
     if (left_.maxiter) *left_.maxiter -= report.iterations;
     const bool must_stop = report.converged() || report.status == Status::cancelled ||
-                           left_.maxiter == 0 || outcome.has_bad_input;
+                           left_.maxiter == 0 || outcome.has_bad_input || outcome.is_at_floor;
     has_used_factors_ = has_used_factors_ || outcome.rung == Rung::direct;
     if (is_direct && outcome.rung == Rung::direct && !must_stop &&
         !(report.relative_residual <= least_gain_of_factors * report.history.front())) {
@@ -75,7 +90,7 @@ class Climb {
     if (outcome.was_slow && outcome.rung != Rung::direct) slow_ = outcome.rung;
     note_limits(report);
     keep(std::move(report));
-    return is_over_ = must_stop || outcome.is_at_floor;
+    return is_over_ = must_stop;
   }
 
   void keep(Report report) {
@@ -112,6 +127,12 @@ class Climb {
   bool can_factor() const { return has_entries() && !setup_.space().is_spread(); }
 
   bool move_on() {
+    // A named preconditioner gives way only to factors, and only where it has left x in doubt.
+    if (!may_switch(setup_.options())) {
+      const bool is_in_doubt = attempts_.back().status == Status::inaccurate || slow_;
+      if (!is_in_doubt && !has_used_factors_) return false;
+      tried_.insert({Rung::minres, Rung::stronger});
+    }
     constexpr Rung rungs[] = {Rung::usual, Rung::minres, Rung::stronger, Rung::direct};
     return std::ranges::any_of(rungs, [this](Rung rung) {
       const bool suits =
@@ -142,7 +163,8 @@ template <class T>
 Report climb(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
              const linalg::SolveOptions& options) {
   setup.catch_up_with_penalties();
-  if (!may_switch(setup.options())) return refine(setup, b, x, options, INT64_MAX).report;
+  if (setup.options().method != Method::automatic)
+    return refine(setup, b, x, options, INT64_MAX).report;
   return Climb<T>(setup, b, x, options).run();
 }
 

@@ -8,7 +8,7 @@
 
 namespace cusk::detail {
 
-/// As refine(), but with no method and no preconditioner named, a failure leads to the next rung.
+/// As refine(), but with no method named, a failure leads to the next rung.
 template <class T>
 linalg::Report climb(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
                      const linalg::SolveOptions& options);

@@ -19,9 +19,10 @@ constexpr std::array<std::string_view, 12> method_names{
 constexpr std::array<std::string_view, 11> precond_names{
     "auto", "none", "jacobi", "block-jacobi", "chebyshev", "sgs",
     "ilu0", "ic0",  "fsai",   "amg",          "user"};
-constexpr std::array<std::string_view, 8> status_names{
+constexpr std::array<std::string_view, 10> status_names{
     "converged",  "iteration_limit", "stagnated", "not_positive_definite",
-    "not_finite", "cancelled",       "breakdown", "inconsistent"};
+    "not_finite", "cancelled",       "breakdown", "inconsistent",
+    "inaccurate", "out_of_memory"};
 
 template <class Enum, class Names>
 std::string name_of(Enum value, const Names& names) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "accuracy/subsystems.hpp"
 #include "direct/inverse.hpp"
 #include "krylov/krylov.hpp"
 #include "operator/adjoint.hpp"
@@ -11,6 +12,23 @@
 #include "solver/choice.hpp"
 
 namespace cusk::detail {
+
+/// What the error estimate has learnt about A's present values.
+template <class T>
+struct Conditioning {
+  bool is_dominant = false;
+  std::optional<amg::RowSurvey> rows{};
+
+  // These are found at their first use.
+  std::optional<CycleFacts> cycle{};
+  std::optional<accuracy::Subsystems<T>> subsystems{};
+
+  std::optional<double> sensitivity{};  ///< As the factors have shown it for some x.
+
+  /// The most that solves have shown the error to be, over the preconditioned residual.
+  double amplification = 0;
+  bool has_measured_amplification = false;  ///< By solving for an error.
+};
 
 /// All that is derived from A.
 template <class T>
@@ -39,6 +57,7 @@ struct Parts {
     double norm_of_a = 0;  ///< For least squares: never above the 2-norm, and with the damping.
   };
   std::optional<Scales> scales{};
+  mutable Conditioning<T> conditioning{};
 };
 
 /// Overwrites the method's vectors. Waits.

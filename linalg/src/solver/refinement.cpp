@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "operator/vector_kernels.hpp"
+#include "solver/acceptance.hpp"
 #include "solver/condition.hpp"
 #include "solver/course.hpp"
 #include "solver/diagnosis.hpp"
@@ -21,6 +22,9 @@ constexpr double restart_margin = 0.5;
 constexpr double least_progress = 0.9;
 constexpr double least_progress_of_a_cycle = 0.9999;
 
+constexpr const char* one_of_many =
+    "A is singular to this precision, so x is one of many solutions; give the null_space to choose";
+
 template <class T>
 class Refinement {
  public:
@@ -34,12 +38,14 @@ class Refinement {
         b_(b),
         x_(x),
         is_current_(is_current),
-        judge_(setup, parts_, b, options.rtol.value_or(default_rtol), options.atol.value_or(0)),
+        judge_(setup, parts_, b, options.rtol.value_or(default_rtol<T>), options.atol.value_or(0)),
         best_(parts_, judge_, x),
         now_(best_.verdict()),
         limit_(options.maxiter.value_or(10 * std::ranges::max(a().whole_shape()))),
         has_own_limit_(options.maxiter.has_value()),
-        patience_(parts_.inverse ? patience_with_factors : patience),
+        has_own_rtol_(options.rtol.has_value()),
+        patience_for_error_(parts_.inverse ? patience_with_factors : patience),
+        patience_(parts_.inverse || may_switch(setup.options()) ? patience_for_error_ : INT64_MAX),
         course_({limit_, judge_.norm_of_b(), setup.options().callback,
                  [this] { return is_hopeless(); }, setup.space()},
                 now_.residual) {}
@@ -55,7 +61,8 @@ class Refinement {
                     .method = parts_.choice.method,
                     .precond = parts_.choice.precond,
                     .history = {0},
-                    .choice = parts_.choice.reason};
+                    .choice = parts_.choice.reason,
+                    .error_estimate = is_automatic() ? std::optional(0.0) : std::nullopt};
     }
     if (residual_may_underflow()) {
       return report(
@@ -86,20 +93,20 @@ class Refinement {
     }
     best_.fall_back();
     last_stop_ = stop;
-    return report(now_.converged ? Diagnosis{Status::converged, ""} : explain(stop));
+    if (!remedy_ && !check_error()) return std::nullopt;
+    return report(has_converged() ? Diagnosis{Status::converged, ""} : explain(stop));
   }
 
   /// If the cycle has failed, the least caution that may help.
   std::optional<Caution> remedy() const { return remedy_; }
 
-  /// Overwrites the method's vectors.
   Outcome outcome(const Report& report) const {
-    const bool looks = patience_ != INT64_MAX && has_started_ && !now_.converged;
-    return {.report = report,
-            .rung = parts_.choice.rung,
-            .has_bad_input = !has_started_,
-            .is_at_floor = looks && (now_.projected_is_solved || is_at_rounding()),
-            .was_slow = last_stop_ == Stop::stalled && patience_ != INT64_MAX};
+    return {
+        .report = report,
+        .rung = parts_.choice.rung,
+        .has_bad_input = !has_started_,
+        .is_at_floor = !now_.converged && (now_.projected_is_solved || accuracy_.is_shown),
+        .was_slow = (last_stop_ == Stop::stalled && patience_ != INT64_MAX) || accuracy_.was_slow};
   }
 
  private:
@@ -111,9 +118,51 @@ class Refinement {
   static constexpr double least_progress_with_cycle = 0.95;
 
   static constexpr double epsilon = epsilon_of<T>;
-  static constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
 
   const Operator<T>& a() const { return setup_.a().implementation(); }
+
+  bool is_automatic() const { return setup_.options().method == linalg::Method::automatic; }
+
+  // A tolerance that zero would meet asks for no accuracy.
+  bool bounds_error() const { return is_automatic() && judge_.tolerance() < judge_.norm_of_b(); }
+
+  bool has_converged() const {
+    if (!bounds_error()) return now_.converged;
+    return accuracy_.is_shown && (now_.converged || !has_own_rtol_);
+  }
+
+  // Returns false if A has changed since the last update.
+  bool check_error() {
+    if (parts_.adjoint || now_.inconsistent) return true;
+    Acceptance<T> acceptance(setup_, parts_, judge_, best_, course_, b_, x_);
+    const bool is_stuck = !now_.converged && may_be_at_floor();
+    const bool is_candidate = bounds_error() && (now_.converged || is_stuck);
+    if (!is_candidate && !acceptance.is_strong()) return true;
+    accuracy_ = acceptance.estimate(condition_);
+    accuracy_.is_shown = accuracy_.is_shown && now_.converged;
+    if (accuracy_.is_shown || !(is_candidate || (is_stuck && acceptance.has_factors())))
+      return true;
+    if (a().as_sparse() != nullptr || parts_.inverse ? is_stale() : false) return false;
+    accuracy_ = acceptance.correct(std::min(patience_for_error_, usual_stall_window()));
+    // The cycle's floats may be what keeps it from the slowest modes.
+    const bool is_stopped = course_.is_at_limit() || course_.was_cancelled();
+    if (!accuracy_.is_shown && !is_stopped && setup_.can_strengthen(Caution::safe_smoother)) {
+      remedy_ = Caution::safe_smoother;
+    }
+    return true;
+  }
+
+  // Whether rounding, and not the method, may be what keeps the residual up.
+  bool may_be_at_floor() {
+    if (course_.is_at_limit() || course_.was_cancelled() || now_.projected_is_solved) return false;
+    const bool has_lost_track =
+        last_stop_ == Stop::target_reached || (last_stop_ == Stop::cycle_full && !is_on_course_);
+    if (!a().is_function()) return parts_.inverse || has_lost_track;
+    // A function's residual cannot be had in higher precision.
+    const bool is_at_floor = has_lost_track && is_at_rounding();
+    best_.judge_again();
+    return is_at_floor;
+  }
 
   bool is_stale() { return !std::exchange(is_current_, true) && setup_.catch_up(); }
 
@@ -122,7 +171,11 @@ class Refinement {
   int64_t stall_window() const {
     if (has_own_limit_ || is_cg(parts_.choice.method) || parts_.adjoint) return INT64_MAX;
     if (looks_singular_) return course_.iterations();
-    return std::clamp<int64_t>(2 * a().whole_shape()[0], 1000, 20'000);
+    return usual_stall_window();
+  }
+
+  int64_t usual_stall_window() const {
+    return has_own_limit_ ? INT64_MAX : std::clamp<int64_t>(2 * a().whole_shape()[0], 1000, 20'000);
   }
 
   // Over several runs, as the course watches one.
@@ -134,7 +187,7 @@ class Refinement {
 
   // Whether the residual is about what rounding x would leave.
   bool is_at_rounding() const {
-    if (now_.others || (last_stop_ != Stop::target_reached && !parts_.inverse)) return false;
+    if (now_.others) return false;
     fill_at_random(method_.iterate());
     multiply_elements<T>(x_, method_.iterate(), method_.iterate());
     parts_.fast.apply(method_.iterate(), method_.residual());
@@ -233,13 +286,15 @@ class Refinement {
   }
 
   Diagnosis explain(Stop stop) const {
-    return diagnose(setup_, parts_,
-                    {.stop = stop,
-                     .verdict = now_,
-                     .iterations = earlier_iterations_ + course_.iterations(),
-                     .was_cancelled = course_.was_cancelled(),
-                     .was_on_course = is_on_course_,
-                     .looked_singular = looks_singular_});
+    return diagnose<T>(setup_, parts_, x_,
+                       {.stop = stop,
+                        .verdict = now_,
+                        .iterations = earlier_iterations_ + course_.iterations(),
+                        .was_cancelled = course_.was_cancelled(),
+                        .is_at_limit = course_.is_at_limit(),
+                        .was_on_course = is_on_course_,
+                        .looked_singular = looks_singular_ || accuracy_.has_no_solution,
+                        .is_accurate = accuracy_.is_shown});
   }
 
   Report report(const Diagnosis& diagnosis) const {
@@ -252,7 +307,11 @@ class Refinement {
             .history = course_.history(),
             .condition_estimate = condition_,
             .normal_residual = now_.normal,
-            .choice = parts_.choice.reason};
+            .choice = parts_.choice.reason,
+            .adjustments = accuracy_.is_one_of_many ? std::vector<std::string>{one_of_many}
+                                                    : std::vector<std::string>{},
+            .error_estimate = accuracy_.error,
+            .limited_by_precision = has_converged() && !now_.converged};
   }
 
   int64_t earlier_iterations_;
@@ -267,7 +326,8 @@ class Refinement {
   const Verdict& now_;
   int64_t limit_;
   bool has_own_limit_;
-  int64_t patience_;
+  bool has_own_rtol_;
+  int64_t patience_for_error_, patience_;
   Course<T> course_;
   std::optional<double> condition_;
   bool is_on_course_ = false;
@@ -282,6 +342,7 @@ class Refinement {
     double norm;
   } last_review_{0, now_.working};
   std::optional<Caution> remedy_;
+  Accuracy accuracy_;
 };
 
 // A cycle that was only stopped early may well have been cured.

@@ -36,10 +36,16 @@ std::string to_string(const Report& report) {
   if (report.normal_residual) {
     residual += fmt::format(" (of the normal equations, {:.3g})", *report.normal_residual);
   }
+  if (report.error_estimate) {
+    residual += fmt::format(" and an estimated error of {:.1g}", *report.error_estimate);
+  }
   std::string text = report.converged()
                          ? fmt::format("{} converged in {}, to {}.", method, iterations, residual)
                          : fmt::format("{} did not converge, stopping after {} at {}: {}.", method,
                                        iterations, residual, report.reason);
+  if (report.limited_by_precision) {
+    text += " Precision set the limit: rounding x alone leaves that residual.";
+  }
   if (!report.choice.empty()) text += fmt::format(" It was chosen because {}.", report.choice);
   if (report.factored_on) {
     text += fmt::format(" A was factored on {}.", to_string(*report.factored_on));

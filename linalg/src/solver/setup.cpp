@@ -83,7 +83,10 @@ template <class T>
 void Setup<T>::catch_up_with_penalties() {
   const Operator<T>& a = a_.implementation();
   const auto dense = parts_ && a.as_sparse() == nullptr && is_plain_system() ? a.matrix() : nullptr;
-  if (dense && (parts_->penalties || survey_diagonal<T>(dense->entries()).penalties)) refresh();
+  if (!dense) return;
+  const DiagonalSurvey diagonal = survey_diagonal<T>(dense->entries());
+  parts_->conditioning = {.is_dominant = diagonal.is_dominant};
+  if (parts_->penalties || diagonal.penalties) refresh();
 }
 
 template <class T>
@@ -123,7 +126,8 @@ void Setup<T>::complete(linalg::Report& report) {
   if (report.precond == Precond::amg) {
     upkeep_.watch(report, options_.precond_options.rebuild_factor);
   }
-  report.adjustments = upkeep_.take_adjustments();
+  const std::vector<std::string> changes = upkeep_.take_adjustments();
+  report.adjustments.insert(report.adjustments.begin(), changes.begin(), changes.end());
   if (parts_ && parts_->inverse) report.factored_on = parts_->inverse->factored_on();
 }
 
@@ -168,9 +172,14 @@ std::optional<Change> Setup<T>::try_refresh(bool rebuilds_preconditioner) {
   } catch (const Error& error) {
     if (space().any(!under_way_) || under_way_->rung == Rung::usual) throw;
     parts_.reset();  // A rank that had finished still has them.
-    refusals_.push_back(
-        {under_way_->rung,
-         {.method = under_way_->method, .precond = under_way_->precond, .reason = error.what()}});
+    const bool lacks_memory = dynamic_cast<const OutOfMemoryError*>(&error) != nullptr;
+    const linalg::Attempt attempt{
+        .method = under_way_->method,
+        .precond = under_way_->precond,
+        .status = lacks_memory ? linalg::Status::out_of_memory : linalg::Status::breakdown,
+        .reason = error.what()};
+    // The allowance for small factors is the solver's own, and no failure.
+    if (under_way_->rung != Rung::small_direct) refusals_.emplace_back(under_way_->rung, attempt);
     rung_ = Rung::usual;
     return std::nullopt;
   }
@@ -205,6 +214,7 @@ Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
   if (change != Change::none || rebuilds_preconditioner ||
       (preconditioner_is_old_ && !keeps_preconditioner_)) {
     parts->scales.reset();
+    parts->conditioning = {};
     if (is_least_squares(options_.method)) {
       refresh_least_squares(*parts);
     } else {
@@ -231,7 +241,7 @@ void Setup<T>::refresh_square(Parts<T>& parts) {
                                     : std::nullopt);
   const Inspection<T>* entries = matrix.has_entries() ? &matrix : nullptr;
   Choice choice = choose(options_, entries, upkeep_.caution() == Caution::no_multigrid);
-  if (may_switch(options_)) choice = choose_on(rung_, choice, options_, entries);
+  if (options_.method == Method::automatic) choice = choose_on(rung_, choice, options_, entries);
   under_way_ = choice;
   const bool keeps = keeps_preconditioner_ && parts.preconditioner &&
                      choice.method == parts.choice.method &&
@@ -262,21 +272,21 @@ void Setup<T>::refresh_square(Parts<T>& parts) {
         upkeep_.caution());
     upkeep_.note_setup(true);
   }
+  parts.conditioning = {.is_dominant = matrix.has_entries() && matrix.is_dominant(),
+                        .rows = matrix.row_survey_so_far()};
 }
 
 // A NaN in A is left for the solve to report.
 template <class T>
 void Setup<T>::refresh_inverse(Parts<T>& parts, const Inspection<T>& matrix) const {
-  const bool is_automatic = may_switch(options_);
+  const bool is_automatic = options_.method == Method::automatic;
   if (parts.choice.method != Method::direct ||
       (matrix.has_entries() && matrix.matrix().find_non_finite())) {
     if (std::exchange(parts.inverse, nullptr)) parts.method.reset();
   } else if (!parts.inverse) {
     parts.method.reset();
-    const auto usual = is_automatic ? std::optional(usual_memory_limit) : std::nullopt;
-    parts.inverse =
-        make_inverse(matrix.given(), is_automatic || parts.projection,
-                     options_.direct_memory_limit ? options_.direct_memory_limit : usual);
+    parts.inverse = make_inverse(matrix.given(), is_automatic || parts.projection,
+                                 memory_limit_for(parts.choice, options_));
   } else if (!keeps_preconditioner_) {
     parts.inverse->refactor(matrix.given());
   }

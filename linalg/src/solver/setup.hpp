@@ -69,6 +69,9 @@ class Setup {
   double setup_ms() const { return setup_ms_; }
   bool has_old_preconditioner() const { return preconditioner_is_old_; }
 
+  /// Whether multigrid's aggregates were chosen for A's present values.
+  bool has_fresh_levels() const { return upkeep_.is_fresh(); }
+
   bool is_busy = false;  ///< In a solve or an update, which a callback must not start again.
 
  private:

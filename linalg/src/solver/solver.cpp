@@ -58,6 +58,8 @@ void add_column(Report& all, Report column) {
   all.factored_on = column.factored_on;
   all.condition_estimate = std::max(all.condition_estimate, column.condition_estimate);
   all.normal_residual = std::max(all.normal_residual, column.normal_residual);
+  all.error_estimate = std::max(all.error_estimate, column.error_estimate);
+  all.limited_by_precision = all.limited_by_precision || column.limited_by_precision;
   all.columns.push_back(std::move(column));
 }
 

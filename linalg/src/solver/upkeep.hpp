@@ -15,6 +15,7 @@ namespace cusk::detail {
 class Upkeep {
  public:
   Caution caution() const { return caution_; }
+  bool is_fresh() const { return is_fresh_; }
 
   /// After each set-up or update of the preconditioner.
   void note_setup(bool is_fresh);

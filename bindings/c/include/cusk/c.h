@@ -171,6 +171,8 @@ typedef struct cusk_report {
   int64_t history_size;
   double condition_estimate; /* From CG; otherwise NaN. */
   double normal_residual;    /* From least squares; otherwise NaN. */
+  double error_estimate;     /* x's relative error, in its worst part; NaN if there is none. */
+  int limited_by_precision;  /* Converged, though rounding x leaves more than the default rtol. */
 } cusk_report;
 
 /* Of the latest solve. *report lives until the next one, or as long as the solver. */

@@ -11,7 +11,7 @@
 namespace cusk::linalg {
 
 enum class Status {
-  converged,              ///< The recomputed residual meets the tolerance.
+  converged,              ///< x has passed the checks; see SolverOptions.
   iteration_limit,        ///< `maxiter` was reached first.
   stagnated,              ///< The residual no longer falls, often because of rounding.
   not_positive_definite,  ///< The method needs a Hermitian positive definite matrix.
@@ -19,6 +19,8 @@ enum class Status {
   cancelled,              ///< The callback returned false.
   breakdown,              ///< The method cannot take another step.
   inconsistent,           ///< A is singular, and b is not in its range.
+  inaccurate,             ///< The residual is small, but x's error may not be.
+  out_of_memory,          ///< Of an attempt: its set-up needs more memory than it may take.
 };
 
 /// The enumerator's name.
@@ -77,6 +79,13 @@ struct Report {
 
   /// From the direct method: A's device, or the host.
   std::optional<Device> factored_on{};
+
+  /// About how far x is from the solution, as a share of x, in the field, material or block where
+  /// that is largest. With a named method, only from multigrid or LU factors.
+  std::optional<double> error_estimate{};
+
+  /// x has converged, but rounding it to this precision leaves a residual above the default `rtol`.
+  bool limited_by_precision = false;
 
   bool converged() const { return status == Status::converged; }
 };

@@ -1,0 +1,58 @@
+#pragma once
+
+// The error estimate's passes over contiguous vectors. Those that return a value wait, and take in
+// all ranks.
+
+#include "operator/fast_operator.hpp"
+#include "operator/vector_scratch.hpp"
+
+namespace cusk::detail::accuracy {
+
+template <class T>
+void take_magnitudes(const Array<const T>& v, const Array<double>& magnitudes);
+
+double largest_of(const Array<const double>& v, const Space& space);
+
+/// The largest element over the least that is not zero.
+double span_of(const Array<const double>& v, const Space& space);
+
+/// An error e, as a share of x.
+struct RelativeSize {
+  double overall;  ///< max |e| / max |x|.
+
+  /// No less than that. Where it passes the caller's `enough`, so does every unknown on the scale
+  /// of its subsystem.
+  double local;
+};
+
+/// Of e = factor z, in one pass. An unknown is compared with itself, and only if its error is then
+/// above `enough`, with its strongly linked neighbours in `a`.
+template <class T>
+RelativeSize relative_size(const VectorScratch& scratch, const csr::Matrix& a,
+                           const Array<const T>& z, double factor, const Array<const T>& x,
+                           double enough);
+
+/// errors = max(errors, factor |v| / divisors). Without divisors they are one. A NaN counts as
+/// infinite.
+template <class T>
+void raise_errors(const Array<double>& errors, double factor, const Array<const T>& v,
+                  const std::optional<Array<double>>& divisors = {});
+
+/// The largest of errors / scales, where 0 / 0 is zero.
+double largest_ratio(const Array<const double>& errors, const Array<const double>& scales,
+                     const Space& space);
+
+/// Zeroes r where it is at most `share` of the scale, and returns whether that changed it.
+template <class T>
+bool drop_negligible(const Array<T>& r, const Array<const double>& scales, double share,
+                     const Space& space);
+
+/// Adds d to the unevaluated sum high + low, and leaves high as that sum, rounded.
+template <class T>
+void accumulate(const Array<T>& high, const Array<T>& low, const Array<const T>& d);
+
+/// About the size of each row, from a few products with random vectors.
+template <class T>
+Array<double> probe_row_sizes(const FastOperator<T>& a);
+
+}  // namespace cusk::detail::accuracy

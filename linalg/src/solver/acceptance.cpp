@@ -1,0 +1,81 @@
+#include "solver/acceptance.hpp"
+
+#include "direct/singular.hpp"
+
+namespace cusk::detail {
+
+template <class T>
+Acceptance<T>::Acceptance(const Setup<T>& setup, const Parts<T>& parts, const Judge<T>& judge,
+                          Incumbent<T>& best, Course<T>& course, const Array<const T>& b,
+                          const Array<T>& x)
+    : setup_(setup),
+      parts_(parts),
+      judge_(judge),
+      best_(best),
+      course_(course),
+      b_(b),
+      x_(x),
+      tolerance_(judge.tolerance() / judge.norm_of_b()),
+      estimator_(setup, parts, b, tolerance_) {}
+
+template <class T>
+Accuracy Acceptance<T>::estimate(std::optional<double> condition) {
+  estimator_.learn_from(course_.history(), condition);
+  best_.restore_residual();
+  first_ = estimator_(x_);
+  return {.error = first_.error, .is_shown = first_.passes()};
+}
+
+template <class T>
+Accuracy Acceptance<T>::correct(int64_t patience) {
+  const Array<T> given = x_.copy();
+  const Verdict before = best_.verdict();
+  Correction<T> correction(setup_.a().implementation(), parts_, estimator_, course_, b_, x_);
+  const bool has_passed = correction.run({.target = before.target, .patience = patience});
+  const ErrorEstimate& last = correction.estimate();
+  best_.judge_again();
+  const Verdict& now = best_.verdict();
+  if (has_passed && (now.converged || !is_decided_by_rounding())) {
+    return {.error = last.error, .is_shown = true};
+  }
+
+  const bool is_stopped = course_.is_at_limit() || course_.was_cancelled();
+  const bool is_singular = has_passed || (has_factors() && !is_stopped);
+  const bool is_better =
+      !is_singular && last.size < first_.size && (now.converged || now.working <= before.working);
+  if (!is_better) {
+    x_.assign(given);
+    best_.judge_again();
+  }
+  if (const auto distance = is_singular && now.converged ? distance_to_solutions() : std::nullopt) {
+    return {
+        .error = std::max(*distance, epsilon_of<T> / 2), .is_shown = true, .is_one_of_many = true};
+  }
+  return {.error = is_better ? last.error : first_.error,
+          .has_no_solution = is_singular && !now.converged,
+          .was_slow = correction.ran_out_of_patience()};
+}
+
+// A matrix that is singular but for the rounding of its entries has a huge solution for any b.
+template <class T>
+bool Acceptance<T>::is_decided_by_rounding() {
+  constexpr double most = 0.1 / epsilon_of<T>;
+  return !(estimator_.sensitivity(x_, most) <= most);
+}
+
+template <class T>
+std::optional<double> Acceptance<T>::distance_to_solutions() {
+  // Beyond this contrast, a mode at the level of rounding may be that of a jump.
+  constexpr double largest_contrast = 1e9;
+  if (!has_factors() || estimator_.contrast() > largest_contrast) return std::nullopt;
+  const auto distance = direct::distance_to_solutions<direct::Double<T>>(
+      setup_.a().implementation().matrix()->entries(), x_.untyped(),
+      parts_.method->residual().untyped(),
+      setup_.options().direct_memory_limit.value_or(usual_memory_limit));
+  return distance && *distance <= error_bound_for<T>(tolerance_) ? distance : std::nullopt;
+}
+
+#define CUSK_INSTANTIATE(T) template class Acceptance<T>;
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail
