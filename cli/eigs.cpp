@@ -63,8 +63,7 @@ Spectrum find_as(const Operand& matrix, const std::optional<Operand>& mass,
     mass->require_room_for(least_vectors, sizeof(T));
     options.M = mass->matrix<T, Index>();
   }
-  // A file's digits may leave a symmetric matrix a few roundings short.
-  const bool is_hermitian = sparse::is_hermitian(a, {.rtol = 1e-12});
+  const bool is_hermitian = sparse::is_hermitian(a, {.up_to_rounding = true});
   if (arguments.out) {
     std::vector inputs{matrix.location()};
     if (mass) inputs.push_back(mass->location());

@@ -46,7 +46,7 @@ struct Description {
 template <class T, class Index>
 std::string symmetry_of(const sparse::Csr<T, Index>& a) {
   if (a.shape(0) != a.shape(1)) return "not square";
-  const sparse::SymmetryOptions rounded{.rtol = 1e-12};
+  const sparse::SymmetryOptions rounded{.up_to_rounding = true};
   constexpr bool is_complex = !std::is_floating_point_v<T>;
   if (is_symmetric(a)) return "symmetric";
   if (is_complex && is_hermitian(a)) return "hermitian";

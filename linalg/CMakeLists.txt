@@ -16,6 +16,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/source.cpp
     src/amg/transfer.cpp
     src/amg/whole_slices.cpp
+    src/direct/fill.cpp
     src/direct/gpu_lu.cpp
     src/direct/host_lu.cpp
     src/direct/inverse.cpp
@@ -39,6 +40,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/eigen/shift.cpp
     src/eigen/svds.cpp
     src/eigen/transformation.cpp
+    src/factor/conditioning.cpp
     src/factor/lapack.cpp
     src/factor/least_squares.cpp
     src/factor/lu.cpp

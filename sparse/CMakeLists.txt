@@ -2,6 +2,7 @@ cusk_module(sparse "Sparse matrices"
   SOURCES
     src/assembly/assembly.cpp
     src/formats/convert.cpp
+    src/formats/current_matrix.cpp
     src/formats/validate.cpp
     src/gallery/gallery.cpp
     src/graphs/cuthill_mckee.cpp
@@ -23,6 +24,7 @@ cusk_module(sparse "Sparse matrices"
     src/formats/block_kernels.cpp
     src/formats/dense_kernels.cpp
     src/formats/inspect_kernels.cpp
+    src/formats/symmetry_kernels.cpp
     src/gallery/elasticity_kernels.cpp
     src/gallery/grid_kernels.cpp
     src/gallery/hashed_kernels.cpp

@@ -53,13 +53,14 @@ cusk_test(linalg LINK cusk::linalg cusk_linalg_internal
   SOURCES linalg/adjoint_test.cpp linalg/boundary_test.cpp linalg/failure_test.cpp
           linalg/interface_test.cpp linalg/least_squares_test.cpp linalg/methods_test.cpp
           linalg/named_options_test.cpp linalg/precond_test.cpp
-          linalg/reuse_test.cpp linalg/singular_test.cpp)
+          linalg/reuse_test.cpp linalg/singular_test.cpp
+          linalg/changed_matrix_test.cpp linalg/fill_test.cpp linalg/symmetry_test.cpp)
 add_library(cusk_factor_checks STATIC)
 cusk_sources(cusk_factor_checks SOURCES factor/checks.cpp)
 target_link_libraries(cusk_factor_checks PUBLIC cusk_test_support cusk::linalg)
-cusk_test(factor LINK cusk_factor_checks
+cusk_test(factor LINK cusk_factor_checks cusk_linalg_internal
   SOURCES factor/bad_input_test.cpp factor/functions_test.cpp factor/spectra_test.cpp
-          factor/systems_test.cpp)
+          factor/systems_test.cpp factor/conditioning_test.cpp factor/workspace_test.cpp)
 cusk_test(direct LINK cusk_factor_checks
   SOURCES direct/ladder_test.cpp direct/large_lu_test.cpp direct/sparse_lu_test.cpp)
 target_compile_definitions(direct_test PRIVATE CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
@@ -98,7 +99,7 @@ target_link_libraries(checkpoint_writer PRIVATE cusk::io)
 add_dependencies(io_test checkpoint_writer)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)
 cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
-  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp)
+  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/symmetry_test.cpp)
 cusk_test(c LINK cusk::c cusk::linalg cusk_linalg_internal fmt::fmt OpenMP::OpenMP_CXX
   SOURCES bindings/errors_test.cpp bindings/matrix_test.cpp bindings/solver_test.cpp)
 target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)

@@ -119,6 +119,25 @@ TEST(Borrow, RebindingThrowsAndPointsToAssign) {
   EXPECT_EQ(mine.data(), other.data());
 }
 
+TEST(Borrow, RebindingThrowsBetweenParametersToo) {
+  using Handle = Array<std::int64_t>;
+  const auto owner = counting(6);
+  const auto mine = Handle::borrow(owner.data(), {2, 3}, owner.device());
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
+  const auto set = [](Handle a, Handle b) { a = b; };
+  for (const Shape& shape : {Shape(2, 3), Shape(3), Shape()}) {
+    const Handle other = zeros<std::int64_t>(shape);
+    EXPECT_ERROR(ValueError, "assign", set(mine, other));
+  }
+  EXPECT_NO_THROW(set(mine, mine));
+  std::vector<Handle> fields{mine};
+  const std::vector<Handle> results{zeros<std::int64_t>({2, 3})};
+  EXPECT_ERROR(ValueError, "assign", fields = results);
+  fields.insert(fields.begin(), results[0]);
+  fields.erase(fields.begin());
+  EXPECT_EQ(fields[0].data(), owner.data());
+}
+
 TEST(Borrow, ContainersAndSwapStillWork) {
   const auto owner = counting(6);
   const auto borrow = [&](int n) {

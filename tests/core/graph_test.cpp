@@ -70,6 +70,49 @@ TEST(Graph, RefusesWhatWouldReplayWronglyAndLeavesTheDeviceUsable) {
   EXPECT_EQ(b.to_vector(), (Integers{2, 1, 0}));
 }
 
+TEST(Graph, RefusesABlockThatSwapsContainersOrPointers) {
+  const auto both = zeros<std::int64_t>({2, 3});
+  for (auto [now, next] : {std::pair{std::vector{counting(3)}, std::vector{zeros<std::int64_t>(3)}},
+                           std::pair{std::vector{both(0)}, std::vector{both(1)}}}) {
+    now[0].assign(counting(3));
+    const auto shift = [](const auto& from, const auto& to) {
+      to[0].assign(from[0].copy());
+      to[0](slice(1, none)) = from[0](slice(-1));
+    };
+    const auto step = [&shift, &from = now, &to = next] {
+      shift(from, to);
+      std::swap(from, to);
+    };
+    EXPECT_ERROR(ValueError, "swapping containers", Graph::record(step));
+    auto *first = &now, *second = &next;
+    EXPECT_ERROR(ValueError, "swapping containers", Graph::record([&] {
+                   shift(*first, *second);
+                   std::swap(first, second);
+                 }));
+    Graph::record([&] {
+      step();
+      step();
+    }).replay();
+    EXPECT_EQ(now[0].to_vector(), (Integers{0, 0, 0}));
+    EXPECT_EQ(next[0].to_vector(), (Integers{0, 0, 1}));
+  }
+}
+
+TEST(Graph, FillsTheArraysAndViewsThatItsBlockHandsOut) {
+  const auto a = counting(3);
+  std::vector<Array<std::int64_t>> made;
+  Graph::record([&] { made.push_back(a.copy()); }).replay();
+  ASSERT_EQ(made.size(), 1);
+  EXPECT_EQ(made[0].to_vector(), count_to(3));
+
+  std::optional<Array<std::int64_t>> view;
+  Graph::record([&] {
+    view = a(slice(1, none));
+    view->assign(7);
+  }).replay();
+  EXPECT_EQ(a.to_vector(), (Integers{0, 7, 7}));
+}
+
 TEST(Graph, ListsItsStepsAndBranches) {
   const auto source = counting(4);
   const auto both = zeros<std::int64_t>(4);

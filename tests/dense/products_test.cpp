@@ -144,4 +144,14 @@ TEST(Product, BadShapesAndSubscriptsNameTheirCause) {
   EXPECT_ERROR(ValueError, "needs \"...\"", einsum("i...->i", a));
 }
 
+TEST(Products, AGraphRefusesThemBetweenSwappedContainers) {
+  const auto a = eye<double>(3);
+  std::vector now{ones<double>({3, 3})};
+  std::vector next{zeros<double>({3, 3})};
+  EXPECT_ERROR(ValueError, "swapping containers", Graph::record([&] {
+                 next[0].assign(matmul(a, 2 * now[0]) + sum(now[0]));
+                 std::swap(now, next);
+               }));
+}
+
 }  // namespace

@@ -205,6 +205,7 @@ TEST(Shape, DifferencesAtTheirLimits) {
   EXPECT_MATCH(interp(arange(4), xp, asarray({5, 6}), {.left = -1, .right = 9}),
                line({-1, 5, 6, 9}));
   EXPECT_MATCH(interp(1.5, xp, asarray({infinity, 0.0})), scalar(infinity));
+  EXPECT_TRUE(all(isnan(interp(arange(4), asarray({0, 3, 2}), asarray({5, 6, 7})))).item());
   EXPECT_MATCH(interp(arange(3), xp(slice(1)), asarray({5})), line({5, 5, 5}));
   EXPECT_ERROR(ShapeError, "(2,) and (3,)", interp(0, xp, arange(3)));
   EXPECT_ERROR(ShapeError, "3 points", gradient(xp, {.edge_order = 2}));

@@ -105,6 +105,35 @@ TEST(SparseLu, RandomPatternsAreSolvedOrRefused) {
   EXPECT_GT(solved, 50);
 }
 
+TEST(SparseLu, PastItsLimitItNamesTheBytesThatSuffice) {
+  const auto needed_by = [](const auto& factor, const std::string& option) {
+    std::string message;
+    try {
+      factor(1000);
+    } catch (const OutOfMemoryError& error) {
+      message = error.what();
+    }
+    EXPECT_TRUE(contains(message, "limit of 1000 bytes; raise " + option));
+    const std::size_t bytes = std::stoul(message.substr(message.find("need ") + 5));
+    EXPECT_NO_THROW(factor(bytes));
+    EXPECT_THROW(factor(bytes - 1), OutOfMemoryError);
+    return bytes;
+  };
+  const auto grid = sparse::gallery::poisson5(20);
+  const auto in_splu = [&](const Csr<double>& a) {
+    return needed_by([&](std::size_t limit) { linalg::splu(a, {.memory_limit = limit}); }, "memory_limit");
+  };
+  const auto in_solver = [&](const LinearOperator<double>& a) {
+    return needed_by([&](std::size_t limit) { Solver(a, {.method = Method::direct, .direct_memory_limit = limit}); },
+        "direct_memory_limit");
+  };
+  EXPECT_EQ(in_splu(grid), in_solver(grid));
+  EXPECT_GT(in_splu(to_device<double>(shuffled(to_reference(grid)))), in_splu(grid));
+  EXPECT_EQ(in_solver(grid.to_dense()), 400 * 400 * sizeof(double));
+  EXPECT_ERROR(OutOfMemoryError, "need at least",
+               linalg::splu(sparse::gallery::poisson5(700), {.memory_limit = 1000}));
+}
+
 TEST(SparseLu, NamesWhatItRefuses) {
   const auto a = sparse::gallery::poisson5(50);
   const auto of = [](const Vector& elements) { return to_device<double>(from_dense(2, elements)); };

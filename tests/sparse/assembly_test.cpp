@@ -148,6 +148,73 @@ TEST(Assembly, AStepAllocatesNothingAndCanBeRecorded) {
             (Vector{10, 0, 0, 0, 0, 2, -1, 0, 0, -1, 2, 0, 0, 0, 0, 10}));
 }
 
+TYPED_TEST(Assembly, RepeatingDirichletsCallsChangesNothing) {
+  using T = typename TypeParam::value_type;
+  const Matrix grid = reference::gallery("poisson5", 9);
+  const auto a = load<TypeParam>(grid);
+  // Two walls, which meet in a corner.
+  const Dirichlet top(a, asarray({0, 1, 2, 3, 4, 5, 6, 7, 8}));
+  const Dirichlet left(a, asarray({9, 18, 27, 36, 45, 54, 63, 72}));
+  const Vector x(81, 3);
+  const Vector loads = reference::multiply(to_reference(a), x);
+  const auto b = zeros<T>(81);
+  const auto step = [&] {
+    top.eliminate(a);
+    left.eliminate(a);
+    top.impose(T(3), b);
+    left.impose(T(3), b);
+  };
+  const Graph graph = Graph::record(step);
+  for (int round = 0; round < 4; ++round) {
+    b.assign(to_device<T>(loads));
+    round % 2 == 0 ? graph.replay() : step();
+    EXPECT_EQ(to_reference(b), reference::multiply(to_reference(a), x)) << round;
+  }
+
+  const auto other = load<TypeParam>(grid);
+  top.eliminate(other);
+  b.assign(to_device<T>(loads));
+  for (const T value : {T(5), T(3), T(3)}) top.impose(value, b);
+  EXPECT_EQ(to_reference(b), reference::multiply(to_reference(other), x));
+}
+
+TEST(Dirichlet, ForgetsColumnsThatAnAssemblyHasZeroed) {
+  for (const double zero : {0.0, -0.0}) {
+    const auto a = to_device<double>(tridiagonal(4));
+    const Dirichlet fixed(a, asarray({0}));
+    fixed.eliminate(a);
+    a.data().assign(asarray<double>({2, zero, zero, 2, zero, zero, 2, zero, zero, 2}));
+    fixed.eliminate(a);
+    const auto b = ones<double>(4);
+    fixed.impose(5, b);
+    EXPECT_EQ(to_reference(b), (Vector{10, 1, 1, 1}));
+  }
+}
+
+TEST(Dirichlet, RefusesAMatrixWhoseColumnsAreLost) {
+  const auto first = asarray({0});
+  const char* cause = "eliminated already";
+  const auto a = to_device<double>(tridiagonal(4));
+  const Dirichlet fixed(a, first, {.diagonal = 1});
+  fixed.eliminate(a);
+  EXPECT_ERROR(ValueError, cause, Dirichlet(a, first).eliminate(a));
+  const auto other = to_device<double>(tridiagonal(4, 1, 4, 1));
+  fixed.eliminate(other);
+  EXPECT_ERROR(ValueError, cause, fixed.eliminate(a));
+
+  const auto scaled = to_device<double>(tridiagonal(4));
+  fixed.eliminate(scaled);
+  scaled *= 2.0;
+  EXPECT_ERROR(ValueError, cause, fixed.eliminate(scaled));
+  const auto b = ones<double>(4);
+  EXPECT_ERROR(ValueError, "eliminate first", fixed.impose(1, b));
+  Graph::record([&] {
+    fixed.eliminate(scaled);
+    fixed.impose(1, b);
+  }).replay();
+  EXPECT_TRUE(std::isnan(b(1).item()));
+}
+
 TEST(Assembly, NamesWhatIsWrong) {
   const auto table = asarray({0, 1, 1, 2}).reshape({2, 2});
   EXPECT_ERROR(IndexError, "unknowns[1, 1] = 2 is out of range",

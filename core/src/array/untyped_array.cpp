@@ -8,15 +8,25 @@
 #include <cusk/internal/buffer_access.hpp>
 #include <cusk/internal/overlap.hpp>
 
+#include "graph/recording.hpp"
+
 namespace cusk::detail {
+namespace {
+
+std::byte* use(const UntypedArray& array, Access access) {
+  std::byte* const first =
+      static_cast<std::byte*>(BufferAccess::use(array.buffer, access)) + array.offset * array.dtype.bytes;
+  Recording::note_operand(array.buffer, first, access);
+  return first;
+}
+
+}  // namespace
 
 std::byte* UntypedArray::data() const {
-  return static_cast<std::byte*>(buffer.data()) + offset * dtype.bytes;
+  return use(*this, Access::write);
 }
 
-const std::byte* UntypedArray::data_to_read() const {
-  return static_cast<std::byte*>(BufferAccess::use(buffer, Access::read)) + offset * dtype.bytes;
-}
+const std::byte* UntypedArray::data_to_read() const { return use(*this, Access::read); }
 
 std::string name_of(DType dtype) {
   constexpr std::array kinds{"bool", "int", "uint", "float", "complex"};
@@ -96,6 +106,13 @@ void require_one_element(const UntypedArray& array) {
     throw ShapeError(
         fmt::format("item() needs one element, but the shape is {}", to_string(array.shape)));
   }
+}
+
+bool looks_like_write(const UntypedArray& target, const UntypedArray& source) {
+  const int extra_axes = target.shape.size() - source.shape.size();
+  return target.size() > 0 && extra_axes >= 0 &&
+         std::equal(source.shape.begin(), source.shape.end(), target.shape.begin() + extra_axes) &&
+         (extra_axes > 0 || !same_elements(target, source));
 }
 
 void throw_rebinding_borrowed() {

@@ -27,13 +27,19 @@ void Recorded::replay() const {
   submit();
 }
 
-Recording::Recording(Device device)
+bool Recorded::has_escaped_temporary() const {
+  return std::ranges::any_of(uses, [](const Use& use) {
+    return use.is_temporary && !BufferAccess::is_last_handle(use.buffer);
+  });
+}
+
+Recording::Recording(Device device, std::uint32_t number)
     : lanes_{{Stream::current(device), Stream(device)}},
       start_(backend(device).create_event(false)) {
-  static std::atomic<std::uint32_t> recordings = 0;
   recorded_.device = device;
+  recorded_.number = number;
   current_recording = this;
-  current_number = ++recordings;
+  current_number = number;
 }
 
 Recording::~Recording() {
@@ -44,11 +50,18 @@ Recording::~Recording() {
 
 Recorded Recording::of(Device device, const std::function<void()>& body, const Buffer* flag) {
   forbid("starting another recording");
-  Recording recording(device);
+  static std::atomic<std::uint32_t> recordings = 0;
+  return Recording(device, ++recordings).capture(body, flag);
+}
+
+Recorded Recording::again(const Recorded& first, const std::function<void()>& body) {
+  return Recording(first.device, first.number).capture(body, nullptr);
+}
+
+Recorded Recording::capture(const std::function<void()>& body, const Buffer* flag) {
   const auto* repeat = flag != nullptr ? static_cast<const int*>(flag->data()) : nullptr;
-  recording.recorded_.submit =
-      backend(device).capture([&] { recording.run_on_lanes(body); }, repeat);
-  return std::move(recording.recorded_);
+  recorded_.submit = backend(recorded_.device).capture([&] { run_on_lanes(body); }, repeat);
+  return std::move(recorded_);
 }
 
 // A capture can only end once every lane has rejoined the first.
@@ -131,6 +144,16 @@ void Recording::note_use(const Buffer& buffer, Access access) {
   }
 }
 
+void Recording::note_operand(const Buffer& buffer, const void* first, Access access) {
+  if (current_recording == nullptr || buffer.size() == 0) return;
+  Recording& self = *current_recording;
+  const std::size_t position = self.users_of(buffer).position;
+  if (self.recorded_.uses[position].is_temporary) return;
+  if (self.known_operands_.emplace(first, access).second) {
+    self.recorded_.operands.emplace_back(first, access);
+  }
+}
+
 std::optional<Buffer> Recording::spare(std::size_t bytes) {
   const std::set<std::size_t> this_lane_alone{current_lane()};
   const auto [first, last] = temporaries_.equal_range(bytes);
@@ -143,7 +166,8 @@ std::optional<Buffer> Recording::spare(std::size_t bytes) {
 }
 
 void Recording::add_temporary(const Buffer& buffer) {
-  users_of(buffer);
+  const std::size_t position = users_of(buffer).position;
+  recorded_.uses[position].is_temporary = true;
   temporaries_.emplace(buffer.size(), BufferAccess::identity(buffer));
 }
 

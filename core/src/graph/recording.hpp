@@ -21,12 +21,21 @@ struct Recorded {
   struct Use {
     Buffer buffer;
     Access access = Access::read;
+    bool is_temporary = false;
   };
 
   Device device = Device::cpu();
   std::vector<Use> uses;
   std::function<void()> submit;
   StepLog log;
+  std::uint32_t number = 0;
+
+  /// The first element of each view of an array from outside the work, in the order of first use.
+  using Operand = std::pair<const void*, Access>;
+  std::vector<Operand> operands;
+
+  /// Whether memory that the work has allocated is still in use outside it.
+  bool has_escaped_temporary() const;
 
   /// Submits the work to the current stream.
   void replay() const;
@@ -41,6 +50,9 @@ class Recording {
   /// Records `body`. With a `flag`, a replay repeats it until the int there is zero.
   static Recorded of(Device device, const std::function<void()>& body, const Buffer* flag);
 
+  /// Records the body of `first` once more. Handles that it made then are still its own.
+  static Recorded again(const Recorded& first, const std::function<void()>& body);
+
   /// This thread's recording on `device`, or null.
   static Recording* active(Device device);
 
@@ -49,6 +61,9 @@ class Recording {
 
   /// Notes a use of `buffer` if this thread is recording, and orders the lanes for it.
   static void note_use(const Buffer& buffer, Access access);
+
+  /// Notes the view of `buffer` that starts at `first`, after note_use.
+  static void note_operand(const Buffer& buffer, const void* first, Access access);
 
   /// Where memory is allocated, ordered and freed. That is never part of a recording.
   static Stream memory_stream(Device device);
@@ -79,8 +94,9 @@ class Recording {
     std::set<std::size_t> lanes{};  // The writer, and those that have read since.
   };
 
-  explicit Recording(Device device);
+  Recording(Device device, std::uint32_t number);
   ~Recording();
+  Recorded capture(const std::function<void()>& body, const Buffer* flag);
   void run_on_lanes(const std::function<void()>& body);
   void wait(std::size_t waiter, std::size_t lane);
   Users& users_of(const Buffer& buffer);
@@ -90,6 +106,7 @@ class Recording {
   NativeEvent start_;
   std::unordered_map<const void*, Users> users_;
   std::unordered_multimap<std::size_t, const void*> temporaries_;  // By size.
+  std::set<Recorded::Operand> known_operands_;
   std::vector<std::function<void()>> cpu_steps_;
 };
 

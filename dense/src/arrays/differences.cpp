@@ -7,7 +7,7 @@
 #include <cusk/core/error.hpp>
 #include <cusk/dense/calculus.hpp>
 
-#include "arrays/axes.hpp"
+#include "reduce/reduce.hpp"
 
 namespace cusk::detail::dense {
 namespace {
@@ -125,7 +125,9 @@ UntypedArray interp(const Term& x, const Term& xp, const Term& fp, const InterpO
   Term result = where(at <= x0 || low == last, y0, where(apply(Op::isnan, line), from_right, line));
   if (options.left) result = where(at < gather(knots, 0), *options.left, result);
   if (options.right) result = where(at > gather(knots, last), *options.right, result);
-  return evaluate(where(apply(Op::isnan, at), at, result));
+  const Term falls = Term(along(knots, 0, 1, last)) < Term(along(knots, 0, 0, last));
+  const UntypedArray descents = reduce(Reducer::Sum, falls, dtype_of<int64_t>(), {});
+  return evaluate(where(apply(Op::isnan, at), at, where(Term(descents) > 0, not_a_number, result)));
 }
 
 }  // namespace cusk::detail::dense

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include <cusk/internal/products.hpp>
+#include <cusk/internal/symmetry_marks.hpp>
 
 #include "halo/shipping.hpp"
 #include "matrix/state.hpp"
@@ -71,7 +72,10 @@ class RowsOperator final : public SpreadOperator<T> {
   }
 
   std::optional<Coordinates> find_non_hermitian() const override {
-    const auto own = sparse_operator<T>(with_ghost_rows(entries(), halo()))->find_non_hermitian();
+    const AcrossRanks ranks{[this](bool own) { return this->space().any(own); },
+                            [this](const UntypedArray& values) { halo().complete(values); }};
+    const auto own = find_asymmetry(with_ghost_rows(entries(), halo()), Mirror::conjugate,
+                                    symmetry_tolerance<T>(), ranks);
     return first_of(own ? FirstEntry{{global(own->row), global(own->column)}} : FirstEntry{});
   }
 

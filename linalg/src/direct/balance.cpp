@@ -7,10 +7,11 @@
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/atomics.hpp>
-#include <cusk/internal/csr_indices.hpp>
+#include <cusk/internal/csr_inspect.hpp>
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
-#include <cusk/internal/scalar_math.hpp>
+#include <cusk/internal/symmetry_marks.hpp>
 
 namespace cusk::detail::direct {
 namespace {
@@ -42,8 +43,17 @@ struct ChooseFactor {
   int64_t* largest;
   double* factors;
   double* scales;
+  int64_t rows;
+  bool is_hermitian;
 
-  CUSK_HOST_DEVICE Largest<int64_t> operator()(int64_t i) const {
+  CUSK_HOST_DEVICE Largest<int64_t> operator()(int64_t row) const {
+    const int64_t column = rows + row;
+    // Rounding may leave a row's largest and its column's on either side of a power of two.
+    if (is_hermitian) largest[row] = largest[column] = greater(largest[row], largest[column]);
+    return choose(row) + choose(column);
+  }
+
+  CUSK_HOST_DEVICE Largest<int64_t> choose(int64_t i) const {
     const auto size = bits_as<double>(largest[i]);
     double factor = size == 0 ? 1 : ldexp(1.0, -ilogb(size) / 2);
     if (scales[i] * factor < DBL_MIN || scales[i] * factor > DBL_MAX) factor = 1;
@@ -74,18 +84,21 @@ struct Rescale {
 
 template <class W>
 Balanced<W>::Balanced(const csr::Matrix& given, Device device)
-    : matrix(csr::astype(csr::to(given, device), dtype_of<W>(), csr::int32)) {
+    : matrix(csr::astype(csr::to(given, device), dtype_of<W>(), csr::int32)),
+      tolerance(csr::with_scalar_type(given.data.dtype,
+                                      []<class K>(K /*type*/) { return symmetry_tolerance<K>(); })),
+      is_hermitian(!find_asymmetry(given, Mirror::conjugate, tolerance)) {
   const int64_t n = given.rows();
   const auto scales = ones<double>(2 * n, device);
   const auto factors = ones<double>(2 * n, device);
   const auto largest = zeros<int64_t>(2 * n, device);
-  const ChooseFactor choose{pointer(largest), pointer(factors), pointer(scales)};
+  const ChooseFactor choose{pointer(largest), pointer(factors), pointer(scales), n, is_hermitian};
   int pass = 0;
   do {
     reduce_ranges(device, n,
                   ScaleAndMeasure<Kernel<W>>{view_of(matrix), pointer(matrix.data()),
                                              pointer(factors), pointer(largest)});
-  } while (pass++ < most_passes && sum_on_host(device, 2 * n, choose).value != 0);
+  } while (pass++ < most_passes && sum_on_host(device, n, choose).value != 0);
   row_scales = scales(slice(n));
   column_scales = scales(slice(n, none));
 }

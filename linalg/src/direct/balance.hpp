@@ -17,7 +17,7 @@ CUSK_HOST_DEVICE double size_of(K value) {
 }
 
 /// A copy of a square matrix, scaled so that each row's and each column's largest entry is near
-/// one.
+/// one. A Hermitian matrix stays so.
 template <class W>
 struct Balanced {
   /// Waits.
@@ -28,6 +28,8 @@ struct Balanced {
 
   sparse::Csr<W> matrix;
   Array<double> row_scales, column_scales;
+  double tolerance;  ///< Of symmetry, in the given matrix's precision.
+  bool is_hermitian;
 };
 
 /// In place, on a contiguous x.

@@ -30,17 +30,17 @@ bool suits_gpu(const csr::Pattern& a) {
 template <class W>
 std::vector<Form> GpuLu<W>::forms_for(const Balanced<W>& a) const {
   const bool stays_on_diagonal = pivots_ == Pivots::diagonal;
-  const bool is_hermitian =
-      !find_non_hermitian_entry(a.matrix, 16 * std::numeric_limits<double>::epsilon());
   if (a.has_weak_diagonal()) {
     // The host names the column that makes a pattern singular.
     const Columns rows{a.matrix.indptr().to_vector(), a.matrix.indices().to_vector()};
     if (stays_on_diagonal || find_unmatched_column(rows)) return {};
-    if (is_hermitian) return {Form::saddle_point, Form::matched};
+    if (a.is_hermitian) return {Form::saddle_point, Form::matched};
     return {Form::matched};
   }
-  if (stays_on_diagonal) return is_hermitian ? std::vector{Form::hermitian} : std::vector<Form>{};
-  return {is_hermitian ? Form::hermitian : Form::general, Form::matched};
+  if (stays_on_diagonal) return a.is_hermitian ? std::vector{Form::hermitian} : std::vector<Form>{};
+  if (!a.is_hermitian) return {Form::general, Form::matched};
+  if (triangles_differ_) return {Form::hermitian, Form::general, Form::matched};
+  return {Form::hermitian, Form::matched};
 }
 
 // cuDSS replaces a tiny pivot and carries on, so a singular matrix would pass for one near it.
@@ -58,6 +58,9 @@ bool GpuLu<W>::factors_stably(const sparse::Csr<W>& a) {
 template <class W>
 std::shared_ptr<const Factors<W>> GpuLu<W>::factor(const Balanced<W>& a) {
   try {
+    constexpr double rounding = 256 * std::numeric_limits<double>::epsilon();
+    triangles_differ_ =
+        a.is_hermitian && find_asymmetry(a.matrix.untyped(), Mirror::conjugate, rounding);
     const std::vector<Form> forms = forms_for(a);
     const csr::Pattern pattern = a.matrix.untyped();
     if (factors_ && std::ranges::count(forms, form_) > 0 && pattern.device() == pattern_.device() &&

@@ -19,6 +19,11 @@ class GpuLu {
   /// Null if cuDSS finds no stable factors, or no room for them. Earlier factors are overwritten.
   std::shared_ptr<const Factors<W>> factor(const Balanced<W>& a);
 
+  /// Whether the factors are those of one triangle, which the other matches only in leading digits.
+  bool needs_refinement() const {
+    return triangles_differ_ && (form_ == Form::hermitian || form_ == Form::saddle_point);
+  }
+
  private:
   std::vector<Form> forms_for(const Balanced<W>& a) const;
   bool factors_stably(const sparse::Csr<W>& a);
@@ -30,6 +35,7 @@ class GpuLu {
   // What they were analysed for.
   csr::Pattern pattern_;
   Form form_ = Form::general;
+  bool triangles_differ_ = false;
 };
 
 }  // namespace cusk::detail::direct

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include <cusk/core/creation.hpp>
+#include <cusk/internal/csr_inspect.hpp>
 #include <cusk/linalg/error.hpp>
 
-#include "direct/balance.hpp"
 #include "direct/refine.hpp"
 
 namespace cusk::detail::direct {
@@ -23,9 +23,26 @@ std::size_t bytes_for_rows(std::int64_t rows, std::size_t value_bytes) {
 }
 
 // L's supernodes share their row numbers, and U has one for each entry.
+std::size_t bytes_for_entry(std::size_t value_bytes) { return value_bytes + 3; }
+
+std::size_t bytes_for(std::int64_t rows, std::int64_t entries, std::size_t value_bytes) {
+  return bytes_for_rows(rows, value_bytes) +
+         static_cast<std::size_t>(entries) * bytes_for_entry(value_bytes);
+}
+
 std::int64_t most_entries(std::int64_t rows, std::size_t value_bytes, std::size_t memory_limit) {
   const std::size_t left = memory_limit - std::min(memory_limit, bytes_for_rows(rows, value_bytes));
-  return static_cast<std::int64_t>(std::min<std::size_t>(left / (value_bytes + 3), INT32_MAX));
+  return static_cast<std::int64_t>(
+      std::min<std::size_t>(left / bytes_for_entry(value_bytes), INT32_MAX));
+}
+
+void require_room(std::int64_t rows, std::int64_t entries, std::size_t value_bytes,
+                  MemoryLimit limit, bool is_lower_bound = false) {
+  const std::size_t needed = bytes_for(rows, entries, value_bytes);
+  if (entries <= INT32_MAX && rows < INT32_MAX) return limit.require(needed, is_lower_bound);
+  throw OutOfMemoryError(
+      fmt::format("the LU factors need {}{} bytes, which is beyond SuperLU's 32-bit indices "
+                  "whatever {} is", is_lower_bound ? "at least " : "", needed, limit.option));
 }
 
 template <class W>
@@ -47,31 +64,29 @@ sparse::Csr<W> with_shifted_diagonal(const sparse::Csr<W>& a) {
 
 }  // namespace
 
-void require_room(std::int64_t rows, std::int64_t entries, std::size_t value_bytes,
-                  std::size_t memory_limit) {
-  const std::int64_t most = most_entries(rows, value_bytes, memory_limit);
-  if (entries <= most && rows < INT32_MAX) return;
-  throw OutOfMemoryError(
-      most == INT32_MAX
-          ? "the sparse LU factors would be beyond SuperLU's 32-bit indices"
-          : fmt::format("the sparse LU factors would take more than the limit of {} bytes",
-                        memory_limit));
+void require_room_to_order(const csr::Pattern& a, std::size_t value_bytes, MemoryLimit limit) {
+  constexpr std::size_t harmless_bytes = std::size_t{256} << 20;
+  // They take about as much as factors with five times the fill.
+  const std::int64_t entries = 5 * a.nnz();
+  if (bytes_for(a.rows(), entries, value_bytes) <= harmless_bytes) return;
+  require_room(a.rows(), entries, value_bytes, limit, true);
 }
 
 template <class W>
-std::unique_ptr<Factors<W>> HostLu<W>::factor(sparse::Csr<W>& a) {
+std::unique_ptr<Factors<W>> HostLu<W>::factor(Balanced<W>& balanced) {
+  sparse::Csr<W>& a = balanced.matrix;
   if (a.shape(0) == 0) return nullptr;
   try {
-    return order_and_factor(a);
+    return order_and_factor(a, balanced.tolerance);
   } catch (const linalg::LinAlgError&) {
     if (pivots_ != Pivots::lenient) throw;
     a = with_shifted_diagonal(a);
-    return order_and_factor(a);
+    return order_and_factor(a, balanced.tolerance);
   }
 }
 
 template <class W>
-std::unique_ptr<Factors<W>> HostLu<W>::order_and_factor(const sparse::Csr<W>& a) {
+std::unique_ptr<Factors<W>> HostLu<W>::order_and_factor(const sparse::Csr<W>& a, double tolerance) {
   const auto [pattern, values] = by_columns(a);
   const int n = pattern.size();
   std::vector<double> sizes(values.size());
@@ -82,11 +97,12 @@ std::unique_ptr<Factors<W>> HostLu<W>::order_and_factor(const sparse::Csr<W>& a)
       if (pattern.rows[k] == j && sizes[k] >= weak_diagonal) is_weak[j] = false;
     }
   }
-  const std::int64_t most = most_entries(n, sizeof(W), memory_limit_);
+  const std::int64_t most = most_entries(n, sizeof(W), memory_limit_.bytes);
   if (pattern != ordered_pattern_ || is_weak != is_weak_) {
     // SuperLU reads past its arrays if a column runs out of rows.
     if (const auto column = find_unmatched_column(pattern)) refuse_column(*column);
-    ordering_ = order(pattern, sizes, is_weak, most);
+    const bool is_symmetric = !find_asymmetry(a.untyped(), Mirror::stored, tolerance);
+    ordering_ = order(pattern, sizes, is_weak, is_symmetric, most);
     ordered_pattern_ = pattern;
     is_weak_ = is_weak;
   }
@@ -96,7 +112,7 @@ std::unique_ptr<Factors<W>> HostLu<W>::order_and_factor(const sparse::Csr<W>& a)
                                           pivots_ == Pivots::diagonal ? 0 : diagonal_threshold);
     if (pivots_ == Pivots::diagonal || is_stable(a, *factors)) return factors;
     // Small pivots have compounded. Where nothing better fits, these factors still precondition.
-    Ordering pivoting = order_for_pivoting(pattern, most);
+    Ordering pivoting = order_for_pivoting(pattern);
     if (pivoting.entries > most && pivots_ == Pivots::lenient) return factors;
     require_room(n, pivoting.entries, sizeof(W), memory_limit_);
     ordering_ = std::move(pivoting);

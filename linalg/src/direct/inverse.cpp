@@ -8,6 +8,7 @@
 #include <cusk/linalg/direct.hpp>
 #include <cusk/linalg/error.hpp>
 
+#include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
 #include "operator/vector_kernels.hpp"
 
@@ -38,9 +39,9 @@ class DenseInverse final : public Inverse<T> {
  public:
   DenseInverse(const Operator<T>& a, std::optional<std::size_t> memory_limit)
       : Inverse<T>(a.shape(), a.device()) {
-    if (memory_limit && sizeof(T) * a.shape()[0] * a.shape()[1] > *memory_limit) {
-      throw OutOfMemoryError(
-          fmt::format("the LU factors would take more than the limit of {} bytes", *memory_limit));
+    if (memory_limit) {
+      direct::MemoryLimit{*memory_limit, direct::solver_limit_option}.require(
+          sizeof(T) * a.shape()[0] * a.shape()[1]);
     }
     refactor(a);
   }
@@ -88,24 +89,35 @@ class AdjointOfInverse final : public Operator<T> {
 
 template <class T>
 SparseInverse<T>::SparseInverse(const Operator<T>& a, direct::Pivots pivots,
-                                std::optional<std::size_t> memory_limit)
+                                std::optional<std::size_t> memory_limit, std::string_view limit_option)
     : Inverse<T>(a.shape(), a.device()),
-      memory_limit_(memory_limit ? *memory_limit : devices().front().memory_bytes),
-      lu_(pivots, memory_limit_) {
+      lu_(pivots, {memory_limit ? *memory_limit : devices().front().memory_bytes, limit_option}) {
   refactor(a);
 }
 
 template <class T>
 void SparseInverse<T>::refactor(const Operator<T>& a) {
   const Phase phase("sparse LU");
-  using W = direct::Double<T>;
   lu_.forget_factors();
   const csr::Matrix given = entries_to_factor(a)->entries();
-  // Before the copy and the ordering, which take about as much as factors with five times the fill.
-  direct::require_room(given.rows(), 5 * given.nnz(), sizeof(W), memory_limit_);
   if (a.shape() != this->shape() || a.device() != this->device()) ++generation_;
   this->take_shape_of(a);
   lu_.factor(given);
+}
+
+template <class T>
+void SparseInverse<T>::require_well_conditioned(const Operator<T>& a) {
+  using W = direct::Double<T>;
+  const auto solve_each = [this](const factor::Stack<W>& x, linalg::Trans trans) {
+    for (int j = 0; j < x.columns(); ++j) lu_.solve(x.elements(0, j), trans, false);
+  };
+  try {
+    factor::require_well_conditioned<W>("A", factor::sparse_magnitudes<T>(a.matrix()->entries()),
+                                        solve_each);
+  } catch (...) {
+    lu_.forget_factors();
+    throw;
+  }
 }
 
 template <class T>
@@ -142,7 +154,10 @@ namespace linalg {
 template <detail::Scalar T>
 SparseLu<T>::SparseLu(const LinearOperator<T>& a, const SparseLuOptions& options)
     : SparseLu(std::make_shared<detail::SparseInverse<T>>(
-          a.implementation(), detail::direct::Pivots::stable, options.memory_limit)) {}
+          a.implementation(), detail::direct::Pivots::stable, options.memory_limit, "memory_limit")) {
+  allows_ill_conditioned_ = options.allow_ill_conditioned;
+  if (!allows_ill_conditioned_) inverse_->require_well_conditioned(a.implementation());
+}
 
 template <detail::Scalar T>
 SparseLu<T>::SparseLu(std::shared_ptr<detail::SparseInverse<T>> inverse)
@@ -159,7 +174,7 @@ Array<T> SparseLu<T>::solve(const Array<const T>& b, Trans trans) const {
   const auto x = empty<T>(columns.shape(), b.device());
   for (std::int64_t j = 0; j < x.shape(1); ++j) {
     const double share = inverse_->solve(columns(slice(), j), x(slice(), j), trans, true);
-    if (!(share <= 0.01)) {
+    if (!(share <= 0.01) && !allows_ill_conditioned_) {
       throw LinAlgError(fmt::format(
           "A is singular to this precision: the solution leaves {:.2g} of b; try lsmr", share));
     }
@@ -171,6 +186,7 @@ Array<T> SparseLu<T>::solve(const Array<const T>& b, Trans trans) const {
 template <detail::Scalar T>
 void SparseLu<T>::update(const LinearOperator<T>& a) {
   inverse_->refactor(a.implementation());
+  if (!allows_ill_conditioned_) inverse_->require_well_conditioned(a.implementation());
 }
 
 template <detail::Scalar T>

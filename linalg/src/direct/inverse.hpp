@@ -25,7 +25,8 @@ class SparseInverse final : public Inverse<T>,
                             public std::enable_shared_from_this<SparseInverse<T>> {
  public:
   SparseInverse(const Operator<T>& a, direct::Pivots pivots,
-                std::optional<std::size_t> memory_limit);
+                std::optional<std::size_t> memory_limit,
+                std::string_view limit_option = direct::solver_limit_option);
 
   void refactor(const Operator<T>& a) override;
   Device factored_on() const override { return lu_.device(); }
@@ -39,10 +40,13 @@ class SparseInverse final : public Inverse<T>,
   /// As Lu::solve, for vectors of any strides.
   double solve(const Array<const T>& b, const Array<T>& x, linalg::Trans trans, bool refines) const;
 
+  /// `a` is what was factored. Throws LinAlgError, and forgets the factors, if it is singular to
+  /// double precision.
+  void require_well_conditioned(const Operator<T>& a);
+
   const direct::Factors<direct::Double<T>>& factors() const { return lu_.factors(); }
 
  private:
-  std::size_t memory_limit_;
   direct::Lu<direct::Double<T>> lu_;
   int64_t generation_ = 0;
 };

@@ -15,15 +15,16 @@ void Lu<W>::forget_factors() {
 template <class W>
 void Lu<W>::factor(const csr::Matrix& a) {
   forget_factors();
+  require_room_to_order(a, sizeof(W), memory_limit_);
   const std::pair sizes(a.rows(), a.nnz());
   const bool tries_gpu = suits_gpu(a) && sizes != left_to_host_;
   if (tries_gpu) {
     factors_ = gpu_.factor(balanced_.emplace(a, a.device()));
     if (factors_) return;
   } else {
-    gpu_ = GpuLu<W>(pivots_, memory_limit_);
+    gpu_ = GpuLu<W>(pivots_, memory_limit_.bytes);
   }
-  factors_ = host_.factor(balanced_.emplace(a, Device::cpu()).matrix);
+  factors_ = host_.factor(balanced_.emplace(a, Device::cpu()));
   if (tries_gpu) left_to_host_ = sizes;
 }
 
@@ -56,7 +57,8 @@ double Lu<W>::solve_balanced(const Array<W>& x, bool is_adjoint, bool refines) c
   if (is_adjoint && !factors().solves_adjoint()) {
     return of_adjoint().solve(x, linalg::Trans::none, refines);
   }
-  if (!refines && (pivots_ == Pivots::lenient || !factors().has_replaced_pivots())) {
+  const bool are_only_near = factors().has_replaced_pivots() || gpu_.needs_refinement();
+  if (!refines && (pivots_ == Pivots::lenient || !are_only_near)) {
     factors().solve(x, is_adjoint);
     return 0;
   }

@@ -13,11 +13,11 @@ namespace cusk::detail::direct {
 template <class W>
 class Lu {
  public:
-  Lu(Pivots pivots, std::size_t memory_limit)
+  Lu(Pivots pivots, MemoryLimit memory_limit)
       : pivots_(pivots),
         memory_limit_(memory_limit),
         host_(pivots, memory_limit),
-        gpu_(pivots, memory_limit) {}
+        gpu_(pivots, memory_limit.bytes) {}
 
   void factor(const csr::Matrix& a);
   void forget_factors();
@@ -36,7 +36,7 @@ class Lu {
   const Lu& of_adjoint() const;
 
   Pivots pivots_;
-  std::size_t memory_limit_;
+  MemoryLimit memory_limit_;
   HostLu<W> host_;
   GpuLu<W> gpu_;
   std::optional<Balanced<W>> balanced_;

@@ -10,6 +10,8 @@
 
 #include <cusk/core/error.hpp>
 
+#include "direct/fill.hpp"
+
 namespace cusk::detail::direct {
 namespace {
 
@@ -101,30 +103,6 @@ std::vector<int> column_minimum_degree(const Columns& a) {
   return work.starts;
 }
 
-// Row k of a Cholesky factor is the union of paths in the elimination tree, from the earlier
-// columns that meet column k: J. W. H. Liu, "The Role of Elimination Trees in Sparse
-// Factorization" (1990). Pivoting in any order stays within the factor of A^T A, where it is enough
-// to start from each row's first column.
-std::int64_t count_entries(const Columns& a, const std::vector<int>& columns,
-                           const Ordering& ordering, std::int64_t most) {
-  const int n = a.size();
-  std::vector<int> starts = ordering.is_symmetric ? ordering.places : std::vector<int>(n, n);
-  std::vector<int> parents(n, nobody);
-  std::vector<int> seen_in(n, nobody);
-  std::int64_t entries = n;
-  for (int k = 0; k < n && entries <= most; ++k) {
-    for (const int i : a[columns[k]]) {
-      if (starts[i] == n) starts[i] = k;
-      for (int j = starts[i]; j < k && seen_in[j] != k; j = parents[j]) {
-        seen_in[j] = k;
-        entries += 2;
-        if (parents[j] == nobody) parents[j] = k;
-      }
-    }
-  }
-  return entries;
-}
-
 // Gives each column a row of its own, along augmenting paths: A. Pothen and C.-J. Fan, "Computing
 // the Block Triangular Form of a Sparse Matrix" (1990). The searches of one phase share their
 // marks.
@@ -186,11 +164,10 @@ class Matching {
   int phase_ = 0;
 };
 
-Ordering counted(const Columns& a, const std::vector<int>& columns, bool is_symmetric,
-                 std::int64_t most_entries) {
+Ordering counted(const Columns& a, const std::vector<int>& columns, bool is_symmetric) {
   Ordering ordering{std::vector<int>(a.size()), is_symmetric};
   for (int k = 0; k < a.size(); ++k) ordering.places[columns[k]] = k;
-  ordering.entries = count_entries(a, columns, ordering, most_entries);
+  ordering.entries = count_entries(a, columns, ordering);
   return ordering;
 }
 
@@ -211,26 +188,26 @@ Columns mirrored(const Columns& a) {
 
 }  // namespace
 
-Ordering order_for_pivoting(const Columns& a, std::int64_t most_entries) {
-  return counted(a, column_minimum_degree(a), false, most_entries);
-}
+Ordering order_for_pivoting(const Columns& a) { return counted(a, column_minimum_degree(a), false); }
 
 Ordering order(const Columns& a, std::span<const double> sizes, const std::vector<bool>& is_weak,
-               std::int64_t most_entries) {
-  if (const auto followers = has_symmetric_pattern(a) ? pair_up(a, sizes, is_weak) : std::nullopt) {
-    return counted(a, minimum_degree(a, *followers), true, most_entries);
+               bool is_symmetric, std::int64_t most_entries) {
+  const bool can_mirror = a.rows.size() <= INT32_MAX / 2;
+  if (const auto followers = is_symmetric ? pair_up(a, sizes, is_weak) : std::nullopt) {
+    if (has_symmetric_pattern(a)) return counted(a, minimum_degree(a, *followers), true);
+    if (can_mirror) return counted(mirrored(a), minimum_degree(a, *followers), true);
   }
-  Ordering pivoting = order_for_pivoting(a, most_entries);
+  Ordering pivoting = order_for_pivoting(a);
   // One long row fills the factors if it becomes a pivot early, which the diagonal can prevent.
   const bool is_costly = pivoting.entries > std::min(most_entries, 50 * std::ssize(a.rows));
-  if (!is_costly || a.rows.size() > INT32_MAX / 2 ||
-      std::ranges::count(is_weak, true) > a.size() / 1000) {
+  if (!is_costly || !can_mirror || std::ranges::count(is_weak, true) > a.size() / 1000) {
     return pivoting;
   }
   const Columns both = mirrored(a);
-  const Ordering diagonal =
-      counted(both, minimum_degree(both, std::vector(a.size(), nobody)), true, most_entries);
-  return pivoting.entries > std::min(most_entries, 4 * diagonal.entries) ? diagonal : pivoting;
+  const Ordering diagonal = counted(both, minimum_degree(both, std::vector(a.size(), nobody)), true);
+  const std::int64_t most_for_pivoting =
+      std::clamp(most_entries, diagonal.entries, 4 * diagonal.entries);
+  return pivoting.entries > most_for_pivoting ? diagonal : pivoting;
 }
 
 std::optional<int> find_unmatched_column(const Columns& a) { return Matching(a).complete(); }

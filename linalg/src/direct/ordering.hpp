@@ -13,19 +13,19 @@ struct Ordering {
   /// The rows follow the columns, and pivots stay on the diagonal where they can.
   bool is_symmetric = false;
 
-  /// Of L and U: exact if the pivots do stay there, and otherwise a bound. The count stops once it
-  /// is past the limit.
+  /// Of L and U: exact if the pivots do stay there, and otherwise a bound.
   std::int64_t entries = 0;
 };
 
-/// A symmetric pattern is ordered by AMD, and any other by COLAMD unless that fills far more.
+/// A pattern that is symmetric but for noise is ordered by AMD, and any other by COLAMD unless that
+/// fills far more.
 /// `sizes` are the entries' magnitudes, and `is_weak` marks the diagonal entries that are too small
 /// for a pivot.
 Ordering order(const Columns& a, std::span<const double> sizes, const std::vector<bool>& is_weak,
-               std::int64_t most_entries);
+               bool is_symmetric, std::int64_t most_entries);
 
 /// By COLAMD, for partial pivoting.
-Ordering order_for_pivoting(const Columns& a, std::int64_t most_entries);
+Ordering order_for_pivoting(const Columns& a);
 
 /// A column that leaves the matrix singular, whatever its values.
 std::optional<int> find_unmatched_column(const Columns& a);

@@ -67,7 +67,7 @@ class Cusolver final : public Vendor<T> {
     check_solver(CUSK_CUSOLVER(getrf_bufferSize, getrf_bufferSize)(
                      handle(), a.rows(), a.columns(), native(a.item(0)), a.rows(), &size),
                  doing);
-    const auto work = empty<T>(greater(size, 1), device_);
+    const auto work = workspace(size, doing);
     for (int64_t i = 0; i < a.count(); ++i) {
       check_solver(
           CUSK_CUSOLVER(getrf, getrf)(handle(), a.rows(), a.columns(), native(a.item(i)), a.rows(),
@@ -129,7 +129,7 @@ class Cusolver final : public Vendor<T> {
         CUSK_CUSOLVER(orgqr_bufferSize, ungqr_bufferSize)(
             handle(), m, q.columns(), steps, native(q.item(0)), m, native(taus.data()), &size),
         doing);
-    const auto work = empty<T>(greater(size, 1), device_);
+    const auto work = workspace(size, doing);
     for (int64_t i = 0; i < a.count(); ++i) {
       check_solver(CUSK_CUSOLVER(orgqr, ungqr)(handle(), m, q.columns(), steps, native(q.item(i)),
                                                m, native(taus(i).data()), native(work.data()), size,
@@ -189,6 +189,12 @@ class Cusolver final : public Vendor<T> {
   }
 
   cusolverDnHandle_t handle() const { return lease_.get().solver; }
+
+  // The typed routines count it in 32 bits, which may have wrapped.
+  Array<T> workspace(int size, const char* doing) const {
+    if (size < 0) check_solver(CUSOLVER_STATUS_INVALID_WORKSPACE, doing);
+    return empty<T>(greater(size, 1), device_);
+  }
 
   // The generic routines take the arguments of their query, and then the workspaces.
   template <class Query, class Routine, class... Arguments>

@@ -24,6 +24,5 @@ inline int with_workspace(int info) {
 
 /// Calls the routine for the type T, by its real or its complex name, on column-major matrices.
 #define CUSK_LAPACK(real, complex, ...)                                            \
-  factor::with_workspace(                                                          \
-      factor::routine_for<T>(LAPACKE_s##real, LAPACKE_d##real, LAPACKE_c##complex, \
-                             LAPACKE_z##complex)(LAPACK_COL_MAJOR, __VA_ARGS__))
+  factor::routine_for<T>(LAPACKE_s##real, LAPACKE_d##real, LAPACKE_c##complex, \
+                             LAPACKE_z##complex)(LAPACK_COL_MAJOR, __VA_ARGS__)

@@ -35,6 +35,25 @@ Array<T> adjoint_of_u(const linalg::Svd<T>& parts) {
   return conj(swapaxes(parts.u(ellipsis, slice(parts.s.shape(-1))), -1, -2));
 }
 
+// A column in small units would pass for the rounding of the others. Where the columns are
+// independent once they have equal norms, x is unique, and the scaled problem gives it.
+template <class T>
+void solve_with_scaled_columns(const Array<const T>& a, const Array<const T>& b, const Array<T>& x,
+                               const Array<int64_t>& rank) {
+  using R = Real<T>;
+  if (a.size() == 0 || a.shape(-2) < a.shape(-1)) return;
+  const Array<R> norms = norm(a, {.axis = -2, .keepdims = true});
+  const Array<bool> is_uneven = max(norms, {-2, -1}) > 16 * min(norms, {-2, -1});
+  if (!any(is_uneven).item()) return;
+  const Array<R> divisors = where(norms > 0 && isfinite(norms), norms, R(1));
+  const linalg::Svd<T> parts = svd<T>(eval(a / divisors), {.full_matrices = false});
+  const Array<bool> takes = is_uneven && all(significant(parts.s, a.shape(-2), {}), -1);
+  x.assign(where(takes(ellipsis, newaxis, newaxis), parts.solve(b) / swapaxes(divisors, -1, -2), x));
+  rank.assign(where(takes, a.shape(-1), rank));
+  const auto found = Stack<T>::of(x);
+  if (const auto item = found.find_non_finite_item()) throw_overflow(found.batch, *item);
+}
+
 }  // namespace
 
 template <class T>
@@ -44,10 +63,12 @@ linalg::Lstsq<T> lstsq(const Array<const T>& a, const Array<const T>& b,
   const RightSides<T> sides(a.shape(), a.device(), b);
   const linalg::Svd<T> parts = svd(a, {.full_matrices = false});
   const Array<T> x = parts.solve(sides.matrices(), options);
+  const Array<int64_t> rank =
+      count_nonzero(significant(parts.s, greater(a.shape(-2), a.shape(-1)), options), -1);
+  if (options.atol == 0 && !options.rtol) solve_with_scaled_columns(a, sides.matrices(), x, rank);
   const Array<Real<T>> residuals = square(norm(sides.matrices() - matmul(a, x), {.axis = -2}));
   return {sides.shaped(x), sides.shaped(residuals),
-          count_nonzero(significant(parts.s, greater(a.shape(-2), a.shape(-1)), options), -1),
-          parts.s};
+rank,          parts.s};
 }
 
 template <class T>

@@ -1,3 +1,4 @@
+#include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
 #include "factor/tiny_systems.hpp"
 
@@ -14,6 +15,18 @@ std::pair<Array<T>, linalg::Slogdet<T>> determinants_of(const Array<const T>& a)
   const linalg::Slogdet<T> parts{empty<T>(batch, a.device()), empty<Real<T>>(batch, a.device())};
   determinants<T>(factors.lu, factors.pivots, value, parts.sign, parts.logabsdet);
   return {value, parts};
+}
+
+template <class T>
+LuFactors<T> factors_to_solve_with(const Input<T>& a, const linalg::FactorOptions& options) {
+  const bool checks = !options.allow_ill_conditioned;
+  const Magnitudes magnitudes = checks ? dense_magnitudes<T>(a, options.overwrite_a) : Magnitudes{};
+  LuFactors<T> factors(Stack<T>::of(a, options.overwrite_a));
+  factors.require_regular();
+  if (checks) {
+    require_well_conditioned<T>("a", magnitudes, std::bind_front(&LuFactors<T>::solve, &factors));
+  }
+  return factors;
 }
 
 }  // namespace
@@ -53,12 +66,10 @@ template <class T>
 Array<T> solve(const Input<T>& a, const Array<const T>& b, const linalg::FactorOptions& options) {
   require_square("a", a.shape());
   const RightSides<T> sides(a.shape(), a.device(), b);
-  if (auto x = solve_tiny<T>(a, sides)) return *std::move(x);
+  if (auto x = solve_tiny<T>(a, sides, options.allow_ill_conditioned)) return *std::move(x);
   // Before a is overwritten, which b may overlap.
   const Stack<T> x = sides.stacked();
-  const LuFactors<T> factors(Stack<T>::of(a, options.overwrite_a));
-  factors.require_regular();
-  factors.solve(x, linalg::Trans::none);
+  factors_to_solve_with(a, options).solve(x, linalg::Trans::none);
   return sides.checked(x);
 }
 
@@ -103,8 +114,7 @@ linalg::LuFactorization<T>::LuFactorization(const detail::factor::Input<T>& a,
                                             const FactorOptions& options) {
   using namespace detail::factor;
   require_square("a", a.shape());
-  factors_ = std::make_shared<LuFactors<T>>(Stack<T>::of(a, options.overwrite_a));
-  factors_->require_regular();
+  factors_ = std::make_shared<LuFactors<T>>(factors_to_solve_with(a, options));
 }
 
 template <detail::Scalar T>

@@ -51,8 +51,9 @@ class Vendor : public Routines<T> {
                    const Array<int>& info) = 0;
 };
 
+/// Where divide and conquer would need a longer workspace, eigh and svd take the QR iteration.
 template <class T>
-std::unique_ptr<Vendor<T>> lapack();
+std::unique_ptr<Vendor<T>> lapack(int64_t most_workspace = INT32_MAX);
 template <class T>
 std::unique_ptr<Vendor<T>> cusolver(Device device);
 

@@ -31,6 +31,10 @@ template <class K, int N>
 struct Augmented {
   K m[N][N + 1];
 
+  // The sums of |A|'s rows. They go through b's steps with every term positive, and so end as a
+  // bound on |inv(A)| |A| 1, whose largest element is the condition number with scaled rows.
+  Real<K> bounds[N];
+
   CUSK_HOST_DEVICE void raise_pivot(int k) {
     CUSK_UNROLL
     for (int i = 1; i < N; ++i) {
@@ -40,6 +44,7 @@ struct Augmented {
       for (int j = 0; j <= N; ++j) {
         if (j >= k && is_better) swap_values(m[k][j], m[i][j]);
       }
+      if (is_better) swap_values(bounds[k], bounds[i]);
     }
   }
 
@@ -52,6 +57,7 @@ struct Augmented {
       for (int j = 1; j <= N; ++j) {
         if (j > k) m[i][j] = m[i][j] - factor * m[k][j];
       }
+      bounds[i] += upper_size(factor) * bounds[k];
     }
   }
 
@@ -65,9 +71,12 @@ struct Augmented {
     CUSK_UNROLL
     for (int k = N - 1; k >= 0; --k) {
       m[k][N] = quotient(m[k][N], m[k][k]);
+      bounds[k] /= lower_size(m[k][k]);
       CUSK_UNROLL
       for (int i = 0; i < N; ++i) {
-        if (i < k) m[i][N] = m[i][N] - m[i][k] * m[k][N];
+        if (i >= k) continue;
+        m[i][N] = m[i][N] - m[i][k] * m[k][N];
+        bounds[i] += upper_size(m[i][k]) * bounds[k];
       }
     }
   }
@@ -80,6 +89,7 @@ struct SolveTiny {
   int n, columns;
   K* x;
   int* has_failed;
+  bool allows_ill_conditioned;
 
   CUSK_HOST_DEVICE void operator()(int64_t line, Team /*alone*/) const {
     const int64_t item = line / columns;
@@ -87,9 +97,11 @@ struct SolveTiny {
     Augmented<K, N> system;
     CUSK_UNROLL
     for (int i = 0; i < N; ++i) {
+      system.bounds[i] = 0;
       CUSK_UNROLL
       for (int j = 0; j < N; ++j) {
         system.m[i][j] = i < n && j < n ? a(item, i, j) : from_real<K>(i == j ? 1 : 0);
+        system.bounds[i] += upper_size(system.m[i][j]);
       }
       system.m[i][N] = i < n ? b(item, i, column) : K{};
     }
@@ -98,7 +110,8 @@ struct SolveTiny {
     bool is_fine = true;
     CUSK_UNROLL
     for (int i = 0; i < N; ++i) {
-      is_fine = is_fine && is_finite(system.m[i][i]) && is_finite(system.m[i][N]);
+      is_fine = is_fine && is_finite(system.m[i][i]) && is_finite(system.m[i][N]) &&
+ (allows_ill_conditioned || system.bounds[i] < largest_condition<K>);
       if (i < n) x[(item * n + i) * columns + column] = system.m[i][N];
     }
     if (!is_fine) store_relaxed(*has_failed, 1);
@@ -108,7 +121,7 @@ struct SolveTiny {
 }  // namespace
 
 template <class T>
-std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>& b) {
+std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>& b, bool allows_ill_conditioned) {
   const Shape& shape = b.matrices().shape();
   if (greater(shape[-1], shape[-2]) > largest_tiny || b.matrices().size() == 0) return std::nullopt;
   const auto n = static_cast<int>(shape[-2]);
@@ -121,7 +134,7 @@ std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>&
   const auto run = [&]<int N>() {
     for_each_team(a.device(), sides.shape(0) * columns, 1,
                   SolveTiny<Kernel<T>, N>{strided(matrices), strided(sides), n, columns, pointer(x),
-                                          pointer_to<int>(has_failed)});
+                                          pointer_to<int>(has_failed), allows_ill_conditioned});
   };
   if (n <= 4) {
     run.template operator()<4>();
@@ -133,7 +146,7 @@ std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>&
 }
 
 #define CUSK_INSTANTIATE(T) \
-  template std::optional<Array<T>> solve_tiny(const Array<const T>&, const RightSides<T>&);
+  template std::optional<Array<T>> solve_tiny(const Array<const T>&, const RightSides<T>&, bool);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::factor

@@ -5,10 +5,59 @@
 #include <cusk/dense/products.hpp>
 #include <cusk/linalg/error.hpp>
 
+#include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
 
 namespace cusk {
 namespace detail::factor {
+namespace {
+
+// The triangle that is read, with zeros beside it.
+template <class T>
+Stack<T> regular_triangle(const Array<const T>& a, bool lower, bool unit_diagonal) {
+  auto triangle = Stack<T>::of(a);
+  reduce_to(unit_diagonal ? (lower ? Part::unit_lower : Part::unit_upper)
+                          : (lower ? Part::lower : Part::upper),
+            triangle);
+  triangle.require_finite("a");
+  if (const auto zero = first_zero_on_diagonal(triangle)) {
+    throw_singular("a", triangle.batch, *zero);
+  }
+  return triangle;
+}
+
+template <class T>
+SolveWith<T> substitution_with(const Stack<T>& a, bool lower) {
+  return [=](const Stack<T>& x, linalg::Trans trans) {
+    substitute(a, {.lower = lower, .trans = trans}, x);
+  };
+}
+
+// Takes the place of whole Hermitian matrices.
+template <class T>
+void factor_in_place(const Stack<T>& l, std::string_view name) {
+  if (l.elements.size() == 0) return;
+  const auto info = zeros<int>(l.count(), l.device());
+  routines_for(l)->cholesky(l, info);
+  if (const auto failure = first_failure(info)) {
+    throw linalg::LinAlgError(
+        fmt::format("{} is not positive definite: its leading minor of order {} is not positive",
+                    name_item(name, l.batch, failure->item), failure->position + 1));
+  }
+  reduce_to(Part::lower, l);
+  // A pivot near zero can overflow its column, and not every library fails on the NaN that follows.
+  if (const auto item = l.find_non_finite_item()) {
+    throw linalg::LinAlgError(name_item(name, l.batch, *item) + " is not positive definite");
+  }
+}
+
+template <class T>
+void solve_with_cholesky(const Stack<T>& l, const Stack<T>& x) {
+  substitute(l, {.lower = true}, x);
+  substitute(l, {.lower = true, .trans = linalg::Trans::adjoint}, x);
+}
+
+}  // namespace
 
 template <class T>
 void substitute(const Stack<T>& a, Triangle triangle, const Stack<T>& b) {
@@ -23,15 +72,12 @@ Array<T> solve_triangular(const Array<const T>& a, const Array<const T>& b,
                           const linalg::SolveTriangularOptions& options) {
   require_square("a", a.shape());
   const RightSides<T> sides(a.shape(), a.device(), b);
-  const auto triangle = Stack<T>::of(a);
-  reduce_to(options.unit_diagonal ? (options.lower ? Part::unit_lower : Part::unit_upper)
-                                  : (options.lower ? Part::lower : Part::upper),
-            triangle);
-  triangle.require_finite("a");
-  if (const auto zero = first_zero_on_diagonal(triangle)) {
-    throw_singular("a", triangle.batch, *zero);
-  }
+  const Stack<T> triangle = regular_triangle(a, options.lower, options.unit_diagonal);
   const Stack<T> x = sides.stacked();
+  if (!options.allow_ill_conditioned) {
+    require_well_conditioned("a", dense_magnitudes<T>(triangle.matrices(), false),
+                             substitution_with(triangle, options.lower));
+  }
   substitute(triangle, {options.lower, options.unit_diagonal, options.trans}, x);
   return sides.checked(x);
 }
@@ -50,19 +96,7 @@ template <class T>
 Stack<T> cholesky_factor(const Input<T>& a, const linalg::CholeskyOptions& options,
                          std::string_view name) {
   Stack<T> l = hermitian_stack(a, !options.upper, options.overwrite_a, name);
-  if (l.elements.size() == 0) return l;
-  const auto info = zeros<int>(l.count(), l.device());
-  routines_for(l)->cholesky(l, info);
-  if (const auto failure = first_failure(info)) {
-    throw linalg::LinAlgError(
-        fmt::format("{} is not positive definite: its leading minor of order {} is not positive",
-                    name_item(name, l.batch, failure->item), failure->position + 1));
-  }
-  reduce_to(Part::lower, l);
-  // A pivot near zero can overflow its column, and not every library fails on the NaN that follows.
-  if (const auto item = l.find_non_finite_item()) {
-    throw linalg::LinAlgError(name_item(name, l.batch, *item) + " is not positive definite");
-  }
+  factor_in_place(l, name);
   return l;
 }
 
@@ -104,14 +138,23 @@ linalg::Qr<T> qr(const Array<const T>& a, const linalg::QrOptions& options) {
 template <detail::Scalar T>
 linalg::CholeskyFactorization<T>::CholeskyFactorization(const detail::factor::Input<T>& a,
                                                         const CholeskyOptions& options)
-    : lower_(std::make_shared<detail::factor::Stack<T>>(cholesky_factor(a, options, "a"))) {}
+{
+  using namespace detail::factor;
+  const Stack<T> l = hermitian_stack(a, !options.upper, options.overwrite_a, "a");
+  const bool checks = !options.allow_ill_conditioned;
+  const Magnitudes magnitudes = checks ? dense_magnitudes<T>(l.matrices(), true) : Magnitudes{};
+  factor_in_place(l, "a");
+  if (checks) {
+    require_well_conditioned<T>("a", magnitudes, [&](const Stack<T>& x, Trans /*either*/) { solve_with_cholesky(l, x); });
+  }
+  lower_ = std::make_shared<Stack<T>>(l);
+}
 
 template <detail::Scalar T>
 Array<T> linalg::CholeskyFactorization<T>::solve(const Array<const T>& b) const {
   const detail::factor::RightSides<T> sides(lower_->matrices().shape(), lower_->device(), b);
   const auto x = sides.stacked();
-  substitute(*lower_, {.lower = true}, x);
-  substitute(*lower_, {.lower = true, .trans = Trans::adjoint}, x);
+  detail::factor::solve_with_cholesky(*lower_, x);
   return sides.checked(x);
 }
 
@@ -126,8 +169,13 @@ Array<T> linalg::Qr<T>::solve(const Array<const T>& b) const {
   const RightSides<T> sides(joined(batch_of(q.shape(), 1), {n}), q.device(), b);
   const Array<T> projected =
       matmul(conj(swapaxes(q(ellipsis, slice(n)), -1, -2)), sides.stacked().matrices());
-  return sides.shaped(
-      detail::factor::solve_triangular<T>(r(ellipsis, slice(n), slice()), projected, {}));
+  const Array<const T> square = r(ellipsis, slice(n), slice());
+  require_square("r", square.shape());
+  const Stack<T> triangle = regular_triangle(square, false, false);
+  require_independent_columns(triangle, substitution_with(triangle, false));
+  const Stack<T> x = RightSides<T>(square.shape(), square.device(), projected).stacked();
+  substitute(triangle, {.lower = false}, x);
+  return sides.checked(x);
 }
 
 #define CUSK_INSTANTIATE(T)                                                          \

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 
@@ -50,6 +49,43 @@ class FunctionOperator final : public Operator<T> {
   linalg::OperatorOptions options_;
 };
 
+// Looks its matrix up at each call, so that no residual is that of old values.
+template <class T>
+class FollowingOperator final : public SparseOperator<T> {
+ public:
+  explicit FollowingOperator(const csr::SharedCurrent& current)
+      : FollowingOperator(current->get(), current) {}
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override { matrix()->apply(x, y); }
+  void residual(const Array<const T>& x, const Array<const T>& b,
+                const Array<T>& r) const override {
+    matrix()->residual(x, b, r);
+  }
+  std::shared_ptr<const Operator<T>> adjoint() const override { return matrix()->adjoint(); }
+  std::shared_ptr<const SparseOperator<T>> matrix() const override {
+    return sparse_operator<T>(entries());
+  }
+  int64_t generation() const override { return current_->version(); }
+
+  csr::Matrix entries() const override { return current_->get(); }
+  sparse::Packed<T> pack() const override { return matrix()->pack(); }
+  Change refresh(const sparse::Packed<T>& packed) const override {
+    return matrix()->refresh(packed);
+  }
+  std::optional<Coordinates> find_non_finite() const override {
+    return matrix()->find_non_finite();
+  }
+  std::optional<Coordinates> find_non_hermitian() const override {
+    return matrix()->find_non_hermitian();
+  }
+
+ private:
+  FollowingOperator(const csr::Pattern& first, csr::SharedCurrent current)
+      : SparseOperator<T>(first.shape, first.device()), current_(std::move(current)) {}
+
+  csr::SharedCurrent current_;
+};
+
 void require_matrix_shape(const Shape& shape) {
   if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
     throw ShapeError(fmt::format("{} is not the shape of an operator", to_string(shape)));
@@ -70,9 +106,9 @@ void Operator<T>::residual(const Array<const T>& x, const Array<const T>& b,
 namespace linalg {
 
 template <detail::Scalar T>
-template <class Index>
-LinearOperator<T>::LinearOperator(const sparse::Csr<T, Index>& matrix)
-    : implementation_(detail::sparse_operator<T>(matrix.untyped())) {}
+LinearOperator<T> LinearOperator<T>::following(const detail::csr::SharedCurrent& matrix) {
+  return {detail::Unchecked{}, std::make_shared<detail::FollowingOperator<T>>(matrix)};
+}
 
 template <detail::Scalar T>
 LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, Matvec rmatvec,
@@ -134,9 +170,5 @@ LinearOperator<T> LinearOperator<T>::adjoint() const {
   template class detail::Operator<T>; \
   template class linalg::LinearOperator<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_SCALAR)
-
-#define CUSK_INSTANTIATE(T, Index) \
-  template linalg::LinearOperator<T>::LinearOperator(const sparse::Csr<T, Index>&);
-CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE)
 
 }  // namespace cusk

@@ -30,7 +30,7 @@ class CsrOperator final : public SparseOperator<T> {
   }
   std::optional<Coordinates> find_non_finite() const override { return find_non_finite_entry(a_); }
   std::optional<Coordinates> find_non_hermitian() const override {
-    return find_non_hermitian_entry(a_, symmetry_tolerance<T>());
+    return find_asymmetry(entries(), Mirror::conjugate, symmetry_tolerance<T>());
   }
 
  private:

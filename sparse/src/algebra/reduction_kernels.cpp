@@ -1,9 +1,11 @@
 #include <string>
 
+#include <cusk/internal/csr_inspect.hpp>
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/internal/step.hpp>
+#include <cusk/internal/symmetry_marks.hpp>
 #include <cusk/sparse/reductions.hpp>
 
 namespace cusk::detail::csr {
@@ -177,11 +179,15 @@ bool is_symmetric(const Matrix& a, bool conjugated, const sparse::SymmetryOption
     throw ValueError("rtol and atol must not be negative or NaN");
   }
   if (a.rows() != a.columns()) return false;
-  const UntypedArray rows = rows_of(a);
   return with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
-    return !find_first(
-        a.device(), a.nnz(),
-        DiffersFromMirror<K>{view_of(a), to_read(rows), values_in<K>(a.data), conjugated, options});
+    const K* values = values_in<K>(a.data);
+    if (options.up_to_rounding && !find_first(a.device(), a.nnz(), IsNonFinite<K>{values}) &&
+        !find_asymmetry(a, conjugated ? Mirror::conjugate : Mirror::equal, symmetry_tolerance<K>())) {
+      return true;
+    }
+    const UntypedArray rows = rows_of(a);
+    return !find_first(a.device(), a.nnz(),
+                       DiffersFromMirror<K>{view_of(a), to_read(rows), values, conjugated, options});
   });
 }
 

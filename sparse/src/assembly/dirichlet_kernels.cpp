@@ -20,6 +20,12 @@ struct Constraints {
   Traced touched;           ///< The entries in fixed rows and columns.
   UntypedArray rows;        ///< Theirs.
   UntypedArray remembered;  ///< Their values before elimination; on the diagonal, after.
+
+  // For each touched row, at its first entry: b before and after the last impose.
+  UntypedArray b_before, b_after;
+
+  ReductionScratch scratch;
+  Buffer state;  ///< A State.
   bool has_eliminated = false;
 };
 
@@ -48,20 +54,107 @@ struct IsTouched {
   }
 };
 
+// Whether a call gets what the last one left. Kernels decide that, so that a graph can.
+enum class Operand : int64_t {
+  fresh,
+  repeated,
+  lost,  // Eliminated, but not as the last call left it, so its columns are not known.
+};
+
+struct State {
+  Operand operand;
+  const void* values;  // Of the matrix whose columns are remembered.
+};
+
+// Elimination leaves -0 in the free rows and +0 in the fixed ones. An assembly whose couplings
+// vanish gives no such signs, so the two can be told apart. A majority decides, since another
+// Dirichlet overwrites the entries where their unknowns meet.
+struct Findings {
+  int64_t nonzeros = 0;
+  int64_t other_diagonals = 0;
+  int64_t votes = 0;  // Above zero if the signs are those of an elimination.
+
+  friend CUSK_HOST_DEVICE Findings operator+(Findings a, Findings b) {
+    return {a.nonzeros + b.nonzeros, a.other_diagonals + b.other_diagonals, a.votes + b.votes};
+  }
+};
+
 template <class K>
-struct Eliminate {
-  Indices rows, columns, source;
-  bool keeps_diagonal;
-  K diagonal;
+struct TouchedEntries {
+  Indices rows, columns, source, slots;
   K* values;
   K* remembered;
 
+  CUSK_HOST_DEVICE bool is_in_free_row(int64_t k) const { return slots[rows[k]] < 0; }
+};
+
+template <class K>
+struct InspectEntry {
+  TouchedEntries<K> a;
+
+  CUSK_HOST_DEVICE Findings operator()(int64_t k) const {
+    const K value = a.values[a.source[k]];
+    if (a.rows[k] == a.columns[k]) return {.other_diagonals = value == a.remembered[k] ? 0 : 1};
+    if (!(value == K{})) return {.nonzeros = 1};
+    const bool is_negative = bits_as<int64_t>(real_part(value)) < 0;
+    if (a.is_in_free_row(k)) return {.votes = is_negative ? 1 : -1};
+    return {.votes = is_negative ? -1 : 0};
+  }
+};
+
+struct JudgeMatrix {
+  State* state;
+  const void* values;
+
+  CUSK_HOST_DEVICE void operator()(Findings found) const {
+    if (found.nonzeros > 0 || found.votes <= 0) {
+      *state = {Operand::fresh, values};
+    } else {
+      const bool is_known = found.other_diagonals == 0 && state->values == values;
+      state->operand = is_known ? Operand::repeated : Operand::lost;
+    }
+  }
+};
+
+template <class K>
+struct Eliminate {
+  TouchedEntries<K> a;
+  const State* state;
+  bool keeps_diagonal;
+  K diagonal;
+
   CUSK_HOST_DEVICE void operator()(int64_t k) const {
-    K& value = values[source[k]];
-    const bool is_diagonal = rows[k] == columns[k];
+    if (state->operand == Operand::repeated) return;
+    if (state->operand == Operand::lost) {
+      // A replay cannot throw, so b will show it.
+      a.remembered[k] = from_real<K>(bits_as<double>(~uint64_t{0}));
+      return;
+    }
+    K& value = a.values[a.source[k]];
+    const bool is_diagonal = a.rows[k] == a.columns[k];
     if (is_diagonal && (!keeps_diagonal || value == K{})) value = diagonal;
-    remembered[k] = value;
-    if (!is_diagonal) value = K{};
+    a.remembered[k] = value;
+    if (!is_diagonal) value = from_real<K>(a.is_in_free_row(k) ? -0.0 : 0.0);
+  }
+};
+
+template <class K>
+struct InspectRow {
+  PatternView touched;
+  Indices rows;
+  const K *b_after, *b;
+  int64_t b_step;
+
+  CUSK_HOST_DEVICE int64_t operator()(int64_t k) const {
+    const int64_t row = rows[k];
+    return k != touched.indptr[row] || b[row * b_step] == b_after[k] ? 0 : 1;
+  }
+};
+
+struct JudgeVector {
+  State* state;
+  CUSK_HOST_DEVICE void operator()(int64_t changed_rows) const {
+    state->operand = changed_rows == 0 ? Operand::repeated : Operand::fresh;
   }
 };
 
@@ -75,6 +168,8 @@ struct Impose {
   int64_t value_step;
   K* b;
   int64_t b_step;
+  const State* state;
+  K *b_before, *b_after;
 
   CUSK_HOST_DEVICE Span span(int64_t row) const {
     if (slots[row] < 0) return {touched.indptr[row], touched.indptr[row + 1]};
@@ -88,7 +183,9 @@ struct Impose {
   CUSK_HOST_DEVICE void store(int64_t row, Wide<K> sum) const {
     if (touched.length(row) == 0) return;
     K& element = b[row * b_step];
-    element = convert<K>(slots[row] >= 0 ? sum : convert<Wide<K>>(element) - sum);
+    const int64_t k = touched.indptr[row];
+    if (state->operand == Operand::fresh) b_before[k] = element;
+    element = b_after[k] = convert<K>(slots[row] >= 0 ? sum : convert<Wide<K>>(b_before[k]) - sum);
   }
 };
 
@@ -117,9 +214,13 @@ std::shared_ptr<Constraints> plan_constraints(const Matrix& a, const UntypedArra
   const UntypedArray slots = counting(a.rows(), int64, device, -1, 0);
   for_each(device, listed.size(), ClaimSlot{to_read(listed), values_out<int64_t>(slots)});
   const Traced touched = keep_entries(a, IsTouched{to_read(slots)});
+  const int64_t count = touched.pattern.nnz();
+  const auto zeros = [&] { return zero_values(a.data.dtype, count, device); };
+  const Buffer state(sizeof(State), device);
+  clear(state);
   return std::make_shared<Constraints>(
       Constraints{PlannedPattern(a), options.diagonal, listed.size(), slots, touched,
-                  rows_of(touched.pattern), allocate(a.data.dtype, touched.pattern.nnz(), device)});
+                  rows_of(touched.pattern), zeros(), zeros(), zeros(), {device, count}, state});
 }
 
 void eliminate(Constraints& constraints, const Matrix& a) {
@@ -130,12 +231,22 @@ void eliminate(Constraints& constraints, const Matrix& a) {
   with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
     const auto number = static_cast<Real<K>>(constraints.diagonal.value_or(1));
     const K diagonal = from_real<K>(number);
+    const TouchedEntries<K> entries{to_read(constraints.rows), to_read(touched.pattern.indices),
+                                    to_read(touched.source),   to_read(constraints.slots),
+                                    values_out<K>(a.data), values_out<K>(constraints.remembered)};
+    auto* const state = pointer_to<State>(constraints.state);
+    transform_reduce(constraints.scratch, touched.pattern.nnz(), InspectEntry<K>{entries},
+                     JudgeMatrix{state, entries.values});
     for_each(a.device(), touched.pattern.nnz(),
-             Eliminate<K>{to_read(constraints.rows), to_read(touched.pattern.indices),
-                          to_read(touched.source), !constraints.diagonal, diagonal,
-                          values_out<K>(a.data), values_out<K>(constraints.remembered)});
+             Eliminate<K>{entries, state, !constraints.diagonal, diagonal});
   });
-  constraints.has_eliminated = true;
+  constraints.has_eliminated =
+      recording_number() != 0 || download<State>(constraints.state).operand != Operand::lost;
+  if (!constraints.has_eliminated) {
+    throw ValueError(
+        "the matrix's fixed columns are eliminated already, and this Dirichlet does not know what "
+        "they were: assemble the matrix again, or keep the Dirichlet that eliminated them");
+  }
 }
 
 void impose(const Constraints& constraints, const UntypedArray& values, const UntypedArray& b) {
@@ -153,11 +264,19 @@ void impose(const Constraints& constraints, const UntypedArray& values, const Un
   const Step step(a.device(), "impose");
   const UntypedArray given = may_overlap(values, b) ? copy(values, a.device()) : values;
   with_scalar_type(b.dtype, [&]<class K>(K /*type*/) {
+    const Pattern& touched = constraints.touched.pattern;
+    K* const b_after = values_out<K>(constraints.b_after);
+    auto* const state = pointer_to<State>(constraints.state);
+    transform_reduce(constraints.scratch, touched.nnz(),
+                     InspectRow<K>{view_of(touched), to_read(constraints.rows), b_after,
+                                   values_in<K>(b), b.strides[0]},
+                     JudgeVector{state});
     reduce_ranges(
         a.device(), a.rows(),
-        Impose<K>{view_of(constraints.touched.pattern), to_read(constraints.slots),
+        Impose<K>{view_of(touched), to_read(constraints.slots),
                   values_in<K>(constraints.remembered), values_in<K>(given),
-                  given.shape.empty() ? 0 : given.strides[0], values_out<K>(b), b.strides[0]});
+                  given.shape.empty() ? 0 : given.strides[0], values_out<K>(b), b.strides[0],
+ state, values_out<K>(constraints.b_before), b_after});
   });
 }
 

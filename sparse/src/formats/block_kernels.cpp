@@ -1,6 +1,6 @@
 #include <string>
 
-#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/operands.hpp>
 
@@ -107,10 +107,10 @@ Blocks to_blocks(const Matrix& a, const Shape& blocksize) {
   return blocks;
 }
 
-Matrix from_blocks(const Blocks& a) {
+Traced scalar_pattern(const Blocks& a) {
   const BlockSize size{a.data.shape[1], a.data.shape[2]};
   const int64_t nnz = a.data.size();
-  const Traced scalars{new_pattern({a.rows() * size.rows, a.columns() * size.columns}, nnz,
+  Traced scalars{new_pattern({a.rows() * size.rows, a.columns() * size.columns}, nnz,
                                    a.index_type(), a.device()),
                        allocate(a.index_type(), nnz, a.device())};
   const Pattern& pattern = scalars.pattern;
@@ -120,7 +120,9 @@ Matrix from_blocks(const Blocks& a) {
   for_each(a.device(), nnz,
            TakeFromBlock{size, view_of(a), to_read(rows), to_read(pattern.indptr),
                          to_write(pattern.indices), to_write(scalars.source)});
-  return scalars.with(a.data);
+  return scalars;
 }
+
+Matrix from_blocks(const Blocks& a) { return scalar_pattern(a).with(a.data); }
 
 }  // namespace cusk::detail::csr

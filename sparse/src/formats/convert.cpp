@@ -48,16 +48,20 @@ Triplets astype(const Triplets& a, DType dtype, DType index_type) {
 
 Matrix transpose(const Matrix& a) { return transposed(a).with(a.data); }
 
-Matrix from_triplets(const Triplets& a) {
-  const Triplets given{a.shape, contiguous(a.row), contiguous(a.col), contiguous(a.data)};
+Compressed compress(const Triplets& a) {
+  const Triplets given{a.shape, contiguous(a.row), contiguous(a.col), a.data};
   // The arrays are shared, so they may have been written since the constructor saw them.
   validate(given);
-  const Compressed sorted = compress(a.shape, {given.row, given.col}, a.row.dtype);
-  Matrix result{sorted.pattern,
-                allocate(a.data.dtype, sorted.pattern.nnz(), sorted.pattern.device())};
-  sum_runs(result.data, {given.data, sorted.order}, sorted.starts);
+  return compress(a.shape, {given.row, given.col}, a.row.dtype);
+}
+
+Matrix Compressed::with(const UntypedArray& values) const {
+  Matrix result{pattern, allocate(values.dtype, pattern.nnz(), pattern.device())};
+  sum_runs(result.data, {contiguous(values), order}, starts);
   return result;
 }
+
+Matrix from_triplets(const Triplets& a) { return compress(a).with(a.data); }
 
 Triplets to_triplets(const Matrix& a) {
   return {a.shape, rows_of(a), copy(a.indices, a.device()), copy(a.data, a.device())};

@@ -20,9 +20,15 @@ struct Compressed {
   Pattern pattern;
   UntypedArray order;
   UntypedArray starts;
+
+  /// The matrix whose entries are the sums of their pairs' values.
+  Matrix with(const UntypedArray& values) const;
 };
 
 /// Waits.
 Compressed compress(const Shape& shape, const Pairs& pairs, DType index_type);
+
+/// Checks the indices first.
+Compressed compress(const Triplets& a);
 
 }  // namespace cusk::detail::csr

@@ -91,7 +91,7 @@ class Array : public detail::DenseMembers<Array<T>> {
   /// unwritten: use assign() to write, or reset() first to rebind.
   Array& operator=(const Array& other) & {
     if (this != &other) {
-      prepare_rebinding(other, origin_ != Origin::placed);
+      prepare_rebinding(other, origin_ != Origin::placed || could_be_written_from(other));
       untyped_ = other.untyped_;
     }
     return *this;
@@ -269,12 +269,16 @@ class Array : public detail::DenseMembers<Array<T>> {
     return std::exchange(untyped_, unbound());
   }
 
+  bool could_be_written_from(const Array& source) const {
+    return !std::is_const_v<T> && is_borrowed() && detail::looks_like_write(untyped_, source.untyped_);
+  }
+
   // Containers shuffle their elements with `=`, which to the compiler is the same as a user's slip.
-  // Only the handles' origins tell the two apart.
-  void prepare_rebinding(const Array& source, bool named_by_user) {
+  // The handles' origins tell the two apart, and so does a copy that assign() could have made.
+  void prepare_rebinding(const Array& source, bool may_be_slip) {
     require_not_frozen();
     const bool from_result = source.origin_ == Origin::returned;
-    if (is_borrowed() && (named_by_user || from_result)) detail::throw_rebinding_borrowed();
+    if (is_borrowed() && (may_be_slip || from_result)) detail::throw_rebinding_borrowed();
     origin_ = from_result ? Origin::bound : Origin::placed;
   }
 

@@ -21,11 +21,12 @@ struct Recorded;
 /// Addresses, shapes and C++ scalars are frozen when recorded: a scalar that varies is a 0-d array.
 class Graph {
  public:
-  /// Calls `block` once, and records its work on `device` without running it. Work under a
-  /// StreamScope becomes a branch, which runs beside the rest where no array orders them.
+  /// Records the work of `block` on `device` without running it. Work under a StreamScope becomes
+  /// a branch, which runs beside the rest where no array orders them. `block` is called twice, to
+  /// check that it keeps to the same arrays, unless it hands out an array that it has made.
   ///
   /// Whatever would replay wrongly throws: reading on the host, a copy from the host or another
-  /// device, waiting, and rebinding an array from outside the block.
+  /// device, waiting, rebinding an array from outside the block, and swapping containers of arrays.
   static Graph record(const std::function<void()>& block, Device device = Device::current());
 
   // Moving copies the handle, so the source stays usable.

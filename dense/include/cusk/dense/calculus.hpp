@@ -82,7 +82,7 @@ auto gradient(F&& f, const GradientOptions& options = {}) {
   return cusk::gradient(std::forward<F>(f), 1.0, options);
 }
 
-/// The piecewise linear function through (xp, fp), at `x`. xp must increase; that is not checked.
+/// The piecewise linear function through (xp, fp), at `x`. All is NaN if xp falls anywhere.
 template <Operand X, detail::dense::RealArray Xp, ArrayLike Fp>
 auto interp(X&& x, Xp&& xp, Fp&& fp, const InterpOptions& options = {}) {
   using namespace detail::dense;

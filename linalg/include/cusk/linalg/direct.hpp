@@ -26,15 +26,17 @@ struct SparseLuOptions {
 
   /// The most bytes for the factors, as predicted from the pattern. By default the host's memory.
   std::optional<std::size_t> memory_limit = std::nullopt;
+
+  /// As in FactorOptions, for double precision. It also lets `solve` return any finite x.
+  bool allow_ill_conditioned = false;
 };
 
 /// The factors of a square matrix, as a shared handle. It keeps its own copy of the values. As an
-/// operator, it multiplies with the inverse, and refines only where cuDSS has replaced pivots.
+/// operator, it multiplies with the inverse, and refines only where cuDSS has factored a matrix near A.
 template <detail::Scalar T>
 class SparseLu : public LinearOperator<T> {
  public:
-  /// Throws LinAlgError, which names the column, for a singular matrix; OutOfMemoryError past the
-  /// limit; and ValueError for a NaN or an infinity.
+  /// Throws LinAlgError, which names the column, for a singular matrix, and also for one that is singular to double precision; OutOfMemoryError past the limit; and ValueError for a NaN or an infinity.
   explicit SparseLu(const LinearOperator<T>& a, const SparseLuOptions& options = {});
 
   // Moving copies the handle, so the source stays usable.
@@ -59,6 +61,7 @@ class SparseLu : public LinearOperator<T> {
   explicit SparseLu(std::shared_ptr<detail::SparseInverse<T>> inverse);
 
   std::shared_ptr<detail::SparseInverse<T>> inverse_;
+  bool allows_ill_conditioned_ = false;
 };
 
 template <class Matrix>

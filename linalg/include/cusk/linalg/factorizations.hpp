@@ -2,7 +2,7 @@
 
 // Dense systems and their factorizations. A matrix is the last two axes of any view, and the axes
 // before those are a batch. Everything here waits. A NaN or an infinity throws ValueError, and a
-// pivot that fails LinAlgError.
+// pivot that fails LinAlgError. So does a solve with a matrix that is singular to its precision.
 
 #include <cstdint>
 #include <memory>
@@ -21,12 +21,17 @@ struct FactorOptions {
 
   /// Lets the factors take the place of a writable `a` that is contiguous, or a transpose of such.
   bool overwrite_a = false;
+
+  /// Solves also where the reciprocal condition number, with rows and columns scaled, is below
+  /// epsilon. The solution may then have no right digit.
+  bool allow_ill_conditioned = false;
 };
 
 struct CholeskyOptions {
   detail::ByName by_name{};
   bool upper = false;  ///< The triangle that is read, and the factor that is returned.
   bool overwrite_a = false;
+  bool allow_ill_conditioned = false;  ///< As in FactorOptions, for cho_factor.
 };
 
 struct SolveTriangularOptions {
@@ -34,6 +39,12 @@ struct SolveTriangularOptions {
   Trans trans = Trans::none;
   bool lower = false;          ///< The other triangle is not read.
   bool unit_diagonal = false;  ///< Nor is the diagonal, if this is set.
+  bool allow_ill_conditioned = false;  ///< As in FactorOptions.
+};
+
+struct SolveTridiagonalOptions {
+  detail::ByName by_name{};
+  bool allow_ill_conditioned = false;  ///< As in FactorOptions.
 };
 
 enum class QrMode : std::uint8_t { reduced, complete, r };
@@ -54,7 +65,7 @@ template <class T>
 struct Qr {
   Array<T> q{}, r{};
 
-  /// The least-squares solution, where a has independent columns.
+  /// The least-squares solution. Throws LinAlgError unless a's columns are independent.
   Array<T> solve(const Array<const T>& b) const;
 };
 
@@ -93,7 +104,8 @@ Array<T> solve_triangular(const Array<const T>& a, const Array<const T>& b,
                           const linalg::SolveTriangularOptions& options);
 template <class T>
 Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
-                           const Array<const T>& du, const Array<const T>& b);
+                           const Array<const T>& du, const Array<const T>& b,
+ const linalg::SolveTridiagonalOptions& options);
 
 }  // namespace cusk::detail::factor
 
@@ -205,11 +217,11 @@ Array<T> solve_triangular(A&& a, B&& b, const SolveTriangularOptions& options = 
 /// n elements there, and the diagonals below and above n - 1. The other axes broadcast.
 template <ArrayLike Dl, ArrayLike D, ArrayLike Du, ArrayLike B,
           class T = detail::factor::ScalarFor<Dl, D, Du, B>>
-Array<T> solve_tridiagonal(Dl&& dl, D&& d, Du&& du, B&& b) {
+Array<T> solve_tridiagonal(Dl&& dl, D&& d, Du&& du, B&& b, const SolveTridiagonalOptions& options = {}) {
   using detail::factor::input;
   return detail::factor::solve_tridiagonal<T>(
       input<T>(std::forward<Dl>(dl)), input<T>(std::forward<D>(d)), input<T>(std::forward<Du>(du)),
-      input<T>(std::forward<B>(b)));
+      input<T>(std::forward<B>(b)), options);
 }
 
 }  // namespace cusk::linalg

@@ -67,9 +67,9 @@ class LinearOperator {
   /// the price of a copy.
   using Matvec = detail::Matvec<T>;
 
-  /// Shares the matrix's arrays.
+  /// Shares the matrix's arrays, and follows `matrix` through `+=` and the like, but not `=`.
   template <class Index>
-  LinearOperator(const sparse::Csr<T, Index>& matrix);
+  LinearOperator(const sparse::Csr<T, Index>& matrix) : LinearOperator(following(matrix.follow())) {}
 
   /// Shares a dense matrix, of any strides.
   template <ArrayLikeOf<T> Dense>
@@ -77,9 +77,10 @@ class LinearOperator {
       Dense&& matrix)  // NOLINT(bugprone-forwarding-reference-overload): never an operator
       : LinearOperator(from_dense(std::forward<Dense>(matrix).eval())) {}
 
-  /// Holds a copy in CSR.
+  /// Shares the values of a Coo, Csc or Bsr, and gathers them into CSR at each use.
   template <detail::OtherFormat Matrix>
-  LinearOperator(const Matrix& matrix) : LinearOperator(matrix.to_csr()) {}
+  requires std::same_as<typename Matrix::value_type, T>
+  LinearOperator(const Matrix& matrix) : LinearOperator(following(matrix.follow())) {}
 
   LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options = {})
       : LinearOperator(shape, std::move(matvec), nullptr, options) {}
@@ -120,6 +121,7 @@ class LinearOperator {
   const detail::Operator<T>& implementation() const { return *implementation_; }
 
  private:
+  static LinearOperator following(const detail::csr::SharedCurrent& matrix);
   static LinearOperator from_dense(const Array<const T>& matrix);
   Array<T> new_product(const std::function<void(const Array<T>&)>& fill) const;
 

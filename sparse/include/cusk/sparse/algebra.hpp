@@ -37,14 +37,14 @@ Csr<T, Index> operator-(const Csr<T, Index>& a, const Csr<T, Index>& b) {
   return Csr<T, Index>(merge(detail::csr::Op::subtract, a.untyped(), b.untyped()));
 }
 
-/// As `a = a + b`: other handles keep the old matrix.
+/// `a` gets new arrays, as Csr describes.
 template <class T, class Index>
 void operator+=(Csr<T, Index>& a, const Csr<T, Index>& b) {
-  a = a + b;
+  a.become(a + b);
 }
 template <class T, class Index>
 void operator-=(Csr<T, Index>& a, const Csr<T, Index>& b) {
-  a = a - b;
+  a.become(a - b);
 }
 
 template <class T, class Index>

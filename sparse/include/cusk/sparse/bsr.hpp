@@ -61,6 +61,7 @@ class Bsr : public detail::ViaCsr<Bsr<T, Index>, T, Index> {
 
   // For cusk's own modules.
   explicit Bsr(detail::csr::Blocks blocks) : a_(std::move(blocks)) {}
+  detail::csr::SharedCurrent follow() const { return detail::csr::follow(a_); }
 
  private:
   detail::csr::Blocks a_;

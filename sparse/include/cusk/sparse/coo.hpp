@@ -31,7 +31,13 @@ class Coo : public detail::ViaCsr<Coo<T, Index>, T, Index> {
 
   // Moving copies the handle, so the source stays usable.
   Coo(const Coo&) = default;
-  Coo& operator=(const Coo&) = default;
+  Coo& operator=(Coo other) {
+    swap(row_, other.row_);
+    swap(col_, other.col_);
+    swap(data_, other.data_);
+    shape_ = other.shape_;
+    return *this;
+  }
 
   const Shape& shape() const { return shape_; }
   std::int64_t shape(int axis) const { return shape_[axis]; }
@@ -73,6 +79,7 @@ class Coo : public detail::ViaCsr<Coo<T, Index>, T, Index> {
   detail::csr::Triplets untyped() const {
     return {shape_, row_.untyped(), col_.untyped(), data_.untyped()};
   }
+  detail::csr::SharedCurrent follow() const { return detail::csr::follow(untyped()); }
 
  private:
   Shape shape_;

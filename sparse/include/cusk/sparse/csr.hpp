@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <cusk/core/array.hpp>
-#include <cusk/sparse/detail/matrix.hpp>
+#include <cusk/sparse/detail/current_matrix.hpp>
 
 namespace cusk::sparse {
 
@@ -24,6 +24,9 @@ class Bsr;
 ///
 /// A new matrix has values of its own, and may share the index arrays of one with its pattern.
 /// Whatever must count a new pattern's entries waits.
+///
+/// `+=`, `-=`, `eliminate_zeros` and a `setdiag` that adds entries give this handle new arrays. The
+/// operators and solvers that were made from it follow, and other handles keep the old matrix.
 template <detail::Scalar T, IndexType Index = std::int32_t>
 class Csr {
  public:
@@ -54,7 +57,17 @@ class Csr {
 
   // Moving copies the handle, so the source stays usable.
   Csr(const Csr&) = default;
-  Csr& operator=(const Csr&) & = default;
+  Csr(Csr&& other) noexcept
+      : shape_(other.shape_),
+        indptr_(other.indptr_),
+        indices_(other.indices_),
+        data_(other.data_),
+        followers_(std::move(other.followers_)) {}
+  Csr& operator=(Csr other) & {
+    swap_arrays(other);
+    followers_ = std::move(other.followers_);
+    return *this;
+  }
 
   const Shape& shape() const { return shape_; }
   std::int64_t shape(int axis) const { return shape_[axis]; }
@@ -72,16 +85,16 @@ class Csr {
   }
 
   /// Sets the entries (i, i + k) to one value, or to one each. If they are all stored, that is done
-  /// in place. Otherwise this handle gets new arrays, and other handles keep the old matrix.
+  /// in place.
   void setdiag(const Array<const T>& values, std::int64_t k = 0) {
-    *this = Csr(detail::csr::with_diagonal(untyped(), values.untyped(), k));
+    become(Csr(detail::csr::with_diagonal(untyped(), values.untyped(), k)));
   }
   void setdiag(T value, std::int64_t k = 0) {
     setdiag(Array<const T>(detail::csr::scalar_on(device(), value)), k);
   }
 
-  /// Gives this handle new arrays without the stored zeros. Other handles keep the old matrix.
-  void eliminate_zeros() { *this = Csr(detail::csr::without_zeros(untyped())); }
+  /// Drops the stored zeros.
+  void eliminate_zeros() { become(Csr(detail::csr::without_zeros(untyped()))); }
 
   /// A copy of some rows and columns. Each key is an integer, a `slice` or an array of indices.
   template <class Rows, class Columns = Slice>
@@ -146,12 +159,26 @@ class Csr {
   detail::csr::Matrix untyped() const {
     return {detail::csr::Pattern{shape_, indptr_.untyped(), indices_.untyped()}, data_.untyped()};
   }
+  detail::csr::SharedCurrent follow() const { return followers_.add(untyped()); }
+  void become(Csr changed) {
+    if (changed.data_.untyped().buffer == data_.untyped().buffer) return;
+    swap_arrays(changed);
+    followers_.move_to(untyped());
+  }
 
  private:
+  void swap_arrays(Csr& other) {
+    swap(indptr_, other.indptr_);
+    swap(indices_, other.indices_);
+    swap(data_, other.data_);
+    std::swap(shape_, other.shape_);
+  }
+
   Shape shape_;
   Array<const Index> indptr_;
   Array<const Index> indices_;
   Array<T> data_;
+  detail::csr::Followers followers_;
 };
 
 }  // namespace cusk::sparse

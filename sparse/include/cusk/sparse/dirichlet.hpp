@@ -36,8 +36,8 @@ namespace sparse {
 /// Fixes some unknowns of A x = b, and keeps A's pattern and symmetry. A shared handle.
 ///
 ///     Dirichlet<double> fixed(A, boundary);
-///     fixed.eliminate(A);        // once after each assembly of A
-///     fixed.impose(values, b);   // once after each assembly of b
+///     fixed.eliminate(A);        // after each assembly of A
+///     fixed.impose(values, b);   // after each assembly of b
 template <detail::Scalar T, IndexType Index = std::int32_t>
 class Dirichlet {
  public:
@@ -52,14 +52,14 @@ class Dirichlet {
   Dirichlet& operator=(const Dirichlet&) = default;
 
   /// Remembers the fixed columns, and then zeroes them and the fixed rows off the diagonal. A
-  /// second call on the same values would remember those zeros. Does not allocate, and waits to
-  /// compare patterns only if the index arrays are not the first matrix's.
+  /// second call on the same matrix does nothing. Throws ValueError for one that was eliminated in
+  /// any other way; in a Graph, impose then gives NaN. Does not allocate. Waits, unless recorded.
   void eliminate(const Csr<T, Index>& a) const {
     detail::csr::eliminate(*constraints_, a.untyped());
   }
 
   /// Moves the remembered columns, times a value for each listed unknown, to b, and sets b's fixed
-  /// rows. Does not wait.
+  /// rows. On the b that the last call left, the new values replace that call's. Does not wait.
   void impose(const Array<const T>& values, const Array<T>& b) const {
     detail::csr::impose(*constraints_, values.untyped(), b.untyped());
   }

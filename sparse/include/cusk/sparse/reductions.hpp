@@ -14,6 +14,10 @@ struct SymmetryOptions {
   detail::ByName by_name{};
   double rtol = 0;
   double atol = 0;
+
+  /// Also accepts what the solvers take as symmetric, whatever the scale of each row: differences
+  /// below the root of epsilon, relative to the entry or to its neighbours.
+  bool up_to_rounding = false;
 };
 
 }  // namespace sparse

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include <cusk/sparse/csr.hpp>
@@ -16,10 +17,26 @@ struct Coordinates {
 template <class T, class Index>
 std::optional<Coordinates> find_non_finite_entry(const sparse::Csr<T, Index>& a);
 
-/// The first entry of a square matrix that differs from the conjugate of its mirror image by more
-/// than `tolerance`, relative to the pair and to their diagonal entries. Waits.
-template <class T, class Index>
-std::optional<Coordinates> find_non_hermitian_entry(const sparse::Csr<T, Index>& a,
-                                                    double tolerance);
+/// What the mirror image of a square matrix's entry should be.
+enum class Mirror : std::uint8_t {
+  conjugate,
+  equal,
+  stored,  ///< Any value: only entries without a mirror image count.
+};
+
+/// For one rank's rows, which the rows of its ghosts follow.
+struct AcrossRanks {
+  /// Whether it holds on any rank.
+  std::function<bool(bool)> any = [](bool own) { return own; };
+
+  /// Gives the ghosts their owners' values, in a vector with one for each row.
+  std::function<void(const UntypedArray&)> complete = [](const UntypedArray& /*values*/) {};
+};
+
+/// The one test of symmetry. Finds an entry that differs from its mirror image by more than
+/// `tolerance`, relative both to itself and to the entries beside it once the matrix is scaled by
+/// its diagonal. Passes over a NaN. Waits.
+std::optional<Coordinates> find_asymmetry(const csr::Matrix& a, Mirror mirror, double tolerance,
+                                          const AcrossRanks& ranks = {});
 
 }  // namespace cusk::detail

@@ -8,8 +8,9 @@
 
 namespace cusk::detail::csr {
 
-/// Does not wait; the others do.
+/// These two do not wait; the others do.
 Traced transposed(const Pattern& a);
+Traced scalar_pattern(const Blocks& a);
 
 /// The entries whose mark is 1. `marks` comes from new_counts.
 Traced marked_entries(const Pattern& a, const UntypedArray& marks);

@@ -52,6 +52,9 @@ UntypedArray from_host(const void* host, DType dtype, const Shape& shape, Device
 void to_host(const UntypedArray& array, void* host);
 
 void require_one_element(const UntypedArray& array);
+
+/// Whether `source` has other elements than `target`, in the shape of its last axes.
+bool looks_like_write(const UntypedArray& target, const UntypedArray& source);
 [[noreturn]] void throw_rebinding_borrowed();
 [[noreturn]] void throw_rebinding_in_recording();
 
