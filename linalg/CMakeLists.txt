@@ -24,20 +24,26 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/direct/ordering.cpp
     src/direct/singular.cpp
     src/direct/superlu.cpp
+    src/eigen/balance.cpp
     src/eigen/blocks.cpp
     src/eigen/eigs.cpp
+    src/eigen/error_estimate.cpp
     src/eigen/expm_multiply.cpp
     src/eigen/filter.cpp
+    src/eigen/graded.cpp
     src/eigen/krylov_schur.cpp
     src/eigen/lobpcg.cpp
     src/eigen/onenormest.cpp
+    src/eigen/pairs.cpp
     src/eigen/pencil.cpp
+    src/eigen/policy.cpp
     src/eigen/rayleigh_ritz.cpp
     src/eigen/report.cpp
     src/eigen/rounding.cpp
     src/eigen/schur.cpp
     src/eigen/search.cpp
     src/eigen/shift.cpp
+    src/eigen/shifted_inverse.cpp
     src/eigen/svds.cpp
     src/eigen/transformation.cpp
     src/factor/conditioning.cpp

@@ -68,9 +68,11 @@ cusk_test(eigen LINK cusk_factor_checks
   SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp
           eigen/hermitian_test.cpp eigen/memory_test.cpp eigen/rounding_test.cpp)
 add_library(cusk_trials STATIC)
-cusk_sources(cusk_trials SOURCES accuracy/linear_systems.cpp accuracy/problem.cpp)
+cusk_sources(cusk_trials SOURCES accuracy/eigenvalues.cpp accuracy/eigenvalues_problem.cpp
+                                 accuracy/linear_systems.cpp accuracy/problem.cpp)
 target_include_directories(cusk_trials PUBLIC .)
 target_link_libraries(cusk_trials PUBLIC cusk::linalg cusk_reference PRIVATE fmt::fmt)
+cusk_test(accuracy LINK cusk_trials SOURCES accuracy/eigenvalues_test.cpp)
 # The trials' long form needs the reference, but no GPU, so it is built here.
 add_executable(cusk-accuracy)
 cusk_sources(cusk-accuracy SOURCES ../bench/accuracy.cpp)

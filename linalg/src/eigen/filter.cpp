@@ -25,12 +25,16 @@ double Filter::theta_of(double lambda) const {
   return std::abs(x) <= 1 ? x : std::copysign(std::cosh(degree * std::acosh(std::abs(x))), x);
 }
 
+double Filter::lambda_of(double theta) const {
+  const double x = std::cosh(std::acosh(std::max(std::abs(theta), 1.0)) / degree);
+  return center + std::copysign(radius * x, theta);
+}
+
 // At worst the error lies at the far end, where the polynomial is only |theta| - 1 away.
 double Filter::allowed(double theta, double tol) const {
   if (std::abs(theta) <= 1) return 0;
-  const double x = std::cosh(std::acosh(std::abs(theta)) / degree);
-  const double lambda = center + std::copysign(radius * x, theta);
-  return tol * std::abs(lambda) * (std::abs(theta) - 1) / (radius * (x + 1));
+  const double lambda = lambda_of(theta);
+  return tol * std::abs(lambda) * (std::abs(theta) - 1) / (std::abs(lambda - center) + radius);
 }
 
 bool Filter::is_swamped(const std::vector<Eigenvalue>& thetas) {

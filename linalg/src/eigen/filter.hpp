@@ -22,6 +22,9 @@ struct Filter {
   /// Inside the interval, where the polynomial swings between -1 and 1, a straight line instead.
   double theta_of(double lambda) const;
 
+  /// Inside the interval, its nearer end.
+  double lambda_of(double theta) const;
+
   /// The residual of theta that corresponds to a tolerance on lambda.
   double allowed(double theta, double tol) const;
 

@@ -22,28 +22,40 @@ constexpr double share_for_slack = 1e-3;
 
 template <class T>
 KrylovSchur<T>::KrylovSchur(const Pencil<T>& pencil, const Transformation<T>& transformation,
-                            const Array<T>& locked, int64_t ncv, linalg::EigenReport& report)
+                            const Array<T>& locked, int64_t ncv, bool is_swamped,
+                            linalg::EigenReport& report)
     : pencil_(pencil),
       transformation_(transformation),
       locked_(locked.shape(0)),
       ncv_(ncv),
       report_(report),
       rows_(empty<T>({locked_ + ncv + 1, pencil.size()}, pencil.device())),
-      gram_schmidt_(rows_, pencil.m),
+      gram_schmidt_(rows_, pencil.inner),
       h_(zeros<W>({ncv + 1, ncv}, Device::cpu())),
-      takes_local_pass_(pencil.is_hermitian && !pencil.m && !transformation.sigma) {
+      takes_local_pass_(pencil.is_hermitian && !pencil.m && !transformation.sigma && !is_swamped) {
   rows_(slice(locked_)) = locked;
 }
 
+// Returns false if nothing is left outside the vectors before it.
 template <class T>
-void KrylovSchur<T>::start_at(int64_t place, const std::optional<Array<T>>& given) {
-  const double length = given ? pencil_.norm(*given) : 0;
+bool KrylovSchur<T>::start_at(int64_t place, const std::optional<Array<T>>& given) {
+  const double length = given ? pencil_.weighted_norm(*given) : 0;
   if (std::isnormal(length)) {
     scale<T>(1 / length, *given, row(place));
   } else {
-    fill_at_random(row(place), 1 + report_.products % 1'000'000);
+    pencil_.fill_start(row(place), 1 + report_.products % 1'000'000);
   }
-  gram_schmidt_.orthonormalize(locked_ + place);
+  const int64_t own = locked_ + place;
+  gram_schmidt_.orthonormalize(own);
+  const std::vector<W> overlaps = gram_schmidt_.coefficients()(own, 0).to_vector();
+  double all = 0;
+  for (int64_t c = 0; c < own; ++c) all += std::norm(overlaps[c]);
+  const double left = std::real(overlaps[own]);
+  if (left < -roundings * epsilon_of<T> * all) pencil_.refuse_mass();
+  // A singular M leaves a square of about epsilon, since its product with the rest cancels.
+  const double noise = epsilon_of<T> * (pencil_.m ? 1 : roundings * epsilon_of<T>);
+  if (!(left <= roundings * noise * all)) return true;
+  return std::isnormal(length) && start_at(place, std::nullopt);
 }
 
 template <class T>
@@ -61,7 +73,7 @@ typename KrylovSchur<T>::Step KrylovSchur<T>::take_column(int64_t place,
   }
   const double left = std::real(first[own]);
   if (!std::isfinite(all + left)) return Step::not_finite;
-  if (left < -epsilon_of<T> * all) pencil_.refuse_mass();
+  if (left < -roundings * epsilon_of<T> * all) pencil_.refuse_mass();
   // A second pass that takes most of a vector leaves rounding, which is not orthogonal.
   const bool is_exhausted = left <= std::max(of_second, 16 * epsilon_of<T> * epsilon_of<T> * all);
   h_.data()[(place + 1) * ncv_ + place] = is_exhausted ? 0 : std::sqrt(left);
@@ -86,7 +98,9 @@ bool KrylovSchur<T>::extend(int64_t from) {
     if (step == Step::fine) continue;
     is_wary_ = true;
     // Two whole passes must confirm that the space is invariant. A new one then starts.
-    if (!std::exchange(takes_local_pass_, false)) start_at(++next, std::nullopt);
+    if (std::exchange(takes_local_pass_, false) || start_at(++next, std::nullopt)) continue;
+    ncv_ = next;
+    h_ = h_(slice(ncv_ + 1), slice(ncv_)).copy();
   }
   return true;
 }
@@ -111,7 +125,9 @@ std::optional<typename KrylovSchur<T>::End> KrylovSchur<T>::review(const Goal& g
   const int64_t better = std::ranges::count_if(schur.values, [&](Eigenvalue theta) {
     return goal.bar && goal.score(theta) > *goal.bar + allowed(theta);
   });
-  wanted_ = schur.bring_forward(std::clamp(better, goal.least, goal.most), goal.score);
+  wanted_ =
+      schur.bring_forward(std::min(std::clamp(better, goal.least, goal.most), ncv_), goal.score);
+  thetas_ = schur.values;
 
   const std::vector<W> b = couplings(schur).to_vector();
   bool has_converged = true;
@@ -149,7 +165,7 @@ void KrylovSchur<T>::truncate(const Schur<W>& schur, int64_t count) {
 template <class T>
 typename KrylovSchur<T>::End KrylovSchur<T>::run(const Goal& goal,
                                                  const std::optional<Array<T>>& start) {
-  start_at(0, start);
+  if (ncv_ == 0 || !start_at(0, start)) return End::nothing_left;
   for (int64_t kept = 0; extend(kept);) {
     ++report_.iterations;
     Schur<W> schur(h_(slice(ncv_)), pencil_.is_hermitian);
@@ -157,18 +173,33 @@ typename KrylovSchur<T>::End KrylovSchur<T>::run(const Goal& goal,
       if (*end != End::nothing_beats_bar) truncate(schur, wanted_);
       return *end;
     }
+    // Only a basis that fills the whole space can be so short, and it cannot be improved.
+    if (wanted_ + 2 > ncv_) {
+      truncate(schur, wanted_);
+      return End::converged;
+    }
     kept = schur.bring_forward(std::min(wanted_ + (ncv_ - wanted_) * 2 / 5, ncv_ - 2), goal.score);
     truncate(schur, kept);
   }
   return End::not_finite;
 }
 
-// After an inversion, the residual lies where A is largest. One more product takes it out.
+// One more product purifies a vector. After an inversion, it takes out the residual where A is
+// largest, and fills the rows that have no mass. A value that swamps others needs it too: they can
+// only be found outside a vector that is right in each element, however small.
 template <class T>
 Array<T> KrylovSchur<T>::basis() const {
-  for (int64_t place = 0; transformation_.sigma && place < wanted_; ++place, ++report_.products) {
-    transformation_.op.apply(row(place), row(wanted_));
-    row(place) = row(wanted_);
+  const auto size = [](Eigenvalue theta) { return std::abs(theta); };
+  const double largest = size(std::ranges::max(thetas_, {}, size));
+  const double least =
+      size(*std::ranges::min_element(thetas_.begin(), thetas_.begin() + wanted_, {}, size));
+  const bool swamps = largest > swamping_ratio * least;
+  for (int64_t place = 0; place < wanted_ && (transformation_.sigma || swamps); ++place) {
+    if (transformation_.sigma || size(thetas_[place]) > largest / std::sqrt(swamping_ratio)) {
+      transformation_.whole_op.value_or(transformation_.op).apply(row(place), row(wanted_));
+      row(place) = row(wanted_);
+      ++report_.products;
+    }
     // Twice, since the nearest eigenvectors may outweigh the rest by more than one call removes.
     gram_schmidt_.orthonormalize(locked_ + place);
     gram_schmidt_.orthonormalize(locked_ + place);

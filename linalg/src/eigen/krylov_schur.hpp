@@ -9,6 +9,9 @@
 
 namespace cusk::detail::eigen {
 
+/// Values that differ by more than this factor lose digits to each other's rounding.
+inline constexpr double swamping_ratio = 1e6;
+
 /// One run, in the complement of the locked vectors.
 template <class T>
 class KrylovSchur {
@@ -25,11 +28,19 @@ class KrylovSchur {
     std::function<bool(const std::vector<Eigenvalue>&)> interrupts;
   };
 
-  enum class End : std::uint8_t { converged, nothing_beats_bar, at_limit, not_finite, interrupted };
+  enum class End : std::uint8_t {
+    converged,
+    nothing_beats_bar,
+    nothing_left,  ///< The locked vectors span the whole space, or all that M does not annihilate.
+    at_limit,
+    not_finite,
+    interrupted,
+  };
 
   /// `locked` is orthonormal. The basis has `ncv` vectors, and there is room for one more.
+  /// `is_swamped` says that the locked values dwarf the others.
   KrylovSchur(const Pencil<T>& pencil, const Transformation<T>& transformation,
-              const Array<T>& locked, int64_t ncv, linalg::EigenReport& report);
+              const Array<T>& locked, int64_t ncv, bool is_swamped, linalg::EigenReport& report);
 
   /// Without a start, it takes a random one.
   End run(const Goal& goal, const std::optional<Array<T>>& start);
@@ -37,10 +48,13 @@ class KrylovSchur {
   /// After a run: the locked vectors, and then orthonormal ones for the values that were wanted.
   Array<T> basis() const;
 
+  /// After a run: the best Ritz value.
+  Eigenvalue best_theta() const { return thetas_.front(); }
+
  private:
   using W = Double<T>;
 
-  void start_at(int64_t place, const std::optional<Array<T>>& given);
+  bool start_at(int64_t place, const std::optional<Array<T>>& given);
   bool extend(int64_t from);
   enum class Step : std::uint8_t { fine, exhausted, not_finite };
   Step take_column(int64_t place, const Small<T>& coefficients);
@@ -57,6 +71,7 @@ class KrylovSchur {
   GramSchmidt<T> gram_schmidt_;
   Small<T> h_;  // Op V = [V v] H.
   int64_t wanted_ = 0;
+  std::vector<Eigenvalue> thetas_;  // At the last review, the wanted ones first.
   bool takes_local_pass_;
   double slack_ = 0;      // For Gram-Schmidt, once a review has sized the values.
   bool is_wary_ = false;  // It looks after each step.

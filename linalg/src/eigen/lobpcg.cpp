@@ -8,7 +8,9 @@
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "eigen/error_estimate.hpp"
 #include "eigen/gram_schmidt.hpp"
+#include "eigen/rayleigh_ritz.hpp"
 #include "eigen/search.hpp"
 #include "krylov/iteration.hpp"
 #include "operator/vector_kernels.hpp"
@@ -56,6 +58,8 @@ class Lobpcg {
       if (worst_ <= 1 || has_stalled || is_stuck || is_at_limit) {
         Finding<T> found = judged();
         if (found.report.converged()) return found;
+        // Small residuals with a poor estimate, and nothing more to gain.
+        if (found.report.status == Status::stagnated && (has_stalled || is_stuck)) return found;
         fail(found.report, is_at_limit ? Status::iteration_limit : Status::stagnated);
         if (is_at_limit || is_stuck) return found;
         if (worst_ <= 1) margin_ /= 2;
@@ -78,12 +82,14 @@ class Lobpcg {
     append(constraints);
     first_ = end_;
     if (end_ == 0) return;
-    const auto apply = [a = pencil_.a, y = v_(slice(end_)), my = mv_(slice(end_))](
-                           const Array<const T>& x, const Array<T>& product) {
-      a.apply(x, product);
-      add_multiple<T>(product, -1, combine(my, gram(y, product(newaxis)))(0), product);
-    };
-    pencil_.a = FastOperator<T>(pencil_.a.shape(), pencil_.device(), apply, false);
+    for (FastOperator<T>* changed : {&pencil_.a, &pencil_.exact_a}) {
+      const auto apply = [a = *changed, y = v_(slice(end_)), my = mv_(slice(end_))](
+                             const Array<const T>& x, const Array<T>& product) {
+        a.apply(x, product);
+        add_multiple<T>(product, -1, combine(my, gram(y, product(newaxis)))(0), product);
+      };
+      *changed = FastOperator<T>(changed->shape(), pencil_.device(), apply, false);
+    }
   }
 
   void multiply(int64_t from, int64_t to) {
@@ -132,7 +138,7 @@ class Lobpcg {
     if (!all(isfinite(g))) return false;
     const double sign = request_.largest ? -1 : 1;
     const auto [values, z] = linalg::eigh(0.5 * sign * (g + adjoint_of(g)), b);
-    values_ = eval(sign * values(slice(width_))).to_vector();
+    values_ = eval(sign * values).to_vector();
 
     // P spans what the active vectors have gained, within the other Ritz vectors.
     const Small<T> rest = z(slice(), slice(width_, none));
@@ -182,8 +188,43 @@ class Lobpcg {
                               .vectors = v_(slice(first_, first_ + request_.k)).copy()},
                      report_};
     pencil_.judge(found.pairs);
-    if (found.pairs.all_have_converged()) found.report.status = Status::converged;
+    if (!found.pairs.all_have_converged()) return found;
+    found.report.status = Status::converged;
+    if (std::ssize(values_) > request_.k) found.next = values_[request_.k];
+    if (!split_by_accuracy(pencil_, found.pairs).second.empty()) sharpen(found.pairs);
+    conclude(pencil_, found);
     return found;
+  }
+
+  // For values that are not far above their residuals. They are made anew from exact sums.
+  void sharpen(Pairs<T>& pairs) const {
+    const double sign = request_.largest ? 1 : -1;
+    const auto ritz = RayleighRitz<T>::of(pencil_, v_(slice(first_, first_ + width_)));
+    if (!ritz) return;
+    const Score score = [sign](Eigenvalue value) { return sign * value.real(); };
+    pairs = ritz->pairs().best(request_.k, score);
+    // Only the block's own values have converged well enough to show a gap.
+    const Pairs<T>& all = ritz->pairs();
+    const int64_t last = ranking(all.values, score).back();
+    estimate_by_gap(pencil_, pairs, [&](Eigenvalue value) {
+      return std::max(score(value) - score(all.values[last]) - all.errors[last], 0.0);
+    });
+    for (int64_t i = 0; request_.preconditioner && i < pairs.size(); ++i) {
+      pairs.errors[i] = std::fmin(pairs.errors[i], preconditioned_residual(pairs, i));
+    }
+  }
+
+  // Rounding leaves a residual where A is large, which does little to a small value. The norm of an
+  // approximate inverse weighs it accordingly.
+  double preconditioned_residual(const Pairs<T>& pairs, int64_t i) const {
+    const auto energy = [&](const Array<T>& v) {
+      const double length = pencil_.norm(v);
+      const Array<T> unit = v / length;
+      const Small<T> square = gram(unit, apply_to_each(*request_.preconditioner, unit));
+      return length * std::sqrt(std::abs(square.item()));
+    };
+    const auto [r, mx] = pencil_.residual(pairs.parts_of(i), pairs.values[i]);
+    return energy(r) / energy(mx);
   }
 
   Pencil<T> pencil_;
@@ -212,7 +253,8 @@ template <class T>
 HermitianPairs<T> lobpcg(const linalg::LinearOperator<T>& a, const Array<const T>& x,
                          const linalg::LobpcgOptions& options) {
   require_within("maxiter", options.maxiter, 0, INT64_MAX);
-  const Pencil<T> pencil(a, options.B, "B", true, options.tol, "lobpcg");
+  const auto pencil = Pencil<T>::checked(a, options.B, "B", true, options.tol, "lobpcg");
+  if (pencil.has_massless_rows) pencil.refuse_mass();
   const Array<T> start = block_of("X", x.untyped(), a.implementation());
   require_within("the number of starting vectors", start.shape(0), 1, pencil.size());
   LobpcgRequest<T> request{start, start.shape(0), options.largest, options.maxiter};

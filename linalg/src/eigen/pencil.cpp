@@ -5,8 +5,10 @@
 
 #include <fmt/core.h>
 
+#include <cusk/dense.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/linalg/error.hpp>
+#include <cusk/sparse/reductions.hpp>
 
 #include "eigen/gram_schmidt.hpp"
 #include "krylov/iteration.hpp"
@@ -26,12 +28,12 @@ void require_hermitian(const linalg::LinearOperator<T>& a, std::string_view name
   }
 }
 
+// A semidefinite matrix has no negative entry on its diagonal, and a zero only in a row of zeros.
 template <class T>
-linalg::LinearOperator<T> checked(const linalg::LinearOperator<T>& a, bool is_hermitian,
-                                  std::string_view routine) {
-  require_finite_square(a, routine);
-  if (is_hermitian) require_hermitian(a, "A", routine, "; try eigs");
-  return a;
+bool may_be_semidefinite(const csr::Matrix& m) {
+  const Array<Real<T>> diagonal = real(Array<T>(csr::diagonal(m, 0)));
+  const Array<Real<T>> rows(csr::norm(m, {.ord = 1, .axis = 1}));
+  return all(logical_or(diagonal > 0, rows == 0)).item();
 }
 
 }  // namespace
@@ -62,42 +64,65 @@ double tolerance_or_usual(std::optional<double> tol) {
 }
 
 template <class T>
-Pairs<T> Pairs<T>::selected(const std::vector<int64_t>& places) const {
-  const auto rows_of = [&](const Array<T>& block) {
-    auto rows = empty<T>({std::ssize(places), block.shape(1)}, block.device());
-    for (int64_t i = 0; i < rows.shape(0); ++i) rows(i) = block(places[i]);
-    return rows;
-  };
-  Pairs some{.vectors = rows_of(vectors)};
-  if (imaginary_parts) some.imaginary_parts = rows_of(*imaginary_parts);
-  for (const int64_t i : places) {
-    some.values.push_back(values[i]);
-    some.residuals.push_back(residuals[i]);
-    some.have_converged.push_back(have_converged[i]);
+Pencil<T> Pencil<T>::checked(const linalg::LinearOperator<T>& given, const AnyOperator& mass,
+                             std::string_view name_of_m, bool hermitian,
+                             std::optional<double> tolerance, std::string_view routine) {
+  require_finite_square(given, routine);
+  if (hermitian) require_hermitian(given, "A", routine, "; try eigs");
+  const auto m = operator_beside(given, mass, name_of_m);
+  if (m) {
+    require_finite_entries(*m, name_of_m);
+    require_hermitian(*m, name_of_m, routine, "");
   }
-  return some;
+  Pencil pencil(given, m, name_of_m, hermitian, tolerance_or_usual<T>(tolerance));
+  const auto matrix = m ? m->implementation().matrix() : nullptr;
+  if (matrix && !may_be_semidefinite<T>(matrix->entries())) pencil.refuse_mass();
+  return pencil;
 }
 
 template <class T>
-Pencil<T>::Pencil(const linalg::LinearOperator<T>& given, const AnyOperator& mass,
-                  std::string_view name_of_m, bool hermitian, std::optional<double> tolerance,
-                  std::string_view routine)
-    : given_a(checked(given, hermitian, routine)),
-      given_m(operator_beside(given, mass, name_of_m)),
+Pencil<T>::Pencil(const linalg::LinearOperator<T>& given,
+                  const std::optional<linalg::LinearOperator<T>>& mass, std::string_view name_of_m,
+                  bool hermitian, double tolerance)
+    : given_a(given),
+      given_m(mass),
       a(given),
+      exact_a(with_exact_sums(given)),
       is_hermitian(hermitian),
-      tol(tolerance_or_usual<T>(tolerance)),
-      scale(usual_row(a)),
+      tol(tolerance),
       name_of_m_(name_of_m),
       scratch_(given.device(), given.shape(0)) {
-  if (!given_m) return;
-  require_finite_entries(*given_m, name_of_m);
-  require_hermitian(*given_m, name_of_m, routine, "");
-  const auto entries = given_m->implementation().matrix();
-  if (entries && survey_diagonal<T>(entries->entries()).not_positive) refuse_mass();
-  m.emplace(*given_m);
-  const double of_m = usual_row(*m);
-  if (of_m > 0) scale /= of_m;
+  if (!mass) {
+    scale = usual_row(a);
+    return;
+  }
+  inner = m.emplace(*mass);
+  masses = row_sizes(*mass);
+  const int64_t massless = count_nonzero(*masses == 0).item();
+  if (massless > 0 && massless == size()) refuse_mass();
+  has_massless_rows = massless > 0;
+  scale = usual_size<double>(rows_of_a() / *masses);
+  if (hermitian) return;
+  const auto weigh = [weights = Array<T>(astype<T>(*masses))](const Array<const T>& x,
+                                                              const Array<T>& y) {
+    multiply_elements<T>(weights, x, y);
+  };
+  inner.emplace(given.shape(), device(), weigh, false);
+}
+
+template <class T>
+std::optional<Pencil<T>> Pencil<T>::adjoint() const {
+  const auto of_a = given_a.implementation().adjoint();
+  if (!of_a) return std::nullopt;
+  // M is Hermitian, unless its entries were balanced.
+  const bool may_differ = given_m && given_m->implementation().as_sparse() != nullptr;
+  return Pencil({Unchecked{}, of_a}, may_differ ? given_m->adjoint() : given_m, name_of_m_,
+                is_hermitian, tol);
+}
+
+template <class T>
+bool Pencil<T>::has_entries() const {
+  return given_a.implementation().matrix() && (!given_m || given_m->implementation().matrix());
 }
 
 template <class T>
@@ -107,62 +132,84 @@ void Pencil<T>::refuse_mass() const {
 
 template <class T>
 double Pencil<T>::norm(const Array<T>& v) const {
-  return norm_of<T>(scratch_, v);
+  if (v.size() == size()) return norm_of<T>(scratch_, v);
+  return std::hypot(norm(v(0)), norm(v(1)));
 }
 
 template <class T>
-void Pencil<T>::judge(Pairs<T>& pairs) const {
-  const int64_t parts = pairs.imaginary_parts ? 2 : 1;
-  const auto x = empty<T>({parts, size()}, device());
-  const auto norm_of_parts = [&](const Array<T>& block) {
-    return std::hypot(norm(block(0)), parts == 2 ? norm(block(1)) : 0);
-  };
-  pairs.residuals.clear();
-  pairs.have_converged.clear();
+double Pencil<T>::weighted_norm(const Array<T>& block) const {
+  return masses ? cusk::norm(block * sqrt(*masses)).item() : norm(block);
+}
+
+template <class T>
+void Pencil<T>::fill_start(const Array<T>& v, int64_t seed) const {
+  fill_at_random(v, seed);
+  if (masses) v.assign(astype<T>(v * where(*masses > 0, 1 / sqrt(*masses), 0.0)));
+}
+
+template <class T>
+const Array<double>& Pencil<T>::rows_of_a() const {
+  if (!rows_of_a_) rows_of_a_ = row_sizes(given_a);
+  return *rows_of_a_;
+}
+
+template <class T>
+double Pencil<T>::least_row() const {
+  if (!least_row_) {
+    const Array<double> ratios = masses ? eval(rows_of_a() / *masses) : rows_of_a();
+    const double least = min(where(ratios > 0, ratios, HUGE_VAL)).item();
+    least_row_ = std::isfinite(least) ? least : 1;
+  }
+  return *least_row_;
+}
+
+template <class T>
+double Pencil<T>::terms_of(const Array<T>& x) const {
+  return std::max(sum(rows_of_a() * abs(x) * abs(x)).item(), least_row());
+}
+
+template <class T>
+std::pair<Array<T>, Array<T>> Pencil<T>::residual(const Array<T>& x, Eigenvalue value) const {
+  const Array<T> mx = mass_times(x);
+  const Array<T> r = apply_to_each(exact_a, x);
+  add_multiple(r, -narrowed<T>(value), mx, r);
+  if (x.shape(0) == 2) {
+    add_multiple<T>(r(0), value.imag(), mx(1), r(0));
+    add_multiple<T>(r(1), -value.imag(), mx(0), r(1));
+  }
+  return {r, mx};
+}
+
+template <class T>
+void Pencil<T>::judge(Pairs<T>& pairs, std::vector<double>* errors) const {
+  double largest = 0;
+  for (const Eigenvalue value : pairs.values) largest = std::max(largest, std::abs(value));
+  pairs.residuals.resize(pairs.size());
+  pairs.have_converged.resize(pairs.size());
+  if (errors != nullptr) errors->resize(pairs.size());
   for (int64_t i = 0; i < pairs.size(); ++i) {
-    const Eigenvalue value = pairs.values[i];
-    x(0) = pairs.vectors(i);
-    if (parts == 2) x(1) = (*pairs.imaginary_parts)(i);
-    const Array<T> mx = mass_times(x);
-    const Array<T> r = apply_to_each(a, x);
-    if constexpr (is_complex<T>) {
-      add_multiple(r, -value, mx, r);
-    } else {
-      add_multiple(r, -value.real(), mx, r);
-      if (parts == 2) add_multiple(r(0), value.imag(), mx(1), r(0));
-      if (parts == 2) add_multiple(r(1), -value.imag(), mx(0), r(1));
-    }
-    const double length = norm_of_parts(mx);
-    pairs.residuals.push_back(norm_of_parts(r) / length);
-    double allowed = tol * std::abs(value) + roundings * epsilon_of<T> * scale;
-    if (!(pairs.residuals.back() <= allowed)) {
-      allowed = std::max(allowed, rounding_in_product(a, x) / length);
-    }
-    pairs.have_converged.push_back(pairs.residuals.back() <= allowed && std::isfinite(allowed));
+    const Array<T> x = pairs.parts_of(i);
+    const auto [r, mx] = residual(x, pairs.values[i]);
+    const double length = norm(mx);
+    const double left = pairs.residuals[i] = norm(r) / length;
+    double allowed = tol * std::abs(pairs.values[i]) + roundings * epsilon_of<T> * scale;
+    if (!(left <= allowed)) allowed = std::max(allowed, rounding_in_product(a, x) / length);
+    pairs.have_converged[i] = left <= allowed && std::isfinite(allowed);
+    if (errors == nullptr) continue;
+    (*errors)[i] = left;
+    if (!masses || left == 0) continue;
+    // The bound is |r| in the norm of M's inverse. A light row counts with the mass that would
+    // change A - lambda M no more than a rounding does.
+    const double share = epsilon_of<T> / std::max(largest, epsilon_of<T> * scale);
+    (*errors)[i] = cusk::norm(r / sqrt(*masses + share * rows_of_a())).item();
   }
-}
-
-template <class T>
-HermitianPairs<T> hermitian_result(const Finding<T>& found) {
-  std::vector<Real<T>> values;
-  values.reserve(found.pairs.size());
-  for (const Eigenvalue value : found.pairs.values) {
-    values.push_back(static_cast<Real<T>>(value.real()));
-  }
-  const Array<T>& vectors = found.pairs.vectors;
-  HermitianPairs<T> result{asarray(values, vectors.device()), vectors.transpose().copy(),
-                           found.report};
-  complete(result.report, found.pairs.values, found.pairs.residuals);
-  return result;
 }
 
 #define CUSK_INSTANTIATE(T)                                                                 \
-  template struct Pairs<T>;                                                                 \
   template class Pencil<T>;                                                                 \
   template void require_finite_square(const linalg::LinearOperator<T>&, std::string_view);  \
   template void require_finite_entries(const linalg::LinearOperator<T>&, std::string_view); \
-  template double tolerance_or_usual<T>(std::optional<double>);                             \
-  template HermitianPairs<T> hermitian_result(const Finding<T>&);
+  template double tolerance_or_usual<T>(std::optional<double>);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::eigen

@@ -5,39 +5,79 @@
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "eigen/graded.hpp"
 #include "eigen/gram_schmidt.hpp"
+#include "krylov/iteration.hpp"
 
 namespace cusk::detail::eigen {
 
 template <class T>
+RayleighRitz<T>::RayleighRitz(const Pencil<T>& pencil, Array<T> basis, const Small<T>& g,
+                              const Small<T>& b)
+    : basis_(std::move(basis)), is_hermitian_(pencil.is_hermitian) {
+  Array<Eigenvalue> values;
+  try {
+    if (is_hermitian_) {
+      const auto pairs = graded_eigh(g, b);
+      values = Array<Eigenvalue>(astype<Eigenvalue>(pairs.eigenvalues));
+      weights_ = Array<Eigenvalue>(astype<Eigenvalue>(pairs.eigenvectors));
+    } else {
+      const auto [found, unit] = linalg::eig(linalg::solve(b, g));
+      const Small<T> inner = pencil.inner ? gram(basis_, apply_to_each(*pencil.inner, basis_)) : b;
+      values = found;
+      weights_ = eval(unit / sqrt(real(sum(conj(unit) * matmul(inner, unit), 0))));
+    }
+  } catch (const linalg::LinAlgError&) {
+    if (pencil.m) pencil.refuse_mass();
+    throw;
+  }
+  pairs_ = combined(basis_, weights_);
+  pairs_.values = values.to_vector();
+}
+
+template <class T>
+Pairs<T> RayleighRitz<T>::combined(const Array<T>& block, const Array<Eigenvalue>& weights) const {
+  if constexpr (is_complex<T>) {
+    return {.vectors = combine(block, weights)};
+  } else {
+    Pairs<T> pairs{.vectors = combine(block, Small<T>(real(weights)))};
+    if (!is_hermitian_) pairs.imaginary_parts = combine(block, Small<T>(imag(weights)));
+    return pairs;
+  }
+}
+
+template <class T>
 std::optional<RayleighRitz<T>> RayleighRitz<T>::of(const Pencil<T>& pencil, const Array<T>& basis) {
-  const Small<T> g = gram(basis, apply_to_each(pencil.a, basis));
+  const Small<T> g = gram(basis, apply_to_each(pencil.exact_a, basis));
   const Small<T> b = gram(basis, pencil.mass_times(basis));
   if (!all(isfinite(g)) || !all(isfinite(b))) return std::nullopt;
-  if (pencil.m && linalg::eigvalsh(b)(0).item() <= 0) pencil.refuse_mass();
-  RayleighRitz found(basis);
-  if (pencil.is_hermitian) {
-    const auto [values, weights] = linalg::eigh(0.5 * (g + adjoint_of(g)), b);
-    for (const double value : values.to_vector()) found.pairs_.values.emplace_back(value);
-    found.pairs_.vectors = combine(basis, weights);
-  } else {
-    found.solve_general(g, b);
-  }
+  RayleighRitz found(pencil, basis, g, b);
   pencil.judge(found.pairs_);
   return found;
 }
 
 template <class T>
-void RayleighRitz<T>::solve_general(const Small<T>& g, const Small<T>& b) {
-  const auto [values, unit] = linalg::eig(linalg::solve(b, g));
-  weights_ = eval(unit / sqrt(real(sum(conj(unit) * matmul(b, unit), 0))));
-  pairs_.values = values.to_vector();
-  if constexpr (is_complex<T>) {
-    pairs_.vectors = combine(basis_, *weights_);
-  } else {
-    pairs_.vectors = combine(basis_, Small<T>(real(*weights_)));
-    pairs_.imaginary_parts = combine(basis_, Small<T>(imag(*weights_)));
+std::optional<RayleighRitz<T>> RayleighRitz<T>::of(const Pencil<T>& pencil, const Array<T>& basis,
+                                                   const Transformation<T>& inverse) {
+  const Array<T> images = apply_to_each(inverse.op, basis);
+  const Array<T> weighted = pencil.inner ? apply_to_each(*pencil.inner, basis) : basis;
+  const Small<T> g = gram(weighted, images);
+  if (!all(isfinite(g))) return std::nullopt;
+  RayleighRitz found(pencil, basis, g, gram(weighted, basis));
+  Pairs<T>& pairs = found.pairs_;
+  const std::vector<Eigenvalue> thetas = pairs.values;
+  const Array<Eigenvalue> multiples = -found.weights_ * asarray(thetas, Device::cpu());
+  const Pairs<T> residuals = found.combined(concatenate<T>({images, basis}),
+                                            concatenate<Eigenvalue>({found.weights_, multiples}));
+  for (Eigenvalue& value : pairs.values) value = inverse.lambda_of(value);
+  pencil.judge(pairs);
+  for (int64_t i = 0; i < pairs.size(); ++i) {
+    const double share = pencil.weighted_norm(residuals.parts_of(i)) / std::abs(thetas[i]);
+    const double distance = std::abs(pairs.values[i] - *inverse.sigma);
+    pairs.errors[i] = std::min(pairs.errors[i], (share + 4 * epsilon_of<T>)*distance);
+    if (!(share <= std::max(pencil.tol, std::sqrt(epsilon_of<T>)))) pairs.have_converged[i] = false;
   }
+  return found;
 }
 
 template <class T>
@@ -46,11 +86,11 @@ Array<T> RayleighRitz<T>::converged_span() const {
   for (int64_t i = 0; i < pairs_.size(); ++i) {
     if (pairs_.have_converged[i]) places.push_back(i);
   }
-  if (!weights_ || places.empty()) return pairs_.selected(places).vectors;
+  if (is_hermitian_ || places.empty()) return pairs_.selected(places).vectors;
   if (pairs_.all_have_converged()) return basis_;
   const auto chosen = empty<Double<T>>({pairs_.size(), std::ssize(places)}, Device::cpu());
   for (int64_t j = 0; j < chosen.shape(1); ++j) {
-    const auto column = (*weights_)(slice(), places[j]);
+    const auto column = weights_(slice(), places[j]);
     // Of two conjugates, one gives the real part and the other the imaginary.
     if constexpr (is_complex<T>) {
       chosen(slice(), j) = column;

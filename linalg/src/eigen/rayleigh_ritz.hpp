@@ -1,6 +1,6 @@
 #pragma once
 
-#include "eigen/pencil.hpp"
+#include "eigen/transformation.hpp"
 
 namespace cusk::detail::eigen {
 
@@ -11,6 +11,11 @@ class RayleighRitz {
   /// Nothing if a product is not finite.
   static std::optional<RayleighRitz> of(const Pencil<T>& pencil, const Array<T>& basis);
 
+  /// The same from an exact inverse. Its residuals bound the errors relative to the distance from
+  /// sigma, however large A's rows are.
+  static std::optional<RayleighRitz> of(const Pencil<T>& pencil, const Array<T>& basis,
+                                        const Transformation<T>& inverse);
+
   const Pairs<T>& pairs() const { return pairs_; }
 
   /// An orthonormal block that spans the pairs that have converged, if the basis was orthonormal.
@@ -20,12 +25,16 @@ class RayleighRitz {
   Array<T> sum_of_others() const;
 
  private:
-  explicit RayleighRitz(Array<T> basis) : basis_(std::move(basis)) {}
-  void solve_general(const Small<T>& g, const Small<T>& b);
+  /// The pairs of G w = value B w, whose vectors have unit length in the inner product.
+  RayleighRitz(const Pencil<T>& pencil, Array<T> basis, const Small<T>& g, const Small<T>& b);
+
+  /// Only the vectors are set.
+  Pairs<T> combined(const Array<T>& block, const Array<Eigenvalue>& weights) const;
 
   Array<T> basis_;
+  bool is_hermitian_;
+  Array<Eigenvalue> weights_;
   Pairs<T> pairs_;
-  std::optional<Array<std::complex<double>>> weights_;  // Where the vectors are not orthogonal.
 };
 
 }  // namespace cusk::detail::eigen

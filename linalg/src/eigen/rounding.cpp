@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
-
+#include <cusk/dense.hpp>
 #include <cusk/internal/reduction_scratch.hpp>
 
 #include "krylov/iteration.hpp"
@@ -12,14 +11,24 @@
 
 namespace cusk::detail::eigen {
 
-// The median in a sample of the rows, on a random vector. In a thin plate most rows are penalty
-// rows, so all beyond a wide gap are left out.
 template <class T>
-double usual_row(const FastOperator<T>& a) {
+Array<double> row_sizes(const linalg::LinearOperator<T>& a) {
+  const Array<T> probes = random_block<T>(4, a.shape(1), a.device(), 0);
+  const Array<T> products = apply_to_each(FastOperator<T>(a, false), probes);
+  const Array<double> probed = astype<double>(max(abs(products), 0) / max(abs(probes), 0));
+  const auto matrix = a.implementation().matrix();
+  if (!matrix) return probed;
+  const Array<T> diagonal(csr::diagonal(matrix->entries(), 0));
+  return where(abs(diagonal) > 0, astype<double>(abs(diagonal)), probed);
+}
+
+// The median in a sample. In a thin plate most rows are penalty rows, so all beyond a wide gap are
+// left out.
+template <class T>
+double usual_size(const Array<T>& v) {
   constexpr double wide_gap = 1e3;
-  const Array<T> product = apply_to_each(a, random_block<T>(1, a.shape()[1], a.device(), 0));
   std::vector<double> sizes;
-  for (const T value : product(0, slice(none, none, (a.shape()[0] / 1024) | 1)).to_vector()) {
+  for (const T value : v(slice(none, none, (v.size() / 1024) | 1)).to_vector()) {
     if (std::isnormal(std::abs(value))) sizes.push_back(std::abs(value));
   }
   if (sizes.empty()) return 0;
@@ -28,6 +37,11 @@ double usual_row(const FastOperator<T>& a) {
       std::adjacent_find(sizes.begin() + std::ssize(sizes) / 20, sizes.end(),
                          [](double low, double high) { return high > wide_gap * low; });
   return sizes[(gap - sizes.begin()) / 2];
+}
+
+template <class T>
+double usual_row(const FastOperator<T>& a) {
+  return usual_size(apply_to_each(a, random_block<T>(1, a.shape()[1], a.device(), 0))(0));
 }
 
 // Random factors undo the cancellation in the product, as rounding does.
@@ -39,22 +53,21 @@ double rounding_in_product(const FastOperator<T>& a, const Array<T>& x) {
   return roundings * epsilon_of<T> * norm_of<T>(VectorScratch(x.device(), product.size()), product);
 }
 
-void complete(linalg::EigenReport& report, const std::vector<std::complex<double>>& values,
-              const std::vector<double>& residuals) {
-  report.residuals = residuals;
-  int swamped = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (residuals[i] > std::abs(values[i]) / 10) ++swamped;
-  }
-  report.note =
-      swamped == 0 || !report.converged()
-          ? ""
-          : fmt::format("{} of the values cannot be told from zero in this precision", swamped);
+template <class T>
+FastOperator<T> with_exact_sums(const linalg::LinearOperator<T>& a) {
+  const auto apply = [a](const Array<const T>& x, const Array<T>& y) {
+    a.implementation().residual(x, zeros<T>(y.size(), y.device()), y);
+    scale<T>(-1, y, y);
+  };
+  return {a.shape(), a.device(), apply, false};
 }
 
-#define CUSK_INSTANTIATE(T)                          \
-  template double usual_row(const FastOperator<T>&); \
-  template double rounding_in_product(const FastOperator<T>&, const Array<T>&);
+#define CUSK_INSTANTIATE(T)                                                     \
+  template Array<double> row_sizes(const linalg::LinearOperator<T>&);           \
+  template double usual_size(const Array<T>&);                                  \
+  template double usual_row(const FastOperator<T>&);                            \
+  template double rounding_in_product(const FastOperator<T>&, const Array<T>&); \
+  template FastOperator<T> with_exact_sums(const linalg::LinearOperator<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::eigen

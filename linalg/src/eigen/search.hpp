@@ -12,19 +12,32 @@ struct Request {
   int64_t ncv;
   int64_t most_restarts;
   std::optional<Array<T>> start;
+  std::size_t memory_limit;  ///< For factors.
+
+  /// The user's. An inversion has its own, which may differ.
+  std::optional<Eigenvalue> sigma{};
+
+  /// Without an inversion, `which` speaks of the values less this.
+  Eigenvalue center = 0;
+
+  /// The iteration aims at this share of the tolerance.
+  double strictness = 1;
+
+  /// Values that are known to be the wanted ones. They settle ties, and end the search once found.
+  std::vector<Eigenvalue> targets{};
+
+  Request with_restarts(int64_t most) const {
+    Request brief = *this;
+    brief.most_restarts = std::min(most, most_restarts);
+    return brief;
+  }
 };
 
 template <class T>
 Score score_for(linalg::Which which);
 
-template <class T>
-Pairs<T> best_of(const Pairs<T>& pairs, int64_t k, const Score& score) {
-  std::vector<int64_t> places = ranking(pairs.values, score);
-  places.resize(k);
-  return pairs.selected(places);
-}
-
-/// The k best pairs, the best first.
+/// The k best pairs, the best first, with estimates of their errors. There are fewer if M's rank is
+/// below k.
 ///
 /// One Krylov space holds one vector for each eigenvalue. So the search locks the pairs that have
 /// converged, and starts again in their complement until nothing there beats them.
@@ -36,9 +49,6 @@ Finding<T> search(const Pencil<T>& pencil, const Transformation<T>& transformati
 /// takes the pencil's own.
 template <class T>
 Finding<T> search_densely(const Pencil<T>& pencil, int64_t k, const Score& score);
-
-/// Sets the status and the reason.
-void fail(linalg::EigenReport& report, linalg::Status status);
 
 /// What is returned where a product was not finite.
 template <class T>

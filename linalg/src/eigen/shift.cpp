@@ -1,7 +1,9 @@
 #include "eigen/shift.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "eigen/error_estimate.hpp"
 #include "krylov/iteration.hpp"
 
 namespace cusk::detail::eigen {
@@ -26,15 +28,18 @@ Finding<T> nearest(const Pencil<T>& pencil, Eigenvalue sigma, const Transformati
   const Score closeness = [sigma](Eigenvalue value) { return -std::abs(value - sigma); };
   for (;;) {
     Finding<T> found = search(pencil, inverse, request);
+    if (!found.pairs.all_have_converged()) return {found.pairs.best(k, closeness), found.report};
+    const bool has_all = found.pairs.size() < request.k || request.k == pencil.size();
     const double covered = distances(found.pairs, shift).max - std::abs(shift - sigma);
-    found.pairs = best_of(found.pairs, k, closeness);
+    found.pairs = found.pairs.best(k, closeness);
     const double needed = distances(found.pairs, sigma).max;
-    const double resolution = pencil.tol * needed + 2 * std::ranges::max(found.pairs.residuals) +
-                              epsilon_of<T> * std::abs(sigma);
-    if (!found.report.converged() || needed <= covered + resolution || request.k == pencil.size()) {
-      return found;
-    }
+    const double resolution =
+        pencil.tol * needed + 2 * found.pairs.errors.back() + epsilon_of<T> * std::abs(sigma);
+    if (!found.report.converged() || needed <= covered + resolution || has_all) return found;
     if (request.k > 4 * k + 40) {
+      found.is_resolved = false;
+      // Among so many zeros, any will do.
+      if (sigma == 0.0 && needed < std::abs(shift)) return found;
       found.report.status = Status::stagnated;
       found.report.reason =
           "too many eigenvalues are within rounding of sigma to tell which are the nearest";
@@ -46,27 +51,124 @@ Finding<T> nearest(const Pencil<T>& pencil, Eigenvalue sigma, const Transformati
   }
 }
 
+// `found` after pairs from an earlier search.
+template <class T>
+Finding<T> joined(const Pairs<T>& pairs, const linalg::EigenReport& report, Finding<T> found) {
+  found.add_work(report);
+  if (found.report.status != Status::not_finite) found.pairs = pairs.followed_by(found.pairs);
+  return found;
+}
+
+// A shift much nearer to the first value that is not resolved, if its error allows one.
+template <class T>
+std::optional<Estimate> nearer_shift(const Pencil<T>& pencil, const Finding<T>& found,
+                                     double sigma) {
+  const std::vector<int64_t> open = split_by_accuracy(pencil, found.pairs).second;
+  if (open.empty() || found.report.status == Status::not_finite) return std::nullopt;
+  const double value = found.pairs.values[open.front()].real();
+  const double distance = std::max(30 * found.pairs.errors[open.front()], 1e-7 * std::abs(value));
+  if (!(distance < (value - sigma) / 8)) return std::nullopt;
+  return Estimate{value, distance};
+}
+
+// The values just above the inverse's shift. Where they are crowded as seen from there, or swamped
+// by nearer ones, the shift moves up to them.
+template <class T>
+Finding<T> search_upwards(const Pencil<T>& pencil, std::optional<Transformation<T>> inverse,
+                          Request<T> request, int moves) {
+  constexpr int64_t restarts_before_move = 30;
+  const Finding<T> found =
+      search(pencil, *inverse, moves > 0 ? request.with_restarts(restarts_before_move) : request);
+  if (found.is_resolved || moves == 0) return found;
+  const auto nearer = nearer_shift(pencil, found, inverse->sigma->real());
+  if (!nearer) {
+    const bool is_cut_short = found.report.status == Status::iteration_limit &&
+                              request.most_restarts > restarts_before_move;
+    return is_cut_short ? search(pencil, *inverse, request) : found;
+  }
+
+  // A search of their own makes sure that no copy is missing among the values that it passes.
+  const double sigma = nearer->value - nearer->distance;
+  Request<T> lower = request;
+  lower.k =
+      std::ranges::count_if(found.pairs.values, [&](Eigenvalue z) { return z.real() < sigma; });
+  std::optional<Finding<T>> passed;
+  for (bool is_whole = lower.k == 0; !is_whole;) {
+    passed = search(pencil, *inverse, lower);
+    if (!passed->is_resolved) return found;
+    if (lower.k == request.k) return *passed;
+    is_whole = !passed->next || passed->next->real() >= sigma;
+    if (!is_whole) ++lower.k;
+  }
+  request.k -= lower.k;
+  inverse.reset();
+  Finding<T> rest =
+      search_upwards<T>(pencil, shifted(pencil, sigma, request.memory_limit), request, moves - 1);
+  rest.add_work(found.report);
+  if (passed) rest = joined(passed->pairs, passed->report, rest);
+  return rest.pairs.size() == found.pairs.size() && is_no_worse(rest, found) ? rest : found;
+}
+
 }  // namespace
 
 template <class T>
-Finding<T> search_around(const Pencil<T>& pencil, Eigenvalue sigma, const Request<T>& request,
-                         std::size_t memory_limit) {
-  if (request.which != linalg::Which::largest_magnitude) {
-    return search(pencil, shifted(pencil, sigma, memory_limit), request);
+Finding<T> completed_around(const Pencil<T>& pencil, Eigenvalue sigma, Request<T> request,
+                            const Finding<T>& found) {
+  const auto [resolved, open] = split_by_accuracy(pencil, found.pairs);
+  request.k = std::ssize(open);
+  request.which = linalg::Which::largest_magnitude;
+  const Finding<T> near = search_around(pencil, sigma, request);
+  if (!near.report.converged()) return found;
+  // They must be the values that they replace, and not some that are there already.
+  const double reach = distances(near.pairs, sigma).max;
+  for (const int64_t i : resolved) {
+    if (std::abs(found.pairs.values[i] - sigma) <= reach + found.pairs.errors[i]) return found;
   }
-  Finding<T> found = nearest(pencil, sigma, shifted(pencil, sigma, memory_limit), request);
+  return joined(found.pairs.selected(resolved), found.report, near);
+}
+
+template <class T>
+Finding<T> search_around(const Pencil<T>& pencil, Eigenvalue sigma, const Request<T>& request) {
+  const auto inverse_at = [&](Eigenvalue shift) {
+    return shifted(pencil, shift, request.memory_limit);
+  };
+  if (request.which != linalg::Which::largest_magnitude) {
+    return search(pencil, inverse_at(sigma), request);
+  }
+  Finding<T> found = nearest(pencil, sigma, inverse_at(sigma), request);
   if (found.report.status != Status::stagnated) return found;
 
   // The rounding of a value very near to sigma spoils the others, so the shift steps back from it.
-  const auto [least, most] = distances(found.pairs, sigma);
-  const double step = most / 64;
-  if (!(least < step / 2)) return found;
-  Finding<T> again = nearest(pencil, sigma, shifted(pencil, sigma - step, memory_limit), request);
-  return again.report.converged() ? again : found;
+  // If that is too far for the nearest values, they get a search of their own.
+  auto [least, most] = distances(found.pairs, sigma);
+  for (int attempt = 0; attempt < 3 && least < most / 128 && std::isfinite(most); ++attempt) {
+    const Finding<T> again = nearest(pencil, sigma, inverse_at(sigma - most / 64), request);
+    if (again.is_resolved) return again;
+    if (again.pairs.all_have_converged() && !split_by_accuracy(pencil, again.pairs).first.empty()) {
+      const Finding<T> both = completed_around(pencil, sigma, request, again);
+      if (both.report.converged()) return both;
+    }
+    least = std::exchange(most, distances(again.pairs, sigma).max);
+  }
+  return found;
 }
 
-#define CUSK_INSTANTIATE(T) \
-  template Finding<T> search_around(const Pencil<T>&, Eigenvalue, const Request<T>&, std::size_t);
+template <class T>
+std::optional<Finding<T>> search_from_below(const Pencil<T>& pencil, Estimate lowest,
+                                            const Request<T>& request) {
+  constexpr int most_moves = 12;
+  auto inverse = shifted_below(pencil, lowest, request.memory_limit);
+  if (!inverse) return std::nullopt;
+  Request<T> above = request;
+  above.which = linalg::Which::largest;
+  return search_upwards(pencil, std::exchange(inverse, std::nullopt), above, most_moves);
+}
+
+#define CUSK_INSTANTIATE(T)                                                           \
+  template Finding<T> search_around(const Pencil<T>&, Eigenvalue, const Request<T>&); \
+  template std::optional<Finding<T>> search_from_below(const Pencil<T>&, Estimate,    \
+                                                       const Request<T>&);            \
+  template Finding<T> completed_around(const Pencil<T>&, Eigenvalue, Request<T>, const Finding<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::eigen

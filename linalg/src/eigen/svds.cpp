@@ -139,7 +139,7 @@ class Triplets {
           "the true residuals stay above the tolerance, because these singular values are too "
           "small beside the largest; raise tol";
     }
-    complete(report, {s.begin(), s.end()}, residuals);
+    complete(report, {s.begin(), s.end()}, residuals, residuals);
     return {u.transpose().copy(), Array<Real<T>>(astype<Real<T>>(values)).to(a_.device()), conj(v),
             report};
   }

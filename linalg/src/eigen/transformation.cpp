@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <cusk/internal/csr_values.hpp>
+#include <cusk/dense.hpp>
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/solver.hpp>
-#include <cusk/sparse/construct.hpp>
+#include <cusk/sparse/algebra.hpp>
 
-#include "direct/inverse.hpp"
 #include "eigen/gram_schmidt.hpp"
 #include "krylov/iteration.hpp"
 #include "operator/vector_kernels.hpp"
@@ -19,15 +18,6 @@ template <class T>
 using Apply = typename FastOperator<T>::Apply;
 
 template <class T>
-Double<T> narrowed(Eigenvalue value) {
-  if constexpr (is_complex<T>) {
-    return value;
-  } else {
-    return value.real();
-  }
-}
-
-template <class T>
 Apply<T> after(const std::optional<FastOperator<T>>& first, Apply<T> second) {
   if (!first) return second;
   const auto between = empty<T>(first->shape()[0], first->device());
@@ -37,17 +27,12 @@ Apply<T> after(const std::optional<FastOperator<T>>& first, Apply<T> second) {
   };
 }
 
-// The last of a few power steps.
 template <class T>
-double stretch_of(const Pencil<T>& pencil, const Apply<T>& apply, int products) {
-  const Array<T> v = random_block<T>(2, pencil.size(), pencil.device(), 0);
-  double stretch = pencil.norm(v(0));
-  for (int step = 0; step < products && std::isnormal(stretch); ++step) {
-    scale<T>(1 / stretch, v(step % 2), v(step % 2));
-    apply(v(step % 2), v(1 - step % 2));
-    stretch = pencil.norm(v(1 - step % 2));
-  }
-  return stretch;
+Apply<T> then_scaled(Apply<T> apply, const Array<T>& factors) {
+  return [apply = std::move(apply), factors](const Array<const T>& x, const Array<T>& y) {
+    apply(x, y);
+    multiply_elements<T>(factors, y, y);
+  };
 }
 
 // Gram-Schmidt squares the products' sizes.
@@ -62,10 +47,15 @@ Transformation<T> in_range(const Pencil<T>& pencil, Apply<T> apply, double stret
       scale<T>(gain, y, y);
     };
   }
-  return {{pencil.given_a.shape(), pencil.device(), std::move(apply), false},
-          sigma,
-          std::move(how),
-          gain};
+  const auto as_operator = [&](Apply<T> product) {
+    return FastOperator<T>(pencil.given_a.shape(), pencil.device(), std::move(product), false);
+  };
+  Transformation<T> made{as_operator(apply), sigma, std::move(how), gain};
+  if (sigma) made.whole_op = made.op;
+  if (pencil.has_massless_rows) {
+    made.op = as_operator(then_scaled<T>(apply, astype<T>(*pencil.masses > 0)));
+  }
+  return made;
 }
 
 // The pairs are judged in the end, so a solve that falls a little short may pass.
@@ -83,27 +73,37 @@ Apply<T> by_iteration(const linalg::LinearOperator<T>& a, linalg::SolverOptions 
   };
 }
 
-// Null unless both have entries.
+// A solver's residual takes no notice of light rows, so M is first scaled to a unit diagonal if its
+// rows differ much.
 template <class T>
-std::shared_ptr<const SparseOperator<T>> shifted_matrix(const Pencil<T>& pencil, Eigenvalue sigma) {
-  const auto a = pencil.given_a.implementation().matrix();
-  const auto m = pencil.given_m ? pencil.given_m->implementation().matrix() : nullptr;
-  if (!a || (pencil.given_m && !m)) return nullptr;
-  const csr::Matrix entries = a->entries();
-  const csr::Matrix mass =
-      m ? m->entries() : sparse::eye<T, int64_t>(pencil.size(), pencil.device()).untyped();
-  const csr::Matrix scaled =
-      csr::scale(csr::Op::multiply, csr::astype(mass, dtype_of<T>(), entries.index_type()),
-                 csr::scalar_on(pencil.device(), static_cast<T>(narrowed<T>(sigma))));
-  return sparse_operator<T>(csr::merge(csr::Op::subtract, entries, scaled));
-}
-
-template <class T>
-Apply<T> by_factors(const Pencil<T>& pencil, std::shared_ptr<SparseInverse<T>> inverse) {
-  return after<T>(pencil.m,
-                  [inverse = std::move(inverse)](const Array<const T>& b, const Array<T>& x) {
-                    inverse->solve(b, x, linalg::Trans::none, true);
-                  });
+Apply<T> inverse_of_mass(const Pencil<T>& pencil) {
+  const linalg::LinearOperator<T>& m = *pencil.given_m;
+  const Array<double>& masses = *pencil.masses;
+  const auto matrix = m.implementation().matrix();
+  const linalg::SolverOptions options{.method =
+                                          matrix ? linalg::Method::automatic : linalg::Method::cg};
+  const bool is_diagonal = matrix && matrix->entries().nnz() == pencil.size();
+  if (!is_diagonal && max(masses).item() <= 1e3 * min(masses).item()) {
+    return by_iteration(m, options, pencil.tol, "M");
+  }
+  const Array<T> factors = astype<T>(1 / sqrt(masses));
+  const FastOperator<T> scaling(
+      m.shape(), m.device(),
+      [factors](const Array<const T>& x, const Array<T>& y) {
+        multiply_elements<T>(factors, x, y);
+      },
+      false);
+  const auto on_both_sides = [&](Apply<T> apply) {
+    return after<T>(scaling, then_scaled(std::move(apply), factors));
+  };
+  if (is_diagonal)
+    return on_both_sides([](const Array<const T>& x, const Array<T>& y) { y.assign(x); });
+  const auto times_m = [m](const Array<const T>& x, const Array<T>& y) { m.matvec(x, y); };
+  const linalg::LinearOperator<T> scaled =
+      matrix ? operator_of<T>(csr::scale_along(
+                   0, csr::scale_along(1, matrix->entries(), factors.untyped()), factors.untyped()))
+             : linalg::LinearOperator<T>(m.shape(), on_both_sides(times_m), {.device = m.device()});
+  return on_both_sides(by_iteration(scaled, options, pencil.tol, "M"));
 }
 
 template <class T>
@@ -118,55 +118,46 @@ linalg::LinearOperator<T> shifted_function(const Pencil<T>& pencil, Eigenvalue s
   return {pencil.given_a.shape(), apply, {.device = pencil.device()}};
 }
 
-constexpr const char* with_factors = ", shifted and inverted by factors";
+template <class T>
+Transformation<T> by_factors(const Pencil<T>& pencil, Eigenvalue sigma,
+                             const ShiftedInverse<T>& inverse) {
+  const auto shared = std::make_shared<const ShiftedInverse<T>>(inverse);
+  const Apply<T> solve = [shared](const Array<const T>& b, const Array<T>& x) {
+    shared->solve(b, x);
+  };
+  Transformation<T> made =
+      in_range(pencil, after<T>(pencil.m, solve), 1 / (pencil.scale + std::abs(sigma)), sigma,
+               ", shifted and inverted by factors");
+  made.factors = shared;
+  return made;
+}
 
 // Throws OutOfMemoryError if they do not fit.
 template <class T>
 Transformation<T> shifted_by_factors(const Pencil<T>& pencil, Eigenvalue sigma,
                                      std::size_t memory_limit) {
-  const double size = pencil.scale + std::abs(sigma);
-  const double least_distance = roundings * epsilon_of<T> * (size == 0 ? 1 : size);
-  for (int move = 0;; ++move) {
-    const bool is_last = move == 3;
-    const Eigenvalue moved = sigma - move * move * least_distance;
+  constexpr int most_moves = 16;
+  double distance = 0;
+  for (int move = 0; move < most_moves; ++move) {
     try {
-      const Apply<T> apply = by_factors(
-          pencil, std::make_shared<SparseInverse<T>>(*shifted_matrix(pencil, moved),
-                                                     direct::Pivots::stable, memory_limit));
-      const double stretch = stretch_of(pencil, apply, 2);
-      if (is_last || stretch * least_distance <= 10) {
-        return in_range(pencil, apply, stretch, moved, with_factors);
-      }
+      const ShiftedInverse<T> inverse(pencil, sigma - distance, direct::Pivots::stable,
+                                      memory_limit);
+      if (inverse.is_accurate()) return by_factors(pencil, sigma - distance, inverse);
     } catch (const linalg::LinAlgError&) {
-      if (is_last) throw;
+      // It is singular, which a move mends too.
     }
+    distance = move == 0 ? roundings * epsilon_of<T> * (pencil.least_row() + std::abs(sigma))
+                         : 100 * distance;
   }
-}
-
-}  // namespace
-
-template <class T>
-Transformation<T> plain(const Pencil<T>& pencil) {
-  Apply<T> apply = [a = pencil.a](const Array<const T>& x, const Array<T>& y) { a.apply(x, y); };
-  if (pencil.given_m) {
-    const bool is_function = pencil.given_m->implementation().is_function();
-    const auto method = is_function ? linalg::Method::cg : linalg::Method::automatic;
-    apply = after<T>(pencil.a, by_iteration(*pencil.given_m, {.method = method}, pencil.tol, "M"));
-  }
-  return in_range(pencil, apply, pencil.scale, std::nullopt, "");
+  throw linalg::LinAlgError("A - sigma M is singular at every shift near sigma");
 }
 
 template <class T>
-Transformation<T> shifted(const Pencil<T>& pencil, Eigenvalue sigma, std::size_t memory_limit) {
-  const auto matrix = shifted_matrix(pencil, sigma);
-  try {
-    if (matrix) return shifted_by_factors(pencil, sigma, memory_limit);
-  } catch (const OutOfMemoryError&) {
-    // The iteration needs far less.
-  }
-  const bool takes_minres = !matrix && pencil.is_hermitian;
+Transformation<T> shifted_by_iteration(const Pencil<T>& pencil, Eigenvalue sigma) {
+  const bool has_entries = pencil.has_entries();
+  const bool takes_minres = !has_entries && pencil.is_hermitian;
   const Apply<T> solve = by_iteration(
-      matrix ? linalg::LinearOperator<T>(Unchecked{}, matrix) : shifted_function(pencil, sigma),
+      has_entries ? operator_of<T>(shifted_matrix(pencil, sigma)) : shifted_function(pencil, sigma),
       {.method = takes_minres ? linalg::Method::minres : linalg::Method::automatic,
        .direct_memory_limit = 0},
       pencil.tol, "A - sigma M");
@@ -174,41 +165,69 @@ Transformation<T> shifted(const Pencil<T>& pencil, Eigenvalue sigma, std::size_t
                   ", shifted and inverted by an iteration");
 }
 
+}  // namespace
+
+template <class T>
+Transformation<T> plain(const Pencil<T>& pencil) {
+  if (pencil.has_massless_rows) pencil.refuse_mass();
+  Apply<T> apply = [a = pencil.a](const Array<const T>& x, const Array<T>& y) { a.apply(x, y); };
+  if (pencil.m) apply = after<T>(pencil.a, inverse_of_mass(pencil));
+  return in_range(pencil, apply, pencil.scale, std::nullopt, "");
+}
+
+template <class T>
+Transformation<T> shifted(const Pencil<T>& pencil, Eigenvalue sigma, std::size_t memory_limit) {
+  try {
+    if (pencil.has_entries()) return shifted_by_factors(pencil, sigma, memory_limit);
+  } catch (const OutOfMemoryError&) {
+    // The iteration needs far less.
+  }
+  return shifted_by_iteration(pencil, sigma);
+}
+
 template <class T>
 std::optional<Transformation<T>> shifted_below(const Pencil<T>& pencil, Estimate lowest,
                                                std::size_t memory_limit) {
-  const double margin = roundings * epsilon_of<T> * pencil.scale;
-  double distance = std::max(lowest.distance, margin);
-  bool has_tried_zero = lowest.value < -margin;
-  for (int attempt = 0; attempt < 30 && distance > 0; ++attempt) {
-    double sigma = lowest.value - distance;
-    // Most matrices are semidefinite.
-    if (sigma <= -margin && !std::exchange(has_tried_zero, true)) {
-      sigma = -margin;
-      lowest.value = 0;
-      distance = 1e-4 * pencil.scale;
-    } else {
-      distance *= 4;
-    }
-    const auto matrix = shifted_matrix(pencil, sigma);
-    if (!matrix) break;
+  if (!pencil.has_entries()) return std::nullopt;
+  constexpr double rounding = roundings * epsilon_of<T>;
+  double growth = 4;
+  // Most matrices are semidefinite.
+  if (lowest.value >= -rounding * pencil.scale && lowest.value <= lowest.distance) {
+    lowest = {};
+    growth = 256;
+  }
+  double distance =
+      std::max(lowest.distance, rounding * (pencil.least_row() + std::abs(lowest.value)));
+  for (int attempt = 0; attempt < 20 && std::isfinite(distance); ++attempt) {
+    const double sigma = lowest.value - distance;
     try {
-      const auto inverse =
-          std::make_shared<SparseInverse<T>>(*matrix, direct::Pivots::diagonal, memory_limit);
-      if (!inverse->factors().is_positive_definite()) continue;
-      return in_range(pencil, by_factors(pencil, inverse), 1 / pencil.scale, sigma, with_factors);
+      const ShiftedInverse<T> inverse(pencil, sigma, direct::Pivots::diagonal, memory_limit);
+      if (inverse.is_positive_definite() && inverse.is_accurate()) {
+        return by_factors(pencil, sigma, inverse);
+      }
     } catch (const linalg::LinAlgError&) {
-      continue;
+      // A singular matrix is not definite either.
     } catch (const OutOfMemoryError&) {
       break;
     }
+    distance *= growth;
+    growth = std::min(growth * growth, 1e3);
   }
   return std::nullopt;
 }
 
-#define CUSK_INSTANTIATE(T)                                                      \
-  template Transformation<T> plain(const Pencil<T>&);                            \
-  template Transformation<T> shifted(const Pencil<T>&, Eigenvalue, std::size_t); \
+template <class T>
+Transformation<T> adjoint_of(const Transformation<T>& transformation, const Pencil<T>& adjoint) {
+  if (!transformation.sigma) return plain(adjoint);
+  const Eigenvalue sigma = std::conj(*transformation.sigma);
+  return transformation.factors ? by_factors(adjoint, sigma, transformation.factors->adjoint())
+                                : shifted_by_iteration(adjoint, sigma);
+}
+
+#define CUSK_INSTANTIATE(T)                                                          \
+  template Transformation<T> adjoint_of(const Transformation<T>&, const Pencil<T>&); \
+  template Transformation<T> plain(const Pencil<T>&);                                \
+  template Transformation<T> shifted(const Pencil<T>&, Eigenvalue, std::size_t);     \
   template std::optional<Transformation<T>> shifted_below(const Pencil<T>&, Estimate, std::size_t);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

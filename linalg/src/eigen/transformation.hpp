@@ -1,7 +1,7 @@
 #pragma once
 
 #include "eigen/filter.hpp"
-#include "eigen/pencil.hpp"
+#include "eigen/shifted_inverse.hpp"
 
 namespace cusk::detail::eigen {
 
@@ -15,12 +15,25 @@ struct Transformation {
   double gain = 1;
   std::optional<Filter> filter{};
 
+  /// If it inverts by factors, and so is exact but for the rounding of its result.
+  std::shared_ptr<const ShiftedInverse<T>> factors{};
+
+  /// After an inversion: `op`, but with the rows that have no mass, which `op` leaves zero. No
+  /// inner product sees them, so in a Krylov basis they would grow without bound.
+  std::optional<FastOperator<T>> whole_op{};
+
   int products_per_step() const { return filter ? Filter::degree : 1; }
 
   Eigenvalue theta_of(Eigenvalue lambda) const {
     if (filter) return filter->theta_of(lambda.real());
     if (!sigma) return gain * lambda;
     return lambda == *sigma ? std::numeric_limits<double>::max() : gain / (lambda - *sigma);
+  }
+
+  Eigenvalue lambda_of(Eigenvalue theta) const {
+    if (filter) return filter->lambda_of(theta.real());
+    if (!sigma) return theta / gain;
+    return theta == 0.0 ? std::numeric_limits<double>::max() : *sigma + gain / theta;
   }
 
   /// The residual of theta that corresponds to a tolerance on lambda.
@@ -31,12 +44,12 @@ struct Transformation {
   }
 };
 
-/// M^-1 A.
+/// M^-1 A. Throws LinAlgError if M has a row of zeros.
 template <class T>
 Transformation<T> plain(const Pencil<T>& pencil);
 
-/// (A - sigma M)^-1 M, by factors where they fit and else by an iteration. A sigma that is an
-/// eigenvalue is moved a little.
+/// (A - sigma M)^-1 M, by factors where they fit and else by an iteration. A sigma that is
+/// within rounding of an eigenvalue is moved a little.
 template <class T>
 Transformation<T> shifted(const Pencil<T>& pencil, Eigenvalue sigma, std::size_t memory_limit);
 
@@ -51,5 +64,9 @@ struct Estimate {
 template <class T>
 std::optional<Transformation<T>> shifted_below(const Pencil<T>& pencil, Estimate lowest,
                                                std::size_t memory_limit);
+
+/// The same kind of transformation for the adjoint pencil.
+template <class T>
+Transformation<T> adjoint_of(const Transformation<T>& transformation, const Pencil<T>& adjoint);
 
 }  // namespace cusk::detail::eigen

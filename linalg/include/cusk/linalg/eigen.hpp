@@ -102,6 +102,9 @@ struct EigenReport {
   std::string reason{};  ///< Why it did not converge, and what to try; empty if it did.
   std::string note{};    ///< Says so if values have converged, but are lost in the rounding.
 
+  /// How far each value may be from a true one.
+  std::vector<double> error_estimates{};
+
   bool converged() const { return status == Status::converged; }
 };
 
