@@ -27,7 +27,7 @@ std::optional<double> distance_to_solutions(const csr::Matrix& a, const UntypedA
                                             const UntypedArray& r, std::size_t memory_limit) {
   const Device device = a.device();
   const Balanced<W> balanced(a, device);
-  Lu<W> shifted(Pivots::lenient, memory_limit);
+  Lu<W> shifted(Pivots::lenient, {memory_limit, solver_limit_option});
   shifted.factor(with_shifted_diagonal(balanced.matrix).untyped());
   const VectorScratch scratch(device, a.rows());
   const auto norm = [&](const Array<W>& v) { return norm_of<W>(scratch, v); };

@@ -13,9 +13,10 @@ namespace cusk::linalg {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array<std::string_view, 12> method_names{
-    "auto",     "cg",  "fcg",  "minres", "gmres",  "fgmres",
-    "bicgstab", "idr", "lsqr", "lsmr",   "direct", "cg-single-reduction"};
+constexpr std::array<std::string_view, 13> method_names{
+    "auto",         "cg",  "fcg",  "minres", "gmres",  "fgmres",
+    "bicgstab",     "idr", "lsqr", "lsmr",   "direct", "cg-single-reduction",
+    "least-squares"};
 constexpr std::array<std::string_view, 11> precond_names{
     "auto", "none", "jacobi", "block-jacobi", "chebyshev", "sgs",
     "ilu0", "ic0",  "fsai",   "amg",          "user"};

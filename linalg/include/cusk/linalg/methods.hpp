@@ -2,7 +2,7 @@
 
 // SciPy's one-call solvers: `auto [x, report] = linalg::gmres(A, b, {.rtol = 1e-10})`. A is a
 // sparse matrix, a dense one or a LinearOperator. As in SciPy, there is no preconditioner unless
-// the options ask for one.
+// the options ask for one, but lsqr and lsmr scale columns that differ widely.
 
 #include <type_traits>
 #include <utility>

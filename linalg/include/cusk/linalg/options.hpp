@@ -26,10 +26,11 @@ enum class Method {
   lsmr,
   direct,               ///< LU factors, with iterative refinement. It takes no preconditioner.
   cg_single_reduction,  ///< CG for many ranks: it waits for their sums once a step.
+  least_squares,        ///< The automatic method for A of any shape: LSMR, or else LU factors.
 };
 
 enum class Precond {
-  automatic,  ///< Multigrid for a large elliptic system, else Jacobi where it can be.
+  automatic,  ///< Multigrid for an elliptic system, else Jacobi where it can be.
   none,
   jacobi,
   block_jacobi,
@@ -96,7 +97,9 @@ struct Progress {
   double estimated_relative_residual = 0;  ///< From the method's recurrence, so not yet checked.
 };
 
-/// A solve has converged when |b - Ax| <= max(rtol |b|, atol), in the 2-norm.
+/// A solve has converged when |b - Ax| <= max(rtol |b|, atol), in the 2-norm. With an automatic
+/// method, x's estimated error must also be at most the root of that relative tolerance. Without
+/// an rtol, such an x has converged even where its own rounding keeps the residual up.
 struct SolverOptions {
   detail::ByName by_name{};
   Method method = Method::automatic;
