@@ -109,6 +109,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/eigen/gram_schmidt.cpp
     src/factor/batched.cpp
     src/factor/parts.cpp
+    src/factor/probe_kernels.cpp
     src/factor/sweep_inverse.cpp
     src/factor/tiny_systems.cpp
     src/factor/tridiagonal_kernel.cpp

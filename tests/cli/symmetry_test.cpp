@@ -18,7 +18,8 @@ TEST_F(Program, AllCommandsAgreeOnSymmetry) {
     folder.write("m.txt", rows);
     EXPECT_EQ(cusk("info m.txt --json").json().at("symmetry"), symmetry);
     EXPECT_EQ(cusk("eigs m.txt -k 1 --json").json().at("hermitian"), is_symmetric);
-    EXPECT_EQ(cusk("solve m.txt --precond none --json").json().at("method") != "gmres", is_symmetric);
+    EXPECT_EQ(cusk("solve m.txt --precond none --json").json().at("method") != "gmres",
+              is_symmetric);
   }
 }
 

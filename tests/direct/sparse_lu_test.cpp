@@ -121,10 +121,14 @@ TEST(SparseLu, PastItsLimitItNamesTheBytesThatSuffice) {
   };
   const auto grid = sparse::gallery::poisson5(20);
   const auto in_splu = [&](const Csr<double>& a) {
-    return needed_by([&](std::size_t limit) { linalg::splu(a, {.memory_limit = limit}); }, "memory_limit");
+    return needed_by([&](std::size_t limit) { linalg::splu(a, {.memory_limit = limit}); },
+                     "memory_limit");
   };
   const auto in_solver = [&](const LinearOperator<double>& a) {
-    return needed_by([&](std::size_t limit) { Solver(a, {.method = Method::direct, .direct_memory_limit = limit}); },
+    return needed_by(
+        [&](std::size_t limit) {
+          Solver(a, {.method = Method::direct, .direct_memory_limit = limit});
+        },
         "direct_memory_limit");
   };
   EXPECT_EQ(in_splu(grid), in_solver(grid));

@@ -79,7 +79,9 @@ TYPED_TEST(Conditioning, TheLimitIsTheReciprocalOfEpsilon) {
     const auto b = ones<T>(n);
     const std::vector<std::function<Array<T>(bool)>> routes{
         [&](bool allows) { return linalg::solve(a, b, {.allow_ill_conditioned = allows}); },
-        [&](bool allows) { return linalg::solve_triangular(a, b, {.allow_ill_conditioned = allows}); },
+        [&](bool allows) {
+          return linalg::solve_triangular(a, b, {.allow_ill_conditioned = allows});
+        },
         [&](bool allows) {
           return linalg::solve_tridiagonal(zeros<T>(n - 1), b, full<T>(n - 1, T(-2)), b,
                                            {.allow_ill_conditioned = allows});
@@ -103,11 +105,14 @@ TYPED_TEST(Conditioning, BadScalingAloneIsSolved) {
       const bool is_banded = kind >= 4;
       const Array<T>& plain = is_banded ? band : full;
       const Array<T> rows = kind % 4 == 0 ? ones<T>(n) : this->wild_scales(n);
-      const Array<T> columns = kind % 4 == 1 ? ones<T>(n) : kind % 4 == 2 ? rows : this->wild_scales(n);
+      const Array<T> columns = kind % 4 == 1   ? ones<T>(n)
+                               : kind % 4 == 2 ? rows
+                                               : this->wild_scales(n);
       const Array<T> a = rows(slice(), newaxis) * plain * columns;
       const auto expect = [&](const Array<T>& x, const Array<T>& of, const Array<T>& b) {
         EXPECT_TRUE(is_near(batch_of<T>(eval(columns * x)(slice(), newaxis))[0],
-                            solve(batch_of(of)[0], batch_of(b(slice(), newaxis))[0]), rounding<T>(n)));
+                            solve(batch_of(of)[0], batch_of(b(slice(), newaxis))[0]),
+                            rounding<T>(n)));
       };
       const auto b = to_device<T>(this->random.vector(n));
       expect(linalg::solve(a, rows * b), plain, b);
@@ -117,7 +122,8 @@ TYPED_TEST(Conditioning, BadScalingAloneIsSolved) {
       if (kind % 4 == 0) expect(linalg::qr(a).solve(b), plain, b);
       if (kind % 4 == 2) expect(linalg::cho_factor(a).solve(rows * b), plain, b);
       if (is_banded) {
-        expect(linalg::solve_tridiagonal(diagonal(a, -1), diagonal(a), diagonal(a, 1), rows * b), plain, b);
+        expect(linalg::solve_tridiagonal(diagonal(a, -1), diagonal(a), diagonal(a, 1), rows * b),
+               plain, b);
       }
     }
   }
@@ -144,8 +150,10 @@ TEST(Conditioning, TheSolverAndAnOptionStillUseSuchFactors) {
   const auto a = matrix<double>(2, {1, 1, 1, 1 + epsilon<double>});
   const auto b = ones<double>(2);
   const auto in_csr = sparse::Csr<double>::from_dense(a);
-  EXPECT_EQ(linalg::spsolve(in_csr, b, {.allow_ill_conditioned = true}).to_vector(), (std::vector{1.0, 0.0}));
-  for (const LinearOperator<double>& given : {LinearOperator<double>(a), LinearOperator<double>(in_csr)}) {
+  EXPECT_EQ(linalg::spsolve(in_csr, b, {.allow_ill_conditioned = true}).to_vector(),
+            (std::vector{1.0, 0.0}));
+  for (const LinearOperator<double>& given :
+       {LinearOperator<double>(a), LinearOperator<double>(in_csr)}) {
     const auto x = zeros<double>(2);
     Solver(given, {.method = Method::direct}).solve(b, x);
     EXPECT_LE(norm(matmul(a, x) - b).item(), 1e-8);
@@ -155,13 +163,45 @@ TEST(Conditioning, TheSolverAndAnOptionStillUseSuchFactors) {
 TYPED_TEST(Conditioning, LeastSquaresKeepsAColumnInSmallUnits) {
   using T = TypeParam;
   const double unit = 0x1p60;
-  const auto a = matrix<T>(2, {1, unit, 1, 2 * unit, 1, 3 * unit, 1, unit, 1, unit, 1, unit}).reshape({2, 3, 2});
+  const auto a = matrix<T>(2, {1, unit, 1, 2 * unit, 1, 3 * unit, 1, unit, 1, unit, 1, unit})
+                     .reshape({2, 3, 2});
   const auto found = linalg::lstsq(a, to_device<T>({5, 8, 11}));
   EXPECT_EQ(found.rank.to_vector(), (std::vector<int64_t>{2, 1}));
   const Vector x = to_reference(found.x);
   EXPECT_LE(reference::relative_error({x[0], unit * x[1]}, {2, 3}), rounding<T>(3));
   // Dependent columns keep the least norm.
   EXPECT_LE(reference::relative_error({x[2], x[3]}, {0, 8 / unit}), rounding<T>(3));
+}
+
+TYPED_TEST(Conditioning, LeastSquaresKeepsSuchAColumnBelowFullRank) {
+  using T = TypeParam;
+  for (const double unit : {0x1p24, 0x1p53, 0x1p60}) {
+    SCOPED_TRACE(unit);
+    // The line 2 + 3 t, with the column of t twice. Two points make the matrix wide.
+    const auto tall = matrix<T>(
+        3, {1, unit, unit, 1, 2 * unit, 2 * unit, 1, 3 * unit, 3 * unit, 1, 4 * unit, 4 * unit});
+    for (const int64_t points : {2, 4}) {
+      const Array<T> a = tall(slice(points));
+      const Array<T> b = to_device<T>({5, 8, 11, 14})(slice(points));
+      const auto found = linalg::lstsq(a, b);
+      EXPECT_EQ(found.rank.item(), 2);
+      const double tolerance = 2 * std::sqrt(epsilon<T>);
+      EXPECT_LE(norm(matmul(a, found.x) - b).item(), tolerance * norm(b).item());
+      EXPECT_LE(reference::relative_error(to_reference(found.x), {2, 1.5 / unit, 1.5 / unit}),
+                tolerance);
+    }
+  }
+}
+
+// Equal norms would split the slope evenly between the last two columns.
+TEST(Conditioning, LeastSquaresMakesTheUnscaledNormLeast) {
+  const double unit = 0x1p60;
+  const auto a = matrix<double>(3, {unit, 0, 0, 0, 1, 2, 0, 2, 4, 0, 3, 6});
+  const auto b = asarray<double>({{1, 5, 10, 15}, {2, 10, 20, 30}})(ellipsis, newaxis);
+  const auto found = linalg::lstsq(a, b);
+  EXPECT_EQ(found.rank.item(), 2);
+  const Array<double> x = found.x * asarray<double>({{unit}, {1}, {1}});
+  EXPECT_LE(reference::relative_error(to_reference(x), {1, 1, 2, 2, 2, 4}), rounding<double>(4));
 }
 
 }  // namespace

@@ -33,11 +33,14 @@ TYPED_TEST(Workspace32, PastItsLimitTheQrIterationTakesOver) {
   const auto v = Stack<T>::of(a);
   routines->eigh(v, values, true, info);
   const DenseMatrix vectors = batch_of(v.result())[0];
-  EXPECT_TRUE(is_near(vectors * diagonals_of(values, n, n)[0] * adjoint(vectors), batch_of(a)[0], rounding<T>(n)));
+  EXPECT_TRUE(is_near(vectors * diagonals_of(values, n, n)[0] * adjoint(vectors), batch_of(a)[0],
+                      rounding<T>(n)));
 
   const auto u = Stack<T>::empty({1}, n, n, a.device());
   routines->svd(Stack<T>::of(a), values, u, v, info);
-  EXPECT_TRUE(is_near(batch_of(u.result())[0] * diagonals_of(values, n, n)[0] * batch_of(v.result())[0], batch_of(a)[0], rounding<T>(n)));
+  EXPECT_TRUE(
+      is_near(batch_of(u.result())[0] * diagonals_of(values, n, n)[0] * batch_of(v.result())[0],
+              batch_of(a)[0], rounding<T>(n)));
 }
 
 }  // namespace

@@ -36,18 +36,17 @@ TYPED_TEST(ChangedMatrix, ASolverFollowsEveryChangeOfItsCsr) {
   constexpr int64_t n = 64;
   const auto mass = load<TypeParam>(tridiagonal(n, 1, 6, 1));
   const auto wider = load<TypeParam>(reference::gallery("poisson5", 8));
-  const std::vector<std::function<void(TypeParam&)>> changes{
-      [&](TypeParam& a) { a += mass; },
-      [&](TypeParam& a) { a += wider; },
-      [&](TypeParam& a) { a -= wider; },
-      [](TypeParam& a) {
-        a.eliminate_zeros();
-        a *= T(2);
-      },
-      [](TypeParam& a) {
-        a.setdiag(T(1), 5);
-        a.setdiag(T(1), -5);
-      }};
+  const std::vector<std::function<void(TypeParam&)>> changes{[&](TypeParam& a) { a += mass; },
+                                                             [&](TypeParam& a) { a += wider; },
+                                                             [&](TypeParam& a) { a -= wider; },
+                                                             [](TypeParam& a) {
+                                                               a.eliminate_zeros();
+                                                               a *= T(2);
+                                                             },
+                                                             [](TypeParam& a) {
+                                                               a.setdiag(T(1), 5);
+                                                               a.setdiag(T(1), -5);
+                                                             }};
   for (const linalg::SolverOptions& options : some_solvers()) {
     auto a = load<TypeParam>(tridiagonal(n, -1, 4, -1));
     const LinearOperator<T> product(a);

@@ -1,10 +1,11 @@
 // The predicted size of sparse factors, against an elimination on a dense pattern.
 
+#include "direct/fill.hpp"
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
-#include "direct/fill.hpp"
 #include "support/matrices.hpp"
 
 namespace {
@@ -43,13 +44,16 @@ TEST(Fill, IsCountedExactly) {
       for (int i = 0; i < n; ++i) {
         if (stored[i][j] == 0) continue;
         a.rows.push_back(i);
-        if (!is_symmetric) std::ranges::transform(meets[j], stored[i], meets[j].begin(), std::bit_or());
+        if (!is_symmetric)
+          std::ranges::transform(meets[j], stored[i], meets[j].begin(), std::bit_or());
       }
       a.starts.push_back(static_cast<int>(a.rows.size()));
     }
     std::vector<int> sequence(n);
     std::iota(sequence.begin(), sequence.end(), 0);
-    EXPECT_EQ(count_entries(a, sequence, {sequence, is_symmetric}), entries_after_elimination(meets)) << round;
+    EXPECT_EQ(count_entries(a, sequence, {sequence, is_symmetric}),
+              entries_after_elimination(meets))
+        << round;
   }
 }
 

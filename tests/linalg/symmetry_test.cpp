@@ -46,7 +46,8 @@ TEST(Symmetry, NoiseDoesNotCostLuItsSymmetricOrdering) {
   const Matrix grid = reference::gallery("poisson5", 110);
   for (const Matrix& clean : {grid, constrained(grid)}) {
     for (const double size : {1e-16, 1e-10}) {
-      const Matrix noise = reference::from_triplets(clean.rows, clean.rows, {{7, 9, size}, {500, 502, size}});
+      const Matrix noise =
+          reference::from_triplets(clean.rows, clean.rows, {{7, 9, size}, {500, 502, size}});
       const System<double> system(reference::add(clean, noise));
       const auto factors = linalg::splu(system.a);
       const auto of_clean = linalg::splu(to_device<double>(clean));

@@ -10,7 +10,8 @@ namespace support {
 template <class Rows, class Columns>
 Matrix scaled(Matrix a, const Rows& rows, const Columns& columns) {
   for (std::int64_t i = 0; i < a.rows; ++i) {
-    for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k) a.data[k] *= rows(i) * columns(a.indices[k]);
+    for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k)
+      a.data[k] *= rows(i) * columns(a.indices[k]);
   }
   return a;
 }
@@ -20,7 +21,8 @@ inline Matrix with_noise(const Matrix& a, double size) {
   Random random;
   std::vector<Triplet> triplets = reference::triplets_of(a);
   for (Triplet& t : triplets) t.value *= 1 + size * random.value().real();
-  for (std::int64_t i = 0; i < a.rows; i += 3) triplets.push_back({i, (i + a.rows / 3) % a.rows, size});
+  for (std::int64_t i = 0; i < a.rows; i += 3)
+    triplets.push_back({i, (i + a.rows / 3) % a.rows, size});
   return reference::from_triplets(a.rows, a.columns, triplets);
 }
 
@@ -59,28 +61,32 @@ inline std::vector<SymmetryCase> symmetry_cases(std::int64_t edge, double eps) {
   const Matrix noisy = with_noise(grid, eps);
   const Matrix saddle = with_noise(constrained(grid), eps);
   const Matrix flow = tridiagonal(n, -1.5, 2, -0.5);
-  return {
-      {"noise", noisy, true},
-      {"scaled noise", scaled(noisy, wild, wild), true},
-      {"noise beside a diagonal", with_noise(tridiagonal(n, 0, 1, 0), eps), true},
-      {"noise beside a penalty", plus(noisy, {{n - 1, n - 1, 1e30}}), true},
-      {"a saddle point", saddle, true},
-      {"a saddle point in other units", scaled(saddle, units, units), true},
-      {"a regularized saddle point", with_noise(constrained(grid, -1e-30), eps), true},
-      {"no diagonal", with_noise(tridiagonal(n, 1, 0, 1), eps), true},
-      {"one unmatched entry", plus(noisy, {{n - 1, 0, 0.1}}), false},
-      {"a penalty row without its couplings",
-       plus(scaled(grid, last_row(0), one), {{n - 1, n - 1, 1e30}}), false},
-      {"a penalty row with other couplings",
-       plus(scaled(grid, last_row(2), one), {{n - 1, n - 1, 1e30}}), false},
-      {"a large row", scaled(grid, last_row(1e20), one), false},
-      {"a small row", scaled(grid, last_row(1e-20), one), false},
-      {"a large column", scaled(grid, one, last_row(1e20)), false},
-      {"scaled convection", scaled(flow, wild, wild), false},
-      {"slow convection beside a mass", plus(reference::scale(1e4 * eps, flow), reference::triplets_of(tridiagonal(n, 0, 1, 0))), false},
-      {"convection in small units, with constraints", constrained(reference::scale(1e-10, flow)), false},
-      {"negated constraints",
-       scaled(saddle, [n](std::int64_t i) { return i < n ? 1.0 : -1.0; }, one), false}};
+  return {{"noise", noisy, true},
+          {"scaled noise", scaled(noisy, wild, wild), true},
+          {"noise beside a diagonal", with_noise(tridiagonal(n, 0, 1, 0), eps), true},
+          {"noise beside a penalty", plus(noisy, {{n - 1, n - 1, 1e30}}), true},
+          {"a saddle point", saddle, true},
+          {"a saddle point in other units", scaled(saddle, units, units), true},
+          {"a regularized saddle point", with_noise(constrained(grid, -1e-30), eps), true},
+          {"no diagonal", with_noise(tridiagonal(n, 1, 0, 1), eps), true},
+          {"one unmatched entry", plus(noisy, {{n - 1, 0, 0.1}}), false},
+          {"a penalty row without its couplings",
+           plus(scaled(grid, last_row(0), one), {{n - 1, n - 1, 1e30}}), false},
+          {"a penalty row with other couplings",
+           plus(scaled(grid, last_row(2), one), {{n - 1, n - 1, 1e30}}), false},
+          {"a large row", scaled(grid, last_row(1e20), one), false},
+          {"a small row", scaled(grid, last_row(1e-20), one), false},
+          {"a large column", scaled(grid, one, last_row(1e20)), false},
+          {"scaled convection", scaled(flow, wild, wild), false},
+          {"slow convection beside a mass",
+           plus(reference::scale(1e4 * eps, flow), reference::triplets_of(tridiagonal(n, 0, 1, 0))),
+           false},
+          {"convection in small units, with constraints",
+           constrained(reference::scale(1e-10, flow)), false},
+          {"negated constraints",
+           scaled(
+               saddle, [n](std::int64_t i) { return i < n ? 1.0 : -1.0; }, one),
+           false}};
 }
 
 }  // namespace support

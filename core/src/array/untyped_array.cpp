@@ -14,17 +14,15 @@ namespace cusk::detail {
 namespace {
 
 std::byte* use(const UntypedArray& array, Access access) {
-  std::byte* const first =
-      static_cast<std::byte*>(BufferAccess::use(array.buffer, access)) + array.offset * array.dtype.bytes;
+  std::byte* const first = static_cast<std::byte*>(BufferAccess::use(array.buffer, access)) +
+                           array.offset * array.dtype.bytes;
   Recording::note_operand(array.buffer, first, access);
   return first;
 }
 
 }  // namespace
 
-std::byte* UntypedArray::data() const {
-  return use(*this, Access::write);
-}
+std::byte* UntypedArray::data() const { return use(*this, Access::write); }
 
 const std::byte* UntypedArray::data_to_read() const { return use(*this, Access::read); }
 

@@ -24,7 +24,8 @@ Graph Graph::record(const std::function<void()>& block, Device device) {
     block();
     if (handle_was_lost) detail::throw_rebinding_in_recording();
   };
-  auto recorded = std::make_shared<detail::Recorded>(detail::Recording::of(device, checked, nullptr));
+  auto recorded =
+      std::make_shared<detail::Recorded>(detail::Recording::of(device, checked, nullptr));
   // No handle sees a swap of containers or pointers, but a second call then uses other arrays. A
   // block that hands out a new array gets none, since it would hand out one that no replay fills.
   if (!recorded->has_escaped_temporary() &&

@@ -72,10 +72,16 @@ class RowsOperator final : public SpreadOperator<T> {
   }
 
   std::optional<Coordinates> find_non_hermitian() const override {
-    const AcrossRanks ranks{[this](bool own) { return this->space().any(own); },
+    bool any_rank_doubts = false;
+    const AcrossRanks ranks{[&](bool own) {
+                              const bool holds = this->space().any(own);
+                              any_rank_doubts = any_rank_doubts || holds;
+                              return holds;
+                            },
                             [this](const UntypedArray& values) { halo().complete(values); }};
     const auto own = find_asymmetry(with_ghost_rows(entries(), halo()), Mirror::conjugate,
                                     symmetry_tolerance<T>(), ranks);
+    if (!any_rank_doubts) return std::nullopt;
     return first_of(own ? FirstEntry{{global(own->row), global(own->column)}} : FirstEntry{});
   }
 

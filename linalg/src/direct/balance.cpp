@@ -7,11 +7,10 @@
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/atomics.hpp>
-#include <cusk/internal/csr_inspect.hpp>
-#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
-#include <cusk/internal/symmetry_marks.hpp>
+#include <cusk/internal/scalar_math.hpp>
 
 namespace cusk::detail::direct {
 namespace {
@@ -83,11 +82,9 @@ struct Rescale {
 }  // namespace
 
 template <class W>
-Balanced<W>::Balanced(const csr::Matrix& given, Device device)
+Balanced<W>::Balanced(const csr::Matrix& given, Device device, bool known_hermitian)
     : matrix(csr::astype(csr::to(given, device), dtype_of<W>(), csr::int32)),
-      tolerance(csr::with_scalar_type(given.data.dtype,
-                                      []<class K>(K /*type*/) { return symmetry_tolerance<K>(); })),
-      is_hermitian(!find_asymmetry(given, Mirror::conjugate, tolerance)) {
+      is_hermitian(known_hermitian) {
   const int64_t n = given.rows();
   const auto scales = ones<double>(2 * n, device);
   const auto factors = ones<double>(2 * n, device);
@@ -110,13 +107,25 @@ bool Balanced<W>::has_weak_diagonal() const {
 }
 
 template <class W>
+sparse::Csr<W> with_shifted_diagonal(const sparse::Csr<W>& a) {
+  constexpr double shift = 0x1p-33;
+  std::vector<W> diagonal = a.diagonal().to_vector();
+  for (W& value : diagonal) value += std::real(value) > 0 ? shift : -shift;
+  sparse::Csr<W> shifted = a.copy();
+  shifted.setdiag(asarray(diagonal, a.device()));
+  return shifted;
+}
+
+template <class W>
 void rescale(const Array<W>& x, const Array<const double>& scales, bool conjugates) {
   for_each(x.device(), x.size(), Rescale<Kernel<W>>{pointer(x), pointer(scales), conjugates});
 }
 
-template struct Balanced<double>;
-template struct Balanced<std::complex<double>>;
-template void rescale(const Array<double>&, const Array<const double>&, bool);
-template void rescale(const Array<std::complex<double>>&, const Array<const double>&, bool);
+#define CUSK_INSTANTIATE(W)                                             \
+  template struct Balanced<W>;                                          \
+  template sparse::Csr<W> with_shifted_diagonal(const sparse::Csr<W>&); \
+  template void rescale(const Array<W>&, const Array<const double>&, bool);
+CUSK_INSTANTIATE(double)
+CUSK_INSTANTIATE(std::complex<double>)
 
 }  // namespace cusk::detail::direct

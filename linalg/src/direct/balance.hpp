@@ -17,20 +17,24 @@ CUSK_HOST_DEVICE double size_of(K value) {
 }
 
 /// A copy of a square matrix, scaled so that each row's and each column's largest entry is near
-/// one. A Hermitian matrix stays so.
+/// one.
 template <class W>
 struct Balanced {
-  /// Waits.
-  Balanced(const csr::Matrix& given, Device device);
+  /// A matrix that is known to be Hermitian, up to rounding, stays so. Waits.
+  Balanced(const csr::Matrix& given, Device device, bool known_hermitian = false);
 
   /// Waits.
   bool has_weak_diagonal() const;
 
   sparse::Csr<W> matrix;
   Array<double> row_scales, column_scales;
-  double tolerance;  ///< Of symmetry, in the given matrix's precision.
-  bool is_hermitian;
+  bool is_hermitian;  ///< As far as is known.
 };
+
+/// A regular copy of a balanced matrix. The shift is far above rounding, so that the null space
+/// does not swamp a solve, and far below the entries. Waits.
+template <class W>
+sparse::Csr<W> with_shifted_diagonal(const sparse::Csr<W>& a);
 
 /// In place, on a contiguous x.
 template <class W>

@@ -20,6 +20,12 @@ void log_refusal(const std::string& cause) {
   log_event("solver", [&] { return "no factors on the GPU: " + cause; });
 }
 
+// A matrix can pass as Hermitian although its triangles agree only in their leading digits.
+bool triangles_differ(const csr::Matrix& a) {
+  constexpr double rounding = 256 * std::numeric_limits<double>::epsilon();
+  return find_asymmetry(a, Mirror::conjugate, rounding).has_value();
+}
+
 }  // namespace
 
 bool suits_gpu(const csr::Pattern& a) {
@@ -39,17 +45,21 @@ std::vector<Form> GpuLu<W>::forms_for(const Balanced<W>& a) const {
   }
   if (stays_on_diagonal) return a.is_hermitian ? std::vector{Form::hermitian} : std::vector<Form>{};
   if (!a.is_hermitian) return {Form::general, Form::matched};
-  if (triangles_differ_) return {Form::hermitian, Form::general, Form::matched};
-  return {Form::hermitian, Form::matched};
+  return {Form::hermitian, Form::general, Form::matched};
 }
 
 // cuDSS replaces a tiny pivot and carries on, so a singular matrix would pass for one near it.
 template <class W>
 bool GpuLu<W>::factors_stably(const sparse::Csr<W>& a) {
   factors_->factor(a);
+  needs_refinement_ = pivots_ == Pivots::diagonal && triangles_differ(a.untyped());
   if (pivots_ == Pivots::diagonal) return true;
   if (pivots_ == Pivots::lenient || !factors_->has_replaced_pivots()) {
-    return is_stable(a, *factors_);
+    const Trial trial = try_factors(a, *factors_);
+    const bool reads_one_triangle = form_ == Form::hermitian || form_ == Form::saddle_point;
+    needs_refinement_ = trial.is_stable && pivots_ == Pivots::stable && reads_one_triangle &&
+                        trial.unrefined_error > 1e-12 && triangles_differ(a.untyped());
+    return trial.is_stable;
   }
   // Only there are the new pivots large enough for a residual to tell the two apart.
   return form_ == Form::saddle_point && is_stable_and_regular(a, *factors_);
@@ -58,9 +68,6 @@ bool GpuLu<W>::factors_stably(const sparse::Csr<W>& a) {
 template <class W>
 std::shared_ptr<const Factors<W>> GpuLu<W>::factor(const Balanced<W>& a) {
   try {
-    constexpr double rounding = 256 * std::numeric_limits<double>::epsilon();
-    triangles_differ_ =
-        a.is_hermitian && find_asymmetry(a.matrix.untyped(), Mirror::conjugate, rounding);
     const std::vector<Form> forms = forms_for(a);
     const csr::Pattern pattern = a.matrix.untyped();
     if (factors_ && std::ranges::count(forms, form_) > 0 && pattern.device() == pattern_.device() &&
@@ -68,6 +75,9 @@ std::shared_ptr<const Factors<W>> GpuLu<W>::factor(const Balanced<W>& a) {
       return factors_;
     }
     for (const Form form : forms) {
+      // It would repeat the Hermitian form's failure, unless the other triangle was the cause.
+      if (form == Form::general && a.is_hermitian && !triangles_differ(a.matrix.untyped()))
+        continue;
       factors_.reset();
       if constexpr (cudss_built) factors_ = analyse_with_cudss(a.matrix, form, memory_limit_);
       pattern_ = pattern;

@@ -20,9 +20,7 @@ class GpuLu {
   std::shared_ptr<const Factors<W>> factor(const Balanced<W>& a);
 
   /// Whether the factors are those of one triangle, which the other matches only in leading digits.
-  bool needs_refinement() const {
-    return triangles_differ_ && (form_ == Form::hermitian || form_ == Form::saddle_point);
-  }
+  bool needs_refinement() const { return needs_refinement_; }
 
  private:
   std::vector<Form> forms_for(const Balanced<W>& a) const;
@@ -31,11 +29,11 @@ class GpuLu {
   Pivots pivots_;
   std::size_t memory_limit_;
   std::shared_ptr<GpuFactors<W>> factors_;
+  bool needs_refinement_ = false;
 
   // What they were analysed for.
   csr::Pattern pattern_;
   Form form_ = Form::general;
-  bool triangles_differ_ = false;
 };
 
 }  // namespace cusk::detail::direct

@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include <cusk/core/creation.hpp>
 #include <cusk/internal/csr_inspect.hpp>
 #include <cusk/linalg/error.hpp>
 
+#include "direct/balance.hpp"
 #include "direct/refine.hpp"
 
 namespace cusk::detail::direct {
@@ -42,7 +42,8 @@ void require_room(std::int64_t rows, std::int64_t entries, std::size_t value_byt
   if (entries <= INT32_MAX && rows < INT32_MAX) return limit.require(needed, is_lower_bound);
   throw OutOfMemoryError(
       fmt::format("the LU factors need {}{} bytes, which is beyond SuperLU's 32-bit indices "
-                  "whatever {} is", is_lower_bound ? "at least " : "", needed, limit.option));
+                  "whatever {} is",
+                  is_lower_bound ? "at least " : "", needed, limit.option));
 }
 
 template <class W>
@@ -50,16 +51,6 @@ std::pair<Columns, std::vector<W>> by_columns(const sparse::Csr<W>& a) {
   const sparse::Csr<W> columns = a.transpose();
   return {{columns.indptr().to_vector(), columns.indices().to_vector()},
           columns.data().to_vector()};
-}
-
-// Far above rounding, so that the null space does not swamp a solve, and far below the entries.
-template <class W>
-sparse::Csr<W> with_shifted_diagonal(const sparse::Csr<W>& a) {
-  constexpr double shift = 0x1p-33;
-  std::vector<W> diagonal = a.diagonal().to_vector();
-  for (W& value : diagonal) value += std::real(value) > 0 ? shift : -shift;
-  return sparse::Csr<W>(
-      csr::with_diagonal(a.untyped(), asarray(diagonal, a.device()).untyped(), 0));
 }
 
 }  // namespace
@@ -73,15 +64,14 @@ void require_room_to_order(const csr::Pattern& a, std::size_t value_bytes, Memor
 }
 
 template <class W>
-std::unique_ptr<Factors<W>> HostLu<W>::factor(Balanced<W>& balanced) {
-  sparse::Csr<W>& a = balanced.matrix;
+std::unique_ptr<Factors<W>> HostLu<W>::factor(sparse::Csr<W>& a, double tolerance) {
   if (a.shape(0) == 0) return nullptr;
   try {
-    return order_and_factor(a, balanced.tolerance);
+    return order_and_factor(a, tolerance);
   } catch (const linalg::LinAlgError&) {
     if (pivots_ != Pivots::lenient) throw;
     a = with_shifted_diagonal(a);
-    return order_and_factor(a, balanced.tolerance);
+    return order_and_factor(a, tolerance);
   }
 }
 
@@ -101,8 +91,10 @@ std::unique_ptr<Factors<W>> HostLu<W>::order_and_factor(const sparse::Csr<W>& a,
   if (pattern != ordered_pattern_ || is_weak != is_weak_) {
     // SuperLU reads past its arrays if a column runs out of rows.
     if (const auto column = find_unmatched_column(pattern)) refuse_column(*column);
-    const bool is_symmetric = !find_asymmetry(a.untyped(), Mirror::stored, tolerance);
-    ordering_ = order(pattern, sizes, is_weak, is_symmetric, most);
+    const auto unmatched_are_noise = [&] {
+      return !find_asymmetry(a.untyped(), Mirror::stored, tolerance);
+    };
+    ordering_ = order(pattern, sizes, is_weak, unmatched_are_noise, most);
     ordered_pattern_ = pattern;
     is_weak_ = is_weak;
   }
@@ -110,7 +102,7 @@ std::unique_ptr<Factors<W>> HostLu<W>::order_and_factor(const sparse::Csr<W>& a,
   if (ordering_.is_symmetric) {
     auto factors = factor_with_superlu<W>(pattern, values, ordering_,
                                           pivots_ == Pivots::diagonal ? 0 : diagonal_threshold);
-    if (pivots_ == Pivots::diagonal || is_stable(a, *factors)) return factors;
+    if (pivots_ == Pivots::diagonal || try_factors(a, *factors).is_stable) return factors;
     // Small pivots have compounded. Where nothing better fits, these factors still precondition.
     Ordering pivoting = order_for_pivoting(pattern);
     if (pivoting.entries > most && pivots_ == Pivots::lenient) return factors;

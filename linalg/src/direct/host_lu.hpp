@@ -2,7 +2,6 @@
 
 #include <cusk/sparse/csr.hpp>
 
-#include "direct/balance.hpp"
 #include "direct/memory_limit.hpp"
 #include "direct/superlu.hpp"
 
@@ -19,8 +18,8 @@ class HostLu {
   HostLu(Pivots pivots, MemoryLimit memory_limit) : pivots_(pivots), memory_limit_(memory_limit) {}
 
   /// The matrix is on the host. If lenient pivots take one near it, that replaces it. Null for a
-  /// matrix without rows.
-  std::unique_ptr<Factors<W>> factor(Balanced<W>& balanced);
+  /// matrix without rows. `tolerance` is that of the test of symmetry.
+  std::unique_ptr<Factors<W>> factor(sparse::Csr<W>& a, double tolerance);
 
  private:
   std::unique_ptr<Factors<W>> order_and_factor(const sparse::Csr<W>& a, double tolerance);

@@ -89,7 +89,8 @@ class AdjointOfInverse final : public Operator<T> {
 
 template <class T>
 SparseInverse<T>::SparseInverse(const Operator<T>& a, direct::Pivots pivots,
-                                std::optional<std::size_t> memory_limit, std::string_view limit_option)
+                                std::optional<std::size_t> memory_limit,
+                                std::string_view limit_option)
     : Inverse<T>(a.shape(), a.device()),
       lu_(pivots, {memory_limit ? *memory_limit : devices().front().memory_bytes, limit_option}) {
   refactor(a);
@@ -153,8 +154,9 @@ namespace linalg {
 
 template <detail::Scalar T>
 SparseLu<T>::SparseLu(const LinearOperator<T>& a, const SparseLuOptions& options)
-    : SparseLu(std::make_shared<detail::SparseInverse<T>>(
-          a.implementation(), detail::direct::Pivots::stable, options.memory_limit, "memory_limit")) {
+    : SparseLu(std::make_shared<detail::SparseInverse<T>>(a.implementation(),
+                                                          detail::direct::Pivots::stable,
+                                                          options.memory_limit, "memory_limit")) {
   allows_ill_conditioned_ = options.allow_ill_conditioned;
   if (!allows_ill_conditioned_) inverse_->require_well_conditioned(a.implementation());
 }

@@ -1,5 +1,9 @@
 #include "direct/lu.hpp"
 
+#include <cusk/internal/csr_inspect.hpp>
+#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/symmetry_marks.hpp>
+
 #include "direct/refine.hpp"
 
 namespace cusk::detail::direct {
@@ -18,13 +22,16 @@ void Lu<W>::factor(const csr::Matrix& a) {
   require_room_to_order(a, sizeof(W), memory_limit_);
   const std::pair sizes(a.rows(), a.nnz());
   const bool tries_gpu = suits_gpu(a) && sizes != left_to_host_;
+  const double tolerance = csr::with_scalar_type(
+      a.data.dtype, []<class K>(K /*type*/) { return symmetry_tolerance<K>(); });
   if (tries_gpu) {
-    factors_ = gpu_.factor(balanced_.emplace(a, a.device()));
+    const bool is_hermitian = !find_asymmetry(a, Mirror::conjugate, tolerance);
+    factors_ = gpu_.factor(balanced_.emplace(a, a.device(), is_hermitian));
     if (factors_) return;
   } else {
     gpu_ = GpuLu<W>(pivots_, memory_limit_.bytes);
   }
-  factors_ = host_.factor(balanced_.emplace(a, Device::cpu()));
+  factors_ = host_.factor(balanced_.emplace(a, Device::cpu()).matrix, tolerance);
   if (tries_gpu) left_to_host_ = sizes;
 }
 

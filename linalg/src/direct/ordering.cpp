@@ -188,14 +188,19 @@ Columns mirrored(const Columns& a) {
 
 }  // namespace
 
-Ordering order_for_pivoting(const Columns& a) { return counted(a, column_minimum_degree(a), false); }
+Ordering order_for_pivoting(const Columns& a) {
+  return counted(a, column_minimum_degree(a), false);
+}
 
 Ordering order(const Columns& a, std::span<const double> sizes, const std::vector<bool>& is_weak,
-               bool is_symmetric, std::int64_t most_entries) {
+               const std::function<bool()>& unmatched_are_noise, std::int64_t most_entries) {
   const bool can_mirror = a.rows.size() <= INT32_MAX / 2;
-  if (const auto followers = is_symmetric ? pair_up(a, sizes, is_weak) : std::nullopt) {
-    if (has_symmetric_pattern(a)) return counted(a, minimum_degree(a, *followers), true);
-    if (can_mirror) return counted(mirrored(a), minimum_degree(a, *followers), true);
+  const bool is_symmetric = has_symmetric_pattern(a);
+  if (is_symmetric || (can_mirror && unmatched_are_noise())) {
+    if (const auto followers = pair_up(a, sizes, is_weak)) {
+      const std::vector<int> columns = minimum_degree(a, *followers);
+      return is_symmetric ? counted(a, columns, true) : counted(mirrored(a), columns, true);
+    }
   }
   Ordering pivoting = order_for_pivoting(a);
   // One long row fills the factors if it becomes a pivot early, which the diagonal can prevent.
@@ -204,7 +209,8 @@ Ordering order(const Columns& a, std::span<const double> sizes, const std::vecto
     return pivoting;
   }
   const Columns both = mirrored(a);
-  const Ordering diagonal = counted(both, minimum_degree(both, std::vector(a.size(), nobody)), true);
+  const Ordering diagonal =
+      counted(both, minimum_degree(both, std::vector(a.size(), nobody)), true);
   const std::int64_t most_for_pivoting =
       std::clamp(most_entries, diagonal.entries, 4 * diagonal.entries);
   return pivoting.entries > most_for_pivoting ? diagonal : pivoting;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "direct/columns.hpp"
@@ -18,11 +19,11 @@ struct Ordering {
 };
 
 /// A pattern that is symmetric but for noise is ordered by AMD, and any other by COLAMD unless that
-/// fills far more.
-/// `sizes` are the entries' magnitudes, and `is_weak` marks the diagonal entries that are too small
-/// for a pivot.
+/// fills far more. `sizes` are the entries' magnitudes, and `is_weak` marks the diagonal entries
+/// that are too small for a pivot. `unmatched_are_noise` judges the entries without a mirror image,
+/// if there are any.
 Ordering order(const Columns& a, std::span<const double> sizes, const std::vector<bool>& is_weak,
-               bool is_symmetric, std::int64_t most_entries);
+               const std::function<bool()>& unmatched_are_noise, std::int64_t most_entries);
 
 /// By COLAMD, for partial pivoting.
 Ordering order_for_pivoting(const Columns& a);

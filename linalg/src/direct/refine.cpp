@@ -133,7 +133,7 @@ double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool
 }
 
 template <class W>
-bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors) {
+Trial try_factors(const sparse::Csr<W>& a, const Factors<W>& factors) {
   const Array<W> x = trial_vector(a);
   // In A's range to the last bit, which a singular matrix needs.
   const auto b = zeros<W>(x.size(), x.device());
@@ -141,7 +141,7 @@ bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors) {
   residual(a, Array<const W>(x), Array<const W>(b), minus_product);
   const Refined trial = refine(a, factors, false, minus_product, of_trial);
   // Refinement can rescue factors with no correct digit, but they also serve without it.
-  return trial.first_error <= 1e-4 && trial.fit.backward_error <= rounding;
+  return {trial.first_error <= 1e-4 && trial.fit.backward_error <= rounding, trial.first_error};
 }
 
 template <class W>
@@ -152,7 +152,7 @@ bool is_stable_and_regular(const sparse::Csr<W>& a, const Factors<W>& factors) {
 #define CUSK_INSTANTIATE(W)                                                        \
   template double solve_and_refine(const sparse::Csr<W>&, const Factors<W>&, bool, \
                                    const Array<W>&);                               \
-  template bool is_stable(const sparse::Csr<W>&, const Factors<W>&);               \
+  template Trial try_factors(const sparse::Csr<W>&, const Factors<W>&);            \
   template bool is_stable_and_regular(const sparse::Csr<W>&, const Factors<W>&);
 CUSK_INSTANTIATE(double)
 CUSK_INSTANTIATE(std::complex<double>)

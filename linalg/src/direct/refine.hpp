@@ -14,11 +14,17 @@ template <class W>
 double solve_and_refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoint,
                         const Array<W>& x);
 
-/// Whether a trial solve is roughly right as it is, and refinement brings it down to rounding.
-template <class W>
-bool is_stable(const sparse::Csr<W>& a, const Factors<W>& factors);
+struct Trial {
+  /// Whether the solve is roughly right as it is, and refinement brings it down to rounding.
+  bool is_stable;
+  double unrefined_error;  ///< The backward error.
+};
 
-/// Whether refinement does so for a b that a singular matrix has no solution for.
+/// Solves for a b in A's range.
+template <class W>
+Trial try_factors(const sparse::Csr<W>& a, const Factors<W>& factors);
+
+/// Whether refinement reaches rounding for a b that a singular matrix has no solution for.
 template <class W>
 bool is_stable_and_regular(const sparse::Csr<W>& a, const Factors<W>& factors);
 

@@ -9,16 +9,6 @@
 
 namespace cusk::detail::direct {
 
-// Far above rounding, so that the null space does not swamp a solve, and far below the entries.
-template <class W>
-sparse::Csr<W> with_shifted_diagonal(const sparse::Csr<W>& a) {
-  constexpr double shift = 0x1p-33;
-  std::vector<W> diagonal = a.diagonal().to_vector();
-  for (W& value : diagonal) value += std::real(value) > 0 ? shift : -shift;
-  return sparse::Csr<W>(
-      csr::with_diagonal(a.untyped(), asarray(diagonal, a.device()).untyped(), 0));
-}
-
 // With F the factors of A + shift I, E = I - F^-1 A keeps the modes far below the shift, and
 // removes those far above it. So it is the projection on the null space if, and only if, none is
 // near.

@@ -13,7 +13,7 @@
 #include <cusk/sparse/reductions.hpp>
 
 #include "factor/pivoting.hpp"
-#include "operator/vector_kernels.hpp"
+#include "factor/probe_kernels.hpp"
 
 namespace cusk::detail::factor {
 namespace {
@@ -31,7 +31,21 @@ Array<bool> are_uneven(const Array<double>& column_maxima) {
   return max(column_maxima, 1) > 16.0 * min(column_maxima, 1);
 }
 
-// The matrices diag(1 / v) inv(A) diag(w).
+// Whether the norms of diag(1 / v) inv(A) diag(w) may come near the limit. An empty v stands for
+// 1 / n. A random vector shows less than a share s of a row's 2-norm with a chance of about s, so a
+// norm at the limit is missed once in 2^24.
+template <class T>
+bool may_be_too_large(const Shape& batch, const SolveWith<T>& solve, const Array<double>& v,
+                      const Array<double>& w) {
+  constexpr int probes = sizeof(Real<T>) == 8 ? 1 : 4;
+  const auto n = static_cast<double>(w.shape(1));
+  const double limit = std::ldexp(double{largest_condition<T>}, -24 / probes) / std::sqrt(n);
+  const Stack<T> x = weighted_probes<T>(batch, w, probes);
+  solve(x, Trans::none);
+  return !all_below(x, v.size() > 0 ? limit : limit / n, v);
+}
+
+// The matrices diag(1 / v) inv(A) diag(w), where v and w are contiguous.
 template <class T>
 class ScaledInverse {
  public:
@@ -44,40 +58,25 @@ class ScaledInverse {
     return {batch_, solve_, v_ * factor, w_ * factor};
   }
 
-  /// |inv(A) diag(w) p|, for some random vectors p. Its shape is (count, probes, n).
-  Array<double> probe(int64_t probes) const {
-    const auto p = empty<Real<T>>(probes * n(), v_.device());
-    fill_at_random(p);
-    return astype<double>(abs(solved(w_(slice(), newaxis) * p.reshape({probes, n()}), probes, Trans::none)));
-  }
-
-  /// Whether the norms may come near the limit. A random vector shows less than a share s of a
-  /// row's 2-norm with a chance of about s, so a norm at the limit is missed once in 2^24.
-  bool may_be_too_large() const {
-    constexpr int probes = sizeof(Real<T>) == 8 ? 1 : 4;
-    const double limit = std::ldexp(double{largest_condition<T>}, -24 / probes) / std::sqrt(n());
-    return !all(probe(probes) < limit * v_(slice(), newaxis)).item();
-  }
-
   /// Lower bounds of the norms, and seldom below a third of them: W. W. Hager, "Condition
   /// Estimates" (1984). Infinity where a solve overflows.
   Array<double> norms() const {
     const Array<int64_t> places = arange<int64_t>(n(), v_.device());
-    Array<double> sizes = max(probe(1), 1) / v_;
+    Array<double> sizes = probe(1) / v_;
     Array<double> estimate = max(sizes, 1);
     for (int step = 0; step < 2; ++step) {
       const Array<int64_t> row = argmax(sizes, {.axis = 1, .keepdims = true});
-      const Array<T> y = solved_one(where(places == row, 1.0 / v_, 0.0), Trans::adjoint);
+      const Array<T> y = solved(where(places == row, 1.0 / v_, 0.0), Trans::adjoint);
       estimate = maximum(estimate, sum(abs(y) * w_, 1));
       if (step > 0) break;
-      sizes = abs(solved_one(w_ * where(y == Real<T>(0), Real<T>(1), y / abs(y)), Trans::none)) / v_;
+      sizes = abs(solved(w_ * where(y == Real<T>(0), Real<T>(1), y / abs(y)), Trans::none)) / v_;
     }
     return where(isnan(estimate), infinity, estimate);
   }
 
   /// A step of the power iteration.
   Array<double> better_scales() const {
-    const Array<double> next = max(probe(4), 1);
+    const Array<double> next = probe(4);
     const Array<double> v = where(isfinite(next), maximum(next, v_), v_);
     return v / largest_of_each(v) / n();
   }
@@ -85,17 +84,19 @@ class ScaledInverse {
  private:
   int64_t n() const { return v_.shape(1); }
 
-  template <class Sides>
-  Array<T> solved(Sides&& b, int64_t columns, Trans trans) const {
-    const Stack<T> x{batch_, empty<T>({v_.shape(0), columns, n()}, v_.device())};
-    x.elements.assign(std::forward<Sides>(b));
-    solve_(x, trans);
-    return x.elements;
+  // The largest |inv(A) diag(w) p| over some random vectors p.
+  Array<double> probe(int probes) const {
+    const Stack<T> x = weighted_probes<T>(batch_, w_, probes);
+    solve_(x, Trans::none);
+    return max(astype<double>(abs(x.elements)), 1);
   }
 
   template <class Side>
-  Array<T> solved_one(Side&& b, Trans trans) const {
-    return solved(eval(std::forward<Side>(b))(slice(), newaxis), 1, trans)(slice(), 0);
+  Array<T> solved(Side&& b, Trans trans) const {
+    Array<T> x = empty<T>(v_.shape(), v_.device());
+    x.assign(std::forward<Side>(b));
+    solve_({batch_, x.reshape({-1, 1, n()})}, trans);
+    return x;
   }
 
   const Shape& batch_;
@@ -109,9 +110,9 @@ void require_below_limit(std::string_view name, const Shape& batch, const Array<
   const int64_t item = argmax(conditions >= largest_condition<T>).item();
   const double condition = conditions(item).item();
   if (condition < largest_condition<T>) return;
-  throw linalg::LinAlgError(fmt::format(
-      "{} is singular to this precision: its reciprocal condition number is {:.2g}; {}",
-      name_item(name, batch, item), 1 / condition, advice));
+  throw linalg::LinAlgError(
+      fmt::format("{} is singular to this precision: its reciprocal condition number is {:.2g}; {}",
+                  name_item(name, batch, item), 1 / condition, advice));
 }
 
 }  // namespace
@@ -124,7 +125,7 @@ Magnitudes dense_magnitudes(const Array<const T>& a, bool is_about_to_change) {
   const auto maxima_of = [n](const Array<const T>& m) -> Array<double> {
     return max(astype<double>(abs(m)), -2).reshape({-1, n});
   };
-  const Array<double> means = sum(astype<double>(abs(a)) * (1.0 / static_cast<double>(n)), -1).reshape({-1, n});
+  const Array<double> means = row_means(a);
   if (is_about_to_change && !any(are_uneven(maxima_of(a))).item()) return {batch, means};
   const Array<const T> kept = is_about_to_change ? Array<const T>(a.copy()) : a;
   return {batch, means,
@@ -145,7 +146,10 @@ Magnitudes sparse_magnitudes(const csr::Matrix& a) {
                                       : matmul(sparse::Csr<double, int64_t>(magnitudes), v(0));
     return product(newaxis);
   };
-  return {{}, times(full<double>({1, a.rows()}, 1.0 / static_cast<double>(a.rows()), a.device())), times, [magnitudes] {
+  return {{},
+          times(full<double>({1, a.rows()}, 1.0 / static_cast<double>(a.rows()), a.device())),
+          times,
+          [magnitudes] {
             return Array<double>(csr::norm(magnitudes, {.ord = infinity, .axis = 0}))(newaxis);
           }};
 }
@@ -167,7 +171,8 @@ Magnitudes tridiagonal_magnitudes(const Array<const T>& below, const Array<const
     return product;
   };
   return {batch_of(diagonal.shape(), 1),
-          times(full<double>({count, n}, 1.0 / static_cast<double>(n), diagonal.device())), times, [=] {
+          times(full<double>({count, n}, 1.0 / static_cast<double>(n), diagonal.device())), times,
+          [=] {
             Array<double> maxima = sizes(diagonal);
             head(maxima) = maximum(head(maxima), sizes(below));
             tail(maxima) = maximum(tail(maxima), sizes(above));
@@ -176,19 +181,20 @@ Magnitudes tridiagonal_magnitudes(const Array<const T>& below, const Array<const
 }
 
 template <class T>
-void require_well_conditioned(std::string_view name, const Magnitudes& a, const SolveWith<T>& solve) {
+void require_well_conditioned(std::string_view name, const Magnitudes& a,
+                              const SolveWith<T>& solve) {
   const Array<double>& means = a.row_means;
   if (means.size() == 0) return;
   const auto n = static_cast<double>(means.shape(1));
-  const ScaledInverse<T> unscaled(
-      a.batch, solve, full<double>({}, 1 / n, means.device()).broadcast_to(means.shape()), means);
-  if (!unscaled.may_be_too_large()) return;
-  Array<double> conditions = unscaled.centred().norms();
+  if (!may_be_too_large<T>(a.batch, solve, {}, means)) return;
+  const auto unscaled = full<double>(means.shape(), 1 / n, means.device());
+  Array<double> conditions = ScaledInverse<T>(a.batch, solve, unscaled, means).centred().norms();
   if (a.times && any(conditions >= largest_condition<T>).item()) {
     const Array<double> maxima = a.column_maxima();
     const Array<bool> is_uneven = are_uneven(maxima);
     Array<double> v = min(maxima, {.axis = 1, .keepdims = true}) / maxima / n;
-    for (int step = 0; step < 4 && any(is_uneven && conditions >= largest_condition<T>).item(); ++step) {
+    for (int step = 0; step < 4 && any(is_uneven && conditions >= largest_condition<T>).item();
+         ++step) {
       const ScaledInverse<T> scaled = ScaledInverse<T>(a.batch, solve, v, a.times(v)).centred();
       conditions = where(is_uneven, minimum(conditions, scaled.norms()), conditions);
       v = scaled.better_scales();
@@ -202,17 +208,19 @@ void require_independent_columns(const Stack<T>& r, const SolveWith<T>& solve) {
   if (r.elements.size() == 0) return;
   // Householder's reflections leave a few roundings of a column's norm where R should be zero.
   const Array<double> roundings = full<double>({r.count(), r.rows()}, 8, r.device());
-  const ScaledInverse<T> inverse(r.batch, solve, 1.0 / astype<double>(norm(r.elements, {.axis = 2})), roundings);
-  if (!inverse.may_be_too_large()) return;
+  const Array<double> scales = 1.0 / astype<double>(norm(r.elements, {.axis = 2}));
+  if (!may_be_too_large(r.batch, solve, scales, roundings)) return;
+  const ScaledInverse<T> inverse(r.batch, solve, scales, roundings);
   require_below_limit<T>("a", r.batch, inverse.centred().norms(), "try lstsq");
 }
 
-#define CUSK_INSTANTIATE(T)                                                                  \
-  template Magnitudes dense_magnitudes(const Array<const T>&, bool);                         \
-  template Magnitudes sparse_magnitudes<T>(const csr::Matrix&);                              \
-  template Magnitudes tridiagonal_magnitudes(const Array<const T>&, const Array<const T>&,   \
-                                             const Array<const T>&);                         \
-  template void require_well_conditioned(std::string_view, const Magnitudes&, const SolveWith<T>&); \
+#define CUSK_INSTANTIATE(T)                                                                \
+  template Magnitudes dense_magnitudes(const Array<const T>&, bool);                       \
+  template Magnitudes sparse_magnitudes<T>(const csr::Matrix&);                            \
+  template Magnitudes tridiagonal_magnitudes(const Array<const T>&, const Array<const T>&, \
+                                             const Array<const T>&);                       \
+  template void require_well_conditioned(std::string_view, const Magnitudes&,              \
+                                         const SolveWith<T>&);                             \
   template void require_independent_columns(const Stack<T>&, const SolveWith<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

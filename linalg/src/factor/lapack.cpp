@@ -71,13 +71,15 @@ class Lapack final : public Vendor<T> {
     for (int64_t i = 0; i < a.count(); ++i) {
       int& code = info.data()[i];
       code = query_and_run<T>(a.columns(), [&](auto... work) {
-        return CUSK_LAPACK(geqrf_work, geqrf_work, a.rows(), a.columns(), a.item(i), a.rows(), tau.data(), work...);
+        return CUSK_LAPACK(geqrf_work, geqrf_work, a.rows(), a.columns(), a.item(i), a.rows(),
+                           tau.data(), work...);
       });
       if (code != 0 || q.columns() == 0) continue;
       q.elements(i, slice(steps)) = a.elements(i, slice(steps));
       q.elements(i, slice(steps, none)) = T(0);
       code = query_and_run<T>(q.columns(), [&](auto... work) {
-        return CUSK_LAPACK(orgqr_work, ungqr_work, q.rows(), q.columns(), steps, q.item(i), q.rows(), tau.data(), work...);
+        return CUSK_LAPACK(orgqr_work, ungqr_work, q.rows(), q.columns(), steps, q.item(i),
+                           q.rows(), tau.data(), work...);
       });
     }
   }
@@ -96,7 +98,8 @@ class Lapack final : public Vendor<T> {
                            work..., integers.data(), static_cast<int>(integers.size()));
       };
       const auto by_qr = [&](auto... work) {
-        return CUSK_LAPACK(syev_work, heev_work, job, 'L', n, a.item(i), n, values(i).data(), work...);
+        return CUSK_LAPACK(syev_work, heev_work, job, 'L', n, a.item(i), n, values(i).data(),
+                           work...);
       };
       // A complex matrix has half of it among the reals.
       const int64_t own = divides ? least / (is_complex<T> ? 2 : 1) : 3 * n;
@@ -125,10 +128,11 @@ class Lapack final : public Vendor<T> {
     const auto integers = workspace<int>(8 * n);
     for (int64_t i = 0; i < a.count(); ++i) {
       const auto run = [&](auto... work) {
-        return divides ? CUSK_LAPACK(gesdd_work, gesdd_work, job, m, n, a.item(i), m, values(i).data(),
-                                     u.item(i), m, vh.item(i), n, work..., integers.data())
-                       : CUSK_LAPACK(gesvd_work, gesvd_work, job, job, m, n, a.item(i), m,
-                                     values(i).data(), u.item(i), m, vh.item(i), n, work...);
+        return divides
+                   ? CUSK_LAPACK(gesdd_work, gesdd_work, job, m, n, a.item(i), m, values(i).data(),
+                                 u.item(i), m, vh.item(i), n, work..., integers.data())
+                   : CUSK_LAPACK(gesvd_work, gesvd_work, job, job, m, n, a.item(i), m,
+                                 values(i).data(), u.item(i), m, vh.item(i), n, work...);
       };
       info.data()[i] = query_and_run<T>(5 * int64_t{n} + (job == 'A' ? m : 0), [&](auto... work) {
         if constexpr (is_complex<T>) {

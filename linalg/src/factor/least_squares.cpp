@@ -1,6 +1,7 @@
 // What follows from a matrix's singular values, once the small ones count as zero.
 
 #include <cusk/dense.hpp>
+#include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/spectra.hpp>
 
 #include "factor/stack.hpp"
@@ -35,23 +36,71 @@ Array<T> adjoint_of_u(const linalg::Svd<T>& parts) {
   return conj(swapaxes(parts.u(ellipsis, slice(parts.s.shape(-1))), -1, -2));
 }
 
-// A column in small units would pass for the rounding of the others. Where the columns are
-// independent once they have equal norms, x is unique, and the scaled problem gives it.
+// A view of the matrix that an item of the batch has, once `all` is broadcast to that.
+template <class T>
+Array<T> item_of(const Array<T>& all, const Shape& batch, int64_t item) {
+  const Array<T> part = all.broadcast_to(joined(batch, {all.shape(-2), all.shape(-1)}));
+  UntypedArray view = part.untyped();
+  for (int axis = batch.size(); axis-- > 0; item /= batch[axis]) {
+    view.offset += item % batch[axis] * view.strides[axis];
+  }
+  view.shape = {all.shape(-2), all.shape(-1)};
+  view.strides = {part.strides()[-2], part.strides()[-1]};
+  return Array<T>(view);
+}
+
+// Of all that differ from x by a null vector, the one of least norm. The columns of `row_space`
+// span the adjoint's range, and its rows have about the sizes `norms`.
+template <class T>
+Array<T> without_null_part(const Array<T>& x, const Array<T>& row_space,
+                           const Array<Real<T>>& norms) {
+  // Householder's reflections keep small rows accurate only if those come last.
+  const Array<int64_t> order = argsort(-norms);
+  const Array<T> q = linalg::qr(take(row_space, order, {.axis = 0})).q;
+  const Array<T> least = matmul(q, matmul(conj(q.transpose()), take(x, order, {.axis = 0})));
+  return take(least, argsort(order), {.axis = 0});
+}
+
+// A column in small units would pass for the rounding of the others. So where the columns' norms
+// differ, the rank is judged once they are equal.
 template <class T>
 void solve_with_scaled_columns(const Array<const T>& a, const Array<const T>& b, const Array<T>& x,
                                const Array<int64_t>& rank) {
   using R = Real<T>;
-  if (a.size() == 0 || a.shape(-2) < a.shape(-1)) return;
+  if (a.size() == 0) return;
+  const int64_t m = a.shape(-2);
+  const int64_t n = a.shape(-1);
   const Array<R> norms = norm(a, {.axis = -2, .keepdims = true});
   const Array<bool> is_uneven = max(norms, {-2, -1}) > 16 * min(norms, {-2, -1});
-  if (!any(is_uneven).item()) return;
+  const bool is_wide = m < n;
+  if (!any(is_uneven && (rank < m || !is_wide)).item()) return;
   const Array<R> divisors = where(norms > 0 && isfinite(norms), norms, R(1));
   const linalg::Svd<T> parts = svd<T>(eval(a / divisors), {.full_matrices = false});
-  const Array<bool> takes = is_uneven && all(significant(parts.s, a.shape(-2), {}), -1);
-  x.assign(where(takes(ellipsis, newaxis, newaxis), parts.solve(b) / swapaxes(divisors, -1, -2), x));
-  rank.assign(where(takes, a.shape(-1), rank));
+  const Array<int64_t> scaled_rank = count_nonzero(significant(parts.s, greater(m, n), {}), -1);
+  const Array<bool> takes = is_uneven && (scaled_rank == n || scaled_rank > rank);
+  x.assign(
+      where(takes(ellipsis, newaxis, newaxis), parts.solve(b) / swapaxes(divisors, -1, -2), x));
+  rank.assign(where(takes, scaled_rank, rank));
   const auto found = Stack<T>::of(x);
   if (const auto item = found.find_non_finite_item()) throw_overflow(found.batch, *item);
+
+  // Below full rank, the scaled problem has made the wrong norm least.
+  const Shape& batch = found.batch;
+  const Array<bool> is_deficient = takes && rank < n;
+  for (const int64_t item : flatnonzero(is_deficient.broadcast_to(batch)).to_vector()) {
+    const Array<const T> matrix = item_of<const T>(a, batch, item);
+    const Array<R> sizes = item_of(norms, batch, item)(0);
+    const int64_t kept = item_of(rank(ellipsis, newaxis, newaxis), batch, item).item();
+    const Array<T> row_space =
+        conj(item_of(parts.vh, batch, item)(slice(kept)).transpose()) * sizes(slice(), newaxis);
+    const Array<T> own = item_of(x, batch, item);
+    const Array<T> least = without_null_part(own, row_space, sizes);
+    // With norms more than 1 / epsilon apart, rounding can make a null vector of one that is none.
+    const R tolerance = std::sqrt(std::numeric_limits<R>::epsilon());
+    own.assign(where(norm(matmul(matrix, least - own), {.axis = 0}) <=
+                         tolerance * norm(matmul(matrix, own), {.axis = 0}),
+                     least, own));
+  }
 }
 
 }  // namespace
@@ -67,8 +116,7 @@ linalg::Lstsq<T> lstsq(const Array<const T>& a, const Array<const T>& b,
       count_nonzero(significant(parts.s, greater(a.shape(-2), a.shape(-1)), options), -1);
   if (options.atol == 0 && !options.rtol) solve_with_scaled_columns(a, sides.matrices(), x, rank);
   const Array<Real<T>> residuals = square(norm(sides.matrices() - matmul(a, x), {.axis = -2}));
-  return {sides.shaped(x), sides.shaped(residuals),
-rank,          parts.s};
+  return {sides.shaped(x), sides.shaped(residuals), rank, parts.s};
 }
 
 template <class T>

@@ -72,7 +72,8 @@ Array<W> approximant(const Array<W>& a) {
   const Array<W> odd = matmul(a, even_terms(1));
   const Array<W> even = even_terms(0);
   // Far from normal matrices make it look ill-conditioned, though its eigenvalues are near one.
-  return linalg::solve(even - odd, even + odd, {.overwrite_a = true, .allow_ill_conditioned = true});
+  return linalg::solve(even - odd, even + odd,
+                       {.overwrite_a = true, .allow_ill_conditioned = true});
 }
 
 // Squaring loses a slow rate beside a fast one. A triangle's diagonal is known, and is set anew.

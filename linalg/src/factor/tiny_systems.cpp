@@ -3,27 +3,13 @@
 #include <cusk/internal/atomics.hpp>
 
 #include "factor/pivoting.hpp"
+#include "factor/strided.hpp"
 #include "factor/teams.hpp"
 
 namespace cusk::detail::factor {
 namespace {
 
 constexpr int largest_tiny = 8;
-
-template <class K>
-struct Strided {
-  const K* elements;
-  int64_t item_step, row_step, column_step;
-
-  CUSK_HOST_DEVICE K operator()(int64_t item, int i, int j) const {
-    return elements[item * item_step + i * row_step + j * column_step];
-  }
-};
-
-template <class T>
-Strided<Kernel<T>> strided(const Array<const T>& a) {
-  return {pointer(a), a.strides()[0], a.strides()[1], a.strides()[2]};
-}
 
 // [A b] in one thread's registers, which only constant indices can address. So the pivot rises
 // through conditional swaps.
@@ -111,7 +97,7 @@ struct SolveTiny {
     CUSK_UNROLL
     for (int i = 0; i < N; ++i) {
       is_fine = is_fine && is_finite(system.m[i][i]) && is_finite(system.m[i][N]) &&
- (allows_ill_conditioned || system.bounds[i] < largest_condition<K>);
+                (allows_ill_conditioned || system.bounds[i] < largest_condition<K>);
       if (i < n) x[(item * n + i) * columns + column] = system.m[i][N];
     }
     if (!is_fine) store_relaxed(*has_failed, 1);
@@ -121,7 +107,8 @@ struct SolveTiny {
 }  // namespace
 
 template <class T>
-std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>& b, bool allows_ill_conditioned) {
+std::optional<Array<T>> solve_tiny(const Array<const T>& a, const RightSides<T>& b,
+                                   bool allows_ill_conditioned) {
   const Shape& shape = b.matrices().shape();
   if (greater(shape[-1], shape[-2]) > largest_tiny || b.matrices().size() == 0) return std::nullopt;
   const auto n = static_cast<int>(shape[-2]);

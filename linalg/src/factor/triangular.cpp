@@ -137,15 +137,15 @@ linalg::Qr<T> qr(const Array<const T>& a, const linalg::QrOptions& options) {
 
 template <detail::Scalar T>
 linalg::CholeskyFactorization<T>::CholeskyFactorization(const detail::factor::Input<T>& a,
-                                                        const CholeskyOptions& options)
-{
+                                                        const CholeskyOptions& options) {
   using namespace detail::factor;
   const Stack<T> l = hermitian_stack(a, !options.upper, options.overwrite_a, "a");
   const bool checks = !options.allow_ill_conditioned;
   const Magnitudes magnitudes = checks ? dense_magnitudes<T>(l.matrices(), true) : Magnitudes{};
   factor_in_place(l, "a");
   if (checks) {
-    require_well_conditioned<T>("a", magnitudes, [&](const Stack<T>& x, Trans /*either*/) { solve_with_cholesky(l, x); });
+    require_well_conditioned<T>(
+        "a", magnitudes, [&](const Stack<T>& x, Trans /*either*/) { solve_with_cholesky(l, x); });
   }
   lower_ = std::make_shared<Stack<T>>(l);
 }

@@ -32,7 +32,8 @@ void require_well_conditioned_systems(const Array<const T>& dl, const Array<cons
     if (is_adjoint) conjugate_in_place(x);
     for (int j = 0; j < x.columns(); ++j) {
       const Array<T> sides = x.elements(slice(), j).transpose();
-      const TridiagonalSystems<T> work{interleaved(d, batch), interleaved(is_adjoint ? du : dl, batch),
+      const TridiagonalSystems<T> work{interleaved(d, batch),
+                                       interleaved(is_adjoint ? du : dl, batch),
                                        interleaved(is_adjoint ? dl : du, batch), sides.copy()};
       eliminate_tridiagonal(work, zeros<int>(x.count(), x.device()), false);
       sides.assign(work.b);
@@ -41,14 +42,16 @@ void require_well_conditioned_systems(const Array<const T>& dl, const Array<cons
   };
   require_well_conditioned<T>(
       "the system",
-      tridiagonal_magnitudes(for_each_of(batch, dl), for_each_of(batch, d), for_each_of(batch, du)), solve);
+      tridiagonal_magnitudes(for_each_of(batch, dl), for_each_of(batch, d), for_each_of(batch, du)),
+      solve);
 }
 
 }  // namespace
 
 template <class T>
 Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
-                           const Array<const T>& du, const Array<const T>& b, const linalg::SolveTridiagonalOptions& options) {
+                           const Array<const T>& du, const Array<const T>& b,
+                           const linalg::SolveTridiagonalOptions& options) {
   forbid_in_recording("a tridiagonal solve");
   const int64_t n = d.ndim() > 0 ? d.shape(-1) : 0;
   const auto beside = greater<int64_t>(n - 1, 0);
@@ -92,7 +95,8 @@ Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
 
 #define CUSK_INSTANTIATE(T)                                                         \
   template Array<T> solve_tridiagonal(const Array<const T>&, const Array<const T>&, \
-                                      const Array<const T>&, const Array<const T>&, const linalg::SolveTridiagonalOptions&);
+                                      const Array<const T>&, const Array<const T>&, \
+                                      const linalg::SolveTridiagonalOptions&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::factor

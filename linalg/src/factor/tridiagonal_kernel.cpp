@@ -35,7 +35,8 @@ struct SolveTridiagonal {
   CUSK_HOST_DEVICE void operator()(int64_t item) const {
     Row row = given(diagonal[item], n > 1 ? above[item] : K{}, K{}, b[item]);
     for (int64_t i = 0, at = item; i + 1 < n; ++i, at += count) {
-      Row next = given(below[at], diagonal[at + count], i + 2 < n ? above[at + count] : K{}, b[at + count]);
+      Row next = given(below[at], diagonal[at + count], i + 2 < n ? above[at + count] : K{},
+                       b[at + count]);
       if (pivot_weight(next.first) > pivot_weight(row.first)) swap_values(row, next);
       if (row.first == K{}) return fail(item, i);
       diagonal[at] = row.first;
@@ -64,7 +65,8 @@ struct SolveTridiagonal {
       b[at] = own;
       after = x;
       x = own;
-      const Real<K> sum = row.bound + upper_size(row.second) * bound + upper_size(row.third) * bound_after;
+      const Real<K> sum =
+          row.bound + upper_size(row.second) * bound + upper_size(row.third) * bound_after;
       bound_after = bound;
       bound = sum / lower_size(row.first);
       is_small = is_small && bound < largest_condition<K>;
@@ -87,9 +89,10 @@ bool eliminate_tridiagonal(const TridiagonalSystems<T>& systems, const Array<int
   const Buffer has_large_bound(sizeof(int), b.device());
   clear(has_large_bound);
   for_each(b.device(), b.shape(1),
-           SolveTridiagonal<Kernel<T>>{pointer(systems.below), pointer(systems.diagonal), pointer(systems.above),
-                                       pointer(b), b.shape(0), b.shape(1), info.data(),
-                                       bounds_condition ? bounds.data() : nullptr, pointer_to<int>(has_large_bound)},
+           SolveTridiagonal<Kernel<T>>{pointer(systems.below), pointer(systems.diagonal),
+                                       pointer(systems.above), pointer(b), b.shape(0), b.shape(1),
+                                       info.data(), bounds_condition ? bounds.data() : nullptr,
+                                       pointer_to<int>(has_large_bound)},
            {.threads = 64, .items_per_thread = 1});
   return bounds_condition && download<int>(has_large_bound) != 0;
 }

@@ -182,12 +182,14 @@ bool is_symmetric(const Matrix& a, bool conjugated, const sparse::SymmetryOption
   return with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
     const K* values = values_in<K>(a.data);
     if (options.up_to_rounding && !find_first(a.device(), a.nnz(), IsNonFinite<K>{values}) &&
-        !find_asymmetry(a, conjugated ? Mirror::conjugate : Mirror::equal, symmetry_tolerance<K>())) {
+        !find_asymmetry(a, conjugated ? Mirror::conjugate : Mirror::equal,
+                        symmetry_tolerance<K>())) {
       return true;
     }
     const UntypedArray rows = rows_of(a);
-    return !find_first(a.device(), a.nnz(),
-                       DiffersFromMirror<K>{view_of(a), to_read(rows), values, conjugated, options});
+    return !find_first(
+        a.device(), a.nnz(),
+        DiffersFromMirror<K>{view_of(a), to_read(rows), values, conjugated, options});
   });
 }
 

@@ -218,9 +218,17 @@ std::shared_ptr<Constraints> plan_constraints(const Matrix& a, const UntypedArra
   const auto zeros = [&] { return zero_values(a.data.dtype, count, device); };
   const Buffer state(sizeof(State), device);
   clear(state);
-  return std::make_shared<Constraints>(
-      Constraints{PlannedPattern(a), options.diagonal, listed.size(), slots, touched,
-                  rows_of(touched.pattern), zeros(), zeros(), zeros(), {device, count}, state});
+  return std::make_shared<Constraints>(Constraints{PlannedPattern(a),
+                                                   options.diagonal,
+                                                   listed.size(),
+                                                   slots,
+                                                   touched,
+                                                   rows_of(touched.pattern),
+                                                   zeros(),
+                                                   zeros(),
+                                                   zeros(),
+                                                   {device, count},
+                                                   state});
 }
 
 void eliminate(Constraints& constraints, const Matrix& a) {
@@ -231,9 +239,10 @@ void eliminate(Constraints& constraints, const Matrix& a) {
   with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
     const auto number = static_cast<Real<K>>(constraints.diagonal.value_or(1));
     const K diagonal = from_real<K>(number);
-    const TouchedEntries<K> entries{to_read(constraints.rows), to_read(touched.pattern.indices),
-                                    to_read(touched.source),   to_read(constraints.slots),
-                                    values_out<K>(a.data), values_out<K>(constraints.remembered)};
+    const TouchedEntries<K> entries{
+        to_read(constraints.rows), to_read(touched.pattern.indices),
+        to_read(touched.source),   to_read(constraints.slots),
+        values_out<K>(a.data),     values_out<K>(constraints.remembered)};
     auto* const state = pointer_to<State>(constraints.state);
     transform_reduce(constraints.scratch, touched.pattern.nnz(), InspectEntry<K>{entries},
                      JudgeMatrix{state, entries.values});
@@ -271,12 +280,11 @@ void impose(const Constraints& constraints, const UntypedArray& values, const Un
                      InspectRow<K>{view_of(touched), to_read(constraints.rows), b_after,
                                    values_in<K>(b), b.strides[0]},
                      JudgeVector{state});
-    reduce_ranges(
-        a.device(), a.rows(),
-        Impose<K>{view_of(touched), to_read(constraints.slots),
-                  values_in<K>(constraints.remembered), values_in<K>(given),
-                  given.shape.empty() ? 0 : given.strides[0], values_out<K>(b), b.strides[0],
- state, values_out<K>(constraints.b_before), b_after});
+    reduce_ranges(a.device(), a.rows(),
+                  Impose<K>{view_of(touched), to_read(constraints.slots),
+                            values_in<K>(constraints.remembered), values_in<K>(given),
+                            given.shape.empty() ? 0 : given.strides[0], values_out<K>(b),
+                            b.strides[0], state, values_out<K>(constraints.b_before), b_after});
   });
 }
 

@@ -111,8 +111,8 @@ Traced scalar_pattern(const Blocks& a) {
   const BlockSize size{a.data.shape[1], a.data.shape[2]};
   const int64_t nnz = a.data.size();
   Traced scalars{new_pattern({a.rows() * size.rows, a.columns() * size.columns}, nnz,
-                                   a.index_type(), a.device()),
-                       allocate(a.index_type(), nnz, a.device())};
+                             a.index_type(), a.device()),
+                 allocate(a.index_type(), nnz, a.device())};
   const Pattern& pattern = scalars.pattern;
   for_each(a.device(), pattern.rows() + 1,
            StartScalarRow{size, view_of(a), to_write(pattern.indptr)});

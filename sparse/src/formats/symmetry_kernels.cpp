@@ -4,8 +4,8 @@
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/csr_inspect.hpp>
-#include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/internal/row_teams.hpp>
 #include <cusk/internal/segments.hpp>
@@ -101,7 +101,8 @@ struct MeasureRows {
   CUSK_HOST_DEVICE void store(int64_t i, Largest<double> largest) const {
     if (pass == Pass::roots) {
       const double diagonal = size_of_parts(a.at(i, i));
-      roots[i] = diagonal > noise<K> * largest.value ? std::sqrt(diagonal) : -std::sqrt(largest.value);
+      roots[i] =
+          diagonal > noise<K> * largest.value ? std::sqrt(diagonal) : -std::sqrt(largest.value);
     } else if (pass == Pass::scales) {
       scales[i] = roots[i] <= 0 && largest.value > 0 ? largest.value : std::fabs(roots[i]);
     } else {
@@ -162,7 +163,7 @@ class SymmetryTest {
   std::optional<int64_t> run(const AcrossRanks& ranks) const {
     const Screening found = screen();
     const std::optional<int64_t> certain = found.certain.found();
-    if (ranks.any(certain.has_value()) || !ranks.any(found.doubtful.found().has_value())) {
+    if (!ranks.any(found.doubtful.found().has_value()) || ranks.any(certain.has_value())) {
       return certain;
     }
     const auto measures = empty<double>({3, a_.rows()}, a_.device());
@@ -205,10 +206,12 @@ class SymmetryTest {
 
 std::optional<Coordinates> find_asymmetry(const csr::Matrix& a, Mirror mirror, double tolerance,
                                           const AcrossRanks& ranks) {
-  return csr::coordinates_of(a, csr::with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
-    return a.index_type() == csr::int32 ? SymmetryTest<K, int32_t>(a, mirror, tolerance).run(ranks)
-                                        : SymmetryTest<K, int64_t>(a, mirror, tolerance).run(ranks);
-  }));
+  return csr::coordinates_of(
+      a, csr::with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+        return a.index_type() == csr::int32
+                   ? SymmetryTest<K, int32_t>(a, mirror, tolerance).run(ranks)
+                   : SymmetryTest<K, int64_t>(a, mirror, tolerance).run(ranks);
+      }));
 }
 
 }  // namespace cusk::detail

@@ -1,9 +1,6 @@
-// A concurrent union-find. A root is always hung under a smaller one, so in whatever order the
-// threads run, a component's root ends up its first vertex.
-
-#include <cusk/internal/atomics.hpp>
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/for_each.hpp>
+#include <cusk/internal/union_find.hpp>
 #include <cusk/sparse/graphs.hpp>
 
 #include "formats/validate.hpp"
@@ -11,34 +8,10 @@
 namespace cusk::detail::csr {
 namespace {
 
-struct Forest {
-  int64_t* parents;
-
-  // Halves the path on the way.
-  CUSK_HOST_DEVICE int64_t root_of(int64_t vertex) const {
-    for (;;) {
-      const int64_t parent = load_relaxed(parents[vertex]);
-      const int64_t above = load_relaxed(parents[parent]);
-      if (above == parent) return parent;
-      store_relaxed(parents[vertex], above);
-      vertex = above;
-    }
-  }
-};
-
 struct JoinEnds {
   Forest forest;
   Indices rows, columns;
-  CUSK_HOST_DEVICE void operator()(int64_t k) const {
-    int64_t a = rows[k];
-    int64_t b = columns[k];
-    for (;;) {
-      a = forest.root_of(a);
-      b = forest.root_of(b);
-      const int64_t high = greater(a, b);
-      if (a == b || compare_and_swap(forest.parents[high], high, lesser(a, b)) == high) return;
-    }
-  }
+  CUSK_HOST_DEVICE void operator()(int64_t k) const { forest.join(rows[k], columns[k]); }
 };
 
 struct MarkRoot {
