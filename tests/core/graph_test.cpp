@@ -98,6 +98,17 @@ TEST(Graph, RefusesABlockThatSwapsContainersOrPointers) {
   }
 }
 
+TEST(Graph, RefusesABlockThatChangesAScalarWhichItUses) {
+  const auto a = zeros<std::int64_t>(2);
+  std::int64_t calls = 0;
+  EXPECT_ERROR(ValueError, "0-d array", Graph::record([&] { a.assign(++calls); }));
+  Graph::record([&] {
+    ++calls;
+    a.assign(5);
+  }).replay();
+  EXPECT_EQ(a.to_vector(), (Integers{5, 5}));
+}
+
 TEST(Graph, FillsTheArraysAndViewsThatItsBlockHandsOut) {
   const auto a = counting(3);
   std::vector<Array<std::int64_t>> made;

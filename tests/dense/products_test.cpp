@@ -144,7 +144,17 @@ TEST(Product, BadShapesAndSubscriptsNameTheirCause) {
   EXPECT_ERROR(ValueError, "needs \"...\"", einsum("i...->i", a));
 }
 
-TEST(Products, AGraphRefusesThemBetweenSwappedContainers) {
+TEST(Product, AGraphRefusesAFactorThatItsBlockChanges) {
+  const auto a = eye<double>(3);
+  const auto u = ones<double>(3);
+  double time = 0;
+  EXPECT_ERROR(ValueError, "0-d array", Graph::record([&] {
+                 u += std::sin(time) * matmul(a, u);
+                 time += 0.1;
+               }));
+}
+
+TEST(Product, AGraphRefusesThemBetweenSwappedContainers) {
   const auto a = eye<double>(3);
   std::vector now{ones<double>({3, 3})};
   std::vector next{zeros<double>({3, 3})};

@@ -1,4 +1,5 @@
 #include <cusk/core/detail/untyped_array.hpp>
+#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/step.hpp>
@@ -63,6 +64,7 @@ void fill(const UntypedArray& target, const void* value) {
   prepare_to_write(target);
   if (target.size() == 0) return;
   const Step step(target.buffer.device(), [&] { return "fill " + to_string(target.shape); });
+  note_frozen_scalar(value, target.dtype.bytes);
   fill_strided(target, value);
 }
 

@@ -7,6 +7,7 @@
 #include <cusk/core/error.hpp>
 #include <cusk/internal/buffer_access.hpp>
 #include <cusk/internal/overlap.hpp>
+#include <cusk/internal/pending_reads.hpp>
 
 #include "graph/recording.hpp"
 
@@ -22,7 +23,11 @@ std::byte* use(const UntypedArray& array, Access access) {
 
 }  // namespace
 
-std::byte* UntypedArray::data() const { return use(*this, Access::write); }
+std::byte* UntypedArray::data() const {
+  // The caller may write through the address, which an expression that waits must not see.
+  announce_write(this);
+  return use(*this, Access::write);
+}
 
 const std::byte* UntypedArray::data_to_read() const { return use(*this, Access::read); }
 

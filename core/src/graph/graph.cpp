@@ -11,8 +11,23 @@
 
 namespace cusk {
 namespace {
+
 thread_local bool handle_was_lost = false;
+
+void require_same_work(const detail::Recorded& first, const detail::Recorded& second) {
+  if (first.operands != second.operands) {
+    throw ValueError(
+        "the block uses other arrays at its next call, as after swapping containers or pointers, "
+        "which a replay cannot do: use assign(), or record two steps that end where they began");
+  }
+  if (first.scalars != second.scalars) {
+    throw ValueError(
+        "the block uses other C++ scalars at its next call, which a replay cannot do: keep a number "
+        "that varies in a 0-d array");
+  }
 }
+
+}  // namespace
 
 void detail::note_lost_handle() noexcept { handle_was_lost = true; }
 
@@ -26,13 +41,10 @@ Graph Graph::record(const std::function<void()>& block, Device device) {
   };
   auto recorded =
       std::make_shared<detail::Recorded>(detail::Recording::of(device, checked, nullptr));
-  // No handle sees a swap of containers or pointers, but a second call then uses other arrays. A
+  // No handle sees a swap of containers or a change to a C++ scalar, but a second call shows it. A
   // block that hands out a new array gets none, since it would hand out one that no replay fills.
-  if (!recorded->has_escaped_temporary() &&
-      detail::Recording::again(*recorded, checked).operands != recorded->operands) {
-    throw ValueError(
-        "the block uses other arrays at its next call, as after swapping containers or pointers, "
-        "which a replay cannot do: use assign(), or record two steps that end where they began");
+  if (!recorded->has_escaped_temporary()) {
+    require_same_work(*recorded, detail::Recording::again(*recorded, checked));
   }
   return Graph(std::move(recorded));
 }

@@ -8,6 +8,7 @@
 
 #include <cusk/core/detail/untyped_array.hpp>
 #include <cusk/core/error.hpp>
+#include <cusk/internal/frozen_scalars.hpp>
 
 #include "runtime/backend.hpp"
 #include "runtime/stream_state.hpp"
@@ -152,6 +153,14 @@ void Recording::note_operand(const Buffer& buffer, const void* first, Access acc
   if (self.known_operands_.emplace(first, access).second) {
     self.recorded_.operands.emplace_back(first, access);
   }
+}
+
+void Recording::note_scalar(std::string_view bytes) {
+  if (current_recording != nullptr) current_recording->recorded_.scalars += bytes;
+}
+
+void note_frozen_scalar(const void* value, std::size_t bytes) {
+  Recording::note_scalar({static_cast<const char*>(value), bytes});
 }
 
 std::optional<Buffer> Recording::spare(std::size_t bytes) {

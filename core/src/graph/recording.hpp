@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -33,6 +34,9 @@ struct Recorded {
   /// The first element of each view of an array from outside the work, in the order of first use.
   using Operand = std::pair<const void*, Access>;
   std::vector<Operand> operands;
+
+  /// The bytes of the numbers that the work keeps by value, in their order.
+  std::string scalars;
 
   /// Whether memory that the work has allocated is still in use outside it.
   bool has_escaped_temporary() const;
@@ -64,6 +68,8 @@ class Recording {
 
   /// Notes the view of `buffer` that starts at `first`, after note_use.
   static void note_operand(const Buffer& buffer, const void* first, Access access);
+
+  static void note_scalar(std::string_view bytes);
 
   /// Where memory is allocated, ordered and freed. That is never part of a recording.
   static Stream memory_stream(Device device);

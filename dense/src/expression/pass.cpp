@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/portable.hpp>
@@ -82,6 +83,7 @@ class Lowering {
       case Op::array:
       case Op::position: return add_operand(node);
       case Op::constant:
+        note_frozen_scalar(node.value.data(), node.dtype.bytes);
         return node.dtype.bytes > 8 ? add_words({node.value[0], node.value[1]})
                                     : add_words({node.value[0]});
       case Op::gather:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/cuda_built.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/portable.hpp>
@@ -126,6 +127,9 @@ void RawKernel::launch_with(const LaunchOptions& options,
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const auto& array = arguments[i].array;
       if (array) views[i] = view_for(*array, function.parameters[i].form);
+      // A struct's padding may differ between equal values.
+      const bool is_number = !array && arguments[i].dtype && !arguments[i].is_pointer;
+      if (is_number) note_frozen_scalar(arguments[i].value, arguments[i].bytes);
       addresses[i] = array ? &views[i] : const_cast<void*>(arguments[i].value);
     }
     launch_raw(device, function.kernel, options, addresses.data());
