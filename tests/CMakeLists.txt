@@ -66,7 +66,8 @@ cusk_test(direct LINK cusk_factor_checks
 target_compile_definitions(direct_test PRIVATE CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
 cusk_test(eigen LINK cusk_factor_checks
   SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp
-          eigen/hermitian_test.cpp eigen/memory_test.cpp eigen/rounding_test.cpp)
+          eigen/hermitian_test.cpp eigen/memory_test.cpp eigen/rounding_test.cpp
+          eigen/condition_test.cpp eigen/massless_test.cpp)
 add_library(cusk_trials STATIC)
 cusk_sources(cusk_trials SOURCES accuracy/eigenvalues.cpp accuracy/eigenvalues_problem.cpp
                                  accuracy/linear_systems.cpp accuracy/problem.cpp)

@@ -59,8 +59,25 @@ TYPED_TEST(General, EigsFindsEachPartOfTheSpectrum) {
       expect({.which = Which::smallest_imaginary}, [](Complex z) { return -z.imag(); });
     }
     expect({.sigma = 0.7}, [](Complex z) { return -std::abs(z - 0.7); });
+    expect({.sigma = 0.7, .which = Which::smallest_magnitude},
+           [](Complex z) { return std::abs(z - 0.7); });
     expect({.sigma = Complex(0.2, 0.9)},
            [](Complex z) { return -std::abs(z - Complex(0.2, 0.9)); });
+  }
+}
+
+TYPED_TEST(General, EigsOfATinyPencil) {
+  using T = TypeParam;
+  Random random;
+  for (int trial = 0; trial < 10; ++trial) {
+    const auto a = random_matrices<T>({1, 6, 6}, random);
+    const auto m = definite_matrices<T>({1, 6, 6}, random);
+    const Vector all = eigenvalues(solve(batch_of(m)[0], batch_of(a)[0]));
+    for (const int64_t k : {2, 6}) {
+      const auto found = linalg::eigs(a(0), k, {.M = m(0)});
+      EXPECT_TRUE(found.report.converged()) << found.report;
+      EXPECT_TRUE(are_among(to_reference(found.eigenvalues), all, 100 * epsilon<T>));
+    }
   }
 }
 
@@ -107,6 +124,48 @@ TYPED_TEST(General, SvdsOfTallAndWideMatrices) {
     expect_triplets(a, linalg::svds(a, 4), true);
     expect_triplets(a, linalg::svds(as_function(a), 4), true);
     expect_triplets(a, linalg::svds(a, 3, {.which = Which::smallest}), false);
+  }
+}
+
+// Differences along the edges of a square grid. Constants have none.
+template <class T>
+Csr<T> gradient(int64_t n) {
+  std::vector<Triplet> triplets;
+  int64_t edge = 0;
+  for (int64_t i = 0; i < n * n; ++i) {
+    for (const int64_t j : {(i + 1) % n == 0 ? n * n : i + 1, i + n}) {
+      if (j >= n * n) continue;
+      triplets.insert(triplets.end(), {{edge, i, -1}, {edge, j, 1}});
+      ++edge;
+    }
+  }
+  return to_device<T>(reference::from_triplets(edge, n * n, triplets));
+}
+
+TYPED_TEST(General, SvdsFindsNullVectors) {
+  using T = TypeParam;
+  const linalg::SvdsOptions smallest{.which = Which::smallest};
+  const auto tall = gradient<T>(10);
+  const Csr<T> wide = tall.adjoint();
+  const Csr<T> square = matmul(wide, tall);
+  const Csr<T> two_parts = sparse::block_diag({gradient<T>(5), gradient<T>(6)});
+  for (const Csr<T>& a : {tall, wide, square, two_parts}) {
+    for (const int64_t k : {1, 4}) {
+      SCOPED_TRACE(testing::Message() << a.shape(0) << " rows, k = " << k);
+      expect_triplets(a, linalg::svds(a, k, smallest), false);
+    }
+  }
+  expect_triplets(tall, linalg::svds(as_function(tall), 3, smallest), false);
+}
+
+TYPED_TEST(General, SvdsBeyondTheRank) {
+  using T = TypeParam;
+  Random random;
+  for (const int64_t columns : {100, 150}) {
+    const Csr<T> full = matmul(to_device<T>(from_dense(40, random.vector(8000))),
+                               to_device<T>(from_dense(columns, random.vector(40 * columns))));
+    const Csr<T> thin = matmul(to_device<T>(noisy(200, 40)), to_device<T>(noisy(40, columns)));
+    for (const Csr<T>& a : {full, thin}) expect_triplets(a, linalg::svds(a, 45), true);
   }
 }
 

@@ -54,6 +54,8 @@ TYPED_TEST(Hermitian, EitherEndAndAroundAShift) {
     expect({.which = Which::smallest}, falling);
     expect({.which = Which::smallest_magnitude}, [](Complex z) { return -std::abs(z); });
     expect({.sigma = 2.5}, [](Complex z) { return -std::abs(z - 2.5); });
+    expect({.sigma = 9.5, .which = Which::smallest_magnitude},
+           [](Complex z) { return std::abs(z - 9.5); });
     expect({.sigma = 2.5, .which = Which::largest}, [](Complex z) { return 1 / (z.real() - 2.5); });
   }
 }

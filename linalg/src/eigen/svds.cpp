@@ -4,6 +4,7 @@
 #include <cusk/dense.hpp>
 #include <cusk/internal/csr_indices.hpp>
 #include <cusk/linalg/factorizations.hpp>
+#include <cusk/linalg/solver.hpp>
 #include <cusk/linalg/spectra.hpp>
 #include <cusk/sparse.hpp>
 
@@ -18,6 +19,29 @@ namespace {
 using linalg::LinearOperator;
 using linalg::Status;
 using linalg::Which;
+
+// Takes out of each vector of the block what A does not annihilate. Returns the number of products.
+template <class T>
+int64_t project_on_null_space(const LinearOperator<T>& a, const Array<T>& block) {
+  constexpr int most_passes = 8;
+  linalg::Solver<T> solver(a, {.method = linalg::Method::lsqr, .rtol = std::sqrt(epsilon_of<T>)});
+  const auto image = empty<T>(a.shape(0), a.device());
+  const double rounding = epsilon_of<T> * usual_row(FastOperator<T>(a, false));
+  int64_t products = 0;
+  for (int64_t i = 0; i < block.shape(0); ++i) {
+    const Array<T> x = block(i);
+    double before = HUGE_VAL;
+    for (int pass = 0; pass < most_passes; ++pass) {
+      a.matvec(x, image);
+      const double left = norm(image).item();
+      if (!(left > rounding * norm(x).item() && left < std::exchange(before, left) / 2)) break;
+      const auto part = zeros_like(x);
+      products += 2 * solver.solve(image, part).iterations;
+      x -= part;
+    }
+  }
+  return products;
+}
 
 // A has no more columns than rows.
 template <class T>
@@ -44,32 +68,15 @@ class Triplets {
               normal.eigenvectors.transpose().copy(), normal.report};
     }
     const Array<T> v = normal.eigenvectors;
-    auto first = judged(linalg::qr(times(a_, v)).q, v, normal.report);
-    if (first.report.status != Status::stagnated || !(is_largest_ || matrix_of(given_))) {
-      return first;
+    auto found = judged(linalg::qr(times(a_, v)).q, v, normal.report);
+    if (found.report.status != Status::stagnated) return found;
+    const int64_t zeros = is_largest_ ? 0 : count_zeros(found);
+    if (zeros > 0) {
+      const auto mended = with_null_vectors(found, zeros, normal.report);
+      if (mended.report.converged()) return mended;
+      if (rows() > columns()) found = mended;
     }
-
-    linalg::EigsOptions both = options_;
-    if (both.ncv) *both.ncv *= 2;
-    int64_t count = k_;
-    if (!is_largest_ && rows() == columns()) {
-      both.which = Which::smallest_magnitude;
-      count = 2 * k_;
-    } else if (!is_largest_) {
-      // Each extra row adds an eigenvalue of zero, so it looks upwards from above those.
-      const double least = first.s(-1).item() - first.report.residuals.back();
-      if (!(least > 0)) return first;
-      both.sigma = least / 2;
-      both.which = Which::largest;
-    }
-    auto [values, vectors, report] = eigsh(augmented_operator(), count, both);
-    if (report.status == Status::not_finite) return first;
-    report.iterations += first.report.iterations;
-    report.products += first.report.products;
-    const auto span_of = [&](const Array<T>& half) {
-      return linalg::svd(half, {.full_matrices = false}).u(slice(), slice(k_));
-    };
-    return judged(span_of(vectors(slice(rows()))), span_of(vectors(slice(rows(), none))), report);
+    return is_largest_ || matrix_of(given_) ? from_augmented(found, zeros) : found;
   }
 
  private:
@@ -110,6 +117,64 @@ class Triplets {
       adjoint_.apply(x(slice(rows())), y(slice(rows(), none)));
     };
     return {{rows() + columns(), rows() + columns()}, apply, {.device = a_.device()}};
+  }
+
+  // The smallest values that cannot be told from zero.
+  int64_t count_zeros(const linalg::SingularTriplets<T>& found) const {
+    const auto s = found.s.to_vector();
+    int64_t kept = k_;
+    while (kept > 0 && s[kept - 1] <= found.report.residuals[kept - 1]) --kept;
+    return k_ - kept;
+  }
+
+  // Where s is zero, A v says nothing of u, which may be any null vector of the adjoint.
+  linalg::SingularTriplets<T> with_null_vectors(const linalg::SingularTriplets<T>& found,
+                                                int64_t zeros, linalg::EigenReport report) const {
+    const Array<T> left = random_block<T>(zeros, rows(), a_.device(), 1);
+    const Array<T> right = Array<T>(conj(found.vh(slice(k_ - zeros, none)))).copy();
+    report.products += project_on_null_space(given_adjoint_, left);
+    report.products += project_on_null_space(given_, right);
+    const Slice others = slice(k_ - zeros);
+    return judged(joined(left.transpose(), found.u(slice(), others)),
+                  joined(right.transpose(), Array<T>(conj(found.vh(others))).transpose()), report);
+  }
+
+  // Orthonormal columns that span both sets.
+  static Array<T> joined(const Array<T>& first, const Array<T>& second) {
+    return linalg::qr(concatenate<T>({first, second}, 1)).q;
+  }
+
+  linalg::SingularTriplets<T> from_augmented(const linalg::SingularTriplets<T>& first,
+                                             int64_t zeros) const {
+    linalg::EigsOptions options = options_;
+    if (options.ncv) *options.ncv *= 2;
+    int64_t sought = k_;
+    int64_t count = k_;
+    if (!is_largest_ && rows() == columns()) {
+      options.which = Which::smallest_magnitude;
+      count = 2 * k_;
+    } else if (!is_largest_) {
+      // Each extra row adds an eigenvalue of zero, so it looks upwards from above those.
+      count = sought = k_ - zeros;
+      if (sought == 0) return first;
+      const double least = first.s(sought - 1).item() - first.report.residuals[sought - 1];
+      if (!(least > 0)) return first;
+      options.sigma = least / 2;
+      options.which = Which::largest;
+    }
+    auto [values, vectors, report] = eigsh(augmented_operator(), count, options);
+    if (report.status == Status::not_finite) return first;
+    report.iterations += first.report.iterations;
+    report.products += first.report.products;
+    const auto span_of = [sought](const Array<T>& half) {
+      return linalg::svd(half, {.full_matrices = false}).u(slice(), slice(sought));
+    };
+    const Array<T> u = span_of(vectors(slice(rows())));
+    const Array<T> v = span_of(vectors(slice(rows(), none)));
+    if (sought == k_) return judged(u, v, report);
+    const Slice nulls = slice(sought, none);
+    return judged(joined(first.u(slice(), nulls), u),
+                  joined(Array<T>(conj(first.vh(nulls))).transpose(), v), report);
   }
 
   // The best triplets between two orthonormal sets of columns.
