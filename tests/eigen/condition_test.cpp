@@ -91,7 +91,7 @@ TEST(Condition, AnIllConditionedValueIsRightOrNotConverged) {
 TEST(Condition, TheReportNamesAValueThatBalancingCannotMend) {
   const Matrix turns = kron(unit_mass(100), from_dense(2, {0.6, 0.8, -0.8, 0.6}));
   const Matrix twins = kron(drifting_chain(100), from_dense(2, {1, 0, 0, 0}));
-  const Matrix others = kron(transpose(drifting_chain(100)), from_dense(2, {0, 0, 0, 0.5}));
+  const Matrix others = kron(transpose(drifting_chain(100)), from_dense(2, {0, 0, 0, 0.999}));
   const auto a = to_device<double>(matmul(matmul(turns, add(twins, others)), transpose(turns)));
   const auto found = linalg::eigs(a, 4, {.which = Which::largest});
   EXPECT_EQ(found.report.status, Status::stagnated) << found.report;

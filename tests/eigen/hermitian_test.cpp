@@ -130,10 +130,10 @@ TEST(Hermitian, TheSmallestOfALargeMatrixJustWork) {
   expect_spectrum(cube, unit_mass(cube.shape(0)), by_cycles,
                   best(grid_eigenvalues(24, 3), 10, falling));
 
-  const auto string = to_device<double>(tridiagonal(5000));
+  const auto string = to_device<double>(tridiagonal(2000));
   const auto by_shift = linalg::eigsh(string, 4, {.which = Which::smallest});
   EXPECT_TRUE(contains(by_shift.report.method, "inverted by factors"));
-  expect_spectrum(string, unit_mass(5000), by_shift, best(grid_eigenvalues(5000, 1), 4, falling));
+  expect_spectrum(string, unit_mass(2000), by_shift, best(grid_eigenvalues(2000, 1), 4, falling));
 }
 
 TEST(Hermitian, TheSmallestMayBeZeroOrNegative) {

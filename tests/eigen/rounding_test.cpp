@@ -99,11 +99,30 @@ TEST(Rounding, AToleranceBelowItCostsNoMoreSteps) {
   EXPECT_TRUE(are_among(to_reference(below.eigenvalues), expected, 1e-12));
 }
 
+TEST(Rounding, AValueBelowTheEpsilonOfItsTypeIsStillFound) {
+  const auto found =
+      linalg::eigsh(to_device<float>(tridiagonal(20'000)), 1, {.which = Which::smallest});
+  EXPECT_TRUE(found.report.converged()) << found.report;
+  EXPECT_NEAR(found.eigenvalues.item() / string_mode(20'000, 1), 1, 1e-5);
+  EXPECT_EQ(found.report.note, "");
+}
+
 TEST(Rounding, TheReportNamesValuesThatAreLostInIt) {
-  const linalg::EigsOptions options{.which = Which::smallest};
-  const auto coarse = linalg::eigsh(to_device<float>(tridiagonal(20'000)), 1, options).report;
-  EXPECT_TRUE(contains(to_string(coarse), "1 of the values cannot be told from zero"));
-  EXPECT_EQ(linalg::eigsh(to_device<double>(tridiagonal(20'000)), 1, options).report.note, "");
+  Vector ends(100);
+  ends.front() = ends.back() = -1;
+  const auto free = to_device<double>(add(tridiagonal(100), reference::diagonal_matrix(ends)));
+  const auto found = linalg::eigsh(as_function(free), 2, {.which = Which::smallest});
+  EXPECT_TRUE(contains(to_string(found.report), "1 of the values cannot be told from zero"));
+  EXPECT_TRUE(are_among(to_reference(found.eigenvalues), {0, string_mode(99, 1)}, 1e-12));
+}
+
+// The eigenvalue just below sigma is not wanted, and dwarfs the others in the inverse.
+TEST(Rounding, TheValuesAboveASigmaThatIsNearlyAnEigenvalue) {
+  const auto found = linalg::eigsh(to_device<double>(tridiagonal(100)), 2,
+                                   {.sigma = string_mode(100, 30) + 1e-7, .which = Which::largest});
+  EXPECT_TRUE(found.report.converged()) << found.report;
+  EXPECT_TRUE(are_among(to_reference(found.eigenvalues),
+                        {string_mode(100, 31), string_mode(100, 32)}, 1e-9));
 }
 
 }  // namespace

@@ -69,13 +69,18 @@ std::optional<RayleighRitz<T>> RayleighRitz<T>::of(const Pencil<T>& pencil, cons
   const Array<Eigenvalue> multiples = -found.weights_ * asarray(thetas, Device::cpu());
   const Pairs<T> residuals = found.combined(concatenate<T>({images, basis}),
                                             concatenate<Eigenvalue>({found.weights_, multiples}));
-  for (Eigenvalue& value : pairs.values) value = inverse.lambda_of(value);
+  for (Eigenvalue& value : pairs.values) {
+    value = inverse.lambda_of(value);
+    // So little is only the rounding of the sum with sigma.
+    if (std::abs(value) <= 4 * epsilon_of<T> * std::abs(*inverse.sigma)) value = 0;
+  }
   pencil.judge(pairs);
   for (int64_t i = 0; i < pairs.size(); ++i) {
     const double share = pencil.weighted_norm(residuals.parts_of(i)) / std::abs(thetas[i]);
     const double distance = std::abs(pairs.values[i] - *inverse.sigma);
     pairs.errors[i] = std::min(pairs.errors[i], (share + 4 * epsilon_of<T>)*distance);
-    if (!(share <= std::max(pencil.tol, std::sqrt(epsilon_of<T>)))) pairs.have_converged[i] = false;
+    const double allowed = std::max(pencil.tol, std::sqrt(epsilon_of<T>)) * distance;
+    if (!(pairs.errors[i] <= allowed)) pairs.have_converged[i] = false;
   }
   return found;
 }
