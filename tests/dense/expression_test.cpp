@@ -104,7 +104,9 @@ TEST(Expression, ANamedOneThatIsReturnedKeepsItsValues) {
   EXPECT_MATCH(returned_after([&] { return a(indices) + 1; }, [&] { indices += 1L << 40; }),
                line({9, 13}));
   const auto on_host = asarray<int64_t>({1, 2}, Device::cpu());
-  EXPECT_MATCH(returned_after([&] { return on_host + 1; }, [&] { *on_host.data() = 7; }).to(a.device()), line({2, 3}));
+  EXPECT_MATCH(
+      returned_after([&] { return on_host + 1; }, [&] { *on_host.data() = 7; }).to(a.device()),
+      line({2, 3}));
 }
 
 TEST(Expression, OurNamesWinBesideTheStandardOnes) {

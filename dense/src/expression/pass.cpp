@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
-#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/cuda_built.hpp>
+#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/overlap.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/rehearsal.hpp>

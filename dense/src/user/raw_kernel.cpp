@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/cuda_built.hpp>
+#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/rehearsal.hpp>

@@ -41,7 +41,8 @@ using SolveWith = std::function<void(const Stack<T>& x, linalg::Trans)>;
 /// Throws LinAlgError if a matrix's condition number is 1 / epsilon or more, even with its rows and
 /// columns scaled. Most matrices cost one solve. Waits.
 template <class T>
-void require_well_conditioned(std::string_view name, const Magnitudes& a, const SolveWith<T>& solve);
+void require_well_conditioned(std::string_view name, const Magnitudes& a,
+                              const SolveWith<T>& solve);
 
 /// The same for the R of a QR factorization, whose rows cannot be scaled.
 template <class T>

@@ -23,6 +23,6 @@ inline int with_workspace(int info) {
 }  // namespace cusk::detail::factor
 
 /// Calls the routine for the type T, by its real or its complex name, on column-major matrices.
-#define CUSK_LAPACK(real, complex, ...)                                            \
+#define CUSK_LAPACK(real, complex, ...)                                        \
   factor::routine_for<T>(LAPACKE_s##real, LAPACKE_d##real, LAPACKE_c##complex, \
-                             LAPACKE_z##complex)(LAPACK_COL_MAJOR, __VA_ARGS__)
+                         LAPACKE_z##complex)(LAPACK_COL_MAJOR, __VA_ARGS__)

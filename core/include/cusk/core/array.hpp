@@ -270,7 +270,8 @@ class Array : public detail::DenseMembers<Array<T>> {
   }
 
   bool could_be_written_from(const Array& source) const {
-    return !std::is_const_v<T> && is_borrowed() && detail::looks_like_write(untyped_, source.untyped_);
+    return !std::is_const_v<T> && is_borrowed() &&
+           detail::looks_like_write(untyped_, source.untyped_);
   }
 
   // Containers shuffle their elements with `=`, which to the compiler is the same as a user's slip.

@@ -32,11 +32,14 @@ struct SparseLuOptions {
 };
 
 /// The factors of a square matrix, as a shared handle. It keeps its own copy of the values. As an
-/// operator, it multiplies with the inverse, and refines only where cuDSS has factored a matrix near A.
+/// operator, it multiplies with the inverse, and refines only where cuDSS has factored a matrix
+/// near A.
 template <detail::Scalar T>
 class SparseLu : public LinearOperator<T> {
  public:
-  /// Throws LinAlgError, which names the column, for a singular matrix, and also for one that is singular to double precision; OutOfMemoryError past the limit; and ValueError for a NaN or an infinity.
+  /// Throws LinAlgError, which names the column, for a singular matrix, and also for one that is
+  /// singular to double precision; OutOfMemoryError past the limit; and ValueError for a NaN or an
+  /// infinity.
   explicit SparseLu(const LinearOperator<T>& a, const SparseLuOptions& options = {});
 
   // Moving copies the handle, so the source stays usable.

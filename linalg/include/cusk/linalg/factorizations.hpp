@@ -37,8 +37,8 @@ struct CholeskyOptions {
 struct SolveTriangularOptions {
   detail::ByName by_name{};
   Trans trans = Trans::none;
-  bool lower = false;          ///< The other triangle is not read.
-  bool unit_diagonal = false;  ///< Nor is the diagonal, if this is set.
+  bool lower = false;                  ///< The other triangle is not read.
+  bool unit_diagonal = false;          ///< Nor is the diagonal, if this is set.
   bool allow_ill_conditioned = false;  ///< As in FactorOptions.
 };
 
@@ -105,7 +105,7 @@ Array<T> solve_triangular(const Array<const T>& a, const Array<const T>& b,
 template <class T>
 Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
                            const Array<const T>& du, const Array<const T>& b,
- const linalg::SolveTridiagonalOptions& options);
+                           const linalg::SolveTridiagonalOptions& options);
 
 }  // namespace cusk::detail::factor
 
@@ -217,7 +217,8 @@ Array<T> solve_triangular(A&& a, B&& b, const SolveTriangularOptions& options = 
 /// n elements there, and the diagonals below and above n - 1. The other axes broadcast.
 template <ArrayLike Dl, ArrayLike D, ArrayLike Du, ArrayLike B,
           class T = detail::factor::ScalarFor<Dl, D, Du, B>>
-Array<T> solve_tridiagonal(Dl&& dl, D&& d, Du&& du, B&& b, const SolveTridiagonalOptions& options = {}) {
+Array<T> solve_tridiagonal(Dl&& dl, D&& d, Du&& du, B&& b,
+                           const SolveTridiagonalOptions& options = {}) {
   using detail::factor::input;
   return detail::factor::solve_tridiagonal<T>(
       input<T>(std::forward<Dl>(dl)), input<T>(std::forward<D>(d)), input<T>(std::forward<Du>(du)),

@@ -69,7 +69,8 @@ class LinearOperator {
 
   /// Shares the matrix's arrays, and follows `matrix` through `+=` and the like, but not `=`.
   template <class Index>
-  LinearOperator(const sparse::Csr<T, Index>& matrix) : LinearOperator(following(matrix.follow())) {}
+  LinearOperator(const sparse::Csr<T, Index>& matrix)
+      : LinearOperator(following(matrix.follow())) {}
 
   /// Shares a dense matrix, of any strides.
   template <ArrayLikeOf<T> Dense>
@@ -79,8 +80,8 @@ class LinearOperator {
 
   /// Shares the values of a Coo, Csc or Bsr, and gathers them into CSR at each use.
   template <detail::OtherFormat Matrix>
-  requires std::same_as<typename Matrix::value_type, T>
-  LinearOperator(const Matrix& matrix) : LinearOperator(following(matrix.follow())) {}
+  requires std::same_as<typename Matrix::value_type, T> LinearOperator(const Matrix& matrix)
+      : LinearOperator(following(matrix.follow())) {}
 
   LinearOperator(const Shape& shape, Matvec matvec, const OperatorOptions& options = {})
       : LinearOperator(shape, std::move(matvec), nullptr, options) {}

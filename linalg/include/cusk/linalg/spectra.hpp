@@ -139,7 +139,8 @@ Array<std::complex<detail::Real<T>>> eigvals(A&& a) {
   return detail::factor::eig<T>(detail::factor::input<T>(std::forward<A>(a)), false).eigenvalues;
 }
 
-/// The x of least norm that minimizes |b - a x|. b is as for solve. Without options, columns that are independent once they are scaled to equal norms give full rank.
+/// The x of least norm that minimizes |b - a x|. b is as for solve. Without options, columns that
+/// are independent once they are scaled to equal norms give full rank.
 template <ArrayLike A, ArrayLike B, class T = detail::factor::ScalarFor<A, B>>
 Lstsq<T> lstsq(A&& a, B&& b, const RankOptions& options = {}) {
   using detail::factor::input;

@@ -51,7 +51,9 @@ class Csc : public detail::ViaCsr<Csc<T, Index>, T, Index> {
   Csr<T, Index> to_csr() const { return transposed_.transpose(); }
 
   // For cusk's own modules.
-  detail::csr::SharedCurrent follow() const { return detail::csr::follow_transpose(transposed_.untyped()); }
+  detail::csr::SharedCurrent follow() const {
+    return detail::csr::follow_transpose(transposed_.untyped());
+  }
 
  private:
   explicit Csc(const Csr<T, Index>& transposed) : transposed_(transposed) {}
