@@ -152,8 +152,8 @@ cusk_status cusk_solver_keep_preconditioner(cusk_solver solver, int keep);
 /* Does now what set-up the next solve would. Waits. */
 cusk_status cusk_solver_set_up(cusk_solver solver);
 
-/* x is the starting guess, and then the solution. Success means that the recomputed residual meets
- * the tolerance. Waits. */
+/* x is the starting guess, and then the solution. Success means that x has converged, as
+ * docs/linalg.md defines it. Waits. */
 cusk_status cusk_solver_solve(cusk_solver solver, cusk_array b, cusk_array x);
 
 typedef struct cusk_report {

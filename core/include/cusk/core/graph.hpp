@@ -23,7 +23,7 @@ class Graph {
  public:
   /// Records the work of `block` on `device` without running it. Work under a StreamScope becomes
   /// a branch, which runs beside the rest where no array orders them. `block` is called twice, to
-  /// check that it keeps to the same arrays, unless it hands out an array that it has made.
+  /// check that it keeps to the same arrays and scalars, unless it hands out a new array.
   ///
   /// Whatever would replay wrongly throws: reading on the host, a copy from the host or another
   /// device, waiting, rebinding an array from outside the block, and swapping containers of arrays.

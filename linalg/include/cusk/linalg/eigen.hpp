@@ -45,7 +45,8 @@ enum class Which : std::uint8_t {
 struct EigsOptions {
   detail::ByName by_name{};
 
-  /// The Hermitian positive definite matrix of A x = lambda M x.
+  /// The Hermitian positive definite matrix of A x = lambda M x. It may be semidefinite where the
+  /// search shifts and inverts, as it does for the values near a `sigma`.
   detail::AnyOperator M{};  // NOLINT(readability-identifier-naming): SciPy's name
 
   std::optional<std::complex<double>> sigma = std::nullopt;  ///< Finds the eigenvalues near it.
@@ -55,7 +56,8 @@ struct EigsOptions {
   std::optional<std::int64_t> maxiter = std::nullopt;  ///< The restarts: 10,000.
 
   /// A pair has converged when |A x - lambda M x| <= tol |lambda M x|, or is at the level of
-  /// rounding. By default 1e-8, or 1e-5 in single precision.
+  /// rounding. Its value must also have an estimated relative error of at most max(1e-3, 10 tol),
+  /// or be zero within rounding. By default 1e-8, or 1e-5 in single precision.
   std::optional<double> tol = std::nullopt;
 
   // As in SolverOptions.
