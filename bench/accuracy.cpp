@@ -13,7 +13,7 @@
 int main(int argc, char** argv) try {
   const std::map<std::string, accuracy::Trial (*)(std::uint64_t, std::int64_t)> kinds{
       {"systems", accuracy::try_linear_system},
-      // LS {"least-squares", accuracy::try_least_squares},
+      {"least-squares", accuracy::try_least_squares},
       {"eigenvalues", accuracy::try_eigenvalues}};
   std::string kind;
   std::uint64_t first = 0;

@@ -24,7 +24,7 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   solve
       ->add_option("--method", arguments.method,
                    "auto, cg, fcg, cg-single-reduction, minres, gmres, fgmres, bicgstab, idr, "
-                   "lsqr, lsmr or direct")
+                   "least-squares, lsqr, lsmr or direct")
       ->type_name("NAME")
       ->default_str("auto");
   solve
@@ -50,7 +50,7 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   solve->add_flag("--hierarchy", arguments.shows_hierarchy, "Print the levels of amg");
   solve->add_option("--shift", arguments.shift, "ilu0 and ic0 factor A + shift diag(A)");
   solve->add_option("--damp", arguments.damp,
-                    "lsqr and lsmr add damp^2 |x|^2 to what they minimize");
+                    "Least squares adds damp^2 |x|^2 to what it minimizes");
   solve
       ->add_option("--null-space", arguments.null_space,
                    "constant, or a file with a vector in each column")

@@ -92,6 +92,7 @@ ExitStatus eigs(const EigsArguments& arguments, bool json) {
     print_json({{"status", to_string(report.status)},
                 {"eigenvalues", list},
                 {"residuals", report.residuals},
+                {"error_estimates", report.error_estimates},
                 {"hermitian", is_hermitian},
                 {"method", report.method},
                 {"iterations", report.iterations},

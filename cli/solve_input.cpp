@@ -57,10 +57,11 @@ void suit_method_to(const Operand& matrix, linalg::SolverOptions& options) {
   const Shape& shape = matrix.shape();
   const bool is_rectangular = shape.size() == 2 && shape[0] != shape[1];
   if (is_rectangular && options.method == linalg::Method::automatic) {
-    options.method = linalg::Method::lsmr;
+    options.method = linalg::Method::least_squares;
   }
-  const bool takes_any =
-      options.method == linalg::Method::lsqr || options.method == linalg::Method::lsmr;
+  const bool takes_any = options.method == linalg::Method::lsqr ||
+                         options.method == linalg::Method::lsmr ||
+                         options.method == linalg::Method::least_squares;
   if (shape.size() != 2 || (is_rectangular && !takes_any)) {
     throw ShapeError(
         fmt::format("{} has shape {}, but must be a {}", matrix.text(), to_string(shape),

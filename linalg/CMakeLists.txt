@@ -16,6 +16,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/amg/source.cpp
     src/amg/transfer.cpp
     src/amg/whole_slices.cpp
+    src/direct/augmented.cpp
     src/direct/fill.cpp
     src/direct/gpu_lu.cpp
     src/direct/host_lu.cpp
@@ -76,10 +77,12 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/solver/incumbent.cpp
     src/solver/judge.cpp
     src/solver/ladder.cpp
+    src/solver/least_squares.cpp
     src/solver/method.cpp
     src/solver/named_options.cpp
     src/solver/names.cpp
     src/solver/problems.cpp
+    src/solver/rank.cpp
     src/solver/refinement.cpp
     src/solver/report.cpp
     src/solver/scales.cpp
@@ -87,6 +90,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/solver/solver.cpp
     src/solver/upkeep.cpp
   KERNELS
+    src/accuracy/columns.cpp
     src/accuracy/subsystems.cpp
     src/accuracy/vectors.cpp
     src/amg/aggregation.cpp

@@ -26,7 +26,7 @@ stage() {
   local data
   data=$(sed -n 's/^CUSK_TEST_DATA:PATH=//p' build/dev/CMakeCache.txt)
   if [[ -d $data ]]; then
-    tar -C "$data" --mode=u+w -czf stage/data.tar.gz matrices{,.tsv} hdf5{,.tsv} mtx-forms numpy
+    tar -C "$data" --mode=u+w -czf stage/data.tar.gz matrices{,.tsv} hard hdf5{,.tsv} mtx-forms numpy
   fi
   if [[ -f $data/../bench/peers.py ]]; then
     install -D -m 644 -t stage/peers "$data"/../bench/*.py

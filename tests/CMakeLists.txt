@@ -70,10 +70,12 @@ cusk_test(eigen LINK cusk_factor_checks
           eigen/condition_test.cpp eigen/massless_test.cpp)
 add_library(cusk_trials STATIC)
 cusk_sources(cusk_trials SOURCES accuracy/eigenvalues.cpp accuracy/eigenvalues_problem.cpp
-                                 accuracy/linear_systems.cpp accuracy/problem.cpp)
+                                 accuracy/least_squares.cpp accuracy/linear_systems.cpp
+                                 accuracy/problem.cpp)
 target_include_directories(cusk_trials PUBLIC .)
 target_link_libraries(cusk_trials PUBLIC cusk::linalg cusk_reference PRIVATE fmt::fmt)
-cusk_test(accuracy LINK cusk_trials SOURCES accuracy/eigenvalues_test.cpp)
+cusk_test(accuracy LINK cusk_trials
+  SOURCES accuracy/fits_test.cpp accuracy/property_test.cpp accuracy/systems_test.cpp)
 # The trials' long form needs the reference, but no GPU, so it is built here.
 add_executable(cusk-accuracy)
 cusk_sources(cusk-accuracy SOURCES ../bench/accuracy.cpp)

@@ -125,7 +125,7 @@ TEST(Borrow, RebindingThrowsBetweenParametersToo) {
   const auto mine = Handle::borrow(owner.data(), {2, 3}, owner.device());
   // NOLINTNEXTLINE(performance-unnecessary-value-param)
   const auto set = [](Handle a, Handle b) { a = b; };
-  for (const Shape& shape : {Shape(2, 3), Shape(3), Shape()}) {
+  for (const Shape& shape : {Shape(2, 3), Shape(1, 3), Shape(3), Shape()}) {
     const Handle other = zeros<std::int64_t>(shape);
     EXPECT_ERROR(ValueError, "assign", set(mine, other));
   }

@@ -2,6 +2,7 @@
 
 #include <cusk/dense.hpp>
 
+#include "accuracy/systems.hpp"
 #include "eigen/pairs.hpp"
 
 namespace {
@@ -9,22 +10,6 @@ namespace {
 using namespace cusk;
 using namespace support;
 using linalg::Which;
-
-// 10 m long with EI = 2e6, of cubic elements. Each node has a deflection and a rotation.
-Matrix cantilever(int64_t elements) {
-  const double h = 10 / static_cast<double>(elements);
-  const double shape[4][4] = {{12, 6, -12, 6}, {6, 4, -6, 2}, {-12, -6, 12, -6}, {6, 2, -6, 4}};
-  std::vector<Triplet> triplets;
-  for (int64_t first = -2; first + 2 < 2 * elements; first += 2) {
-    for (int64_t i = first < 0 ? 2 : 0; i < 4; ++i) {
-      for (int64_t j = first < 0 ? 2 : 0; j < 4; ++j) {
-        triplets.push_back(
-            {first + i, first + j, 2e6 * shape[i][j] * std::pow(h, i % 2 + j % 2 - 3)});
-      }
-    }
-  }
-  return reference::from_triplets(2 * elements, 2 * elements, triplets);
-}
 
 // 40 kg for each metre.
 Matrix lumped_masses(int64_t elements, double on_rotations) {
@@ -85,6 +70,15 @@ TEST(Massless, TheNullSpaceNeedNotBeRowsOfZeros) {
   const linalg::EigsOptions options{.M = to_device<double>(m), .sigma = 0};
   expect_values(linalg::eigsh(to_device<double>(k), 4, options), expected);
   expect_values(linalg::eigs(to_device<double>(k), 4, options), expected);
+}
+
+TEST(Massless, DenseEighRefusesWhatItWouldLose) {
+  const auto k = to_device<double>(cantilever(40)).to_dense();
+  const auto masses = [](double on_rotations) {
+    return to_device<double>(lumped_masses(40, on_rotations)).to_dense();
+  };
+  EXPECT_ERROR(linalg::LinAlgError, "use eigsh with sigma", linalg::eigh(k, masses(1e-30)));
+  EXPECT_NEAR(linalg::eigh(k, masses(1e-4)).eigenvalues(0).item(), 61.776, 0.01);
 }
 
 TEST(Massless, TheLargestValuesAreInfinite) {

@@ -91,6 +91,15 @@ TEST(ChangedMatrix, ASolverFollowsADenseMatrix) {
   }
 }
 
+TEST(ChangedMatrix, ASolverFollowsAHandleThatWasMovedFrom) {
+  auto a = to_device<double>(tridiagonal(40, -1, 4, -1));
+  const auto moved = std::move(a);
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move): it stays usable
+  Solver solver(a);
+  a += moved;
+  expect_solves(solver, tridiagonal(40, -2, 8, -2));
+}
+
 TEST(ChangedMatrix, MultigridFollowsANewPattern) {
   auto a = sparse::gallery::poisson7(24);
   Solver solver(a, {.precond = Precond::amg});

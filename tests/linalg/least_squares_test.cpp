@@ -46,7 +46,7 @@ TEST(LeastSquares, JacobiScalesTheColumns) {
   for (int j = 0; j < 40; ++j) sizes[j] = j == 7 ? 0 : std::pow(1.3, j);
   const Matrix a =
       reference::matmul(scattered(300, 40, 2000, random), reference::diagonal_matrix(sizes));
-  const Report plain = System<double>(a).solve({.method = Method::lsmr});
+  const Report plain = System<double>(a).solve({.method = Method::lsmr, .precond = Precond::none});
   const Report scaled =
       System<double>(a).solve({.method = Method::lsmr, .precond = Precond::jacobi});
   EXPECT_TRUE(scaled.converged()) << scaled;

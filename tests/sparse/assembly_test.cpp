@@ -166,7 +166,7 @@ TYPED_TEST(Assembly, RepeatingDirichletsCallsChangesNothing) {
   };
   const Graph graph = Graph::record(step);
   for (int round = 0; round < 4; ++round) {
-    b.assign(to_device<T>(loads));
+    if (round != 2) b.assign(to_device<T>(loads));
     round % 2 == 0 ? graph.replay() : step();
     EXPECT_EQ(to_reference(b), reference::multiply(to_reference(a), x)) << round;
   }

@@ -113,8 +113,12 @@ void require_one_element(const UntypedArray& array) {
 
 bool looks_like_write(const UntypedArray& target, const UntypedArray& source) {
   const int extra_axes = target.shape.size() - source.shape.size();
+  const auto broadcasts = [](std::int64_t from, std::int64_t to) {
+    return from == to || from == 1;
+  };
   return target.size() > 0 && extra_axes >= 0 &&
-         std::equal(source.shape.begin(), source.shape.end(), target.shape.begin() + extra_axes) &&
+         std::equal(source.shape.begin(), source.shape.end(), target.shape.begin() + extra_axes,
+                    broadcasts) &&
          (extra_axes > 0 || !same_elements(target, source));
 }
 

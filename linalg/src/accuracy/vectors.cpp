@@ -27,15 +27,18 @@ struct Range {
   }
 };
 
+template <class K>
 struct RangeOf {
-  const double* v;
+  const K* v;
   CUSK_HOST_DEVICE Range operator()(int64_t i) const {
-    return v[i] > 0 ? Range{v[i], v[i]} : Range{};
+    const double size = magnitude(v[i]);
+    return size > 0 ? Range{size, size} : Range{};
   }
 };
 
-Range range_of(const Array<const double>& v, const Space& space) {
-  return space.allreduce(sum_on_host(v.device(), v.size(), RangeOf{pointer(v)}));
+template <class T>
+Range range_of(const Array<const T>& v, const Space& space) {
+  return space.allreduce(sum_on_host(v.device(), v.size(), RangeOf<Kernel<T>>{pointer(v)}));
 }
 
 struct Sizes {
@@ -134,7 +137,8 @@ double largest_of(const Array<const double>& v, const Space& space) {
   return range_of(v, space).largest;
 }
 
-double span_of(const Array<const double>& v, const Space& space) {
+template <class T>
+double span_of(const Array<const T>& v, const Space& space) {
   const Range range = range_of(v, space);
   return range.largest > 0 ? range.largest / range.least : 1;
 }
@@ -196,6 +200,7 @@ Array<double> probe_row_sizes(const FastOperator<T>& a) {
 
 #define CUSK_INSTANTIATE(T)                                                                 \
   template void take_magnitudes(const Array<const T>&, const Array<double>&);               \
+  template double span_of(const Array<const T>&, const Space&);                             \
   template RelativeSize relative_size(const VectorScratch&, const csr::Matrix&,             \
                                       const Array<const T>&, double, const Array<const T>&, \
                                       double);                                              \

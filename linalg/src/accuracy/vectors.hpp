@@ -13,8 +13,9 @@ void take_magnitudes(const Array<const T>& v, const Array<double>& magnitudes);
 
 double largest_of(const Array<const double>& v, const Space& space);
 
-/// The largest element over the least that is not zero.
-double span_of(const Array<const double>& v, const Space& space);
+/// The largest magnitude over the least that is not zero.
+template <class T>
+double span_of(const Array<const T>& v, const Space& space);
 
 /// An error e, as a share of x.
 struct RelativeSize {

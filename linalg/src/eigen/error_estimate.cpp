@@ -101,6 +101,10 @@ void estimate_by_left_vectors(const Pencil<T>& pencil, Pairs<T>& pairs, const Pa
   ComplexMatrix mixing;
   try {
     mixing = linalg::inv(products_of(left, pencil.m, pairs));
+  } catch (const OutOfMemoryError&) {
+    throw;
+  } catch (const DeviceError&) {
+    throw;
   } catch (const Error&) {
     pairs.errors.assign(pairs.size(), HUGE_VAL);
     return;

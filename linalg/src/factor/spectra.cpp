@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cusk/dense.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/spectra.hpp>
@@ -59,6 +60,24 @@ Stack<T> standard_form(const Stack<T>& a, const Stack<T>& l) {
   return whole;
 }
 
+// The values are only accurate to a rounding of the largest, which a tiny mass makes huge. Each
+// ratio of the diagonals is a Rayleigh quotient, so some value is no larger than the least of them.
+template <class T>
+void require_small_values_kept(const Array<const T>& a, const Array<const T>& b) {
+  if (a.size() == 0 || b.size() == 0) return;
+  constexpr Real<T> rounding = std::numeric_limits<Real<T>>::epsilon();
+  const auto masses = abs(diagonal(b, 0, -2, -1));
+  const Array<bool> is_uneven = min(masses, -1) < std::sqrt(rounding) * max(masses, -1);
+  if (!any(is_uneven).item()) return;
+  const Array<Real<T>> ratios = abs(diagonal(a, 0, -2, -1)) / masses;
+  const Array<Real<T>> least = min(where(ratios > 0, ratios, Real<T>(INFINITY)), -1);
+  if (any(is_uneven && std::pow(rounding, Real<T>(0.75)) * max(ratios, -1) > least).item()) {
+    throw LinAlgError(
+        "b's diagonal spans so many decades that rounding would swamp the small eigenvalues; use "
+        "eigsh with sigma");
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -87,6 +106,7 @@ linalg::Eigh<T> eigh(const Array<const T>& a, const std::optional<Array<const T>
     require_same_device("b", b->device(), "a", a.device());
     l = cholesky_factor<T>({*b, false}, {.upper = !options.lower}, "b");
     work = standard_form(work, *l);
+    require_small_values_kept(a, *b);
   }
   const auto values = empty<Real<T>>({work.count(), work.rows()}, a.device());
   if (values.size() > 0) {

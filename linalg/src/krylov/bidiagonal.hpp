@@ -6,7 +6,8 @@
 // A `Recurrence` is a method's own scalars, with
 //
 //     start(alpha, beta)
-//     rotate(alpha, beta)         which sets `residual` and `normal`: |r| and |A^H r| / |r|
+//     rotate(alpha, beta)         which sets `residual` and `normal`: |r| and |A^H r| / |r|, and
+//                                 `rho` and `theta_over_rho`: a row of the bidiagonal's R factor
 //     advance(v, d, first, last)  for each element of v, d and its `directions`
 
 #include <array>
@@ -90,7 +91,10 @@ class Bidiagonal final : public Method<T> {
       s->norm_of_a = greater(s->norm_of_a, std::hypot(s->alpha, s->beta));
       find_alpha();
       Recurrence own = s->own;
+      const double coupling = own.theta_over_rho;
       own.rotate(s->alpha, s->beta);
+      // R^H R is the matrix of CG on the normal equations, whose coefficients these are.
+      it->log[it->logged] = {0, 1 / (own.rho * own.rho), coupling * coupling};
       s->own = own;
     }
 

@@ -11,7 +11,7 @@ struct Lsmr {
   double residual, normal;
   double alpha_bar, zeta, zeta_bar, rho, rho_bar, cosine_bar, sine_bar;
   double beta_dot, beta_dot_dot, rho_dot, theta_tilde, tau_tilde;
-  double of_h_bar, step, of_h;
+  double of_h_bar, step, theta_over_rho;
 
   CUSK_HOST_DEVICE void start(double alpha, double beta) {
     alpha_bar = alpha;
@@ -35,7 +35,7 @@ struct Lsmr {
     cosine_bar = second.cosine;
     sine_bar = second.sine;
     step = zeta / (rho * rho_bar);
-    of_h = theta / rho;
+    theta_over_rho = theta / rho;
 
     // The rest estimates |r|.
     const Givens third(rho_dot, theta_bar);
@@ -54,7 +54,7 @@ struct Lsmr {
     const K direction = old_h - times(of_h_bar, h_bar);
     d = d + times(step, direction);
     h_bar = direction;
-    h = v - times(of_h, old_h);
+    h = v - times(theta_over_rho, old_h);
   }
 };
 

@@ -9,7 +9,7 @@ namespace {
 struct Lsqr {
   static constexpr int directions = 1;
   double residual, normal;
-  double rho_bar, step, of_w;
+  double rho, rho_bar, step, theta_over_rho;
 
   CUSK_HOST_DEVICE void start(double alpha, double beta) {
     rho_bar = alpha;
@@ -17,11 +17,12 @@ struct Lsqr {
   }
 
   CUSK_HOST_DEVICE void rotate(double alpha, double beta) {
-    const Givens rho(rho_bar, beta);
-    rho_bar = -rho.cosine * alpha;
-    step = rho.cosine * residual / rho.length;
-    of_w = rho.sine * alpha / rho.length;
-    residual *= rho.sine;
+    const Givens rotation(rho_bar, beta);
+    rho = rotation.length;
+    rho_bar = -rotation.cosine * alpha;
+    step = rotation.cosine * residual / rho;
+    theta_over_rho = rotation.sine * alpha / rho;
+    residual *= rotation.sine;
     normal = std::fabs(rho_bar);
   }
 
@@ -29,7 +30,7 @@ struct Lsqr {
   CUSK_HOST_DEVICE void advance(K v, K& d, K& w, K& /*same*/) const {
     const K direction = w;
     d = d + times(step, direction);
-    w = v - times(of_w, direction);
+    w = v - times(theta_over_rho, direction);
   }
 };
 

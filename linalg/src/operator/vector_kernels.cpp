@@ -31,8 +31,9 @@ struct InvertNorm {
   double damp;
   K* inverses;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    const auto inverse = static_cast<Real<K>>(1 / std::hypot(real_part(norms[i]), damp));
-    inverses[i] = from_real<K>(inverse > 0 && is_finite(inverse) ? inverse : 1);
+    const double norm = std::hypot(real_part(norms[i]), damp);
+    const auto inverse = static_cast<Real<K>>(1 / norm);
+    inverses[i] = from_real<K>(norm == 0 ? 0 : inverse > 0 && is_finite(inverse) ? inverse : 1);
   }
 };
 

@@ -30,7 +30,7 @@ void add_scaled(const Array<const T>& x, double factor, const Array<const T>& y,
 template <class T>
 void multiply_elements(const Array<const T>& a, const Array<const T>& b, const Array<T>& product);
 
-/// 1 / hypot(norm, damp) for each, or 1 where that is zero or out of range.
+/// 1 / hypot(norm, damp) for each: but zero for zero, and one where the inverse is out of range.
 template <class T>
 void invert_norms(const Array<const Real<T>>& norms, double damp, const Array<T>& inverses);
 

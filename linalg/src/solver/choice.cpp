@@ -29,10 +29,13 @@ void require_consistent(const linalg::SolverOptions& options) {
     throw ValueError("the method direct takes no preconditioner");
   }
   if (!is_least_squares(options.method)) {
-    if (options.damp != 0) throw ValueError("damp needs the method lsqr or lsmr");
+    if (options.damp != 0) throw ValueError("damp needs the method lsqr, lsmr or least_squares");
     return;
   }
   if (!options.null_space.empty()) throw ValueError("least squares needs and takes no null_space");
+  if (has_m && options.method == Method::least_squares) {
+    throw ValueError("the method least_squares takes no M; name lsqr or lsmr");
+  }
   if (!has_m && options.precond != Precond::automatic && options.precond != Precond::none &&
       options.precond != Precond::jacobi) {
     throw ValueError(
@@ -158,7 +161,8 @@ void require_solvable(const linalg::LinearOperator<T>& a, const linalg::SolverOp
   if (options.method == Method::direct) require_one_process(given, "A");
   if (!given.is_square() && !is_least_squares(options.method)) {
     throw ShapeError(fmt::format(
-        "the matrix must be square, but has shape {}; the methods lsqr and lsmr take any shape",
+        "the matrix must be square, but has shape {}; the methods least_squares, lsqr and lsmr "
+        "take any shape",
         to_string(given.whole_shape())));
   }
   operator_beside(a, options.M, "M");
@@ -190,6 +194,7 @@ Choice choose(const linalg::SolverOptions& options, const Inspection<T>* matrix,
               bool multigrid_has_failed) {
   Choice choice{options.method, options.precond};
   if (choice.method == Method::direct) return {choice.method, Precond::none};
+  if (choice.method == Method::least_squares) choice.method = Method::lsmr;
   std::vector<std::string> traits;
   choose_precond(choice, options, matrix, multigrid_has_failed, traits);
   const bool looks_at_rows =

@@ -13,7 +13,8 @@ template <class T>
 inline constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
 
 inline bool is_least_squares(linalg::Method method) {
-  return method == linalg::Method::lsqr || method == linalg::Method::lsmr;
+  return method == linalg::Method::lsqr || method == linalg::Method::lsmr ||
+         method == linalg::Method::least_squares;
 }
 inline bool is_cg(linalg::Method method) {
   return method == linalg::Method::cg || method == linalg::Method::fcg ||

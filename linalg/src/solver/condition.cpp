@@ -22,9 +22,9 @@ std::optional<double> estimate_condition(const std::vector<LogEntry>& log) {
   }
 
   // Both ends are bisected side by side, in the logarithm.
-  std::array<double, 2> low{1e-20, largest_diagonal};
+  std::array<double, 2> low{1e-36, largest_diagonal};
   std::array<double, 2> high{1, 3 * largest_diagonal};
-  for (int step = 0; step < 19; ++step) {
+  for (int step = 0; step < 20; ++step) {
     const std::array<double, 2> shift{std::sqrt(low[0] * high[0]), std::sqrt(low[1] * high[1])};
     std::array<double, 2> rest{-shift[0], -shift[1]};
     std::array<std::size_t, 2> below{};

@@ -97,7 +97,7 @@ Diagnosis explain_stop(const Failure& failure, Method method) {
   if (failure.looked_singular) {
     return {Status::inconsistent,
             "there is no solution: A is singular to this precision, and b is not in its range; "
-            "check b, give the null_space, or try lsmr"};
+            "check b, give the null_space, or try the method least_squares"};
   }
   if (failure.stop == Stop::not_finite) {
     return {Status::not_finite,
@@ -107,12 +107,12 @@ Diagnosis explain_stop(const Failure& failure, Method method) {
   if (method == Method::direct && failure.stop != Stop::target_reached) {
     return {Status::stagnated,
             "refinement no longer gains, because A is singular or too ill-conditioned for this "
-            "precision; raise rtol, give the null_space, or try lsmr"};
+            "precision; raise rtol, give the null_space, or try the method least_squares"};
   }
   if (failure.stop == Stop::breakdown) {
     return {Status::breakdown,
             is_gmres ? "A or the preconditioner is singular to this precision; check b, give the "
-                       "null_space, or try lsmr"
+                       "null_space, or try the method least_squares"
                      : "the method broke down or diverged; try gmres"};
   }
   if (failure.stop == Stop::cycle_full && failure.was_on_course) {

@@ -289,8 +289,8 @@ ErrorEstimate ErrorEstimator<T>::estimate_for_function(const Array<const T>& x) 
   }
   // Rows of one size differ by about this much in the probes.
   constexpr double scatter = 100;
-  const double margin =
-      std::max(1.0, accuracy::span_of(parts_.penalties ? sizes : *probed_rows_, space) / scatter);
+  const double margin = std::max(
+      1.0, accuracy::span_of<double>(parts_.penalties ? sizes : *probed_rows_, space) / scatter);
   const double error = accuracy::largest_of(errors(*probed_rows_), space);
   accuracy::take_magnitudes(x, sizes);
   return judged(error == 0 ? 0 : error / accuracy::largest_of(sizes, space),

@@ -150,6 +150,13 @@ void Judge<T>::judge_least_squares(const Array<const T>& x, Verdict& verdict) co
       verdict.converged || (std::isfinite(parts_.scales->norm_of_a) && *verdict.normal <= rtol_);
 }
 
+template <class T>
+double Judge<T>::scaled_slope(const Array<const T>& d, const Verdict& verdict) const {
+  const Array<T> gradient = method_.spare(1);
+  multiply_elements<T>(d, gradient, gradient);
+  return norm(gradient) / scale_towards_one(verdict.working);
+}
+
 #define CUSK_INSTANTIATE(T) template class Judge<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

@@ -32,6 +32,9 @@ class Judge {
   /// Waits.
   Verdict operator()(const Array<const T>& x);
 
+  /// |D A^H r| in least squares, right after x has had that verdict. Waits.
+  double scaled_slope(const Array<const T>& d, const Verdict& verdict) const;
+
   /// Known after the first verdict.
   double norm_of_b() const { return norm_of_b_; }
   double tolerance() const { return std::max(rtol_ * norm_of_b_, atol_); }

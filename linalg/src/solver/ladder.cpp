@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "solver/least_squares.hpp"
 #include "solver/refinement.hpp"
 
 namespace cusk::detail {
@@ -162,10 +163,11 @@ class Climb {
 template <class T>
 Report climb(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
              const linalg::SolveOptions& options) {
-  setup.catch_up_with_penalties();
-  if (setup.options().method != Method::automatic)
-    return refine(setup, b, x, options, INT64_MAX).report;
-  return Climb<T>(setup, b, x, options).run();
+  setup.catch_up_with_scales();
+  const Method method = setup.options().method;
+  if (method == Method::automatic) return Climb<T>(setup, b, x, options).run();
+  if (is_least_squares(method)) return solve_least_squares(setup, b, x, options);
+  return refine(setup, b, x, options, INT64_MAX).report;
 }
 
 #define CUSK_INSTANTIATE(T)                                                \

@@ -13,6 +13,12 @@
 
 namespace cusk::detail {
 
+/// Of a least-squares problem whose columns are scaled to unit norm.
+struct Rank {
+  bool is_full;
+  double least_singular_value;  ///< Of those above zero, estimated from below.
+};
+
 /// What the error estimate has learnt about A's present values.
 template <class T>
 struct Conditioning {
@@ -22,6 +28,7 @@ struct Conditioning {
   // These are found at their first use.
   std::optional<CycleFacts> cycle{};
   std::optional<accuracy::Subsystems<T>> subsystems{};
+  std::optional<Rank> rank{};
 
   std::optional<double> sensitivity{};  ///< As the factors have shown it for some x.
 
@@ -46,7 +53,11 @@ struct Parts {
 
   // For least squares.
   std::optional<Adjoint<T>> adjoint{};
-  std::optional<Array<T>> column_scales{};
+  std::optional<Array<T>> column_scales{};  ///< Those that the method applies.
+
+  /// Where the solver decides for itself whether to apply them. Zero for an empty column.
+  std::optional<Array<T>> inverse_column_norms{};
+  double span_of_column_norms = 1;
 
   KrylovPointer<T> method{};
   int64_t recorded_generation = 0;  ///< The preconditioner's, when the method was made.

@@ -363,10 +363,9 @@ void prepend(const Report& earlier, Report& report) {
 template <class T>
 Outcome refine(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
                const linalg::SolveOptions& options, int64_t patience, int64_t spent) {
-  // Its check needs A's adjoint, which is a copy.
+  // Least squares has caught up with a sparse A already.
   bool is_current =
       is_least_squares(setup.options().method) && setup.a().implementation().as_sparse() != nullptr;
-  if (is_current) setup.catch_up();
   std::optional<Report> earlier;
   const Caution before = setup.caution();
   for (linalg::SolveOptions left = options;; is_current = true) {

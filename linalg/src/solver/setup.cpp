@@ -5,6 +5,7 @@
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/trace.hpp>
 
+#include "accuracy/vectors.hpp"
 #include "operator/vector_kernels.hpp"
 #include "solver/agreement.hpp"
 #include "solver/stopwatch.hpp"
@@ -22,8 +23,9 @@ void leave_room_for_update(const Operator<T>& a, const Parts<T>& parts) {
   const auto matrix = a.matrix();
   if (!matrix) return;
   const ReductionScratch for_checks(a.device(), matrix->entries().nnz());
-  const bool needs_vector = parts.column_scales || parts.lone_rows || parts.penalties;
+  const bool needs_vector = parts.adjoint || parts.lone_rows || parts.penalties;
   const Buffer for_norms_or_guess(needs_vector ? sizeof(T) * a.shape()[1] : 0, a.device());
+  const Buffer for_inverse_norms(parts.adjoint ? sizeof(T) * a.shape()[1] : 0, a.device());
   if (!parts.preconditioner) return;
   try {
     std::vector<Buffer> blocks;
@@ -80,8 +82,12 @@ bool Setup<T>::catch_up() {
 }
 
 template <class T>
-void Setup<T>::catch_up_with_penalties() {
+void Setup<T>::catch_up_with_scales() {
   const Operator<T>& a = a_.implementation();
+  if (parts_ && parts_->inverse_column_norms && a.as_sparse() == nullptr) {
+    refresh();
+    return;
+  }
   const auto dense = parts_ && a.as_sparse() == nullptr && is_plain_system() ? a.matrix() : nullptr;
   if (!dense) return;
   const DiagonalSurvey diagonal = survey_diagonal<T>(dense->entries());
@@ -221,7 +227,8 @@ Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
       refresh_square(*parts);
     }
     preconditioner_is_old_ =
-        keeps_preconditioner_ && (parts->preconditioner || parts->inverse || parts->column_scales);
+        keeps_preconditioner_ && (parts->preconditioner || parts->inverse ||
+                                  (parts->column_scales && !parts->inverse_column_norms));
     if (!parts->method) {
       make_method(*parts, a_, options_);
       leave_room_for_update(a_.implementation(), *parts);
@@ -310,18 +317,48 @@ void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
   } else {
     parts.adjoint.emplace(a_, parts.fast);
   }
-  if (const auto matrix = is_plain_system() ? a_.implementation().matrix() : nullptr) {
+  const bool is_automatic = options_.method == Method::least_squares;
+  const bool minds_penalties = is_plain_system() && !is_automatic;
+  if (const auto matrix = minds_penalties ? a_.implementation().matrix() : nullptr) {
     follow_fixed_rows(parts, matrix->entries(), survey_diagonal<T>(matrix->entries(), space()));
   }
-  if (parts.choice.precond != Precond::jacobi || (keeps_preconditioner_ && parts.column_scales)) {
-    return;
-  }
-  const auto norms = parts.adjoint->row_norms();
-  if (!norms) {
+  refresh_column_scales(parts);
+}
+
+template <class T>
+void Setup<T>::refresh_column_scales(Parts<T>& parts) const {
+  const bool is_automatic = options_.method == Method::least_squares;
+  const bool is_named = parts.choice.precond == Precond::jacobi;
+  if (is_named && !is_automatic && keeps_preconditioner_ && parts.column_scales) return;
+  const Shape& whole = a_.implementation().whole_shape();
+  // A wide matrix's least norm rules scaling out.
+  const bool may_choose = options_.precond == Precond::automatic &&
+                          parts.choice.precond == Precond::none && !parts.penalties &&
+                          (whole[0] >= whole[1] || options_.damp != 0);
+  const auto norms =
+      is_automatic || is_named || may_choose ? parts.adjoint->row_norms() : std::nullopt;
+  if (is_named && !norms) {
     throw ValueError("jacobi needs a matrix's entries, and this operator is a function");
   }
-  if (!parts.column_scales) parts.column_scales = empty<T>(a_.shape(1), a_.device());
-  invert_norms(*norms, options_.damp, *parts.column_scales);
+  parts.inverse_column_norms.reset();
+  std::optional<Array<T>> inverses;
+  if (norms) {
+    inverses = empty<T>(a_.shape(1), a_.device());
+    invert_norms(*norms, options_.damp, *inverses);
+  }
+  if (inverses && (is_automatic || !is_named)) {
+    parts.span_of_column_norms = accuracy::span_of<T>(*inverses, space());
+    // Below this span, a named method's own test keeps every column in sight.
+    const bool is_uneven = parts.span_of_column_norms > 1 / std::sqrt(default_rtol<T>);
+    if (is_automatic || is_uneven) {
+      parts.inverse_column_norms = inverses->copy();
+    } else {
+      inverses.reset();
+    }
+  }
+  if (inverses && parts.column_scales) return parts.column_scales->assign(*inverses);
+  if (inverses || parts.column_scales) parts.method.reset();
+  parts.column_scales = inverses;
 }
 
 #define CUSK_INSTANTIATE(T) template class Setup<T>;

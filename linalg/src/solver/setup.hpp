@@ -33,9 +33,9 @@ class Setup {
   /// been any: a dense matrix has no snapshot to compare with.
   bool catch_up();
 
-  /// Before each solve. Nothing shows that a dense matrix was written, and new penalty rows would
-  /// swamp the tolerance.
-  void catch_up_with_penalties();
+  /// Before each solve. Nothing shows that a dense matrix was written, and new penalty rows or
+  /// column norms would mislead the tests.
+  void catch_up_with_scales();
 
   /// The parts, complete and ready for a solve, until the next of those calls.
   const Parts<T>& prepare();
@@ -85,6 +85,7 @@ class Setup {
   void follow_fixed_rows(Parts<T>& parts, const csr::Matrix& a,
                          const DiagonalSurvey& diagonal) const;
   void refresh_least_squares(Parts<T>& parts) const;
+  void refresh_column_scales(Parts<T>& parts) const;
 
   linalg::LinearOperator<T> a_;
   linalg::SolverOptions options_;

@@ -203,7 +203,8 @@ linalg::Solution<T> solve_once(linalg::Method method, const linalg::LinearOperat
                                  to_string(options.method), to_string(method)));
   }
   options.method = method;
-  if (options.precond == linalg::Precond::automatic && options.M.held.index() == 0) {
+  if (options.precond == linalg::Precond::automatic && options.M.held.index() == 0 &&
+      !is_least_squares(method)) {
     options.precond = linalg::Precond::none;
   }
   const Shape shape = b.ndim() == 2 ? Shape(a.shape(1), b.shape(1)) : Shape(a.shape(1));

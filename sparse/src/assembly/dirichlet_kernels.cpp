@@ -138,23 +138,26 @@ struct Eliminate {
   }
 };
 
+// Each row that the last impose changed votes on whether b still holds that change. A majority
+// decides, since a load or another Dirichlet may have added to some rows.
 template <class K>
 struct InspectRow {
   PatternView touched;
-  Indices rows;
-  const K *b_after, *b;
+  Indices rows, slots;
+  const K *b_before, *b_after, *b;
   int64_t b_step;
 
   CUSK_HOST_DEVICE int64_t operator()(int64_t k) const {
     const int64_t row = rows[k];
-    return k != touched.indptr[row] || b[row * b_step] == b_after[k] ? 0 : 1;
+    if (k != touched.indptr[row] || slots[row] >= 0 || b_before[k] == b_after[k]) return 0;
+    return b[row * b_step] == b_after[k] ? 1 : -1;
   }
 };
 
 struct JudgeVector {
   State* state;
-  CUSK_HOST_DEVICE void operator()(int64_t changed_rows) const {
-    state->operand = changed_rows == 0 ? Operand::repeated : Operand::fresh;
+  CUSK_HOST_DEVICE void operator()(int64_t votes) const {
+    state->operand = votes > 0 ? Operand::repeated : Operand::fresh;
   }
 };
 
@@ -184,7 +187,8 @@ struct Impose {
     if (touched.length(row) == 0) return;
     K& element = b[row * b_step];
     const int64_t k = touched.indptr[row];
-    if (state->operand == Operand::fresh) b_before[k] = element;
+    const bool is_fresh = state->operand == Operand::fresh;
+    b_before[k] = is_fresh ? element : b_before[k] + (element - b_after[k]);
     element = b_after[k] = convert<K>(slots[row] >= 0 ? sum : convert<Wide<K>>(b_before[k]) - sum);
   }
 };
@@ -276,10 +280,11 @@ void impose(const Constraints& constraints, const UntypedArray& values, const Un
     const Pattern& touched = constraints.touched.pattern;
     K* const b_after = values_out<K>(constraints.b_after);
     auto* const state = pointer_to<State>(constraints.state);
-    transform_reduce(constraints.scratch, touched.nnz(),
-                     InspectRow<K>{view_of(touched), to_read(constraints.rows), b_after,
-                                   values_in<K>(b), b.strides[0]},
-                     JudgeVector{state});
+    transform_reduce(
+        constraints.scratch, touched.nnz(),
+        InspectRow<K>{view_of(touched), to_read(constraints.rows), to_read(constraints.slots),
+                      values_in<K>(constraints.b_before), b_after, values_in<K>(b), b.strides[0]},
+        JudgeVector{state});
     reduce_ranges(a.device(), a.rows(),
                   Impose<K>{view_of(touched), to_read(constraints.slots),
                             values_in<K>(constraints.remembered), values_in<K>(given),

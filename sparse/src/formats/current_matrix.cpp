@@ -89,9 +89,9 @@ Followers& Followers::operator=(Followers other) noexcept {
 }
 
 SharedCurrent Followers::add(const Matrix& a) const {
-  const auto latest = latest_ ? latest_ : std::make_shared<Latest>();
-  latest->note(a, false);
-  return latest;
+  if (!latest_) latest_ = std::make_shared<Latest>();
+  latest_->note(a, false);
+  return latest_;
 }
 
 void Followers::move_to(const Matrix& a) {

@@ -3,6 +3,7 @@
 // What a product does with each row's sum, whose type it names.
 
 #include <cusk/internal/compensated.hpp>
+#include <cusk/internal/frozen_scalars.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/sparse/matmul.hpp>
 
@@ -25,6 +26,8 @@ struct StoreProduct {
 
 template <class T>
 StoreProduct<Kernel<T>> store_into(const Array<T>& y, const SparseMatmulOptions<T>& options) {
+  note_frozen_scalar(&options.alpha.value, sizeof(T));
+  note_frozen_scalar(&options.beta.value, sizeof(T));
   return {to_kernel(options.alpha.value), to_kernel(options.beta.value), pointer(y)};
 }
 

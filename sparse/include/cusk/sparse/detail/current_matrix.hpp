@@ -46,7 +46,7 @@ class Followers {
 
  private:
   class Latest;
-  std::shared_ptr<Latest> latest_;  // Null once moved from.
+  mutable std::shared_ptr<Latest> latest_;  // After a move, null until the next add().
   std::weak_ptr<Latest> original_;
   std::int64_t version_of_original_ = 0;
 };

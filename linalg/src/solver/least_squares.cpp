@@ -1,0 +1,375 @@
+#include "solver/least_squares.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <cusk/core/creation.hpp>
+#include <cusk/linalg/error.hpp>
+#include <cusk/linalg/spectra.hpp>
+#include <cusk/sparse/csr.hpp>
+
+#include "accuracy/columns.hpp"
+#include "accuracy/vectors.hpp"
+#include "direct/augmented.hpp"
+#include "solver/diagnosis.hpp"
+#include "solver/error_estimate.hpp"
+#include "solver/judge.hpp"
+#include "solver/rank.hpp"
+#include "solver/refinement.hpp"
+
+namespace cusk::detail {
+namespace {
+
+using linalg::Method;
+using linalg::Precond;
+using linalg::Report;
+using linalg::Status;
+
+// While there are factors to turn to, so many steps must halve the residual.
+constexpr int64_t patience_before_factors = 500;
+
+// D scales A's columns to unit norm, y = x / D, and sigma is A D's least singular value above zero.
+// Then y's error is at most |r| / sigma, and at most |D A^H r| / sigma^2.
+template <class T>
+class LeastSquares {
+ public:
+  LeastSquares(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
+               const linalg::SolveOptions& options)
+      : setup_(setup),
+        parts_(setup.prepare()),
+        method_(*parts_.method),
+        b_(b),
+        x_(x),
+        d_(parts_.inverse_column_norms ? *parts_.inverse_column_norms : even_scales()),
+        judge_(setup, parts_, b, options.rtol.value_or(default_rtol<T>), options.atol.value_or(0)),
+        now_(judge_(x)),
+        limit_(options.maxiter.value_or(10 * std::ranges::max(a().whole_shape()))),
+        has_own_rtol_(options.rtol.has_value()),
+        bound_(error_bound_for<T>(judge_.tolerance() / judge_.norm_of_b())),
+        course_({limit_, judge_.norm_of_b(), setup.options().callback, [] { return false; },
+                 setup.space()},
+                now_.residual) {}
+
+  Report run() {
+    if (can_factor()) {
+      if (iterate(patience_before_factors) || is_stopped() || use_factors()) return report();
+      // Nothing is left that could tell a zero from a very small unknown.
+      may_use_factors_ = false;
+    }
+    if (!iterate(INT64_MAX) && rank_ && !is_stopped()) {
+      error_ = relative_error(std::sqrt(epsilon));
+    }
+    return report();
+  }
+
+ private:
+  static constexpr double epsilon = epsilon_of<T>;
+
+  const Operator<T>& a() const { return setup_.a().implementation(); }
+  bool is_automatic() const { return setup_.options().method == Method::least_squares; }
+  bool is_stopped() const { return is_cancelled_ || course_.is_at_limit(); }
+  bool is_wide() const { return a().whole_shape()[0] < a().whole_shape()[1]; }
+  bool is_deficient() const { return rank_ && !rank_->is_full; }
+  double norm(const Array<const T>& v) const { return norm_of<T>(method_.scratch(), v); }
+
+  bool can_factor() const {
+    return may_use_factors_ && is_automatic() && !a().is_function() && !setup_.space().is_spread();
+  }
+
+  std::size_t memory_limit() const {
+    return setup_.options().direct_memory_limit.value_or(usual_memory_limit);
+  }
+
+  Array<T> even_scales() const {
+    const double norm_of_a = parts_.scales.value().norm_of_a;
+    return full<T>(x_.size(), T(std::isnormal(norm_of_a) ? 1 / norm_of_a : 1), x_.device());
+  }
+
+  // The recorded method reads these scales at every step.
+  void scale_iteration(bool scales_columns) {
+    is_scaled_ = scales_columns && parts_.column_scales;
+    if (parts_.column_scales) parts_.column_scales->assign(is_scaled_ ? d_ : even_scales());
+  }
+
+  // A tolerance that zero would meet asks for no accuracy.
+  bool is_accurate() const { return bound_ >= 1 || (error_ && *error_ <= bound_); }
+
+  bool has_converged() const {
+    if (!is_automatic()) return now_.converged;
+    return is_accurate() && (now_.converged || (is_at_floor_ && !has_own_rtol_));
+  }
+
+  void learn_rank(int64_t patience) {
+    // Only a sparse matrix shows when it has changed.
+    if (!rank_ && a().as_sparse() != nullptr) rank_ = parts_.conditioning.rank;
+    if (rank_) return;
+    const auto& callback = setup_.options().callback;
+    const auto goes_on = [&](const linalg::Progress& /*of_the_search*/) {
+      is_cancelled_ = !callback({course_.iterations(), course_.history().back()});
+      return !is_cancelled_;
+    };
+    scale_iteration(true);
+    const int64_t limit = 4 * std::min(limit_, INT64_MAX / 4);
+    typename Course<T>::Rules rules{limit, 1, nullptr, [] { return false; }, setup_.space()};
+    if (callback) rules.callback = goes_on;
+    parts_.conditioning.rank = rank_ = find_rank<T>(setup_, parts_, d_, rules, patience);
+    is_cancelled_ = setup_.space().any(is_cancelled_);
+  }
+
+  // Judges x, and leaves its residual where the method starts from.
+  void judge() {
+    now_ = judge_(x_);
+    slope_ = judge_.scaled_slope(d_, now_);
+    if (!rank_) return;
+    const double sigma = rank_->least_singular_value;
+    const double slope = slope_ == 0 ? 0 : slope_ + epsilon * now_.working;
+    distance_ = std::min(now_.working / sigma, slope / (sigma * sigma));
+  }
+
+  // Of the worst unknown. In a large problem, the distance is shared among many.
+  double relative_error(double share_of_largest = 0) const {
+    const auto columns = static_cast<double>(a().whole_shape()[1]);
+    const auto errors = zeros<double>(x_.size(), x_.device());
+    accuracy::raise_errors<T>(errors, distance_ / std::max(1.0, std::sqrt(columns / 10)), d_);
+    // Among many unknowns, some are near zero by chance.
+    const double by_chance = std::min(1e-3, columns * default_rtol<T>);
+    const double error = share_of_x(
+        errors, {can_factor() && columns <= 100 ? epsilon : by_chance, share_of_largest});
+    // Rounding in the large columns moves x along the null space.
+    return is_deficient() && !is_wide() && factors_.empty()
+               ? std::max(error, epsilon * parts_.span_of_column_norms)
+               : error;
+  }
+
+  double share_of_x(const Array<double>& errors, accuracy::Shares shares) const {
+    const Array<double> sizes = accuracy::sizes_of_unknowns<T>(
+        parts_.fast, parts_.adjoint.value().fast(), d_, x_, shares, setup_.space());
+    return std::max(accuracy::largest_ratio(errors, sizes, setup_.space()), epsilon / 2);
+  }
+
+  // Returns whether x has converged.
+  bool iterate(int64_t patience) {
+    learn_rank(patience);
+    if (!rank_ && can_factor()) return false;
+    if (is_deficient() && !is_wide() && can_factor() && has_room_for_svd() &&
+        epsilon * std::pow(parts_.span_of_column_norms, 2) > bound_) {
+      return false;
+    }
+    scale_iteration(rank_ && rank_->is_full && setup_.options().precond != Precond::none);
+    if (!std::exchange(has_iterated_, true) && is_automatic()) drop_null_part_of_guess();
+    is_at_floor_ = false;
+    judge();
+    if (rank_) error_ = relative_error();
+    for (int runs_without_gain = 0; !(now_.converged && (is_accurate() || !rank_));) {
+      is_at_floor_ = runs_without_gain == 2 || slope_ == 0;
+      if (is_at_floor_ || is_stopped()) break;
+      const auto [distance, slope] = std::pair(distance_, slope_);
+      if (run_once(patience) != Stop::target_reached) break;
+      runs_without_gain += distance_ < distance / 2 || slope_ < slope / 2 ? 0 : 1;
+    }
+    return has_converged();
+  }
+
+  void drop_null_part_of_guess() {
+    if (is_deficient()) return x_.assign(T(0));
+    const Array<T>& is_filled = method_.iterate();
+    accuracy::divide_by_scales<T>(d_, d_, is_filled);
+    multiply_elements<T>(is_filled, x_, x_);
+  }
+
+  Stop run_once(int64_t patience) {
+    Goal goal{.norm = now_.working,
+              .target = now_.converged ? now_.working : now_.target / 2,
+              .limit = 0,
+              .gain = parts_.scales.value().gain,
+              .normal_target = 1,
+              .normal_reduction =
+                  now_.converged ? 1 : std::min(0.1, judge_.rtol() / 2 / now_.normal.value())};
+    // The distance that this run should leave.
+    double wanted = INFINITY;
+    if (rank_ && std::isfinite(error_.value()) && (now_.converged || course_.iterations() > 0)) {
+      const double sigma = rank_->least_singular_value;
+      wanted = distance_ * std::min(0.1, bound_ / *error_ / 4);
+      goal.target = std::min(goal.target, sigma * wanted);
+      goal.normal_reduction = std::min(goal.normal_reduction, sigma * sigma * wanted / slope_);
+    } else if (now_.converged) {
+      goal.target = goal.normal_reduction = 0;
+    }
+    // The true residual cannot follow the recurrence below the rounding of where it began.
+    goal.target = std::max(goal.target, epsilon * now_.working);
+    goal.normal_reduction = std::max(goal.normal_reduction, epsilon);
+
+    const Stop stop = course_.run(method_, goal, INT64_MAX, patience);
+    is_cancelled_ = course_.was_cancelled();
+    method_.finish(x_);
+    const Array<T> step = method_.spare(0);
+    add_scaled<T>(method_.iterate(), -1, x_, step);
+    accuracy::divide_by_scales<T>(step, d_, step);
+    const double length = norm(step);
+    if (std::isfinite(length)) x_.assign(method_.iterate());
+    judge();
+    if (!rank_) return stop;
+    // Rounding x spoils the other two bounds, but a run for its error shows that this is small.
+    if (stop == Stop::target_reached && is_scaled_) {
+      const double rounding = epsilon * now_.working / std::pow(rank_->least_singular_value, 2);
+      distance_ = std::min(distance_, length + wanted + rounding);
+    }
+    error_ = relative_error();
+    return std::isfinite(length) ? stop : Stop::not_finite;
+  }
+
+  // Returns whether x is accurate.
+  bool use_factors() {
+    attempts_.push_back({parts_.choice.method, precond(), Status::inaccurate, course_.iterations(),
+                         now_.residual / judge_.norm_of_b(), "x's error may not be small"});
+    const Array<T> earlier = x_.copy();
+    const std::optional<double> earlier_error = error_;
+    try {
+      if (!is_deficient() || is_wide()) solve_augmented();
+      if (!is_accurate() && has_room_for_svd()) solve_by_svd();
+    } catch (const OutOfMemoryError& error) {
+      refusal_ = error.what();
+    }
+    is_at_floor_ = true;
+    if (is_accurate()) return true;
+    attempts_.back() = {.method = Method::direct,
+                        .precond = Precond::none,
+                        .status = refusal_.empty() ? Status::inaccurate : Status::out_of_memory,
+                        .reason = refusal_.empty() ? "A is too ill-conditioned" : refusal_};
+    if (!error_ || (earlier_error && *earlier_error <= *error_)) {
+      x_.assign(earlier);
+      error_ = earlier_error;
+      factors_.clear();
+    }
+    return false;
+  }
+
+  void solve_augmented() {
+    const auto found = direct::solve_augmented<T>(a().matrix()->entries(), b_,
+                                                  setup_.options().damp, memory_limit());
+    if (!found) return;
+    take(found->x, "LU factors of the augmented system", found->factored_on);
+    const auto errors = zeros<double>(x_.size(), x_.device());
+    accuracy::raise_errors<T>(errors, 1, found->last_correction);
+    error_ = share_of_x(errors, {epsilon_of<double>});
+  }
+
+  bool has_room_for_svd() const {
+    // Beyond this, the decomposition takes minutes on a CPU.
+    constexpr int64_t longest_short_side = 2000;
+    const Shape& shape = a().shape();
+    return setup_.options().damp == 0 && std::ranges::min(shape) <= longest_short_side &&
+           8 * sizeof(T) * shape[0] * shape[1] <= memory_limit();
+  }
+
+  void solve_by_svd() {
+    learn_rank(INT64_MAX);
+    if (!is_deficient()) return;
+    const Array<T> dense(csr::to_dense(a().matrix()->entries()));
+    take(factor::lstsq<T>(dense, b_, {}).x, "the singular value decomposition", x_.device());
+    error_ = relative_error();
+    if (!is_accurate()) error_ = relative_error(std::sqrt(epsilon));
+  }
+
+  void take(const Array<T>& solution, const char* factors, Device device) {
+    x_.assign(solution);
+    factors_ = factors;
+    factored_on_ = device;
+    judge();
+    course_.count_step(now_.working);
+  }
+
+  Precond precond() const { return is_scaled_ ? Precond::jacobi : Precond::none; }
+
+  Diagnosis explain() const {
+    if (has_converged()) return {Status::converged, ""};
+    if (is_cancelled_) return {Status::cancelled, "the callback cancelled the solve"};
+    if (course_.is_at_limit()) {
+      return {Status::iteration_limit,
+              fmt::format("the limit of {} iterations was reached; raise maxiter", limit_)};
+    }
+    if (is_accurate() || !is_automatic()) {
+      return {Status::stagnated,
+              "rounding x to this precision leaves a residual above the tolerance; raise rtol, or "
+              "leave it out with the method least_squares"};
+    }
+    return {Status::inaccurate,
+            "x's error may not be small, because A's columns nearly depend on each other; give "
+            "damp, or take a higher precision" +
+                (refusal_.empty() ? "" : "; LU factors might solve it, but " + refusal_)};
+  }
+
+  Report report() {
+    const bool is_direct = !factors_.empty();
+    const Diagnosis diagnosis = explain();
+    Report report{.status = diagnosis.status,
+                  .iterations = course_.iterations(),
+                  .relative_residual = now_.residual / judge_.norm_of_b(),
+                  .method = is_direct ? Method::direct : parts_.choice.method,
+                  .precond = is_direct ? Precond::none : precond(),
+                  .reason = diagnosis.reason,
+                  .history = course_.history(),
+                  .normal_residual = now_.normal,
+                  .attempts = attempts_,
+                  .error_estimate = error_,
+                  .limited_by_precision = has_converged() && !now_.converged};
+    if (is_direct) {
+      report.choice = "A is ill-conditioned, and needs " + factors_;
+      report.factored_on = factored_on_;
+    }
+    if (is_deficient() && !is_wide()) {
+      report.adjustments.emplace_back(
+          "A's columns depend on each other to this precision, so x is the fit of least norm");
+    }
+    return report;
+  }
+
+  Setup<T>& setup_;
+  const Parts<T>& parts_;
+  Krylov<T>& method_;
+  const Array<const T>& b_;
+  const Array<T>& x_;
+  Array<const T> d_;
+  Judge<T> judge_;
+  Verdict now_;
+  int64_t limit_;
+  bool has_own_rtol_;
+  double bound_;
+  Course<T> course_;
+  std::optional<Rank> rank_;
+  double slope_ = INFINITY;     // |D A^H r|.
+  double distance_ = INFINITY;  // From y to the nearest solution, at most.
+  std::optional<double> error_;
+  std::string factors_;  // Those that x came from, if any.
+  std::string refusal_;  // Why there was no room for factors.
+  Device factored_on_ = Device::cpu();
+  std::vector<linalg::Attempt> attempts_;
+  bool may_use_factors_ = true;
+  bool has_iterated_ = false;
+  bool is_scaled_ = false;
+  bool is_at_floor_ = false;
+  bool is_cancelled_ = false;
+};
+
+}  // namespace
+
+template <class T>
+Report solve_least_squares(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
+                           const linalg::SolveOptions& options) {
+  // The check needs A's adjoint, which is a copy.
+  if (setup.a().implementation().as_sparse() != nullptr) setup.catch_up();
+  if (setup.options().method != Method::least_squares && !setup.prepare().inverse_column_norms) {
+    return refine(setup, b, x, options, INT64_MAX).report;
+  }
+  // No iteration is needed to find bad input, or a b of zero.
+  const Outcome start = refine(setup, b, x, {.rtol = options.rtol, .maxiter = 0}, INT64_MAX);
+  if (start.has_bad_input) return start.report;
+  return LeastSquares<T>(setup, b, x, options).run();
+}
+
+#define CUSK_INSTANTIATE(T)                                                              \
+  template Report solve_least_squares(Setup<T>&, const Array<const T>&, const Array<T>&, \
+                                      const linalg::SolveOptions&);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail

@@ -1,0 +1,77 @@
+#include "solver/rank.hpp"
+
+#include <cusk/core/creation.hpp>
+
+#include "accuracy/columns.hpp"
+#include "accuracy/vectors.hpp"
+#include "solver/condition.hpp"
+#include "solver/judge.hpp"
+
+namespace cusk::detail {
+namespace {
+
+// Whether each row, and not just the largest, maps y to zero.
+template <class T>
+bool is_null_in_every_row(const Problem<T>& problem, const Array<const T>& y,
+                          const Array<const T>& product) {
+  const auto sizes = empty<double>(y.size(), y.device());
+  accuracy::take_magnitudes<T>(y, sizes);
+  const auto left = empty<double>(product.size(), y.device());
+  accuracy::take_magnitudes<T>(product, left);
+  return accuracy::largest_ratio(left, accuracy::probe_row_sizes(problem.a), problem.space) <=
+         std::pow(epsilon_of<T>, 0.4) * accuracy::largest_of(sizes, problem.space);
+}
+
+}  // namespace
+
+template <class T>
+std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& d,
+                              typename Course<T>::Rules rules, int64_t patience) {
+  constexpr bool is_single = sizeof(Real<T>) == 4;
+  // A run that went further would take its own rounding for a singular value.
+  constexpr double reduction = is_single ? 1e-4 : 1e-10;
+  // The random vector's part along a null vector is about one, and hardly ever less than this.
+  constexpr double least_null_part = is_single ? 1e-5 : 1e-6;
+  constexpr double rounding = 4 * epsilon_of<T>;
+  constexpr int most_runs = 8;
+
+  Krylov<T>& method = *parts.method;
+  const auto zero = zeros<T>(parts.fast.shape()[0], d.device());
+  const auto y = empty<T>(d.size(), d.device());
+  const auto x = empty<T>(d.size(), d.device());
+  fill_at_random(y, 5 + (setup.space().first_column << 3));
+  multiply_elements<T>(d, y, x);
+  Judge<T> judge(setup, parts, zero, 0, 0);
+  Course<T> course(std::move(rules), 1);
+  double condition = 1;
+  for (int run = 0; run < most_runs; ++run) {
+    const double residual = judge(x).working;
+    accuracy::divide_by_scales<T>(x, d, y);
+    const double size = norm_of<T>(method.scratch(), y);
+    // With columns of unit norm, the largest singular value is at least one.
+    const double least = 1 / std::sqrt(condition);
+    if (size <= least_null_part) return Rank{.is_full = true, .least_singular_value = least};
+    if (residual <= 4 * rounding * size) {
+      if (!is_null_in_every_row<T>(method.problem(), y, method.residual())) break;
+      return Rank{.is_full = false, .least_singular_value = least};
+    }
+    if (!std::isfinite(residual) || course.is_at_limit() || course.was_cancelled()) break;
+    // The first run cannot know how little of the vector will remain.
+    const Goal goal{.norm = residual,
+                    .target = std::max(reduction * residual, run == 0 ? 0 : rounding * size),
+                    .limit = 0,
+                    .gain = parts.scales.value().gain};
+    if (course.run(method, goal, INT64_MAX, patience) != Stop::target_reached) break;
+    condition = std::max(condition, estimate_condition(method.log()).value_or(1));
+    method.finish(x);
+    x.assign(method.iterate());
+  }
+  return std::nullopt;
+}
+
+#define CUSK_INSTANTIATE(T)                                                                       \
+  template std::optional<Rank> find_rank(const Setup<T>&, const Parts<T>&, const Array<const T>&, \
+                                         Course<T>::Rules, int64_t);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail

@@ -1,0 +1,29 @@
+// The quick form of the random trials. `cusk-accuracy KIND --rows ROWS --first SEED --count 1`
+// repeats one.
+
+#include <gtest/gtest.h>
+
+#include "accuracy/trial.hpp"
+
+namespace {
+
+void expect_right(accuracy::Trial (*attempt)(std::uint64_t, std::int64_t), std::uint64_t count,
+                  std::int64_t most_rows) {
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    const accuracy::Trial trial = attempt(seed, most_rows);
+    EXPECT_FALSE(trial.is_wrong()) << "seed " << seed << ": " << trial.description;
+    EXPECT_FALSE(trial.is_missed()) << "seed " << seed << ": " << trial.description;
+  }
+}
+
+TEST(Property, SolutionsAreRightOrNotConverged) {
+  expect_right(accuracy::try_linear_system, 80, 5000);
+}
+
+TEST(Property, FitsAreRightOrNotConverged) { expect_right(accuracy::try_least_squares, 80, 1000); }
+
+TEST(Property, EigenvaluesAreRightOrNotConverged) {
+  expect_right(accuracy::try_eigenvalues, 60, 400);
+}
+
+}  // namespace
