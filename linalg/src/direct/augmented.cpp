@@ -7,6 +7,7 @@
 #include "direct/augmented.hpp"
 
 #include <cusk/dense.hpp>
+#include <cusk/internal/portable.hpp>
 #include <cusk/linalg/error.hpp>
 #include <cusk/sparse.hpp>
 
