@@ -21,6 +21,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/direct/gpu_lu.cpp
     src/direct/host_lu.cpp
     src/direct/inverse.cpp
+    src/direct/least_squares.cpp
     src/direct/lu.cpp
     src/direct/ordering.cpp
     src/direct/singular.cpp

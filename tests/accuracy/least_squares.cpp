@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 #include <reference/exact.hpp>
+#include <reference/sparse_algebra.hpp>
 
 #include "accuracy/problem.hpp"
 

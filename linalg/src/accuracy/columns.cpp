@@ -14,7 +14,7 @@ struct Divide {
   const K *x, *d;
   K* y;
   CUSK_HOST_DEVICE void operator()(int64_t j) const {
-    y[j] = real_part(d[j]) == 0 ? K{} : x[j] / d[j];
+    y[j] = real_part(d[j]) == 0 ? K{} : times(1 / real_part(d[j]), x[j]);
   }
 };
 

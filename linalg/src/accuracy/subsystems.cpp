@@ -151,7 +151,9 @@ struct FindWeakness : Links<K> {
     const int64_t j = this->column(k);
     const double out = this->forwards(i, k);
     if (labels[i] == labels[j] || !(out > 0)) return {};
-    if (leaks[i] != not_dominant) return leaks[i] < firm_leak ? Weakness{out, out} : Weakness{};
+    // A link below rounding is missing from the diagonal entry, and holds only to second order.
+    const double hold = leaks[i] == 0 && out < epsilon_of<K> / 2 ? out * out : out;
+    if (leaks[i] != not_dominant) return leaks[i] < firm_leak ? Weakness{hold, hold} : Weakness{};
     // Scaling may have moved part of the link's weakness to its mirror image.
     const double back = this->is_coupled(j) ? this->backwards(i, k) : 0;
     return {back > 0 ? lesser(out, out * back) : out};
@@ -207,7 +209,8 @@ struct Summarize : Links<K> {
   int64_t first_row;
   CUSK_HOST_DEVICE Findings operator()(int64_t i) const {
     if (!this->is_coupled(i)) return {weakness[i]};
-    const bool leads = labels[i] == static_cast<double>(first_row + i);
+    // A multiplier has no strong links, but is no subsystem through which x could decay.
+    const bool leads = labels[i] == static_cast<double>(first_row + i) && this->diagonal[i] > 0;
     return {weakness[i], largest[i], largest[i], leads ? 1 : 0, signs[i] == 1 ? 1 : 0};
   }
 };
@@ -278,13 +281,14 @@ struct Inherit {
   }
 };
 
-// Where nothing drives a subsystem, its solution is zero, which has no scale.
+// Where nothing drives a subsystem, its solution is zero, which has no scale. Nor has one that
+// underflows.
 struct ScaleUndriven {
   const double* is_driven;
-  double largest_x;
+  double largest_x, least_normal;
   double* scales;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    if (is_driven[i] == 0) scales[i] = largest_x;
+    scales[i] = is_driven[i] == 0 ? largest_x : greater(scales[i], least_normal);
   }
 };
 
@@ -417,7 +421,9 @@ Scales Subsystems<T>::scales(const Array<const T>& x, const Array<const T>& b,
     scale_rows(0, 0);
   }
   share_largest(is_driven);
-  for_each(device, rows, ScaleUndriven{pointer(is_driven), largest_x, pointer(scales)});
+  for_each(device, rows,
+           ScaleUndriven{pointer(is_driven), largest_x, std::numeric_limits<Real<T>>::min(),
+                         pointer(scales)});
   return {scales(slice(rows)), row_scales};
 }
 

@@ -184,7 +184,7 @@ void accumulate(const Array<T>& high, const Array<T>& low, const Array<const T>&
 }
 
 template <class T>
-Array<double> probe_row_sizes(const FastOperator<T>& a) {
+Array<double> probe_row_sizes(const FastOperator<T>& a, const std::optional<Array<T>>& x) {
   // A row may cancel in one product, but hardly in all.
   constexpr int products = 4;
   const auto v = empty<T>(a.shape()[1], a.device());
@@ -192,6 +192,7 @@ Array<double> probe_row_sizes(const FastOperator<T>& a) {
   const auto sizes = zeros<double>(product.size(), a.device());
   for (int seed = 1; seed <= products; ++seed) {
     fill_at_random(v, seed);
+    if (x) multiply_elements<T>(*x, v, v);
     a.apply(v, product);
     raise_errors<T>(sizes, 1, product);
   }
@@ -209,7 +210,7 @@ Array<double> probe_row_sizes(const FastOperator<T>& a) {
   template bool drop_negligible(const Array<T>&, const Array<const double>&, double,        \
                                 const Space&);                                              \
   template void accumulate(const Array<T>&, const Array<T>&, const Array<const T>&);        \
-  template Array<double> probe_row_sizes(const FastOperator<T>&);
+  template Array<double> probe_row_sizes(const FastOperator<T>&, const std::optional<Array<T>>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::accuracy

@@ -52,8 +52,9 @@ bool drop_negligible(const Array<T>& r, const Array<const double>& scales, doubl
 template <class T>
 void accumulate(const Array<T>& high, const Array<T>& low, const Array<const T>& d);
 
-/// About the size of each row, from a few products with random vectors.
+/// About the size of each row, from a few products with random vectors. With an x, that of the
+/// row's terms in A x.
 template <class T>
-Array<double> probe_row_sizes(const FastOperator<T>& a);
+Array<double> probe_row_sizes(const FastOperator<T>& a, const std::optional<Array<T>>& x = {});
 
 }  // namespace cusk::detail::accuracy

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
+#include "direct/lu.hpp"
 #include "operator/operator.hpp"
+#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail::direct {
 
@@ -10,14 +12,44 @@ template <class T>
 struct RefinedSolution {
   Array<T> x;
   Array<T> last_correction;  ///< About x's error, before it was rounded.
-  Device factored_on;
 };
 
-/// Minimizes |b - A x|^2 + damp^2 |x|^2, by LU factors of the augmented system in double precision.
-/// For a wide A, x has the least norm. Returns nothing if A's rank is not full, and throws if the
-/// factors need more than `memory_limit`. Waits.
-template <class T>
-std::optional<RefinedSolution<T>> solve_augmented(const csr::Matrix& a, const Array<const T>& b,
-                                                  double damp, std::size_t memory_limit);
+/// Minimizes |b - A x|^2 + damp^2 |x|^2 for an A of full rank, by LU factors of the augmented
+/// system. For a wide A, x has the least norm. All calls wait.
+template <class W>
+class AugmentedSystem {
+ public:
+  AugmentedSystem(const sparse::Csr<W>& a, double damp, std::size_t memory_limit);
+
+  /// Returns false if A's rank is not full. Throws if the factors pass the memory limit.
+  bool factor();
+  Device factored_on() const { return lu_->device(); }
+
+  RefinedSolution<W> solve(const Array<const W>& b) const;
+
+  /// In place of factor(), for a tall A: an x that A shrinks about the most, on the scale of its
+  /// columns. It is a null vector if there is one.
+  Array<W> least_singular_vector();
+
+ private:
+  void factor(double weight, double damp_of_scaled, Pivots pivots);
+  bool allows_small_weight() const;
+  bool is_regular() const;
+  Array<W> random_in_second_block() const;
+  Array<W> correction(const Array<W>& z, const Array<W>& rhs) const;
+  double length(const Array<W>& v) const;
+  Slice first_block() const { return slice(g_.shape(0)); }
+  Slice second_block() const { return slice(g_.shape(0), none); }
+
+  bool is_wide_;
+  double damp_;
+  std::size_t memory_limit_;
+  sparse::Csr<W> g_;
+  Array<double> norms_;  // Of G's columns, before they were scaled.
+  Array<W> scales_;
+  VectorScratch scratch_;
+  std::shared_ptr<const SparseOperator<W>> k_;
+  std::unique_ptr<Lu<W>> lu_;
+};
 
 }  // namespace cusk::detail::direct

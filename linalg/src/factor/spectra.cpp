@@ -66,7 +66,7 @@ template <class T>
 void require_small_values_kept(const Array<const T>& a, const Array<const T>& b) {
   if (a.size() == 0 || b.size() == 0) return;
   constexpr Real<T> rounding = std::numeric_limits<Real<T>>::epsilon();
-  const auto masses = abs(diagonal(b, 0, -2, -1));
+  const Array<Real<T>> masses = abs(diagonal(b, 0, -2, -1));
   const Array<bool> is_uneven = min(masses, -1) < std::sqrt(rounding) * max(masses, -1);
   if (!any(is_uneven).item()) return;
   const Array<Real<T>> ratios = abs(diagonal(a, 0, -2, -1)) / masses;

@@ -22,8 +22,13 @@ template <class T>
 Accuracy Acceptance<T>::estimate(std::optional<double> condition) {
   estimator_.learn_from(course_.history(), condition);
   best_.restore_residual();
+  // The judge leaves out the rounding in penalty rows, but factors can follow its effect.
+  const bool minds_penalties = parts_.penalties && has_factors() && !parts_.projection;
+  if (minds_penalties) setup_.a().implementation().residual(x_, b_, parts_.method->residual());
   first_ = estimator_(x_);
-  return {.error = first_.error, .is_shown = first_.passes()};
+  // With factors, a correction is cheaper than the doubt.
+  return {.error = first_.error,
+          .is_shown = first_.passes() && !(first_.is_lenient && has_factors())};
 }
 
 template <class T>
@@ -66,7 +71,7 @@ bool Acceptance<T>::is_decided_by_rounding() {
 template <class T>
 std::optional<double> Acceptance<T>::distance_to_solutions() {
   // Beyond this contrast, a mode at the level of rounding may be that of a jump.
-  constexpr double largest_contrast = 1e9;
+  constexpr double largest_contrast = std::min(1e9, 1e-3 / epsilon_of<T>);
   if (!has_factors() || estimator_.contrast() > largest_contrast) return std::nullopt;
   const auto distance = direct::distance_to_solutions<direct::Double<T>>(
       setup_.a().implementation().matrix()->entries(), x_.untyped(),

@@ -16,6 +16,9 @@ constexpr double reduction_for_measurement = 0.03;
 // estimate behind.
 constexpr int most_futile = 3;
 
+// Each step with factors gains about the working precision, so these reach the end of two words.
+constexpr int most_polishing_steps = 2;
+
 }  // namespace
 
 template <class T>
@@ -34,21 +37,26 @@ Correction<T>::Correction(const Operator<T>& a, const Parts<T>& parts, ErrorEsti
 template <class T>
 void Correction<T>::measure() {
   const Array<T>& r = method_.residual();
-  const auto settled_norm = [this](const Array<T>& v) {
+  const auto drop_rounding = [this](const Array<T>& v) {
     if (parts_.penalties) parts_.penalties->drop_rounding(x_, v);
+  };
+  const auto settled_norm = [this](const Array<T>& v) {
     // Twice, for the rounding of a large part.
     for (int pass = 0; pass < 2 && parts_.projection; ++pass) parts_.projection->remove_from(v);
     return norm_of<T>(method_.scratch(), v);
   };
   a_.residual(x_, b_, work_);
   a_.residual(low_, work_, r);
+  drop_rounding(work_);
   of_rounded_ = settled_norm(work_);
+  if (!estimator_.has_factors()) drop_rounding(r);
   residual_ = settled_norm(r);
   if (!std::isfinite(residual_)) {
     estimate_ = {INFINITY, 0, 1};
     return;
   }
   estimate_ = estimator_(x_);
+  drop_rounding(r);
   residual_ = norm_of<T>(method_.scratch(), r);
 }
 
@@ -89,8 +97,12 @@ bool Correction<T>::run(const Rules& rules) {
   double reduction = 1;
   int64_t last_gain = course_.iterations();
   bool is_cycling = false;
-  for (int futile = 0;;) {
-    if (estimate_.passes() && is_residual_small(rules.target)) return true;
+  for (int futile = 0, polishing_steps = 0;;) {
+    const bool has_passed = estimate_.passes() && is_residual_small(rules.target);
+    const bool is_stopped = course_.is_at_limit() || course_.was_cancelled();
+    const bool polishes = has_passed && estimate_.is_lenient && estimator_.has_factors() &&
+                          !is_stopped && residual_ > 0 && polishing_steps++ < most_polishing_steps;
+    if (has_passed && !polishes) return true;
     const bool is_contracting = estimate_.size <= least_size / 2;
     if (is_contracting || residual_ < least_residual / 2) {
       futile = 0;
@@ -101,12 +113,11 @@ bool Correction<T>::run(const Rules& rules) {
       ++futile;
     }
     ran_out_of_patience_ = course_.iterations() - last_gain >= rules.patience;
-    if (futile == most_futile || ran_out_of_patience_ || !std::isnormal(residual_) ||
-        course_.is_at_limit() || course_.was_cancelled()) {
-      return false;
+    if (futile >= most_futile || ran_out_of_patience_ || !std::isnormal(residual_) || is_stopped) {
+      return has_passed;
     }
     // The method's products are only as precise as x, which would spoil a step that is right.
-    const bool takes_plain_step = estimator_.has_factors() && is_contracting;
+    const bool takes_plain_step = estimator_.has_factors() && (is_contracting || polishes);
     const double before = residual_;
     Stop stop = Stop::none;
     if (takes_plain_step) {

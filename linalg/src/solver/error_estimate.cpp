@@ -265,12 +265,15 @@ ErrorEstimate ErrorEstimator<T>::estimate_by_subsystem(const Array<const T>& x) 
   // The rounding in large rows would otherwise hide the small ones from the method. A singular
   // system would lose its consistency.
   const bool has_dropped =
-      !parts_.projection &&
+      !parts_.projection && !has_factors() &&
       accuracy::drop_negligible(method_.residual(), scales.of_rows, floor / 100, a().space());
   if (has_dropped && has_own_m()) precondition();
-  return judged(accuracy::largest_ratio(errors(parts.row_sizes()), scales.of_unknowns, a().space()),
-                at_hand && at_hand->is_final ? bound_ / (amplification() * at_hand->factor)
-                                             : enough_for(parts.contrast()));
+  ErrorEstimate estimate =
+      judged(accuracy::largest_ratio(errors(parts.row_sizes()), scales.of_unknowns, a().space()),
+             at_hand && at_hand->is_final ? bound_ / (amplification() * at_hand->factor)
+                                          : enough_for(parts.contrast()));
+  estimate.is_lenient = true;
+  return estimate;
 }
 
 // A function shows no links, so only the sizes of its rows tell of a contrast.

@@ -15,6 +15,9 @@ struct ErrorEstimate {
   double enough;  ///< Up to this size, x meets the bound whatever the preconditioner misses.
   double error;   ///< For the report: the likely error if it passes, and else what it may be.
 
+  /// Whether an unknown was judged by a larger scale than its neighbours', and so may be hidden.
+  bool is_lenient = false;
+
   bool passes() const { return size <= enough; }
 };
 

@@ -4,13 +4,10 @@
 #include <cmath>
 
 #include <cusk/core/creation.hpp>
-#include <cusk/linalg/error.hpp>
-#include <cusk/linalg/spectra.hpp>
-#include <cusk/sparse/csr.hpp>
 
 #include "accuracy/columns.hpp"
 #include "accuracy/vectors.hpp"
-#include "direct/augmented.hpp"
+#include "direct/least_squares.hpp"
 #include "solver/diagnosis.hpp"
 #include "solver/error_estimate.hpp"
 #include "solver/judge.hpp"
@@ -44,6 +41,7 @@ class LeastSquares {
         judge_(setup, parts_, b, options.rtol.value_or(default_rtol<T>), options.atol.value_or(0)),
         now_(judge_(x)),
         limit_(options.maxiter.value_or(10 * std::ranges::max(a().whole_shape()))),
+        has_own_limit_(options.maxiter.has_value()),
         has_own_rtol_(options.rtol.has_value()),
         bound_(error_bound_for<T>(judge_.tolerance() / judge_.norm_of_b())),
         course_({limit_, judge_.norm_of_b(), setup.options().callback, [] { return false; },
@@ -52,13 +50,13 @@ class LeastSquares {
 
   Report run() {
     if (can_factor()) {
-      if (iterate(patience_before_factors) || is_stopped() || use_factors()) return report();
-      // Nothing is left that could tell a zero from a very small unknown.
+      const bool has_converged = iterate(patience_before_factors);
+      const bool must_stop = is_cancelled_ || (has_own_limit_ && course_.is_at_limit());
+      if (has_converged || must_stop || use_factors()) return report();
       may_use_factors_ = false;
     }
-    if (!iterate(INT64_MAX) && rank_ && !is_stopped()) {
-      error_ = relative_error(std::sqrt(epsilon));
-    }
+    // Nothing is left that could tell a zero from a very small unknown.
+    if (!iterate(INT64_MAX) && rank_ && is_at_floor_) error_ = relative_error(std::sqrt(epsilon));
     return report();
   }
 
@@ -82,7 +80,8 @@ class LeastSquares {
 
   Array<T> even_scales() const {
     const double norm_of_a = parts_.scales.value().norm_of_a;
-    return full<T>(x_.size(), T(std::isnormal(norm_of_a) ? 1 / norm_of_a : 1), x_.device());
+    const auto inverse = static_cast<Real<T>>(1 / norm_of_a);
+    return full<T>(x_.size(), T(std::isnormal(inverse) ? inverse : 1), x_.device());
   }
 
   // The recorded method reads these scales at every step.
@@ -132,18 +131,20 @@ class LeastSquares {
     const auto errors = zeros<double>(x_.size(), x_.device());
     accuracy::raise_errors<T>(errors, distance_ / std::max(1.0, std::sqrt(columns / 10)), d_);
     // Among many unknowns, some are near zero by chance.
-    const double by_chance = std::min(1e-3, columns * default_rtol<T>);
-    const double error = share_of_x(
-        errors, {can_factor() && columns <= 100 ? epsilon : by_chance, share_of_largest});
-    // Rounding in the large columns moves x along the null space.
-    return is_deficient() && !is_wide() && factors_.empty()
-               ? std::max(error, epsilon * parts_.span_of_column_norms)
-               : error;
+    const double by_chance = std::min(std::pow(default_rtol<T>, 0.25), columns * default_rtol<T>);
+    const double error = share_of(
+        x_, errors, {can_factor() && columns <= 100 ? epsilon : by_chance, share_of_largest});
+    if (!is_deficient()) return error;
+    // Rounding moves x along the null space, by the unscaled condition number.
+    const double condition = parts_.span_of_column_norms / rank_->least_singular_value;
+    errors.assign(epsilon * condition * norm(x_) / std::sqrt(columns));
+    return std::max(error, share_of(x_, errors, {1, share_of_largest}));
   }
 
-  double share_of_x(const Array<double>& errors, accuracy::Shares shares) const {
+  double share_of(const Array<const T>& x, const Array<double>& errors,
+                  accuracy::Shares shares) const {
     const Array<double> sizes = accuracy::sizes_of_unknowns<T>(
-        parts_.fast, parts_.adjoint.value().fast(), d_, x_, shares, setup_.space());
+        parts_.fast, parts_.adjoint.value().fast(), d_, x, shares, setup_.space());
     return std::max(accuracy::largest_ratio(errors, sizes, setup_.space()), epsilon / 2);
   }
 
@@ -151,10 +152,8 @@ class LeastSquares {
   bool iterate(int64_t patience) {
     learn_rank(patience);
     if (!rank_ && can_factor()) return false;
-    if (is_deficient() && !is_wide() && can_factor() && has_room_for_svd() &&
-        epsilon * std::pow(parts_.span_of_column_norms, 2) > bound_) {
-      return false;
-    }
+    const bool would_drift = epsilon * std::pow(parts_.span_of_column_norms, 2) > 1;
+    if (is_deficient() && would_drift && can_factor()) return false;
     scale_iteration(rank_ && rank_->is_full && setup_.options().precond != Precond::none);
     if (!std::exchange(has_iterated_, true) && is_automatic()) drop_null_part_of_guess();
     is_at_floor_ = false;
@@ -220,63 +219,39 @@ class LeastSquares {
 
   // Returns whether x is accurate.
   bool use_factors() {
-    attempts_.push_back({parts_.choice.method, precond(), Status::inaccurate, course_.iterations(),
-                         now_.residual / judge_.norm_of_b(), "x's error may not be small"});
-    const Array<T> earlier = x_.copy();
-    const std::optional<double> earlier_error = error_;
+    std::optional<direct::Fit<T>> fit;
     try {
-      if (!is_deficient() || is_wide()) solve_augmented();
-      if (!is_accurate() && has_room_for_svd()) solve_by_svd();
+      fit = direct::fit_by_factors<T>(a().matrix()->entries(), b_,
+                                      {setup_.options().damp, is_deficient(), memory_limit()});
     } catch (const OutOfMemoryError& error) {
       refusal_ = error.what();
     }
-    is_at_floor_ = true;
-    if (is_accurate()) return true;
-    attempts_.back() = {.method = Method::direct,
-                        .precond = Precond::none,
-                        .status = refusal_.empty() ? Status::inaccurate : Status::out_of_memory,
-                        .reason = refusal_.empty() ? "A is too ill-conditioned" : refusal_};
-    if (!error_ || (earlier_error && *earlier_error <= *error_)) {
-      x_.assign(earlier);
-      error_ = earlier_error;
-      factors_.clear();
+    double error = INFINITY;
+    if (fit) {
+      const auto errors = zeros<double>(x_.size(), x_.device());
+      accuracy::raise_errors<T>(errors, 1, fit->solution.last_correction);
+      error = share_of(fit->solution.x, errors, {epsilon_of<double>});
     }
-    return false;
-  }
-
-  void solve_augmented() {
-    const auto found = direct::solve_augmented<T>(a().matrix()->entries(), b_,
-                                                  setup_.options().damp, memory_limit());
-    if (!found) return;
-    take(found->x, "LU factors of the augmented system", found->factored_on);
-    const auto errors = zeros<double>(x_.size(), x_.device());
-    accuracy::raise_errors<T>(errors, 1, found->last_correction);
-    error_ = share_of_x(errors, {epsilon_of<double>});
-  }
-
-  bool has_room_for_svd() const {
-    // Beyond this, the decomposition takes minutes on a CPU.
-    constexpr int64_t longest_short_side = 2000;
-    const Shape& shape = a().shape();
-    return setup_.options().damp == 0 && std::ranges::min(shape) <= longest_short_side &&
-           8 * sizeof(T) * shape[0] * shape[1] <= memory_limit();
-  }
-
-  void solve_by_svd() {
-    learn_rank(INT64_MAX);
-    if (!is_deficient()) return;
-    const Array<T> dense(csr::to_dense(a().matrix()->entries()));
-    take(factor::lstsq<T>(dense, b_, {}).x, "the singular value decomposition", x_.device());
-    error_ = relative_error();
-    if (!is_accurate()) error_ = relative_error(std::sqrt(epsilon));
-  }
-
-  void take(const Array<T>& solution, const char* factors, Device device) {
-    x_.assign(solution);
-    factors_ = factors;
-    factored_on_ = device;
+    if (!(error <= bound_)) {
+      attempts_.push_back({.method = Method::direct,
+                           .precond = Precond::none,
+                           .status = refusal_.empty() ? Status::inaccurate : Status::out_of_memory,
+                           .reason = refusal_.empty() ? "A is too ill-conditioned" : refusal_});
+      return false;
+    }
+    if (course_.iterations() > 0) {
+      attempts_.push_back({parts_.choice.method, precond(), Status::inaccurate,
+                           course_.iterations(), now_.residual / judge_.norm_of_b(),
+                           "x's error may not be small"});
+    }
+    x_.assign(fit->solution.x);
     judge();
     course_.count_step(now_.working);
+    error_ = error;
+    is_at_floor_ = true;
+    factored_on_ = fit->factored_on;
+    factors_found_dependence_ = fit->has_dependent_columns;
+    return true;
   }
 
   Precond precond() const { return is_scaled_ ? Precond::jacobi : Precond::none; }
@@ -284,7 +259,7 @@ class LeastSquares {
   Diagnosis explain() const {
     if (has_converged()) return {Status::converged, ""};
     if (is_cancelled_) return {Status::cancelled, "the callback cancelled the solve"};
-    if (course_.is_at_limit()) {
+    if (course_.is_at_limit() && !factored_on_) {
       return {Status::iteration_limit,
               fmt::format("the limit of {} iterations was reached; raise maxiter", limit_)};
     }
@@ -300,7 +275,7 @@ class LeastSquares {
   }
 
   Report report() {
-    const bool is_direct = !factors_.empty();
+    const bool is_direct = factored_on_.has_value();
     const Diagnosis diagnosis = explain();
     Report report{.status = diagnosis.status,
                   .iterations = course_.iterations(),
@@ -311,13 +286,11 @@ class LeastSquares {
                   .history = course_.history(),
                   .normal_residual = now_.normal,
                   .attempts = attempts_,
+                  .factored_on = factored_on_,
                   .error_estimate = error_,
                   .limited_by_precision = has_converged() && !now_.converged};
-    if (is_direct) {
-      report.choice = "A is ill-conditioned, and needs " + factors_;
-      report.factored_on = factored_on_;
-    }
-    if (is_deficient() && !is_wide()) {
+    if (is_direct) report.choice = "iterating cannot show that x's error is small";
+    if (is_direct ? factors_found_dependence_ : is_deficient() && !is_wide()) {
       report.adjustments.emplace_back(
           "A's columns depend on each other to this precision, so x is the fit of least norm");
     }
@@ -333,18 +306,18 @@ class LeastSquares {
   Judge<T> judge_;
   Verdict now_;
   int64_t limit_;
-  bool has_own_rtol_;
+  bool has_own_limit_, has_own_rtol_;
   double bound_;
   Course<T> course_;
   std::optional<Rank> rank_;
   double slope_ = INFINITY;     // |D A^H r|.
   double distance_ = INFINITY;  // From y to the nearest solution, at most.
   std::optional<double> error_;
-  std::string factors_;  // Those that x came from, if any.
-  std::string refusal_;  // Why there was no room for factors.
-  Device factored_on_ = Device::cpu();
+  std::string refusal_;                // Why there was no room for factors.
+  std::optional<Device> factored_on_;  // If x came from factors.
   std::vector<linalg::Attempt> attempts_;
   bool may_use_factors_ = true;
+  bool factors_found_dependence_ = false;
   bool has_iterated_ = false;
   bool is_scaled_ = false;
   bool is_at_floor_ = false;

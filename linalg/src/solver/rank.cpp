@@ -4,22 +4,35 @@
 
 #include "accuracy/columns.hpp"
 #include "accuracy/vectors.hpp"
+#include "direct/least_squares.hpp"
 #include "solver/condition.hpp"
 #include "solver/judge.hpp"
 
 namespace cusk::detail {
 namespace {
 
-// Whether each row, and not just the largest, maps y to zero.
+// Whether each row, and not just the largest, maps y to zero. A stiff region that hangs on soft
+// rows looks null but for those.
 template <class T>
-bool is_null_in_every_row(const Problem<T>& problem, const Array<const T>& y,
-                          const Array<const T>& product) {
+bool is_null_in_every_row(const Problem<T>& problem, const Array<T>& y, double noise,
+                          bool is_wide) {
+  const Space& space = problem.space;
   const auto sizes = empty<double>(y.size(), y.device());
-  accuracy::take_magnitudes<T>(y, sizes);
+  const auto product = empty<T>(problem.a.shape()[0], y.device());
   const auto left = empty<double>(product.size(), y.device());
-  accuracy::take_magnitudes<T>(product, left);
-  return accuracy::largest_ratio(left, accuracy::probe_row_sizes(problem.a), problem.space) <=
-         std::pow(epsilon_of<T>, 0.4) * accuracy::largest_of(sizes, problem.space);
+  const auto share_left = [&](const Array<double>& of_rows) {
+    problem.a.apply(y, product);
+    accuracy::take_magnitudes<T>(product, left);
+    return accuracy::largest_ratio(left, of_rows, space);
+  };
+  accuracy::take_magnitudes<T>(y, sizes);
+  const double allowed = std::pow(epsilon_of<T>, 0.4) * accuracy::largest_of(sizes, space);
+  if (!(share_left(accuracy::probe_row_sizes(problem.a)) <= allowed)) return false;
+  // A wide matrix's null vector has elements of every size, so none can be told from noise.
+  if (is_wide) return true;
+  sizes.assign(noise);
+  accuracy::drop_negligible<T>(y, sizes, 10, space);
+  return share_left(accuracy::probe_row_sizes<T>(problem.a, y)) <= 0.5;
 }
 
 }  // namespace
@@ -43,6 +56,7 @@ std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, cons
   multiply_elements<T>(d, y, x);
   Judge<T> judge(setup, parts, zero, 0, 0);
   Course<T> course(std::move(rules), 1);
+  const Shape& whole = setup.a().implementation().whole_shape();
   double condition = 1;
   for (int run = 0; run < most_runs; ++run) {
     const double residual = judge(x).working;
@@ -52,7 +66,9 @@ std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, cons
     const double least = 1 / std::sqrt(condition);
     if (size <= least_null_part) return Rank{.is_full = true, .least_singular_value = least};
     if (residual <= 4 * rounding * size) {
-      if (!is_null_in_every_row<T>(method.problem(), y, method.residual())) break;
+      if (least < direct::least_gap(epsilon_of<T>)) break;
+      if (!is_null_in_every_row<T>(method.problem(), y, residual / least, whole[0] < whole[1]))
+        break;
       return Rank{.is_full = false, .least_singular_value = least};
     }
     if (!std::isfinite(residual) || course.is_at_limit() || course.was_cancelled()) break;

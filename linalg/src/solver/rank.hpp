@@ -10,7 +10,7 @@ namespace cusk::detail {
 /// every other singular value on the way.
 ///
 /// Returns nothing if the rules end the search first, if `patience` steps do not halve a residual,
-/// or if only small rows tell some vector from a null vector. Overwrites the method's vectors.
+/// or if a vector is only nearly a null vector. Overwrites the method's vectors.
 template <class T>
 std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& d,
                               typename Course<T>::Rules rules, int64_t patience);

@@ -1,0 +1,138 @@
+#include "direct/least_squares.hpp"
+
+#include <numeric>
+
+#include <cusk/dense.hpp>
+#include <cusk/sparse.hpp>
+
+namespace cusk::detail::direct {
+namespace {
+
+// Each takes a factorization to find.
+constexpr int most_dependent_columns = 64;
+
+// A = [B, B C] but for the order of its columns, with B of full rank. The fits are the x with
+// [I, C] x = y, where y is the fit to B, so the one of least norm solves that wide system.
+template <class W>
+class DependentColumns {
+ public:
+  // `epsilon` is that of A's entries, as they were given.
+  DependentColumns(const sparse::Csr<W>& a, double epsilon, std::size_t memory_limit)
+      : a_(a),
+        epsilon_(epsilon),
+        memory_limit_(memory_limit),
+        norms_(sparse::norm(a, {.axis = 0})),
+        kept_(a.shape(1)) {
+    std::iota(kept_.begin(), kept_.end(), 0);
+  }
+
+  std::optional<Fit<W>> fit(const Array<const W>& b) {
+    while (drops_a_column()) {
+      if (dropped_.size() > most_dependent_columns || kept_.empty()) return std::nullopt;
+    }
+    const sparse::Csr<W> basis = a_(slice(), on_device(kept_));
+    AugmentedSystem<W> independent(basis, 0, memory_limit_);
+    if (!independent.factor()) return std::nullopt;
+
+    std::vector<sparse::Csr<W>> blocks{sparse::eye<W>(basis.shape(1), a_.device())};
+    for (const int64_t j : dropped_) {
+      const auto weights = combination_for(j, basis, independent);
+      if (!weights) return std::nullopt;
+      blocks.push_back(sparse::Csr<W>::from_dense((*weights)(slice(), newaxis)));
+    }
+    AugmentedSystem<W> shortest(sparse::hstack(blocks), 0, memory_limit_);
+    if (!shortest.factor()) return std::nullopt;
+    const RefinedSolution<W> y = independent.solve(b);
+    const RefinedSolution<W> x = shortest.solve(y.x);
+    const Array<W> error = x.last_correction + shortest.solve(y.last_correction).x;
+    const Array<int64_t> places =
+        argsort(concatenate<int64_t>({on_device(kept_), on_device(dropped_)}));
+    return Fit<W>{{x.x(places), error(places)}, !dropped_.empty(), independent.factored_on()};
+  }
+
+ private:
+  Array<int64_t> on_device(const std::vector<int64_t>& indices) const {
+    return asarray(indices, a_.device());
+  }
+
+  // The column with the largest part in a null vector depends on the others.
+  bool drops_a_column() {
+    const sparse::Csr<W> rest = a_(slice(), on_device(kept_));
+    const Array<W> v = AugmentedSystem<W>(rest, 0, memory_limit_).least_singular_vector();
+    const Array<double> parts = abs(v) * norms_(on_device(kept_));
+    least_singular_value_ = norm(matmul(rest, v)).item() / norm(parts).item();
+    // Inverse iteration leaves more than rounding, and combination_for() has the last word.
+    if (!(least_singular_value_ <= std::max(4 * epsilon_, 1e-13))) return false;
+    const auto place = kept_.begin() + argmax(parts).item();
+    dropped_.push_back(*place);
+    kept_.erase(place);
+    return true;
+  }
+
+  // The weights with which the basis gives column j to rounding, in its small rows too.
+  std::optional<Array<W>> combination_for(int64_t j, const sparse::Csr<W>& basis,
+                                          const AugmentedSystem<W>& system) const {
+    const Array<W> column = a_(slice(), slice(j, j + 1)).to_dense().reshape({a_.shape(0)});
+    const Array<W> weights = system.solve(column).x;
+    const Array<double> parts = abs(weights) * norms_(on_device(kept_));
+    const double size = std::hypot(norms_(j).item(), norm(parts).item());
+    const double rounding =
+        least_singular_value_ >= least_gap(epsilon_) ? 4 * epsilon_ : epsilon_ / 1000;
+    if (!(norm(column - matmul(basis, weights)).item() <= rounding * size)) return std::nullopt;
+    // A weight that is only rounding could be huge in the units of a small column.
+    Array<W> kept = where(parts > 4 * rounding * size, weights, W(0));
+    const Array<double> terms =
+        abs(column) + sparse::norm(sparse::scale_columns(basis, kept), {.ord = 1, .axis = 1});
+    const Array<double> left = abs(column - matmul(basis, kept));
+    if (any(left > std::sqrt(epsilon_) * terms).item()) return std::nullopt;
+    return kept;
+  }
+
+  sparse::Csr<W> a_;
+  double epsilon_;
+  std::size_t memory_limit_;
+  Array<double> norms_;
+  std::vector<int64_t> kept_, dropped_;
+  double least_singular_value_ = 0;  // Of the columns that are kept.
+};
+
+template <class W>
+std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W>& b,
+                                    double epsilon, const FitOptions& options) {
+  const bool may_depend = a.shape(0) >= a.shape(1) && options.damp == 0;
+  const auto with_dependent_columns = [&](double precision) {
+    return may_depend ? DependentColumns<W>(a, precision, options.memory_limit).fit(b)
+                      : std::nullopt;
+  };
+  if (options.has_dependent_columns) {
+    if (auto fit = with_dependent_columns(epsilon)) return fit;
+  }
+  if (AugmentedSystem<W> system(a, options.damp, options.memory_limit); system.factor()) {
+    return Fit<W>{system.solve(b), false, system.factored_on()};
+  }
+  return with_dependent_columns(std::numeric_limits<double>::epsilon());
+}
+
+}  // namespace
+
+template <class T>
+std::optional<Fit<T>> fit_by_factors(const csr::Matrix& a, const Array<const T>& b,
+                                     const FitOptions& options) {
+  using W = Double<T>;
+  // Before the copies, which for a large A would be the first to run out of memory.
+  MemoryLimit{options.memory_limit, solver_limit_option}.require(2 * sizeof(W) * a.nnz(), true);
+  const sparse::Csr<W> copy(csr::astype(a, dtype_of<W>(), dtype_of<std::int32_t>()));
+  const Array<W> rhs = astype<W>(b);
+  const auto fit = fit_in_double<W>(copy, rhs, std::numeric_limits<Real<T>>::epsilon(), options);
+  if (!fit) return std::nullopt;
+  return Fit<T>{{astype<T>(fit->solution.x), astype<T>(fit->solution.last_correction)},
+                fit->has_dependent_columns,
+                fit->factored_on};
+}
+
+#define CUSK_INSTANTIATE(T)                                                                \
+  template std::optional<Fit<T>> fit_by_factors(const csr::Matrix&, const Array<const T>&, \
+                                                const FitOptions&);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk::detail::direct
