@@ -54,6 +54,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/lu.cpp
     src/factor/norms.cpp
     src/factor/powers.cpp
+    src/factor/refinement.cpp
     src/factor/spectra.cpp
     src/factor/stack.cpp
     src/factor/triangular.cpp

@@ -60,7 +60,7 @@ TYPED_TEST(Fits, OfEveryShapeMatchTheReference) {
       const LinearOperator<T> matrix(system.a);
       const LinearOperator<T> function(
           matrix.shape(), [&](const Array<const T>& x, const Array<T>& y) { matrix.matvec(x, y); },
-          [&](const Array<const T>& x, const Array<T>& y) { matrix.rmatvec(x, y); });
+          [&](const Array<const T>& x, const Array<T>& y) { y.assign(matrix.rmatvec(x)); });
       for (const LinearOperator<T>& given : {matrix, function}) {
         system.x.assign(T(1));
         const Report report = Solver<T>(given, {.method = Method::least_squares, .damp = damp})

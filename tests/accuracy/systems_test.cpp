@@ -70,6 +70,19 @@ TEST(Accuracy, EachBlockIsJudgedOnItsOwnScale) {
   expect_accurate(warm);
 }
 
+TEST(Accuracy, LayersMayAppearAfterTheSetUp) {
+  const Equations plain = clay_layers(1);
+  const auto [a, b] = clay_layers(1e-9);
+  const System<double> system(a, b);
+  const auto changing = to_device<double>(plain.a);
+  Solver solver(changing);
+  changing.data().assign(system.a.data());
+  solver.update(changing);
+  const Report report = solver.solve(system.b, system.x);
+  EXPECT_TRUE(report.converged()) << report;
+  EXPECT_LE(worst_share(to_reference(system.x), exact_solution_of(system)), 1e-2) << report;
+}
+
 TEST(Accuracy, ALooseToleranceStaysCheap) {
   const Matrix a = reference::gallery("poisson7", 24);
   const Report loose = System<double>(a).solve({.rtol = 1e-2});
@@ -102,6 +115,13 @@ TEST_F(RealFiles, AnAccurateXIsKeptDespiteItsResidual) {
   const Report report = system.solve();
   EXPECT_TRUE(report.converged()) << report;
   EXPECT_LE(reference::relative_error(to_reference(system.x), exact_solution_of(system)), 1e-8);
+}
+
+TEST_F(RealFiles, AnEnclosedFlowIsSolvedThoughItIsSingular) {
+  const Matrix a = reference::read_matrix_market(data / "matrices" / "fidapm05.mtx");
+  const Report report = System<double>(a, reference::multiply(a, Vector(a.rows, 1))).solve();
+  EXPECT_TRUE(report.converged()) << report;
+  EXPECT_TRUE(contains(to_string(report), "one of many solutions"));
 }
 
 TEST(Cause, IsTheNoiseOfAFunction) {

@@ -24,7 +24,7 @@ TEST(Solves, TheDefaultIsMultigridOnEveryGallerySystem) {
                         {"convdiff7", 32, 13}}) {
     SCOPED_TRACE(c.name);
     const Report report = expect_solved(System<double>(gallery(c.name, c.n)), c.most);
-    EXPECT_TRUE(contains(to_string(report), "because A is large and looks elliptic"));
+    EXPECT_TRUE(contains(to_string(report), "because A looks elliptic"));
     EXPECT_EQ(report.method, std::string(c.name) == "convdiff7" ? Method::bicgstab : Method::cg);
   }
 }
@@ -93,6 +93,16 @@ TEST(Solves, AHugeMatrixTimesASmoothDirectionDoesNotOverflow) {
   expect_solved(scaled(1e303), scaled(1).solve(options).iterations + 2, {.rtol = 1e-5});
 }
 
+// Scaling may hide a jump, so the default goes on past the tolerance to make sure of the error.
+template <class T>
+void expect_solved_with_margin(const System<T>& system, std::int64_t to_the_tolerance,
+                               const linalg::SolverOptions& options = {}) {
+  const Report report = expect_solved(system, 5 * to_the_tolerance / 2, options);
+  const auto first = std::ranges::find_if(
+      report.history, [](double residual) { return residual <= default_rtol<T>; });
+  EXPECT_LE(first - report.history.begin(), to_the_tolerance) << report;
+}
+
 TEST(Solves, ScalingRowsOrColumnsChangesLittle) {
   for (const double decades : {0.3, 3.0}) {
     const auto factor = [=](std::int64_t i) { return std::pow(rough(i, 0), decades); };
@@ -102,13 +112,13 @@ TEST(Solves, ScalingRowsOrColumnsChangesLittle) {
       });
     };
     const System<double> system = consistent(scaled(1, 1));
-    expect_solved(system, 20);
-    expect_solved(consistent<float>(scaled(1, 1)), 14);
+    expect_solved_with_margin(system, 20);
+    expect_solved_with_margin(consistent<float>(scaled(1, 1)), 14);
     expect_solved(consistent(scaled(1, 0)), 12);
     expect_solved(consistent(scaled(0, 1)), 14);
     std::vector<double> smooth(system.b.size());
     for (std::int64_t i = 0; i < system.b.size(); ++i) smooth[i] = 1 / factor(i);
-    expect_solved(system, 24, {.near_null_space = asarray(smooth)});
+    expect_solved_with_margin(system, 24, {.near_null_space = asarray(smooth)});
   }
 }
 
@@ -120,7 +130,7 @@ TEST(Solves, DividingByTheDiagonalDoesNotHideJumps) {
   for (const bool of_rows : {true, false}) {
     const Matrix a = changed(
         plain, [&](auto i, auto j, double value) { return value / d[of_rows ? i : j].real(); });
-    expect_solved(consistent(a), 14);
+    expect_solved_with_margin(consistent(a), 14);
   }
 }
 
@@ -128,8 +138,8 @@ TEST(Solves, StiffInclusionsGetDoublePrecision) {
   const auto inclusions = [](std::int64_t cell, int /*axis*/) {
     return cell / 110 % 20 > 10 && cell % 110 % 20 > 10 ? 1e12 : 1.0;
   };
-  expect_solved(consistent(neumann(110, inclusions)), 16);
-  expect_solved(consistent(diffusion(110, inclusions)), 16);
+  expect_solved(consistent(neumann(110, inclusions)), 16, {.method = Method::cg});
+  expect_solved(consistent(diffusion(110, inclusions)), 16, {.method = Method::cg});
 }
 
 TEST(Solves, RenumberingChangesLittle) {

@@ -255,7 +255,7 @@ amg::Multigrid levels_of(const Matrix& a, detail::DType precision, bool is_symme
                          linalg::Smoother smoother = linalg::Smoother::chebyshev,
                          const std::optional<amg::SlicedRows>& sliced = std::nullopt) {
   return {{precision, is_symmetric, smoother, std::nullopt, threshold, 40, true, true},
-          {on_device(a), sliced, {}, 4e-15},
+          {on_device(a), sliced, {}, amg::NullPivots(4e-15, Device::current())},
           std::nullopt};
 }
 

@@ -37,10 +37,10 @@ TYPED_TEST(CSolvers, GiveTheBitsAndTheReportOfCpp) {
   const linalg::Report wanted =
       linalg::Solver(a, {.precond = linalg::Precond::ic0, .rtol = 1e-4}).solve(b, expected);
 
-  const OwnedSolver solver = solver_of(matrix_of(a));
-  ASSERT_OK(cusk_solver_set_option(solver, "precond", "ic0"));
-  ASSERT_OK(cusk_solver_set_number(solver, "rtol", 1e-4));
   for (const Device home : {Device::cpu(), Device::current()}) {
+    const OwnedSolver solver = solver_of(matrix_of(a));
+    ASSERT_OK(cusk_solver_set_option(solver, "precond", "ic0"));
+    ASSERT_OK(cusk_solver_set_number(solver, "rtol", 1e-4));
     const Array<T> x = zeros<T>(144, home);
     ASSERT_OK(cusk_solver_solve(solver, described(b.to(home)), described(x)));
     EXPECT_EQ(x.to_vector(), expected.to_vector());
@@ -50,6 +50,7 @@ TYPED_TEST(CSolvers, GiveTheBitsAndTheReportOfCpp) {
                 1e-9);
     EXPECT_EQ(std::tuple(report.converged, report.iterations, report.condition_estimate),
               std::tuple(1, wanted.iterations, wanted.condition_estimate));
+    EXPECT_EQ(report.error_estimate, wanted.error_estimate);
     EXPECT_EQ(std::vector(report.history, report.history + report.history_size), wanted.history);
     EXPECT_EQ((std::vector<std::string>{report.status, report.method, report.preconditioner,
                                         report.reason, report.summary}),

@@ -326,7 +326,8 @@ TEST_F(Program, HasHelp) {
 
 TEST_F(Program, ShowsProgressOnATerminal) {
   const Outcome outcome =
-      shell("script -qec '" + built("cusk") + " solve gallery:poisson5:50' /dev/null </dev/null");
+      shell("script -qec '" + built("cusk") +
+            " solve gallery:poisson5:50 --precond jacobi' /dev/null </dev/null");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_TRUE(contains(outcome.out, "\r\033[Kiteration 4, relative residual"));
   const std::string convert = built("cusk") + " convert gallery:poisson5:300 m.mtx";

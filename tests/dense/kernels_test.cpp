@@ -71,7 +71,7 @@ TEST_F(Kernels, GathersAndDeepViewsCompileForOlderAndNewerGpus) {
     const Sample<float16> x({2, 3, 2, 3}, Layout::transposed);
     interp(x.array, arange<double>(3), ones<std::complex<double>>(3));
     roll(x.array, 1, 1);
-    EXPECT_EQ(compiled(), before + 2 + 1) << "and arange";
+    EXPECT_EQ(compiled(), before + 2 + 2) << "and arange, and interp's check of its points";
   }
 }
 

@@ -181,7 +181,7 @@ TEST(Failure, BadArgumentsAreTypedErrors) {
   EXPECT_ERROR(ValueError, "restart", system.solve({.restart = 0}));
   EXPECT_ERROR(ValueError, "from 1 to 8", system.solve({.shadow_vectors = 9}));
   EXPECT_ERROR(ValueError, "from 1 to 32", system.solve({.precond_options = {.block_size = 33}}));
-  EXPECT_ERROR(ValueError, "lsqr or lsmr", system.solve({.damp = 1}));
+  EXPECT_ERROR(ValueError, "lsqr, lsmr or least_squares", system.solve({.damp = 1}));
   EXPECT_ERROR(ValueError, "not ilu0",
                system.solve({.method = Method::lsqr, .precond = Precond::ilu0}));
   EXPECT_ERROR(ValueError, "rmatvec", linalg::lsqr(function, system.b));

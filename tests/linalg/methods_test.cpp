@@ -185,7 +185,8 @@ TEST(Methods, SolveTinySystemsAndMultiplesOfTheIdentity) {
 TEST(Methods, RepeatBitForBitHoweverOftenTheHostLooks) {
   const System<double> system(reference::gallery("fem15", 17));
   for (const Method method : all_methods) {
-    linalg::SolverOptions options{.method = method, .rtol = 1e-5, .maxiter = 70};
+    linalg::SolverOptions options{
+        .method = method, .precond = Precond::jacobi, .rtol = 1e-5, .maxiter = 70};
     system.x.assign(0);
     const Report first = system.solve(options);
     const auto expected = system.x.to_vector();

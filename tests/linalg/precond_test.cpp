@@ -154,7 +154,7 @@ TEST(Preconds, ServeBesideAFunctionAndFollowTheirOwnUpdates) {
       {.recordable = true});
   for (const Precond kind : {Precond::jacobi, Precond::chebyshev, Precond::ilu0}) {
     Preconditioner m(sparse::eye(216), kind);
-    Solver solver(jacobian, {.M = m});
+    Solver solver(jacobian, {.method = Method::gmres, .M = m});
     system.x.assign(0);
     EXPECT_TRUE(solver.solve(system.b, system.x).converged());
     EXPECT_ERROR(LinAlgError, "row 0", m.update(sparse::eye(216) * 0));
@@ -163,7 +163,9 @@ TEST(Preconds, ServeBesideAFunctionAndFollowTheirOwnUpdates) {
     system.x.assign(0);
     const Report report = solver.solve(system.b, system.x);
     system.x.assign(0);
-    EXPECT_EQ(report.iterations, system.solve({.precond = kind}).iterations) << kind;
+    EXPECT_EQ(report.iterations,
+              system.solve({.method = Method::gmres, .precond = kind}).iterations)
+        << kind;
   }
 }
 

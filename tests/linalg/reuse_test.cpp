@@ -122,7 +122,7 @@ TEST(Reuse, ATimeStepAsksTheDriverForNothing) {
     EXPECT_EQ(second.driver_allocations, first.driver_allocations) << report;
     EXPECT_EQ(second.bytes_in_use, first.bytes_in_use) << report;
     // The check of symmetry takes half a byte for each entry, and the columns' norms one vector.
-    const std::size_t vectors = options.damp != 0 ? 1 : 0;
+    const std::size_t vectors = is_least_squares(options.method) ? 1 : 0;
     EXPECT_LT(second.peak_bytes - second.bytes_in_use, (2 * vectors + 1) * system.b.nbytes() / 2)
         << report;
   }

@@ -209,7 +209,7 @@ TEST(Dirichlet, RefusesAMatrixWhoseColumnsAreLost) {
   const auto b = ones<double>(4);
   EXPECT_ERROR(ValueError, "eliminate first", fixed.impose(1, b));
   Graph::record([&] {
-    fixed.eliminate(scaled);
+    fixed.eliminate(a);
     fixed.impose(1, b);
   }).replay();
   EXPECT_TRUE(std::isnan(b(1).item()));

@@ -50,7 +50,9 @@ inline std::vector<SymmetryCase> symmetry_cases(std::int64_t edge, double eps) {
   const Matrix grid = reference::gallery("poisson5", edge);
   const std::int64_t n = grid.rows;
   const auto one = [](std::int64_t /*i*/) { return 1.0; };
-  const auto wild = [](std::int64_t i) { return std::pow(10.0, i * 7 % 15 - 7); };
+  // Beyond this, a diagonal entry is lost in the rounding of its row, as a constraint's is.
+  const double base = eps > 1e-10 ? 2 : 10;
+  const auto wild = [base](std::int64_t i) { return std::pow(base, i * 7 % 15 - 7); };
   const auto units = [n](std::int64_t i) { return i < n ? 1e7 : 1e-7; };
   const auto last_row = [n](double factor) {
     return [=](std::int64_t i) { return i == n - 1 ? factor : 1; };

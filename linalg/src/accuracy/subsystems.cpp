@@ -36,9 +36,19 @@ struct Links : Magnitudes<K> {
   const double *diagonal, *rest, *mirrored;
 
   CUSK_HOST_DEVICE double forwards(int64_t i, int64_t k) const { return (*this)[k] / diagonal[i]; }
+  CUSK_HOST_DEVICE double mirror_image(int64_t i, int64_t k) const {
+    return mirrored != nullptr ? mirrored[k] : this->at(this->column(k), i);
+  }
   CUSK_HOST_DEVICE double backwards(int64_t i, int64_t k) const {
+    return mirror_image(i, k) / diagonal[this->column(k)];
+  }
+
+  // What an assembly leaves of terms that cancel.
+  CUSK_HOST_DEVICE bool is_noise_at(int64_t i, int64_t k) const {
+    constexpr double noise = 1e-14;
     const int64_t j = this->column(k);
-    return (mirrored != nullptr ? mirrored[k] : this->at(j, i)) / diagonal[j];
+    return (*this)[k] <= noise * (diagonal[i] + rest[i]) &&
+           mirror_image(i, k) <= noise * (diagonal[j] + rest[j]) && is_coupled(j);
   }
   CUSK_HOST_DEVICE bool is_strong_at(int64_t i, int64_t k) const {
     return is_strong(forwards(i, k), backwards(i, k));
@@ -150,7 +160,7 @@ struct FindWeakness : Links<K> {
   CUSK_HOST_DEVICE Weakness term(int64_t i, int64_t k) const {
     const int64_t j = this->column(k);
     const double out = this->forwards(i, k);
-    if (labels[i] == labels[j] || !(out > 0)) return {};
+    if (labels[i] == labels[j] || !(out > 0) || this->is_noise_at(i, k)) return {};
     // A link below rounding is missing from the diagonal entry, and holds only to second order.
     const double hold = leaks[i] == 0 && out < epsilon_of<K> / 2 ? out * out : out;
     if (leaks[i] != not_dominant) return leaks[i] < firm_leak ? Weakness{hold, hold} : Weakness{};

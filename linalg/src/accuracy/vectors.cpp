@@ -138,9 +138,9 @@ double largest_of(const Array<const double>& v, const Space& space) {
 }
 
 template <class T>
-double span_of(const Array<const T>& v, const Space& space) {
+double span_of(const Array<const T>& v, const Space& space, double damp) {
   const Range range = range_of(v, space);
-  return range.largest > 0 ? range.largest / range.least : 1;
+  return range.largest > 0 ? std::hypot(range.largest, damp) / std::hypot(range.least, damp) : 1;
 }
 
 template <class T>
@@ -201,7 +201,7 @@ Array<double> probe_row_sizes(const FastOperator<T>& a, const std::optional<Arra
 
 #define CUSK_INSTANTIATE(T)                                                                 \
   template void take_magnitudes(const Array<const T>&, const Array<double>&);               \
-  template double span_of(const Array<const T>&, const Space&);                             \
+  template double span_of(const Array<const T>&, const Space&, double);                     \
   template RelativeSize relative_size(const VectorScratch&, const csr::Matrix&,             \
                                       const Array<const T>&, double, const Array<const T>&, \
                                       double);                                              \

@@ -13,9 +13,10 @@ void take_magnitudes(const Array<const T>& v, const Array<double>& magnitudes);
 
 double largest_of(const Array<const double>& v, const Space& space);
 
-/// The largest magnitude over the least that is not zero.
+/// The largest magnitude over the least that is not zero, once each has had `damp` added as a
+/// second component.
 template <class T>
-double span_of(const Array<const T>& v, const Space& space);
+double span_of(const Array<const T>& v, const Space& space, double damp = 0);
 
 /// An error e, as a share of x.
 struct RelativeSize {

@@ -92,6 +92,7 @@ class Amg final : public Approximation<T> {
   std::optional<CycleFacts> cycle_facts() const override {
     if (!multigrid_) return std::nullopt;
     return CycleFacts{.is_rescaled = source_->scaling().has_value(),
+                      .is_rescaled_by_guess = source_->scaling() && !source_->is_scaled_exactly(),
                       .may_be_scaled = source_->may_be_scaled(),
                       .is_scalar = source_->block() == 1 && use_.near_null_space.empty(),
                       .null_pivots = null_pivots_->count()};

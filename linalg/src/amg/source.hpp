@@ -43,6 +43,7 @@ class Source {
   };
   const std::optional<Scaling>& scaling() const { return scaling_; }
 
+  bool is_scaled_exactly() const { return rescaling_ && rescaling_->is_exact; }
   bool may_be_scaled() const { return rescaling_ && rescaling_->may_be_scaled; }
   int block() const { return block_; }
   std::size_t plan_bytes() const { return packed_ ? packed_->nbytes() : 0; }

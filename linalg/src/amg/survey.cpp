@@ -20,14 +20,16 @@ constexpr uint32_t negative_row_sum = 64;
 // all below it.
 constexpr int first_weakness = 7;
 constexpr int last_weakness = 31;
-constexpr double noise = 1e-15;  // Of the diagonal entry.
+constexpr double noise = 1e-15;     // Of the diagonal entry.
+constexpr double weak_link = 0.01;  // Likewise.
 
 constexpr std::int16_t past_exponents = 2000;
 
 // Without padding, which would be copied to the host unwritten.
 struct Findings {
   Earliest not_finite{}, zero_diagonal{};
-  int64_t longest = 0;
+  uint32_t longest = 0;
+  uint32_t weak_links = 0;
   uint32_t marks = 0;
   std::int16_t least_exponent = past_exponents, largest_exponent = -past_exponents;
   std::int16_t least_coupled = past_exponents, largest_coupled = -past_exponents;
@@ -39,6 +41,7 @@ struct Findings {
     return {a.not_finite + b.not_finite,
             a.zero_diagonal + b.zero_diagonal,
             greater(a.longest, b.longest),
+            a.weak_links + b.weak_links,
             a.marks | b.marks,
             lesser(a.least_exponent, b.least_exponent),
             greater(a.largest_exponent, b.largest_exponent),
@@ -62,6 +65,7 @@ struct SurveyRow {
 
   struct SecondLook {
     uint64_t asymmetry;
+    uint32_t weak_links;
     double weakest;
   };
 
@@ -69,6 +73,7 @@ struct SurveyRow {
   CUSK_HOST_DEVICE SecondLook look_again(int64_t i, const Lanes& lanes, double diagonal,
                                          double largest) const {
     uint64_t sum = 0;
+    uint32_t weak_links = 0;
     double weakest = diagonal;
     CUSK_NO_UNROLL
     for (Position k = a.indptr[i] + lanes.lane; k < a.indptr[i + 1]; k += lanes.count) {
@@ -76,8 +81,10 @@ struct SurveyRow {
       if (has_mirror_image) sum += mark(static_cast<uint32_t>(i), a.indices[k], value, largest);
       const double size = std::fabs(value);
       if (size > noise * diagonal) weakest = lesser(weakest, size);
+      const auto place = static_cast<uint32_t>(k);
+      if (size < weak_link * diagonal) weak_links += place * place + 1;
     }
-    return {lanes.sum(sum), lanes.least(weakest)};
+    return {lanes.sum(sum), lanes.sum(weak_links), lanes.least(weakest)};
   }
 
   CUSK_HOST_DEVICE static int exponent_of(double value) {
@@ -116,6 +123,7 @@ struct SurveyRow {
     if (is_coupled) marks |= 1U << lesser(weakness, int{last_weakness});
     const auto exponent = static_cast<std::int16_t>(exponent_of(diagonal));
     return {.longest = a.indptr[i + 1] - a.indptr[i],
+            .weak_links = second.weak_links,
             .marks = marks,
             .least_exponent = exponent,
             .largest_exponent = exponent,
@@ -162,6 +170,7 @@ RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
           .has_fixed_rows = has(fixed),
           .weakest_entry =
               weakness == last_weakness ? noise : std::ldexp(1.0, 2 * (first_weakness - weakness)),
+          .weak_links = found.weak_links,
           .has_negative_row_sum = has(negative_row_sum),
           // A small shift of the diagonal does not average out, as rounding does.
           .annihilates_constant =

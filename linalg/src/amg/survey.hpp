@@ -28,6 +28,9 @@ struct RowSurvey {
   /// No entry of a coupled row is a smaller share of its diagonal entry, rounding noise aside.
   double weakest_entry;
 
+  /// A checksum of the places of the entries that are far below their diagonal entry.
+  std::uint64_t weak_links;
+
   /// Whether some row adds up against its diagonal entry's sign, as none of a diffusion's does.
   bool has_negative_row_sum;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "factor/parts.hpp"
 #include "factor/routines.hpp"
 
@@ -17,6 +19,7 @@ struct LuFactors {
 
   Stack<T> lu;
   Array<int> pivots, info;
+  std::optional<Array<const T>> original{};  ///< A copy of a, if solutions need refinement.
 };
 
 /// In place, where a's batch broadcasts to b's.

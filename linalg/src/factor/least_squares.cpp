@@ -54,9 +54,11 @@ Array<T> item_of(const Array<T>& all, const Shape& batch, int64_t item) {
 template <class T>
 Array<T> without_null_part(const Array<T>& x, const Array<T>& row_space,
                            const Array<Real<T>>& norms) {
-  // Householder's reflections keep small rows accurate only if those come last.
+  // Householder's reflections keep small rows accurate only if those, and small columns, come last.
   const Array<int64_t> order = argsort(-norms);
-  const Array<T> q = linalg::qr(take(row_space, order, {.axis = 0})).q;
+  const Array<T> q = linalg::qr(take(take(row_space, order, {.axis = 0}),
+                                     argsort(-norm(row_space, {.axis = 0})), {.axis = 1}))
+                         .q;
   const Array<T> least = matmul(q, matmul(conj(q.transpose()), take(x, order, {.axis = 0})));
   return take(least, argsort(order), {.axis = 0});
 }
@@ -91,8 +93,10 @@ void solve_with_scaled_columns(const Array<const T>& a, const Array<const T>& b,
     const Array<const T> matrix = item_of<const T>(a, batch, item);
     const Array<R> sizes = item_of(norms, batch, item)(0);
     const int64_t kept = item_of(rank(ellipsis, newaxis, newaxis), batch, item).item();
+    const Array<T> v = conj(item_of(parts.vh, batch, item)(slice(kept)).transpose());
+    // Rounding in a large column would swamp the small ones.
     const Array<T> row_space =
-        conj(item_of(parts.vh, batch, item)(slice(kept)).transpose()) * sizes(slice(), newaxis);
+        where(abs(v) > 8 * std::numeric_limits<R>::epsilon(), v, T(0)) * sizes(slice(), newaxis);
     const Array<T> own = item_of(x, batch, item);
     const Array<T> least = without_null_part(own, row_space, sizes);
     // With norms more than 1 / epsilon apart, rounding can make a null vector of one that is none.

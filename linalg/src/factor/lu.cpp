@@ -1,5 +1,6 @@
 #include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
+#include "factor/refinement.hpp"
 #include "factor/tiny_systems.hpp"
 
 namespace cusk {
@@ -21,12 +22,25 @@ template <class T>
 LuFactors<T> factors_to_solve_with(const Input<T>& a, const linalg::FactorOptions& options) {
   const bool checks = !options.allow_ill_conditioned;
   const Magnitudes magnitudes = checks ? dense_magnitudes<T>(a, options.overwrite_a) : Magnitudes{};
+  std::optional<Array<const T>> original;
+  if (has_uneven_rows(magnitudes)) original = a.copy();
   LuFactors<T> factors(Stack<T>::of(a, options.overwrite_a));
+  factors.original = original;
   factors.require_regular();
   if (checks) {
     require_well_conditioned<T>("a", magnitudes, std::bind_front(&LuFactors<T>::solve, &factors));
   }
   return factors;
+}
+
+// x starts as b.
+template <class T>
+void solve_and_refine(const LuFactors<T>& factors, const Stack<T>& x, linalg::Trans trans) {
+  const Array<T> b = factors.original ? x.matrices().copy() : Array<T>();
+  factors.solve(x, trans);
+  if (factors.original && !x.find_non_finite_item()) {
+    refine_solution<T>(*factors.original, factors, trans, b, x.matrices());
+  }
 }
 
 }  // namespace
@@ -69,7 +83,7 @@ Array<T> solve(const Input<T>& a, const Array<const T>& b, const linalg::FactorO
   if (auto x = solve_tiny<T>(a, sides, options.allow_ill_conditioned)) return *std::move(x);
   // Before a is overwritten, which b may overlap.
   const Stack<T> x = sides.stacked();
-  factors_to_solve_with(a, options).solve(x, linalg::Trans::none);
+  solve_and_refine(factors_to_solve_with(a, options), x, linalg::Trans::none);
   return sides.checked(x);
 }
 
@@ -122,7 +136,7 @@ Array<T> linalg::LuFactorization<T>::solve(const Array<const T>& b, Trans trans)
   const detail::factor::RightSides<T> sides(factors_->lu.matrices().shape(), factors_->lu.device(),
                                             b);
   const auto x = sides.stacked();
-  factors_->solve(x, trans);
+  detail::factor::solve_and_refine(*factors_, x, trans);
   return sides.checked(x);
 }
 

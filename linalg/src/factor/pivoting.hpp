@@ -39,6 +39,9 @@ CUSK_HOST_DEVICE Real<K> lower_size(K value) {
 template <class K>
 inline constexpr Real<K> largest_condition = 1 / std::numeric_limits<Real<K>>::epsilon();
 
+/// Rows whose sizes span more than this can cost partial pivoting its accuracy.
+inline constexpr int uneven_rows = 1024;
+
 /// std::swap, which device code lacks.
 template <class Value>
 CUSK_HOST_DEVICE void swap_values(Value& a, Value& b) {

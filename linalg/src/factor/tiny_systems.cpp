@@ -81,6 +81,8 @@ struct SolveTiny {
     const int64_t item = line / columns;
     const auto column = static_cast<int>(line % columns);
     Augmented<K, N> system;
+    Real<K> least_row = INFINITY;
+    Real<K> largest_row = 0;
     CUSK_UNROLL
     for (int i = 0; i < N; ++i) {
       system.bounds[i] = 0;
@@ -90,14 +92,20 @@ struct SolveTiny {
         system.bounds[i] += upper_size(system.m[i][j]);
       }
       system.m[i][N] = i < n ? b(item, i, column) : K{};
+      if (i >= n) continue;
+      least_row = lesser(least_row, system.bounds[i]);
+      largest_row = greater(largest_row, system.bounds[i]);
     }
+    // The general path refines its solution where the rows are uneven.
+    const Real<K> limit =
+        largest_row > uneven_rows * least_row ? Real<K>{64} : largest_condition<K>;
     system.solve();
     // A NaN, an infinity or a zero pivot ends up in x or on the diagonal.
     bool is_fine = true;
     CUSK_UNROLL
     for (int i = 0; i < N; ++i) {
       is_fine = is_fine && is_finite(system.m[i][i]) && is_finite(system.m[i][N]) &&
-                (allows_ill_conditioned || system.bounds[i] < largest_condition<K>);
+                (allows_ill_conditioned || system.bounds[i] < limit);
       if (i < n) x[(item * n + i) * columns + column] = system.m[i][N];
     }
     if (!is_fine) store_relaxed(*has_failed, 1);

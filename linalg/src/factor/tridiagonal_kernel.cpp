@@ -32,12 +32,21 @@ struct SolveTridiagonal {
     return {first, second, third, side, upper_size(first) + upper_size(second) + upper_size(third)};
   }
 
+  // A larger entry below the pivot does no harm if the update stays below the entry that it
+  // changes. Unlike their sizes, that does not depend on how the rows are scaled.
+  CUSK_HOST_DEVICE static bool needs_swap(const Row& row, const Row& next) {
+    const double pivot = pivot_weight(row.first);
+    const double candidate = pivot_weight(next.first);
+    return candidate > pivot &&
+           !(candidate / pivot * pivot_weight(row.second) <= pivot_weight(next.second));
+  }
+
   CUSK_HOST_DEVICE void operator()(int64_t item) const {
     Row row = given(diagonal[item], n > 1 ? above[item] : K{}, K{}, b[item]);
     for (int64_t i = 0, at = item; i + 1 < n; ++i, at += count) {
       Row next = given(below[at], diagonal[at + count], i + 2 < n ? above[at + count] : K{},
                        b[at + count]);
-      if (pivot_weight(next.first) > pivot_weight(row.first)) swap_values(row, next);
+      if (needs_swap(row, next)) swap_values(row, next);
       if (row.first == K{}) return fail(item, i);
       diagonal[at] = row.first;
       above[at] = row.second;

@@ -20,10 +20,11 @@ inline constexpr int largest_block = 32;
 
 /// What tells how much of an error a multigrid cycle sees.
 struct CycleFacts {
-  bool is_rescaled;          ///< Its smooth vector is then only a guess.
-  bool may_be_scaled;        ///< If it was not rescaled: A shows faint signs of scaling.
-  bool is_scalar;            ///< It has neither blocks nor near-null vectors.
-  std::int64_t null_pivots;  ///< On this rank.
+  bool is_rescaled;
+  bool is_rescaled_by_guess;  ///< Not exactly, so its smooth vector may miss a jump.
+  bool may_be_scaled;         ///< If it was not rescaled: A shows faint signs of scaling.
+  bool is_scalar;             ///< It has neither blocks nor near-null vectors.
+  std::int64_t null_pivots;   ///< On this rank.
 };
 
 /// One kind of preconditioner. By the end of the first refresh it has done the symbolic work, and

@@ -94,7 +94,7 @@ std::optional<Diagnosis> blame_noise(const Parts<T>& parts, const Array<const T>
 Diagnosis explain_stop(const Failure& failure, Method method) {
   const bool is_gmres = method == Method::gmres || method == Method::fgmres;
   if (failure.stop == Stop::none && !failure.looked_singular) return reached_limit(failure);
-  if (failure.looked_singular) {
+  if (failure.looked_singular && failure.stop != Stop::not_finite) {
     return {Status::inconsistent,
             "there is no solution: A is singular to this precision, and b is not in its range; "
             "check b, give the null_space, or try the method least_squares"};

@@ -136,7 +136,7 @@ auto ErrorEstimator<T>::margin_at_hand() const -> std::optional<Margin> {
                1 / (margin_of_strong * rows.weakest_entry * rows.weakest_entry));
   const bool is_diffusion = is_cg(parts_.choice.method) && cycle().is_scalar &&
                             !rows.has_negative_row_sum && rows.largest_coupling <= 2;
-  if (is_diffusion && setup_.has_fresh_levels()) {
+  if (is_diffusion && setup_.levels_follow_jumps()) {
     return Margin{std::min(contrast, margin_of_strong), true};
   }
   return Margin{contrast, contrast <= well_conditioned};
@@ -244,7 +244,7 @@ template <class T>
 double ErrorEstimator<T>::enough_for(const accuracy::Contrast& contrast) const {
   const double floor = deepest(contrast.weakest_hold);
   const double enough = std::max(bound_ / (amplification() * contrast.ratio), floor);
-  if (!contrast.may_be_hidden && !(has_cycle() && cycle().is_rescaled)) return enough;
+  if (!contrast.may_be_hidden && !(has_cycle() && cycle().is_rescaled_by_guess)) return enough;
   // On a mere suspicion, no deeper than a singular system can follow in double precision.
   return std::min(enough, std::max(floor, 10 * epsilon_of<double>));
 }

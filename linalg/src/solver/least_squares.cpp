@@ -56,7 +56,7 @@ class LeastSquares {
       may_use_factors_ = false;
     }
     // Nothing is left that could tell a zero from a very small unknown.
-    if (!iterate(INT64_MAX) && rank_ && is_at_floor_) error_ = relative_error(std::sqrt(epsilon));
+    if (!iterate(INT64_MAX) && rank_ && is_at_floor_) error_ = relative_error(true);
     return report();
   }
 
@@ -126,14 +126,17 @@ class LeastSquares {
   }
 
   // Of the worst unknown. In a large problem, the distance is shared among many.
-  double relative_error(double share_of_largest = 0) const {
+  double relative_error(bool is_last_resort = false) const {
     const auto columns = static_cast<double>(a().whole_shape()[1]);
     const auto errors = zeros<double>(x_.size(), x_.device());
     accuracy::raise_errors<T>(errors, distance_ / std::max(1.0, std::sqrt(columns / 10)), d_);
     // Among many unknowns, some are near zero by chance.
     const double by_chance = std::min(std::pow(default_rtol<T>, 0.25), columns * default_rtol<T>);
-    const double error = share_of(
-        x_, errors, {can_factor() && columns <= 100 ? epsilon : by_chance, share_of_largest});
+    const double of_neighbours = is_last_resort ? std::max(by_chance, 1e5 * epsilon)
+                                 : can_factor() && columns <= 100 ? epsilon
+                                                                  : by_chance;
+    const double share_of_largest = is_last_resort ? std::sqrt(epsilon) : 0;
+    const double error = share_of(x_, errors, {of_neighbours, share_of_largest});
     if (!is_deficient()) return error;
     // Rounding moves x along the null space, by the unscaled condition number.
     const double condition = parts_.span_of_column_norms / rank_->least_singular_value;
@@ -151,7 +154,8 @@ class LeastSquares {
   // Returns whether x has converged.
   bool iterate(int64_t patience) {
     learn_rank(patience);
-    if (!rank_ && can_factor()) return false;
+    // A limit on the iterations asks for some.
+    if (!rank_ && can_factor() && !has_own_limit_) return false;
     const bool would_drift = epsilon * std::pow(parts_.span_of_column_norms, 2) > 1;
     if (is_deficient() && would_drift && can_factor()) return false;
     scale_iteration(rank_ && rank_->is_full && setup_.options().precond != Precond::none);
@@ -209,7 +213,7 @@ class LeastSquares {
     judge();
     if (!rank_) return stop;
     // Rounding x spoils the other two bounds, but a run for its error shows that this is small.
-    if (stop == Stop::target_reached && is_scaled_) {
+    if (stop == Stop::target_reached && (is_scaled_ || !parts_.column_scales)) {
       const double rounding = epsilon * now_.working / std::pow(rank_->least_singular_value, 2);
       distance_ = std::min(distance_, length + wanted + rounding);
     }

@@ -25,7 +25,6 @@ void leave_room_for_update(const Operator<T>& a, const Parts<T>& parts) {
   const ReductionScratch for_checks(a.device(), matrix->entries().nnz());
   const bool needs_vector = parts.adjoint || parts.lone_rows || parts.penalties;
   const Buffer for_norms_or_guess(needs_vector ? sizeof(T) * a.shape()[1] : 0, a.device());
-  const Buffer for_inverse_norms(parts.adjoint ? sizeof(T) * a.shape()[1] : 0, a.device());
   if (!parts.preconditioner) return;
   try {
     std::vector<Buffer> blocks;
@@ -281,6 +280,10 @@ void Setup<T>::refresh_square(Parts<T>& parts) {
   }
   parts.conditioning = {.is_dominant = matrix.has_entries() && matrix.is_dominant(),
                         .rows = matrix.row_survey_so_far()};
+  const auto& rows = parts.conditioning.rows;
+  const auto weak_links = rows ? std::optional(rows->weak_links) : std::nullopt;
+  if (upkeep_.is_fresh()) weak_links_ = weak_links;
+  levels_follow_jumps_ = !keeps && weak_links && weak_links == weak_links_;
 }
 
 // A NaN in A is left for the solve to report.
@@ -340,25 +343,21 @@ void Setup<T>::refresh_column_scales(Parts<T>& parts) const {
   if (is_named && !norms) {
     throw ValueError("jacobi needs a matrix's entries, and this operator is a function");
   }
-  parts.inverse_column_norms.reset();
-  std::optional<Array<T>> inverses;
-  if (norms) {
-    inverses = empty<T>(a_.shape(1), a_.device());
-    invert_norms(*norms, options_.damp, *inverses);
-  }
-  if (inverses && (is_automatic || !is_named)) {
-    parts.span_of_column_norms = accuracy::span_of<T>(*inverses, space());
+  bool chooses = norms && (is_automatic || !is_named);
+  if (chooses) {
+    parts.span_of_column_norms = accuracy::span_of<Real<T>>(*norms, space(), options_.damp);
     // Below this span, a named method's own test keeps every column in sight.
-    const bool is_uneven = parts.span_of_column_norms > 1 / std::sqrt(default_rtol<T>);
-    if (is_automatic || is_uneven) {
-      parts.inverse_column_norms = inverses->copy();
-    } else {
-      inverses.reset();
-    }
+    chooses = is_automatic || parts.span_of_column_norms > 1 / std::sqrt(default_rtol<T>);
   }
-  if (inverses && parts.column_scales) return parts.column_scales->assign(*inverses);
-  if (inverses || parts.column_scales) parts.method.reset();
-  parts.column_scales = inverses;
+  const bool scales = chooses || is_named;
+  if (scales != parts.column_scales.has_value()) {
+    parts.method.reset();
+    parts.column_scales.reset();
+    if (scales) parts.column_scales = empty<T>(a_.shape(1), a_.device());
+  }
+  parts.inverse_column_norms.reset();
+  if (scales) invert_norms(norms.value(), options_.damp, parts.column_scales.value());
+  if (chooses) parts.inverse_column_norms = parts.column_scales.value().copy();
 }
 
 #define CUSK_INSTANTIATE(T) template class Setup<T>;

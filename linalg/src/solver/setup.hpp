@@ -69,8 +69,8 @@ class Setup {
   double setup_ms() const { return setup_ms_; }
   bool has_old_preconditioner() const { return preconditioner_is_old_; }
 
-  /// Whether multigrid's aggregates were chosen for A's present values.
-  bool has_fresh_levels() const { return upkeep_.is_fresh(); }
+  /// Whether multigrid's aggregates were chosen while A's jumps were where they are now.
+  bool levels_follow_jumps() const { return levels_follow_jumps_; }
 
   bool is_busy = false;  ///< In a solve or an update, which a callback must not start again.
 
@@ -93,6 +93,8 @@ class Setup {
   bool keeps_preconditioner_ = false;
   bool preconditioner_is_old_ = false;
   bool was_cut_short_ = false;
+  bool levels_follow_jumps_ = false;
+  std::optional<std::uint64_t> weak_links_;  // When the aggregates were chosen.
   double setup_ms_ = 0;
   int64_t pattern_number_ = 0;
   Upkeep upkeep_;
