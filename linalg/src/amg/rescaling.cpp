@@ -32,6 +32,7 @@ struct Symptoms {
 
 struct Examine {
   Entries a;
+  Graph with_ghosts;
   Sample sample;
 
   CUSK_HOST_DEVICE double at(int64_t i, int64_t j) const {
@@ -63,10 +64,13 @@ struct Examine {
     column_sum = lanes.sum(column_sum);
     const bool is_bad_row = row_sum < -least_excess;
     const bool is_bad_column = column_sum < -least_excess;
-    own.suspects = lanes.leads() && lesser(row_sum, column_sum) < -1e-6 ? 1 : 0;
-    own.samples = lanes.leads() ? 1 : 0;
-    own.bad_rows = lanes.leads() && is_bad_row ? 1 : 0;
-    own.bad_columns = lanes.leads() && is_bad_column ? 1 : 0;
+    // The sum of a row says nothing if part of it lies in other ranks' columns.
+    const bool counts = lanes.leads() && a.indptr[i + 1] - a.indptr[i] ==
+                                             with_ghosts.indptr[i + 1] - with_ghosts.indptr[i];
+    own.suspects = counts && lesser(row_sum, column_sum) < -1e-6 ? 1 : 0;
+    own.samples = counts ? 1 : 0;
+    own.bad_rows = counts && is_bad_row ? 1 : 0;
+    own.bad_columns = counts && is_bad_column ? 1 : 0;
     return lanes.is_spare ? Symptoms{} : own;
   }
 };
@@ -152,7 +156,7 @@ RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric,
   const int64_t mean_row = divide_up(a.nnz(), greater<int64_t>(a.rows(), 1));
   const Symptoms found = space.allreduce(
       sum_rows_on_host(RowTeams::of(a.device(), sample.count, sample.count * mean_row),
-                       Examine{Entries(a), sample}));
+                       Examine{Entries(a), Graph(given), sample}));
   if (found.scaled_pushes > 0.25 * found.scaled_couplings) {
     const bool is_lopsided = found.couplings > 2 * found.scaled_couplings;
     return {is_lopsided, is_lopsided, false, false, found.suspects > 0};

@@ -16,7 +16,7 @@ template <class T>
 void refine_solution(const Array<const T>& a, const LuFactors<T>& factors, linalg::Trans trans,
                      const Array<const T>& b, const Array<T>& x) {
   using R = Real<T>;
-  constexpr int most_steps = 5;
+  constexpr int most_steps = 10;
   if (x.size() == 0) return;
   const Array<const T> turned = trans == linalg::Trans::none ? a : swapaxes(a, -1, -2);
   const Array<const T> matrix =

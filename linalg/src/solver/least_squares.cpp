@@ -140,7 +140,12 @@ class LeastSquares {
     if (!is_deficient()) return error;
     // Rounding moves x along the null space, by the unscaled condition number.
     const double condition = parts_.span_of_column_norms / rank_->least_singular_value;
-    errors.assign(epsilon * condition * norm(x_) / std::sqrt(columns));
+    // An unknown that is exactly zero has not moved.
+    const auto sizes = empty<double>(x_.size(), x_.device());
+    accuracy::take_magnitudes<T>(x_, sizes);
+    errors.assign(0);
+    accuracy::raise_errors<T>(errors, epsilon * condition * norm(x_) / std::sqrt(columns), x_,
+                              sizes);
     return std::max(error, share_of(x_, errors, {1, share_of_largest}));
   }
 
