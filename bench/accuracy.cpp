@@ -28,25 +28,36 @@ int main(int argc, char** argv) try {
   app.add_flag("--all", shows_all, "Prints every problem, not only the faults");
   CLI11_PARSE(app, argc, argv);
 
-  std::map<std::string, int> counts;
-  double worst = 0;
+  struct Counts {
+    std::map<std::string, int> outcomes;
+    double worst = 0;  // Among those that converged.
+  };
+  std::map<std::string, Counts> by_options;
+  bool has_faults = false;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const accuracy::Trial trial = kinds.at(kind)(seed, most_rows);
     const char* outcome = trial.is_wrong()    ? "wrong"
                           : trial.is_missed() ? "missed"
                           : trial.converged   ? "right"
                                               : "refused";
-    ++counts[outcome];
-    if (trial.converged) worst = std::max(worst, trial.error);
-    if (!shows_all && !trial.is_wrong() && !trial.is_missed()) continue;
+    Counts& counts = by_options[trial.has_defaults ? "defaults" : "restricted"];
+    ++counts.outcomes[outcome];
+    if (trial.converged) counts.worst = std::max(counts.worst, trial.error);
+    const bool is_fault = trial.is_wrong() || trial.is_missed();
+    has_faults = has_faults || is_fault;
+    if (!shows_all && !is_fault) continue;
     fmt::print("{} {}: error {:.1e}, the reference's {:.1e}; {}\n", outcome, seed, trial.error,
                trial.reference_error, trial.description);
     std::fflush(stdout);
   }
-  fmt::print("| {} on {} | {} right | {} refused | {} wrong | {} missed | errors up to {:.1e} |\n",
-             kind, to_string(cusk::Device::current()), counts["right"], counts["refused"],
-             counts["wrong"], counts["missed"], worst);
-  return counts["wrong"] + counts["missed"] == 0 ? 0 : 1;
+  for (auto& [options, counts] : by_options) {
+    auto& [outcomes, worst] = counts;
+    fmt::print(
+        "| {}, {}, on {} | {} right | {} refused | {} wrong | {} missed | errors up to {:.1e} |\n",
+        kind, options, to_string(cusk::Device::current()), outcomes["right"], outcomes["refused"],
+        outcomes["wrong"], outcomes["missed"], worst);
+  }
+  return has_faults ? 1 : 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "cusk-accuracy: %s\n", error.what());
   return 2;

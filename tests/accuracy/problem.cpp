@@ -69,9 +69,11 @@ Trial Problem::attempt(const cusk::linalg::SolverOptions& options, double refere
     const auto x = support::to_device<T>(guess);
     const cusk::linalg::Report report = cusk::linalg::Solver<T>(support::to_device<T>(a), options)
                                             .solve(support::to_device<T>(b), x);
-    return Trial{std::to_string(a.rows) + " x " + std::to_string(a.columns) + ", " + description +
-                     ": " + to_string(report),
-                 report.converged(), error_of(support::to_reference(x)), reference_error};
+    return Trial{
+        std::to_string(a.rows) + " x " + std::to_string(a.columns) + ", " + description + ": " +
+            to_string(report),
+        report.converged(), error_of(support::to_reference(x)), reference_error,
+        !options.direct_memory_limit && options.precond == cusk::linalg::Precond::automatic};
   });
 }
 

@@ -21,6 +21,8 @@ struct Trial {
   double error;            ///< Of cusk's answer, in its worst block or material.
   double reference_error;  ///< The same for the reference's answer in the same scalar type.
 
+  bool has_defaults = true;  ///< If not, factors were denied or a preconditioner was named.
+
   bool is_wrong() const { return converged && !(error <= largest_error); }
   bool is_missed() const { return !converged && reference_error <= error_of_solvable; }
 };

@@ -109,10 +109,12 @@ TYPED_TEST(Conditioning, BadScalingAloneIsSolved) {
                                : kind % 4 == 2 ? rows
                                                : this->wild_scales(n);
       const Array<T> a = rows(slice(), newaxis) * plain * columns;
+      // Partial pivoting mixes the rows of a scaled band, and refinement wins back all but two
+      // digits.
       const auto expect = [&](const Array<T>& x, const Array<T>& of, const Array<T>& b) {
         EXPECT_TRUE(is_near(batch_of<T>(eval(columns * x)(slice(), newaxis))[0],
                             solve(batch_of(of)[0], batch_of(b(slice(), newaxis))[0]),
-                            rounding<T>(n)));
+                            (is_banded ? 100 : 1) * rounding<T>(n)));
       };
       const auto b = to_device<T>(this->random.vector(n));
       expect(linalg::solve(a, rows * b), plain, b);

@@ -58,11 +58,12 @@ TEST(Reuse, UpdateCanKeepThePreconditioner) {
   for (const Matrix& a : {rescaled<double>(tridiagonal(100)), reference::gallery("poisson5", 10)}) {
     for (const Precond kind : {Precond::ilu0, Precond::chebyshev, Precond::fsai}) {
       const System<double> system(a);
-      Solver solver(old, {.precond = kind});
+      Solver solver(old, {.method = Method::cg, .precond = kind});
       solver.update(system.a, {.keep_preconditioner = true});
-      expect_as_if_new(solver, system, {.M = linalg::Preconditioner(old, kind)});
+      expect_as_if_new(solver, system,
+                       {.method = Method::cg, .M = linalg::Preconditioner(old, kind)});
       solver.update(system.a);
-      expect_as_if_new(solver, system, {.precond = kind});
+      expect_as_if_new(solver, system, {.method = Method::cg, .precond = kind});
     }
   }
 }

@@ -67,7 +67,14 @@ template <class W>
 bool AugmentedSystem<W>::is_regular() const {
   const Array<W> rhs = random_in_second_block();
   const Array<W> z = correction(zeros_like(rhs), rhs);
-  return length(correction(z, rhs)(second_block())) <= length(z(second_block())) / 4;
+  const double first = length(z(second_block()));
+  // One correction may be small by chance.
+  for (const double share : {0.25, 1e-2, 1e-3, 1e-4}) {
+    const Array<W> step = correction(z, rhs);
+    if (!(length(step(second_block())) <= share * first)) return false;
+    add_scaled<W>(z, 1, step, z);
+  }
+  return true;
 }
 
 template <class W>

@@ -9,7 +9,7 @@ namespace cusk::detail::direct {
 
 /// A singular value at the level of rounding counts as zero only if the others are above this.
 /// Those of a polynomial fit fall steadily, and dropping the last would give another polynomial.
-inline double least_gap(double epsilon) { return std::pow(epsilon, 0.4); }
+inline double least_gap(double epsilon) { return std::pow(epsilon, 0.3); }
 
 template <class T>
 struct Fit {

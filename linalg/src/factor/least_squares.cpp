@@ -100,10 +100,12 @@ void solve_with_scaled_columns(const Array<const T>& a, const Array<const T>& b,
     const Array<T> own = item_of(x, batch, item);
     const Array<T> least = without_null_part(own, row_space, sizes);
     // With norms more than 1 / epsilon apart, rounding can make a null vector of one that is none.
-    const R tolerance = std::sqrt(std::numeric_limits<R>::epsilon());
-    own.assign(where(norm(matmul(matrix, least - own), {.axis = 0}) <=
-                         tolerance * norm(matmul(matrix, own), {.axis = 0}),
-                     least, own));
+    constexpr R rounding = std::numeric_limits<R>::epsilon();
+    const Array<T> step = least - own;
+    const Array<R> change = norm(matmul(matrix, step), {.axis = 0}) +
+                            rounding * norm(step * sizes(slice(), newaxis), {.axis = 0});
+    own.assign(
+        where(change <= std::sqrt(rounding) * norm(matmul(matrix, own), {.axis = 0}), least, own));
   }
 }
 

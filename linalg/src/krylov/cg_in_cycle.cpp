@@ -183,6 +183,12 @@ struct Multiply {
   }
 };
 
+struct WidenPreconditioned {
+  Kernels k;
+  double unscale;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const { k.q[i] = unscale * (*k.factor * k.z[i]); }
+};
+
 class CgInCycle final : public Method<double> {
  public:
   CgInCycle(const Problem<double>& problem, FloatCycle cycle)
@@ -196,6 +202,11 @@ class CgInCycle final : public Method<double> {
   }
 
   Array<double> spare(int /*number*/) const override { return q_; }
+
+  bool recall_preconditioned() const override {
+    for_each(q_.device(), q_.size(), WidenPreconditioned{kernels(), 1 / scale_of_residual()});
+    return true;
+  }
 
  private:
   Kernels kernels() const {

@@ -80,6 +80,10 @@ class Krylov {
   /// Puts x + d into iterate(), and ends the iteration.
   void finish(const Array<const T>& x);
 
+  /// After finish(): if the method still has M r of its last step or the one before, writes that
+  /// into spare(0), and returns true.
+  virtual bool recall_preconditioned() const { return false; }
+
   const Standing& standing() const { return standing_; }
 
   /// An entry for each step since start().
@@ -116,6 +120,9 @@ class Krylov {
   void apply_general(const Array<T>& v, const Array<T>& z) const {
     if (problem_.m.general) problem_.m.general->apply(v, z);
   }
+
+  /// What start() has multiplied r by.
+  double scale_of_residual() const { return scale_; }
 
   Iteration* iteration() const { return pointer_to<Iteration>(iteration_); }
 

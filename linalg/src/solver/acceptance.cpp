@@ -19,8 +19,11 @@ Acceptance<T>::Acceptance(const Setup<T>& setup, const Parts<T>& parts, const Ju
       estimator_(setup, parts, b, tolerance_) {}
 
 template <class T>
-Accuracy Acceptance<T>::estimate(std::optional<double> condition) {
+Accuracy Acceptance<T>::estimate(std::optional<double> condition, bool follows_method) {
   estimator_.learn_from(course_.history(), condition);
+  if (const auto recalled = follows_method ? estimator_.from_last_step(x_) : std::nullopt) {
+    return {.error = recalled->error, .is_shown = true};
+  }
   best_.restore_residual();
   // The judge leaves out the rounding in penalty rows, but factors can follow its effect.
   const bool minds_penalties = parts_.penalties && has_factors() && !parts_.projection;

@@ -26,8 +26,9 @@ class Acceptance {
   bool is_strong() const { return estimator_.is_strong(); }
   bool has_factors() const { return estimator_.has_factors(); }
 
-  /// Leaves x as it is. `condition` is CG's estimate. Waits.
-  Accuracy estimate(std::optional<double> condition);
+  /// Leaves x as it is. `condition` is CG's estimate. `follows_method` says that x is where the
+  /// method's last run ended, with the residual that it expected. Waits.
+  Accuracy estimate(std::optional<double> condition, bool follows_method);
 
   /// After estimate(). Leaves the better x, with its verdict. Waits.
   Accuracy correct(int64_t patience);

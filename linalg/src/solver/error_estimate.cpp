@@ -223,6 +223,25 @@ ErrorEstimate ErrorEstimator<T>::operator()(const Array<const T>& x) {
                                                                  : estimate;
 }
 
+// That M r is of the recurrence's residual, which only the norms tie to the true one. So no rows
+// may be too small to show in a norm, and rounding must be far below the slowest mode.
+template <class T>
+std::optional<ErrorEstimate> ErrorEstimator<T>::from_last_step(const Array<const T>& x) {
+  if (!has_cycle() || !known_.rows) return std::nullopt;
+  const amg::RowSurvey& rows = *known_.rows;
+  if (rows.has_fixed_rows || rows.coupled_span > 16 || rows.weakest_entry < 1e-7) {
+    return std::nullopt;
+  }
+  const Phase phase("error estimate");
+  const std::optional<Margin> margin = margin_at_hand();
+  if (!margin || !method_.recall_preconditioned()) return std::nullopt;
+  const double enough = bound_ / (amplification() * margin->factor);
+  const double size = accuracy::relative_size<T>(method_.scratch(), matrix_->entries(),
+                                                 method_.spare(0), 1, x, enough)
+                          .local;
+  return size <= enough ? std::optional(judged(size, enough)) : std::nullopt;
+}
+
 template <class T>
 ErrorEstimate ErrorEstimator<T>::estimate_for_matrix(const Array<const T>& x) {
   if (!has_own_m()) return estimate_by_subsystem(x);

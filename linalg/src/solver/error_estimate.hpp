@@ -50,6 +50,10 @@ class ErrorEstimator {
   /// matter, and overwrites the method's other vectors. Waits.
   ErrorEstimate operator()(const Array<const T>& x);
 
+  /// For an x that the method has just reached: an estimate that passes, if the method's own last
+  /// M r gives one. That spares a cycle. Overwrites the method's spare vector. Waits.
+  std::optional<ErrorEstimate> from_last_step(const Array<const T>& x);
+
   /// Writes M r, of the last estimate.
   void write_preconditioned(const Array<T>& z) const;
 

@@ -125,18 +125,22 @@ class LeastSquares {
     distance_ = std::min(now_.working / sigma, slope / (sigma * sigma));
   }
 
+  accuracy::Shares shares_of_zero(bool is_last_resort) const {
+    const auto columns = static_cast<double>(a().whole_shape()[1]);
+    // Among many unknowns, some are near zero by chance.
+    const double by_chance = std::min(std::pow(default_rtol<T>, 0.25), columns * default_rtol<T>);
+    if (!is_last_resort) return {can_factor() && columns <= 100 ? epsilon : by_chance};
+    const double in_rounding = std::max(std::sqrt(epsilon), 1e5 * epsilon);
+    return {std::max(by_chance, in_rounding), in_rounding};
+  }
+
   // Of the worst unknown. In a large problem, the distance is shared among many.
   double relative_error(bool is_last_resort = false) const {
     const auto columns = static_cast<double>(a().whole_shape()[1]);
     const auto errors = zeros<double>(x_.size(), x_.device());
     accuracy::raise_errors<T>(errors, distance_ / std::max(1.0, std::sqrt(columns / 10)), d_);
-    // Among many unknowns, some are near zero by chance.
-    const double by_chance = std::min(std::pow(default_rtol<T>, 0.25), columns * default_rtol<T>);
-    const double of_neighbours = is_last_resort ? std::max(by_chance, 1e5 * epsilon)
-                                 : can_factor() && columns <= 100 ? epsilon
-                                                                  : by_chance;
-    const double share_of_largest = is_last_resort ? std::sqrt(epsilon) : 0;
-    const double error = share_of(x_, errors, {of_neighbours, share_of_largest});
+    const accuracy::Shares shares = shares_of_zero(is_last_resort);
+    const double error = share_of(x_, errors, shares);
     if (!is_deficient()) return error;
     // Rounding moves x along the null space, by the unscaled condition number.
     const double condition = parts_.span_of_column_norms / rank_->least_singular_value;
@@ -146,7 +150,7 @@ class LeastSquares {
     errors.assign(0);
     accuracy::raise_errors<T>(errors, epsilon * condition * norm(x_) / std::sqrt(columns), x_,
                               sizes);
-    return std::max(error, share_of(x_, errors, {1, share_of_largest}));
+    return std::max(error, share_of(x_, errors, {1, shares.of_largest}));
   }
 
   double share_of(const Array<const T>& x, const Array<double>& errors,

@@ -138,7 +138,7 @@ class Refinement {
     const bool is_stuck = !now_.converged && may_be_at_floor();
     const bool is_candidate = bounds_error() && (now_.converged || is_stuck);
     if (!is_candidate && !acceptance.is_strong()) return true;
-    accuracy_ = acceptance.estimate(condition_);
+    accuracy_ = acceptance.estimate(condition_, follows_method_ && now_.converged);
     accuracy_.is_shown = accuracy_.is_shown && now_.converged;
     if (accuracy_.is_shown || !(is_candidate || (is_stuck && acceptance.has_factors())))
       return true;
@@ -229,6 +229,7 @@ class Refinement {
     }
 
     const bool is_better = best_.consider();
+    follows_method_ = is_better && stop == Stop::target_reached && follows_recurrence(1e-3);
     is_on_course_ = (stop == Stop::none || stop == Stop::cycle_full) && follows_recurrence(0.01);
     if (!std::isfinite(best_.tried().residual) && stop != Stop::breakdown) stop = Stop::not_finite;
     if (is_better || parts_.adjoint) return stop;
@@ -331,6 +332,7 @@ class Refinement {
   Course<T> course_;
   std::optional<double> condition_;
   bool is_on_course_ = false;
+  bool follows_method_ = false;
   bool has_missed_ = false;
   bool is_bold_ = false;
   bool looks_singular_ = false;
