@@ -175,7 +175,9 @@ Trial try_least_squares(std::uint64_t seed, int64_t most_rows) {
   Problem problem = random_least_squares(seed, most_rows);
   if (seed % 4 == 1) {
     problem.description += ", without factors";
-    return problem.attempt({.method = method, .direct_memory_limit = 0}, INFINITY);
+    return problem.attempt(
+        {.method = method, .maxiter = problem.limit_of_restricted(), .direct_memory_limit = 0},
+        INFINITY);
   }
   const Vector direct = reference::direct_least_squares(problem.a, problem.b, problem.is_single);
   return problem.attempt({.method = method}, problem.error_of(direct));

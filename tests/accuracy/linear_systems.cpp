@@ -306,7 +306,8 @@ Trial try_linear_system(std::uint64_t seed, int64_t most_rows) {
   Problem problem = random_system(seed, most_rows);
   if (seed % 4 == 1) {
     problem.description += ", without factors";
-    return problem.attempt({.direct_memory_limit = 0}, INFINITY);
+    return problem.attempt({.maxiter = problem.limit_of_restricted(), .direct_memory_limit = 0},
+                           INFINITY);
   }
   const bool has_diagonal = std::ranges::count(reference::diagonal(problem.a, 0), 0.0) == 0;
   if (seed % 4 == 3 && has_diagonal) {
@@ -314,7 +315,8 @@ Trial try_linear_system(std::uint64_t seed, int64_t most_rows) {
                               problem.is_complex ? Precond::jacobi : Precond::amg};
     const Precond precond = preconds.at(seed / 4 % 4);
     problem.description += ", with " + to_string(precond);
-    return problem.attempt({.precond = precond}, INFINITY);
+    return problem.attempt({.precond = precond, .maxiter = problem.limit_of_restricted()},
+                           INFINITY);
   }
   return problem.attempt(
       {}, problem.error_of(reference::lu_solution(problem.a, problem.b, problem.is_single)));

@@ -69,6 +69,11 @@ struct Problem {
     return is_single ? work(0.0F) : work(0.0);
   }
 
+  /// For a trial that need not converge, and might else iterate for hours.
+  std::optional<int64_t> limit_of_restricted() const {
+    return a.rows > 2000 ? std::optional(3000) : std::nullopt;
+  }
+
   /// Solves it on the current device.
   Trial attempt(const cusk::linalg::SolverOptions& options, double reference_error) const;
 };

@@ -67,6 +67,7 @@ class LeastSquares {
   bool is_automatic() const { return setup_.options().method == Method::least_squares; }
   bool is_stopped() const { return is_cancelled_ || course_.is_at_limit(); }
   bool is_wide() const { return a().whole_shape()[0] < a().whole_shape()[1]; }
+  bool has_few_columns() const { return a().whole_shape()[1] <= 100; }
   bool is_deficient() const { return rank_ && !rank_->is_full; }
   double norm(const Array<const T>& v) const { return norm_of<T>(method_.scratch(), v); }
 
@@ -129,7 +130,7 @@ class LeastSquares {
     const auto columns = static_cast<double>(a().whole_shape()[1]);
     // Among many unknowns, some are near zero by chance.
     const double by_chance = std::min(std::pow(default_rtol<T>, 0.25), columns * default_rtol<T>);
-    if (!is_last_resort) return {can_factor() && columns <= 100 ? epsilon : by_chance};
+    if (!is_last_resort) return {can_factor() && has_few_columns() ? epsilon : by_chance};
     const double in_rounding = std::max(std::sqrt(epsilon), 1e5 * epsilon);
     return {std::max(by_chance, in_rounding), in_rounding};
   }
@@ -166,7 +167,8 @@ class LeastSquares {
     // A limit on the iterations asks for some.
     if (!rank_ && can_factor() && !has_own_limit_) return false;
     const bool would_drift = epsilon * std::pow(parts_.span_of_column_norms, 2) > 1;
-    if (is_deficient() && would_drift && can_factor()) return false;
+    // Factors tell dependent columns more surely from nearly dependent ones.
+    if (is_deficient() && (would_drift || has_few_columns()) && can_factor()) return false;
     scale_iteration(rank_ && rank_->is_full && setup_.options().precond != Precond::none);
     if (!std::exchange(has_iterated_, true) && is_automatic()) drop_null_part_of_guess();
     is_at_floor_ = false;
