@@ -47,7 +47,8 @@ def check_files_and_options():
     with h5py.File("x.h5") as file:
         assert np.linalg.norm(a @ file["x"][...] - b) <= 1e-8 * np.linalg.norm(b)
     assert Path("r.svg").stat().st_size > 0
-    assert solve(2, "A.h5", "--rhs", "b.npy", "--guess", "x.h5", "--method", "cg")["iterations"] == 0
+    again = solve(2, "A.h5", "--rhs", "b.npy", "--guess", "x.h5", "--method", "cg")
+    assert again["iterations"] == 0
 
     solve(4, "A.h5", "--rhs", "row.npy", "--single", "--rtol", "1e-3", "--out", "x.mtx")
     assert np.linalg.norm(a @ scipy.io.mmread("x.mtx") - b[:, :1]) <= 2e-3 * np.linalg.norm(b[:, 0])

@@ -122,7 +122,8 @@ class LeastSquares {
     slope_ = judge_.scaled_slope(d_, now_);
     if (!rank_) return;
     const double sigma = rank_->least_singular_value;
-    const double slope = slope_ == 0 ? 0 : slope_ + epsilon * now_.working;
+    // Rounding r may have hidden some of the slope.
+    const double slope = slope_ == 0 ? 0 : slope_ + epsilon / 4 * now_.working;
     distance_ = std::min(now_.working / sigma, slope / (sigma * sigma));
   }
 
@@ -170,7 +171,8 @@ class LeastSquares {
     // Factors tell dependent columns more surely from nearly dependent ones.
     if (is_deficient() && (would_drift || has_few_columns()) && can_factor()) return false;
     scale_iteration(rank_ && rank_->is_full && setup_.options().precond != Precond::none);
-    if (!std::exchange(has_iterated_, true) && is_automatic()) drop_null_part_of_guess();
+    if (rank_ && is_automatic() && !is_stopped() && std::exchange(has_guess_, false))
+      drop_null_part_of_guess();
     is_at_floor_ = false;
     judge();
     if (rank_) error_ = relative_error();
@@ -333,7 +335,7 @@ class LeastSquares {
   std::vector<linalg::Attempt> attempts_;
   bool may_use_factors_ = true;
   bool factors_found_dependence_ = false;
-  bool has_iterated_ = false;
+  bool has_guess_ = true;
   bool is_scaled_ = false;
   bool is_at_floor_ = false;
   bool is_cancelled_ = false;
