@@ -99,15 +99,16 @@ auto by_augmented_system(const Matrix& a, const Vector& b, const Solve& solve) {
   Vector rhs(n);
   std::ranges::copy(b, rhs.begin() + (is_tall ? 0 : a.columns));
   std::optional<Vector> both = solve(from_triplets(n, n, triplets), rhs);
-  if (both)
+  if (both) {
     both = Vector(both->begin() + (is_tall ? a.rows : 0), both->end() - (is_tall ? 0 : a.rows));
+  }
   return both;
 }
 
 template <class S>
 Vector by_lu(const Matrix& a, const Vector& b) {
   const Eigen::SparseLU<Eigen::SparseMatrix<S>> factors(converted<S>(a));
-  if (factors.info() != Eigen::Success) return Vector(a.columns, NAN);
+  if (factors.info() != Eigen::Success) return to_vector(Column<Complex>::Constant(a.columns, NAN));
   const Column<S> x = factors.solve(Column<S>(as_eigen(b).cast<S>()));
   return to_vector(x.template cast<Complex>());
 }

@@ -183,7 +183,7 @@ class Generator {
     text_ << ", " << (has_two ? 2 : 1) * length << " rows fixed";
     if (penalty_ != 0) text_ << " by a penalty of " << penalty_;
     for (int64_t i = 0; i < n_; ++i) {
-      if (i >= length && !(has_two && i >= n_ - length)) continue;
+      if (i >= length && (!has_two || i < n_ - length)) continue;
       a_.push_back({i, i, 2 * conductivity[i]});
       if (penalty_ != 0) penalty_rows_.push_back(i);
     }

@@ -72,8 +72,8 @@ class Generator {
   // The node's material, and its coefficient.
   std::pair<int64_t, double> material_of(const Block& block, int64_t node) {
     const int64_t layer = block.layer_of(node);
-    const double along =
-        static_cast<double>(node / block.plane()) / static_cast<double>(block.shape[0]);
+    const int64_t plane = node / block.plane();
+    const double along = static_cast<double>(plane) / static_cast<double>(block.shape[0]);
     const int64_t across = node % block.plane() / block.shape[2] * 5 / block.shape[1];
     const bool is_inside = layer % 2 == 1 && (block.shape[1] == 1 || across % 2 == 1);
     switch (block.layout) {
@@ -129,8 +129,9 @@ class Generator {
       if (has_next_plane) link(node, node + block.plane(), {1, 0});
       if (has_next_line) link(node, node + block.shape[2], {0, 1});
       if ((node + 1) % block.shape[2] != 0) link(node, node + 1, {0, 1});
-      if (block.width == 2 && has_next_plane && has_next_line)
+      if (block.width == 2 && has_next_plane && has_next_line) {
         link(node, node + block.plane() + 1, {0.6, 0.8});
+      }
     }
   }
 
@@ -271,8 +272,9 @@ class Generator {
     }
     for (int64_t i = 0; i < size(); ++i) {
       problem_.b[i] *= rows[i];
-      for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k)
+      for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k) {
         a.data[k] *= rows[i] * columns[a.indices[k]];
+      }
     }
   }
 

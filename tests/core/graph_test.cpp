@@ -84,7 +84,8 @@ TEST(Graph, RefusesABlockThatSwapsContainersOrPointers) {
       std::swap(from, to);
     };
     EXPECT_ERROR(ValueError, "swapping containers", Graph::record(step));
-    auto *first = &now, *second = &next;
+    auto* first = &now;
+    auto* second = &next;
     EXPECT_ERROR(ValueError, "swapping containers", Graph::record([&] {
                    shift(*first, *second);
                    std::swap(first, second);

@@ -133,7 +133,7 @@ TEST(SparseLu, PastItsLimitItNamesTheBytesThatSuffice) {
   };
   EXPECT_EQ(in_splu(grid), in_solver(grid));
   EXPECT_GT(in_splu(to_device<double>(shuffled(to_reference(grid)))), in_splu(grid));
-  EXPECT_EQ(in_solver(grid.to_dense()), 400 * 400 * sizeof(double));
+  EXPECT_EQ(in_solver(grid.to_dense()), sizeof(double) * 400 * 400);
   EXPECT_ERROR(OutOfMemoryError, "need at least",
                linalg::splu(sparse::gallery::poisson5(700), {.memory_limit = 1000}));
 }

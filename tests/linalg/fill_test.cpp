@@ -44,8 +44,9 @@ TEST(Fill, IsCountedExactly) {
       for (int i = 0; i < n; ++i) {
         if (stored[i][j] == 0) continue;
         a.rows.push_back(i);
-        if (!is_symmetric)
+        if (!is_symmetric) {
           std::ranges::transform(meets[j], stored[i], meets[j].begin(), std::bit_or());
+        }
       }
       a.starts.push_back(static_cast<int>(a.rows.size()));
     }

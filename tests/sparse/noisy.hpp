@@ -10,8 +10,9 @@ namespace support {
 template <class Rows, class Columns>
 Matrix scaled(Matrix a, const Rows& rows, const Columns& columns) {
   for (std::int64_t i = 0; i < a.rows; ++i) {
-    for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k)
+    for (auto k = a.indptr[i]; k < a.indptr[i + 1]; ++k) {
       a.data[k] *= rows(i) * columns(a.indices[k]);
+    }
   }
   return a;
 }
@@ -21,8 +22,9 @@ inline Matrix with_noise(const Matrix& a, double size) {
   Random random;
   std::vector<Triplet> triplets = reference::triplets_of(a);
   for (Triplet& t : triplets) t.value *= 1 + size * random.value().real();
-  for (std::int64_t i = 0; i < a.rows; i += 3)
+  for (std::int64_t i = 0; i < a.rows; i += 3) {
     triplets.push_back({i, (i + a.rows / 3) % a.rows, size});
+  }
   return reference::from_triplets(a.rows, a.columns, triplets);
 }
 

@@ -6,6 +6,9 @@
 
 #include "direct/augmented.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <cusk/dense.hpp>
 #include <cusk/linalg/error.hpp>
 #include <cusk/sparse.hpp>
@@ -69,12 +72,11 @@ bool AugmentedSystem<W>::is_regular() const {
   const Array<W> z = correction(zeros_like(rhs), rhs);
   const double first = length(z(second_block()));
   // One correction may be small by chance.
-  for (const double share : {0.25, 1e-2, 1e-3, 1e-4}) {
+  return std::ranges::all_of(std::array{0.25, 1e-2, 1e-3, 1e-4}, [&](double share) {
     const Array<W> step = correction(z, rhs);
-    if (!(length(step(second_block())) <= share * first)) return false;
     add_scaled<W>(z, 1, step, z);
-  }
-  return true;
+    return length(step(second_block())) <= share * first;
+  });
 }
 
 template <class W>

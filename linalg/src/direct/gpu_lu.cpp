@@ -76,8 +76,9 @@ std::shared_ptr<const Factors<W>> GpuLu<W>::factor(const Balanced<W>& a) {
     }
     for (const Form form : forms) {
       // It would repeat the Hermitian form's failure, unless the other triangle was the cause.
-      if (form == Form::general && a.is_hermitian && !triangles_differ(a.matrix.untyped()))
+      if (form == Form::general && a.is_hermitian && !triangles_differ(a.matrix.untyped())) {
         continue;
+      }
       factors_.reset();
       if constexpr (cudss_built) factors_ = analyse_with_cudss(a.matrix, form, memory_limit_);
       pattern_ = pattern;

@@ -47,7 +47,8 @@ class DependentColumns {
     const Array<W> error = x.last_correction + shortest.solve(y.last_correction).x;
     const Array<int64_t> places =
         argsort(concatenate<int64_t>({on_device(kept_), on_device(dropped_)}));
-    return Fit<W>{{x.x(places), error(places)}, !dropped_.empty(), independent.factored_on()};
+    return Fit<W>{RefinedSolution<W>{x.x(places), error(places)}, !dropped_.empty(),
+                  independent.factored_on()};
   }
 
  private:
@@ -125,9 +126,9 @@ std::optional<Fit<T>> fit_by_factors(const csr::Matrix& a, const Array<const T>&
   const Array<W> rhs = astype<W>(b);
   const auto fit = fit_in_double<W>(copy, rhs, std::numeric_limits<Real<T>>::epsilon(), options);
   if (!fit) return std::nullopt;
-  return Fit<T>{{astype<T>(fit->solution.x), astype<T>(fit->solution.last_correction)},
-                fit->has_dependent_columns,
-                fit->factored_on};
+  return Fit<T>{
+      RefinedSolution<T>{astype<T>(fit->solution.x), astype<T>(fit->solution.last_correction)},
+      fit->has_dependent_columns, fit->factored_on};
 }
 
 #define CUSK_INSTANTIATE(T)                                                                \

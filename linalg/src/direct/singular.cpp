@@ -22,7 +22,7 @@ std::optional<double> distance_to_solutions(const csr::Matrix& a, const UntypedA
   const VectorScratch scratch(device, a.rows());
   const auto norm = [&](const Array<W>& v) { return norm_of<W>(scratch, v); };
   const auto part_beside_null_space = [&](const Array<W>& v) {
-    const auto part = empty<W>(v.size(), device);
+    auto part = empty<W>(v.size(), device);
     multiply<W>(balanced.matrix, v, part);
     shifted.solve(part, linalg::Trans::none, false);
     return part;

@@ -114,7 +114,7 @@ std::optional<Balance<T>> Balance<T>::of(const Pencil<T>& pencil, std::optional<
   const Array<double> exponents = rint(balancing_exponents(sizes));
   constexpr double least_span = 3;
   const double span = (max(exponents) - min(exponents)).item();
-  if (!(span > least_span && std::isfinite(span))) return std::nullopt;
+  if (!std::isfinite(span) || span <= least_span) return std::nullopt;
   const auto similar = [&](const linalg::LinearOperator<T>& a) {
     const csr::Matrix entries = csr::without_zeros(entries_of(a));
     const Array<T> values = astype<T>(Array<T>(entries.data) * exp2(rises(entries, exponents)));

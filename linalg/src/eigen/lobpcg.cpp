@@ -51,17 +51,11 @@ class Lobpcg {
       const bool is_due = report_.iterations % steps_between_checks == 0;
       if (is_due) renew_products();
       const Array<T> residuals = active_residuals();
-      const bool is_at_limit = report_.iterations == request_.most_iterations;
       is_stuck = is_stuck || has_failed_trial();
       // Near rounding, it goes on for as long as that gains.
       const bool has_stalled = is_due && worst_ > 0.9 * std::exchange(before, worst_);
-      if (worst_ <= 1 || has_stalled || is_stuck || is_at_limit) {
-        Finding<T> found = judged();
-        if (found.report.converged()) return found;
-        // Small residuals with a poor estimate, and nothing more to gain.
-        if (found.report.status == Status::stagnated && (has_stalled || is_stuck)) return found;
-        fail(found.report, is_at_limit ? Status::iteration_limit : Status::stagnated);
-        if (is_at_limit || is_stuck) return found;
+      if (worst_ <= 1 || has_stalled || is_stuck || is_at_limit()) {
+        if (auto found = final_finding(has_stalled, is_stuck)) return *std::move(found);
         if (worst_ <= 1) margin_ /= 2;
         renew_products();
       }
@@ -76,6 +70,19 @@ class Lobpcg {
 
  private:
   using W = Double<T>;
+
+  bool is_at_limit() const { return report_.iterations == request_.most_iterations; }
+
+  // Nothing if the iteration should go on.
+  std::optional<Finding<T>> final_finding(bool has_stalled, bool is_stuck) {
+    Finding<T> found = judged();
+    if (found.report.converged()) return found;
+    // Small residuals with a poor estimate, and nothing more to gain.
+    if (found.report.status == Status::stagnated && (has_stalled || is_stuck)) return found;
+    if (!is_at_limit() && !is_stuck) return std::nullopt;
+    fail(found.report, is_at_limit() ? Status::iteration_limit : Status::stagnated);
+    return found;
+  }
 
   // The residuals then leave out the constraints' reactions.
   void constrain(const Array<T>& constraints) {

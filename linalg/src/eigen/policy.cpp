@@ -153,8 +153,9 @@ class Attempts {
     if (!best_ && !(wants_lowest() && pencil_.m)) {
       if (keep(search(pencil_, plain(pencil_), request_.with_restarts(restarts)))) return;
       const bool is_at_own_limit = best_->report.iterations >= request_.most_restarts;
-      if (best_->report.status == Status::not_finite || (is_at_own_limit && !wants_lowest()))
+      if (best_->report.status == Status::not_finite || (is_at_own_limit && !wants_lowest())) {
         return;
+      }
     }
     if (!may_factor()) return;
     if (best_) end = {best_->pairs.values.front().real(), best_->pairs.errors.front()};
@@ -183,7 +184,7 @@ class Attempts {
   // The far end needs no search if the factors' signs show that it holds nothing as large.
   std::optional<Finding<T>> from_both_ends(Estimate end) const {
     const double side = end.value < 0 ? -1 : 1;
-    const auto near = from_end(side, end);
+    auto near = from_end(side, end);
     if (!near || !near->report.converged()) return near;
     const double least = side * near->pairs.values.back().real();
     const auto below = shifted_below(facing(-side), {-least, 0}, request_.memory_limit);
@@ -211,8 +212,9 @@ class Attempts {
     const auto [resolved, open] = split_by_accuracy(pencil_, pairs);
     double radius = 0;
     double room = pencil_.scale;
-    for (const int64_t i : open)
+    for (const int64_t i : open) {
       radius = std::max(radius, std::abs(pairs.values[i]) + pairs.errors[i]);
+    }
     for (const int64_t i : resolved) room = std::min(room, std::abs(pairs.values[i]));
     if (!(radius > 0 && radius < 1e-6 * pencil_.scale && radius < room / 100)) return;
     const double distance = std::min(1e4 * radius, room / 4);

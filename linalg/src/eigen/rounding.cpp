@@ -15,7 +15,7 @@ template <class T>
 Array<double> row_sizes(const linalg::LinearOperator<T>& a) {
   const Array<T> probes = random_block<T>(4, a.shape(1), a.device(), 0);
   const Array<T> products = apply_to_each(FastOperator<T>(a, false), probes);
-  const Array<double> probed = astype<double>(max(abs(products), 0) / max(abs(probes), 0));
+  Array<double> probed = astype<double>(max(abs(products), 0) / max(abs(probes), 0));
   const auto matrix = a.implementation().matrix();
   if (!matrix) return probed;
   const Array<T> diagonal(csr::diagonal(matrix->entries(), 0));

@@ -77,7 +77,7 @@ template <class T>
 Finding<T> search_upwards(const Pencil<T>& pencil, std::optional<Transformation<T>> inverse,
                           Request<T> request, int moves) {
   constexpr int64_t restarts_before_move = 30;
-  const Finding<T> found =
+  Finding<T> found =
       search(pencil, *inverse, moves > 0 ? request.with_restarts(restarts_before_move) : request);
   if (found.is_resolved || moves == 0) return found;
   const auto nearer = nearer_shift(pencil, found, inverse->sigma->real());
@@ -142,7 +142,7 @@ Finding<T> search_around(const Pencil<T>& pencil, Eigenvalue sigma, const Reques
   // If that is too far for the nearest values, they get a search of their own.
   auto [least, most] = distances(found.pairs, sigma);
   for (int attempt = 0; attempt < 3 && least < most / 128 && std::isfinite(most); ++attempt) {
-    const Finding<T> again = nearest(pencil, sigma, inverse_at(sigma - most / 64), request);
+    Finding<T> again = nearest(pencil, sigma, inverse_at(sigma - most / 64), request);
     if (again.is_resolved) return again;
     if (again.pairs.all_have_converged() && !split_by_accuracy(pencil, again.pairs).first.empty()) {
       const Finding<T> both = completed_around(pencil, sigma, request, again);

@@ -96,8 +96,9 @@ Apply<T> inverse_of_mass(const Pencil<T>& pencil) {
   const auto on_both_sides = [&](Apply<T> apply) {
     return after<T>(scaling, then_scaled(std::move(apply), factors));
   };
-  if (is_diagonal)
+  if (is_diagonal) {
     return on_both_sides([](const Array<const T>& x, const Array<T>& y) { y.assign(x); });
+  }
   const auto times_m = [m](const Array<const T>& x, const Array<T>& y) { m.matvec(x, y); };
   const linalg::LinearOperator<T> scaled =
       matrix ? operator_of<T>(csr::scale_along(

@@ -90,7 +90,7 @@ class Lapack final : public Vendor<T> {
     const char job = wants_vectors ? 'V' : 'N';
     const int64_t least = 1 + 6 * int64_t{n} + (wants_vectors ? 2 * int64_t{n} * n : 0);
     const bool divides = least <= most_workspace_;
-    const auto reals = workspace<Real<T>>(!is_complex<T> ? 0 : divides ? least : 3 * n);
+    const auto reals = workspace<Real<T>>(!is_complex<T> ? 0 : divides ? least : int64_t{3} * n);
     const auto integers = workspace<int>(3 + 5 * n);
     for (int64_t i = 0; i < a.count(); ++i) {
       const auto by_division = [&](auto... work) {
@@ -124,8 +124,10 @@ class Lapack final : public Vendor<T> {
     const int64_t real_length = side * greater(5 * side, 2 * (m + side)) + 7 * int64_t{n};
     const int64_t longest = is_complex<T> ? real_length : 4 * side * side + 200 * int64_t{n} + m;
     const bool divides = longest <= most_workspace_;
-    const auto reals = workspace<Real<T>>(!is_complex<T> ? 0 : divides ? real_length : 5 * n);
-    const auto integers = workspace<int>(8 * n);
+    const auto reals = workspace<Real<T>>(!is_complex<T> ? 0
+                                          : divides      ? real_length
+                                                         : int64_t{5} * n);
+    const auto integers = workspace<int>(int64_t{8} * n);
     for (int64_t i = 0; i < a.count(); ++i) {
       const auto run = [&](auto... work) {
         return divides

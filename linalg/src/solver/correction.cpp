@@ -90,6 +90,13 @@ Stop Correction<T>::solve_for_error(double reduction, int64_t patience) {
 }
 
 template <class T>
+void Correction<T>::add_correction() {
+  if (parts_.projection) parts_.projection->remove_from(method_.iterate());
+  accuracy::accumulate<T>(x_, low_, method_.iterate());
+  measure();
+}
+
+template <class T>
 bool Correction<T>::run(const Rules& rules) {
   measure();
   double least_size = INFINITY;
@@ -118,20 +125,19 @@ bool Correction<T>::run(const Rules& rules) {
     }
     // The method's products are only as precise as x, which would spoil a step that is right.
     const bool takes_plain_step = estimator_.has_factors() && (is_contracting || polishes);
-    const double before = residual_;
-    Stop stop = Stop::none;
     if (takes_plain_step) {
       estimator_.write_preconditioned(method_.iterate());
-    } else {
-      // Where the residual fell and the estimate did not, its rows are still far down in the norm.
-      reduction =
-          std::min(reduction_wanted(rules.target), is_contracting ? 1 : reduction * reduction);
-      stop = solve_for_error(reduction, rules.patience);
+      add_correction();
+      course_.count_step(residual_);
+      is_cycling = false;
+      continue;
     }
-    if (parts_.projection) parts_.projection->remove_from(method_.iterate());
-    accuracy::accumulate<T>(x_, low_, method_.iterate());
-    measure();
-    if (takes_plain_step) course_.count_step(residual_);
+    // Where the residual fell and the estimate did not, its rows are still far down in the norm.
+    reduction =
+        std::min(reduction_wanted(rules.target), is_contracting ? 1 : reduction * reduction);
+    const double before = residual_;
+    const Stop stop = solve_for_error(reduction, rules.patience);
+    add_correction();
     is_cycling = stop == Stop::cycle_full && !parts_.inverse && residual_ < 0.9999 * before;
   }
 }

@@ -28,6 +28,7 @@ class Correction {
 
  private:
   void measure();
+  void add_correction();
   bool is_residual_small(double target) const;
   double reduction_wanted(double target) const;
   Stop solve_for_error(double reduction, int64_t patience);

@@ -169,8 +169,9 @@ Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Array<co
     return {Status::not_positive_definite, explain_indefiniteness(a, parts.choice, failure.stop)};
   }
   if (a.is_function()) {
-    if (auto diagnosis = blame_noise(parts, x, failure.verdict.residual))
+    if (auto diagnosis = blame_noise(parts, x, failure.verdict.residual)) {
       return *std::move(diagnosis);
+    }
   }
   return explain_stop(failure, method);
 }

@@ -171,8 +171,9 @@ class LeastSquares {
     // Factors tell dependent columns more surely from nearly dependent ones.
     if (is_deficient() && (would_drift || has_few_columns()) && can_factor()) return false;
     scale_iteration(rank_ && rank_->is_full && setup_.options().precond != Precond::none);
-    if (rank_ && is_automatic() && !is_stopped() && std::exchange(has_guess_, false))
+    if (rank_ && is_automatic() && !is_stopped() && std::exchange(has_guess_, false)) {
       drop_null_part_of_guess();
+    }
     is_at_floor_ = false;
     judge();
     if (rank_) error_ = relative_error();

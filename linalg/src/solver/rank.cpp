@@ -67,8 +67,9 @@ std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, cons
     if (size <= least_null_part) return Rank{.is_full = true, .least_singular_value = least};
     if (residual <= 4 * rounding * size) {
       if (least < direct::least_gap(epsilon_of<T>)) break;
-      if (!is_null_in_every_row<T>(method.problem(), y, residual / least, whole[0] < whole[1]))
+      if (!is_null_in_every_row<T>(method.problem(), y, residual / least, whole[0] < whole[1])) {
         break;
+      }
       return Rank{.is_full = false, .least_singular_value = least};
     }
     if (!std::isfinite(residual) || course.is_at_limit() || course.was_cancelled()) break;

@@ -55,15 +55,7 @@ class Refinement {
     if (!std::isfinite(judge_.norm_of_b()) || !std::isfinite(now_.residual)) {
       return report({Status::not_finite, explain_non_finite_input<T>(a(), b_, x_)});
     }
-    if (judge_.norm_of_b() == 0) {
-      x_.assign(T(0));
-      return Report{.status = Status::converged,
-                    .method = parts_.choice.method,
-                    .precond = parts_.choice.precond,
-                    .history = {0},
-                    .choice = parts_.choice.reason,
-                    .error_estimate = is_automatic() ? std::optional(0.0) : std::nullopt};
-    }
+    if (judge_.norm_of_b() == 0) return solve_for_zero();
     if (residual_may_underflow()) {
       return report(
           {Status::stagnated, "b is so small that its residual would underflow; scale it up"});
@@ -123,6 +115,16 @@ class Refinement {
 
   bool is_automatic() const { return setup_.options().method == linalg::Method::automatic; }
 
+  Report solve_for_zero() const {
+    x_.assign(T(0));
+    return Report{.status = Status::converged,
+                  .method = parts_.choice.method,
+                  .precond = parts_.choice.precond,
+                  .history = {0},
+                  .choice = parts_.choice.reason,
+                  .error_estimate = is_automatic() ? std::optional(0.0) : std::nullopt};
+  }
+
   // A tolerance that zero would meet asks for no accuracy.
   bool bounds_error() const { return is_automatic() && judge_.tolerance() < judge_.norm_of_b(); }
 
@@ -140,8 +142,9 @@ class Refinement {
     if (!is_candidate && !acceptance.is_strong()) return true;
     accuracy_ = acceptance.estimate(condition_, follows_method_ && now_.converged);
     accuracy_.is_shown = accuracy_.is_shown && now_.converged;
-    if (accuracy_.is_shown || !(is_candidate || (is_stuck && acceptance.has_factors())))
+    if (accuracy_.is_shown || !(is_candidate || (is_stuck && acceptance.has_factors()))) {
       return true;
+    }
     if (a().as_sparse() != nullptr || parts_.inverse ? is_stale() : false) return false;
     accuracy_ = acceptance.correct(std::min(patience_for_error_, usual_stall_window()));
     // The cycle's floats may be what keeps it from the slowest modes.
