@@ -113,7 +113,8 @@ cusk_test(faults LINK cusk::c cusk::fft cusk::io cusk::linalg cusk::random
 target_compile_definitions(faults_test PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>)
 
 cusk_test(release LINK cusk::fft cusk::io cusk::linalg cusk::random
-  SOURCES release/arrays_test.cpp release/files_test.cpp release/io_test.cpp
+  SOURCES release/accuracy_test.cpp
+          release/arrays_test.cpp release/files_test.cpp release/io_test.cpp
           release/linalg_test.cpp release/random_test.cpp release/sparse_test.cpp
           $<$<BOOL:${CUSK_FFTW}>:release/fft_test.cpp>)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/release/files ${PROJECT_BINARY_DIR}/release_files SYMBOLIC)

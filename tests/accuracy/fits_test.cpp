@@ -43,6 +43,20 @@ TEST(Fit, DependentColumnsKeepTheLeastNorm) {
   }
 }
 
+// Its columns are too long for sparse factors, and too close to each other for LSMR.
+TEST(Fit, APolynomialFarFromTheOrigin) {
+  Vector entries;
+  for (int i = 0; i < 9000; ++i) {
+    const double t = 100 + i / 9000.0;
+    entries.insert(entries.end(), {1, t, t * t, t * t * t});
+  }
+  const System<double> system(from_dense(4, entries));
+  const Report report = system.solve({.method = Method::least_squares});
+  EXPECT_TRUE(report.converged()) << report;
+  const auto exact = reference::exact_least_squares(to_reference(system.a), to_reference(system.b));
+  EXPECT_LE(worst_share(to_reference(system.x), exact.value()), 1e-4) << report;
+}
+
 template <class T>
 struct Fits : testing::Test {};
 TYPED_TEST_SUITE(Fits, Scalars);

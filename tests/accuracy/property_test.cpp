@@ -26,4 +26,13 @@ TEST(Property, EigenvaluesAreRightOrNotConverged) {
   expect_right(accuracy::try_eigenvalues, 60, 400);
 }
 
+// Beyond the quick forms' seeds: a smoothly graded conductivity, two drifts that spoil the vectors.
+TEST(Property, HoldsOnRareProblems) {
+  EXPECT_FALSE(accuracy::try_linear_system(117, 50'000).is_wrong());
+  for (const std::uint64_t seed : {429, 432}) {
+    const accuracy::Trial trial = accuracy::try_eigenvalues(seed, 1500);
+    EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
+  }
+}
+
 }  // namespace

@@ -25,6 +25,11 @@ constexpr double least_negligible = 1e-28;
 constexpr double firm_leak = 1e-3;
 constexpr double not_dominant = 2;  // Stands for the leak of a row that has less than none.
 
+// A coefficient that varies smoothly has no weak link. So every 2^12 of it starts a new material.
+CUSK_HOST_DEVICE int64_t band_of(double diagonal) {
+  return (bits_as<int64_t>(diagonal) >> 52) / 12;
+}
+
 // Non-negative doubles sort as their bits do.
 CUSK_HOST_DEVICE void raise_bits(int64_t& word, double value) {
   const auto bits = bits_as<int64_t>(value);
@@ -51,7 +56,8 @@ struct Links : Magnitudes<K> {
            mirror_image(i, k) <= noise * (diagonal[j] + rest[j]) && is_coupled(j);
   }
   CUSK_HOST_DEVICE bool is_strong_at(int64_t i, int64_t k) const {
-    return is_strong(forwards(i, k), backwards(i, k));
+    return is_strong(forwards(i, k), backwards(i, k)) &&
+           band_of(diagonal[i]) == band_of(diagonal[this->column(k)]);
   }
 
   // Penalty rows and identity rows are not, and one Jacobi step solves them.

@@ -11,6 +11,7 @@
 
 #include <cusk/dense.hpp>
 #include <cusk/linalg/error.hpp>
+#include <cusk/linalg/factorizations.hpp>
 #include <cusk/sparse.hpp>
 
 #include "operator/vector_kernels.hpp"
@@ -31,7 +32,8 @@ AugmentedSystem<W>::AugmentedSystem(const sparse::Csr<W>& a, double damp, std::s
 }
 
 // A weight of one keeps the pivots on the diagonal and the factors sparse, but squares A's
-// condition number. A small one does not, but then a long column of G fills in as a dense block.
+// condition number. A small one does not, but then a long column of G fills in as a dense block,
+// and a dense QR factorization is cheaper.
 template <class W>
 bool AugmentedSystem<W>::allows_small_weight() const {
   const auto longest = static_cast<double>(max(bincount(g_.indices(), {.minlength = 1})).item());
@@ -39,30 +41,71 @@ bool AugmentedSystem<W>::allows_small_weight() const {
 }
 
 template <class W>
-bool AugmentedSystem<W>::factor() {
-  for (const double weight : {1.0, 0x1p-26, 0x1p-46}) {
-    if (weight < 1 && !allows_small_weight()) break;
-    try {
-      factor(weight, 0, Pivots::stable);
-    } catch (const LinAlgError&) {
-      continue;
-    }
-    if (is_regular()) return true;
-  }
-  return false;
+bool AugmentedSystem<W>::allows_qr() const {
+  constexpr int64_t most_columns = 1000;
+  const int64_t elements = (g_.shape(0) + g_.shape(1)) * g_.shape(1);
+  return g_.shape(1) <= most_columns && 4 * sizeof(W) * elements <= memory_limit_;
 }
 
 template <class W>
-void AugmentedSystem<W>::factor(double weight, double damp_of_scaled, Pivots pivots) {
+bool AugmentedSystem<W>::factor() {
+  const auto serves = [this](const auto& make_factors) {
+    try {
+      make_factors();
+      return is_regular();
+    } catch (const LinAlgError&) {
+      return false;
+    }
+  };
+  const auto serves_with = [&](double weight) {
+    return serves([&] { factor_by_lu(weight, 0, Pivots::stable); });
+  };
+  if (serves_with(1)) return true;
+  if (allows_small_weight()) return serves_with(0x1p-26) || serves_with(0x1p-46);
+  return allows_qr() && serves([this] { factor_by_qr(0); });
+}
+
+// Returns P's diagonal.
+template <class W>
+Array<W> AugmentedSystem<W>::assemble(double weight, double damp_of_scaled) {
   // An empty column gets a pivot of its own.
-  const Array<W> minus_p = where(
-      norms_ > 0, -(square(damp_ * scales_) + damp_of_scaled * damp_of_scaled) / weight, W(-1));
+  Array<W> p =
+      where(norms_ > 0, (square(damp_ * scales_) + damp_of_scaled * damp_of_scaled) / weight, W(1));
   const sparse::Csr<W> k =
       sparse::bmat<W>({{sparse::diags(full<W>(g_.shape(0), weight, g_.device())), g_},
-                       {g_.adjoint(), sparse::diags(minus_p)}});
+                       {g_.adjoint(), sparse::diags(-p)}});
   k_ = sparse_operator<W>(k.untyped());
-  lu_ = std::make_unique<Lu<W>>(pivots, MemoryLimit{memory_limit_, solver_limit_option});
-  lu_->factor(k.untyped());
+  return p;
+}
+
+template <class W>
+void AugmentedSystem<W>::factor_by_lu(double weight, double damp_of_scaled, Pivots pivots) {
+  solve_ = nullptr;
+  assemble(weight, damp_of_scaled);
+  const auto lu = std::make_shared<Lu<W>>(pivots, MemoryLimit{memory_limit_, solver_limit_option});
+  lu->factor(k_->entries());
+  factored_on_ = lu->device();
+  solve_ = [lu](const Array<W>& z) { lu->solve(z, linalg::Trans::none, false); };
+}
+
+// With a weight of one, and G above sqrt(P) as Q R: K (s, y) = (f, g) has R y = Q^H f - R^-H g.
+template <class W>
+void AugmentedSystem<W>::factor_by_qr(double damp_of_scaled) {
+  solve_ = nullptr;
+  const Array<W> p = assemble(1, damp_of_scaled);
+  const linalg::Qr<W> both = linalg::qr(concatenate<W>({g_.to_dense(), diag(eval(sqrt(p)))}));
+  factored_on_ = g_.device();
+  const Array<W> q = both.q(first_block());
+  const Array<W> q_adjoint = conj(q.transpose());
+  solve_ = [q, q_adjoint, r = both.r](const Array<W>& z) {
+    const Array<W> f = z(slice(q.shape(0)));
+    const Array<W> g = z(slice(q.shape(0), none));
+    const Array<W> ry = matmul(q_adjoint, f) -
+                        linalg::solve_triangular(
+                            r, g, {.trans = linalg::Trans::adjoint, .allow_ill_conditioned = true});
+    f -= matmul(q, ry);
+    g.assign(linalg::solve_triangular(r, ry, {.allow_ill_conditioned = true}));
+  };
 }
 
 // For a singular K, a random right-hand side has no solution, and so refinement gains nothing.
@@ -107,11 +150,16 @@ RefinedSolution<W> AugmentedSystem<W>::solve(const Array<const W>& b) const {
 // Inverse iteration, with a damping just above the rounding of the factors.
 template <class W>
 Array<W> AugmentedSystem<W>::least_singular_vector() {
-  const bool is_fine = allows_small_weight();
-  factor(is_fine ? 0x1p-36 : 1, is_fine ? 0x1p-44 : 0x1p-24, Pivots::lenient);
+  if (allows_small_weight()) {
+    factor_by_lu(0x1p-36, 0x1p-44, Pivots::lenient);
+  } else if (allows_qr()) {
+    factor_by_qr(0x1p-44);
+  } else {
+    factor_by_lu(1, 0x1p-24, Pivots::lenient);
+  }
   const Array<W> z = random_in_second_block();
   for (int step = 0; step < 6; ++step) {
-    lu_->solve(z, linalg::Trans::none, false);
+    solve_(z);
     z(first_block()).assign(W(0));
     scale<W>(1 / length(z), z, z);
   }
@@ -129,7 +177,7 @@ template <class W>
 Array<W> AugmentedSystem<W>::correction(const Array<W>& z, const Array<W>& rhs) const {
   Array<W> step = empty_like(rhs);
   k_->residual(z, rhs, step);
-  lu_->solve(step, linalg::Trans::none, false);
+  solve_(step);
   return step;
 }
 

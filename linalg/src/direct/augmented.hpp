@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "direct/lu.hpp"
@@ -14,7 +15,7 @@ struct RefinedSolution {
   Array<T> last_correction;  ///< About x's error, before it was rounded.
 };
 
-/// Minimizes |b - A x|^2 + damp^2 |x|^2 for an A of full rank, by LU factors of the augmented
+/// Minimizes |b - A x|^2 + damp^2 |x|^2 for an A of full rank, by factors of the augmented
 /// system. For a wide A, x has the least norm. All calls wait.
 template <class W>
 class AugmentedSystem {
@@ -23,7 +24,7 @@ class AugmentedSystem {
 
   /// Returns false if A's rank is not full. Throws if the factors pass the memory limit.
   bool factor();
-  Device factored_on() const { return lu_->device(); }
+  Device factored_on() const { return factored_on_; }
 
   RefinedSolution<W> solve(const Array<const W>& b) const;
 
@@ -32,7 +33,10 @@ class AugmentedSystem {
   Array<W> least_singular_vector();
 
  private:
-  void factor(double weight, double damp_of_scaled, Pivots pivots);
+  Array<W> assemble(double weight, double damp_of_scaled);
+  void factor_by_lu(double weight, double damp_of_scaled, Pivots pivots);
+  void factor_by_qr(double damp_of_scaled);
+  bool allows_qr() const;
   bool allows_small_weight() const;
   bool is_regular() const;
   Array<W> random_in_second_block() const;
@@ -49,7 +53,8 @@ class AugmentedSystem {
   Array<W> scales_;
   VectorScratch scratch_;
   std::shared_ptr<const SparseOperator<W>> k_;
-  std::unique_ptr<Lu<W>> lu_;
+  std::function<void(const Array<W>&)> solve_;  // With K, in place.
+  Device factored_on_ = Device::cpu();
 };
 
 }  // namespace cusk::detail::direct

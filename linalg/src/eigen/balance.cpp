@@ -6,6 +6,7 @@
 #include <cusk/sparse.hpp>
 
 #include "eigen/shifted_inverse.hpp"
+#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -145,7 +146,7 @@ void Balance<T>::restore(Pairs<T>& pairs) const {
 
 template <class T>
 void polish(const Pencil<T>& pencil, Pairs<T>& pairs, std::size_t memory_limit) {
-  constexpr int most_steps = 4;
+  constexpr int most_steps = 6;
   pencil.judge_residuals(pairs);
   if (pairs.all_have_converged()) return;
   using C = std::complex<double>;
@@ -161,6 +162,13 @@ void polish(const Pencil<T>& pencil, Pairs<T>& pairs, std::size_t memory_limit) 
       const SparseInverse<C> inverse(matrix.implementation(), direct::Pivots::stable, memory_limit);
       const Array<C> x = one.vectors(0);
       for (int step = 0; step < most_steps && !one.have_converged[0]; ++step) {
+        // Magnified rounding may have left nothing of the true vector.
+        if (step == most_steps / 2) fill_at_random(x, i);
+        // Far from normal, the least residual comes from a start along the left singular vector.
+        if (step >= most_steps / 2 && !in_complex.m) {
+          inverse.solve(x, x, linalg::Trans::adjoint, false);
+          x /= in_complex.weighted_norm(x);
+        }
         inverse.solve(in_complex.mass_times(one.vectors)(0), x, linalg::Trans::none, true);
         x /= in_complex.weighted_norm(x);
         in_complex.judge_residuals(one);

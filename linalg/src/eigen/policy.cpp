@@ -125,14 +125,21 @@ class Attempts {
     const FastOperator<T> cycle(linalg::LinearOperator<T>(Unchecked{}, state), false);
     const double about_zero = -roundings * epsilon_of<T> * pencil_.scale;
     // A cycle smooths the start, and clears it in penalty rows.
-    Finding<T> found = run_lobpcg<T>(
-        pencil_,
-        {.start = apply_to_each(cycle, random_block<T>(width, pencil_.size(), pencil_.device(), 1)),
-         .k = request_.k,
-         .largest = false,
-         .most_iterations = std::min<int64_t>(request_.most_restarts, 300),
-         .preconditioner = cycle,
-         .trial_above = about_zero});
+    const Array<T> start =
+        apply_to_each(cycle, random_block<T>(width, pencil_.size(), pencil_.device(), 1));
+    Finding<T> found;
+    try {
+      found =
+          run_lobpcg<T>(pencil_, {.start = start,
+                                  .k = request_.k,
+                                  .largest = false,
+                                  .most_iterations = std::min<int64_t>(request_.most_restarts, 300),
+                                  .preconditioner = cycle,
+                                  .trial_above = about_zero});
+    } catch (const ValueError&) {
+      // A few modes far below the rest have made the smoothed vectors alike.
+      return false;
+    }
     found.report.method += " with amg";
     const double lowest = found.pairs.values.front().real();
     if (!(lowest >= about_zero)) return false;
