@@ -43,6 +43,40 @@ TEST(Fit, DependentColumnsKeepTheLeastNorm) {
   }
 }
 
+// The columns differ only in their last digits, which are not rounding errors.
+TEST(Fit, CloseUnixTimesAreRightOrNotConverged) {
+  const auto expect_honest = [&]<class T>(T /*type*/, int degree, double origin, double step) {
+    Vector entries;
+    Vector b;
+    for (int i = 0; i < 20; ++i) {
+      const double t = origin + step * i;
+      entries.insert(entries.end(), {1, t});
+      if (degree == 2) entries.emplace_back(t * t);
+      b.emplace_back(std::pow(i - 9.5, degree));
+    }
+    for (const Method method : {Method::least_squares, Method::lsmr}) {
+      if (method == Method::lsmr && degree == 1) continue;
+      const System<T> system(from_dense(degree + 1, entries), b);
+      const Report report = system.solve({.method = method});
+      // Without the last column, the residuals are above this.
+      EXPECT_TRUE(!report.converged() || report.relative_residual < 0.6) << report;
+    }
+  };
+  expect_honest(0.0F, 1, 1.7e9, 60);
+  expect_honest(0.0, 1, 1.7e15, 0.25);
+  expect_honest(0.0, 2, 1.7e9, 2);
+  expect_honest(0.0, 2, 1.7e9, 10);
+}
+
+TEST(Fit, NamesASolutionOutOfRange) {
+  for (const double size : {1e-25, 1e25}) {
+    const System<float> system(from_dense(2, {size, 0, 0, size, size, size}),
+                               {1 / size, 2 / size, 4 / size});
+    const Report report = system.solve({.method = Method::least_squares});
+    EXPECT_EQ(report.status, Status::not_finite) << report;
+  }
+}
+
 // Its columns are too long for sparse factors, and too close to each other for LSMR.
 TEST(Fit, APolynomialFarFromTheOrigin) {
   Vector entries;
@@ -85,6 +119,25 @@ TYPED_TEST(Fits, OfEveryShapeMatchTheReference) {
             << report;
       }
     }
+  }
+}
+
+// Rounding gives these full rank as they are stored.
+TYPED_TEST(Fits, AProductOfLowRankKeepsTheLeastNorm) {
+  using T = TypeParam;
+  Random random;
+  for (const auto& [rows, columns] : {std::pair(60, 30), {30, 60}, {200, 130}}) {
+    const Matrix left = from_dense(10, random.vector(int64_t{10} * rows));
+    const Matrix right = from_dense(columns, random.vector(int64_t{10} * columns));
+    const Matrix u = to_reference(to_device<T>(left));
+    const Matrix v = to_reference(to_device<T>(right));
+    const System<T> system(reference::matmul(u, v));
+    const Report report = system.solve({.method = Method::least_squares});
+    EXPECT_TRUE(report.converged()) << report;
+    const Vector expected =
+        reference::least_squares(v, reference::least_squares(u, to_reference(system.b)));
+    EXPECT_LE(reference::relative_error(to_reference(system.x), expected), 100 * default_rtol<T>)
+        << report;
   }
 }
 

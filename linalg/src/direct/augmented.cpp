@@ -26,7 +26,7 @@ AugmentedSystem<W>::AugmentedSystem(const sparse::Csr<W>& a, double damp, std::s
       g_(is_wide_ ? a.adjoint() : a),
       norms_(hypot(sparse::norm(g_, {.axis = 0}), damp)),
       // Powers of two round nothing.
-      scales_(astype<W>(where(norms_ > 0, exp2(-floor(log2(norms_))), 1.0))),
+      scales_(astype<W>(where(norms_ > 0, exp2(minimum(-floor(log2(norms_)), 1023.0)), 1.0))),
       scratch_(a.device(), a.shape(0) + a.shape(1)) {
   g_ = sparse::scale_columns(g_, scales_);
 }

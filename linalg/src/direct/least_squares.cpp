@@ -9,7 +9,15 @@ namespace cusk::detail::direct {
 namespace {
 
 // Each takes a factorization to find.
-constexpr int most_dependent_columns = 64;
+constexpr int most_dependent_columns = 100;
+
+// b - A x, in twice the precision.
+template <class W>
+Array<W> residual_of(const sparse::Csr<W>& a, const Array<const W>& x, const Array<const W>& b) {
+  Array<W> r = empty<W>(b.size(), b.device());
+  sparse_operator<W>(a.untyped())->residual(ascontiguousarray(x), ascontiguousarray(b), r);
+  return r;
+}
 
 // A = [B, B C] but for the order of its columns, with B of full rank. The fits are the x with
 // [I, C] x = y, where y is the fit to B, so the one of least norm solves that wide system.
@@ -30,9 +38,15 @@ class DependentColumns {
     while (drops_a_column()) {
       if (dropped_.size() > most_dependent_columns || kept_.empty()) return std::nullopt;
     }
+    if (dropped_.empty()) return std::nullopt;
     const sparse::Csr<W> basis = a_(slice(), on_device(kept_));
     AugmentedSystem<W> independent(basis, 0, memory_limit_);
     if (!independent.factor()) return std::nullopt;
+
+    const RefinedSolution<W> y = independent.solve(b);
+    residual_ = residual_of<W>(basis, y.x, b);
+    const double terms = norm(b).item() + norm(abs(y.x) * norms_(on_device(kept_))).item();
+    fits_to_rounding_ = norm(residual_).item() <= 16 * epsilon_ * terms;
 
     std::vector<sparse::Csr<W>> blocks{sparse::eye<W>(basis.shape(1), a_.device())};
     for (const int64_t j : dropped_) {
@@ -42,14 +56,14 @@ class DependentColumns {
     }
     AugmentedSystem<W> shortest(sparse::hstack(blocks), 0, memory_limit_);
     if (!shortest.factor()) return std::nullopt;
-    const RefinedSolution<W> y = independent.solve(b);
     const RefinedSolution<W> x = shortest.solve(y.x);
     const Array<W> error = x.last_correction + shortest.solve(y.last_correction).x;
     const Array<int64_t> places =
         argsort(concatenate<int64_t>({on_device(kept_), on_device(dropped_)}));
-    return Fit<W>{RefinedSolution<W>{x.x(places), error(places)}, !dropped_.empty(),
-                  independent.factored_on()};
+    return Fit<W>{RefinedSolution<W>{x.x(places), error(places)}, true, independent.factored_on()};
   }
+
+  bool has_any() { return drops_a_column(); }
 
  private:
   Array<int64_t> on_device(const std::vector<int64_t>& indices) const {
@@ -70,6 +84,18 @@ class DependentColumns {
     return true;
   }
 
+  // Rounding errors explain no more of the residual than any other direction does. The last digits
+  // of a Unix time explain far more.
+  bool carries_signal(const Array<W>& leftover) const {
+    constexpr double most_by_chance = 30;
+    const auto other_directions = static_cast<double>(a_.shape(0) - std::ssize(kept_) - 1);
+    if (fits_to_rounding_ || other_directions < 1) return false;
+    const Array<W> direction = leftover / norm(leftover).item();
+    const double share =
+        std::norm(sum(conj(direction) * residual_).item() / norm(residual_).item());
+    return share * other_directions > most_by_chance * (1 - share);
+  }
+
   // The weights with which the basis gives column j to rounding, in its small rows too.
   std::optional<Array<W>> combination_for(int64_t j, const sparse::Csr<W>& basis,
                                           const AugmentedSystem<W>& system) const {
@@ -77,9 +103,16 @@ class DependentColumns {
     const Array<W> weights = system.solve(column).x;
     const Array<double> parts = abs(weights) * norms_(on_device(kept_));
     const double size = std::hypot(norms_(j).item(), norm(parts).item());
-    const double rounding =
-        least_singular_value_ >= least_gap(epsilon_) ? 4 * epsilon_ : epsilon_ / 1000;
-    if (!(norm(column - matmul(basis, weights)).item() <= rounding * size)) return std::nullopt;
+    // The second projection removes the rounding of the weights.
+    const Array<W> rough = residual_of<W>(basis, weights, column);
+    const Array<W> leftover = residual_of<W>(basis, system.solve(rough).x, rough);
+    const double distance = norm(leftover).item();
+    const bool is_exact = distance <= 0x1p-80 * size;
+    if (!is_exact && (!(distance <= 4 * epsilon_ * size) ||
+                      least_singular_value_ < least_gap(epsilon_) || carries_signal(leftover))) {
+      return std::nullopt;
+    }
+    const double rounding = is_exact ? 0x1p-64 : 4 * epsilon_;
     // A weight that is only rounding could be huge in the units of a small column.
     Array<W> kept = where(parts > 4 * rounding * size, weights, W(0));
     const Array<double> terms =
@@ -94,6 +127,8 @@ class DependentColumns {
   std::size_t memory_limit_;
   Array<double> norms_;
   std::vector<int64_t> kept_, dropped_;
+  Array<W> residual_;  // Of the fit to the columns that are kept.
+  bool fits_to_rounding_ = false;
   double least_singular_value_ = 0;  // Of the columns that are kept.
 };
 
@@ -107,6 +142,14 @@ std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W
   };
   if (options.has_dependent_columns) {
     if (auto fit = with_dependent_columns(epsilon)) return fit;
+    // Factors in higher precision would fit the rounding errors of a matrix of low rank. Only among
+    // few columns has the test above shown that the rank is not low.
+    const bool has_low_rank =
+        epsilon > std::numeric_limits<double>::epsilon() &&
+        (may_depend
+             ? a.shape(1) > most_dependent_columns
+             : DependentColumns<W>(a.adjoint(), 4 * epsilon, options.memory_limit).has_any());
+    if (has_low_rank) return std::nullopt;
   }
   if (AugmentedSystem<W> system(a, options.damp, options.memory_limit); system.factor()) {
     return Fit<W>{system.solve(b), false, system.factored_on()};

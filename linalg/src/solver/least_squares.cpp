@@ -95,7 +95,8 @@ class LeastSquares {
   bool is_accurate() const { return bound_ >= 1 || (error_ && *error_ <= bound_); }
 
   bool has_converged() const {
-    if (!is_automatic()) return now_.converged;
+    // Without the rank, a named method has had to leave its columns unscaled.
+    if (!is_automatic()) return now_.converged && (rank_ || has_own_limit_);
     return is_accurate() && (now_.converged || (is_at_floor_ && !has_own_rtol_));
   }
 
@@ -243,9 +244,14 @@ class LeastSquares {
                                       {setup_.options().damp, is_deficient(), memory_limit()});
     } catch (const OutOfMemoryError& error) {
       refusal_ = error.what();
+    } catch (const LinAlgError&) {
+      fit.reset();
     }
     double error = INFINITY;
-    if (fit) {
+    // The solution may be beyond the range of T.
+    is_out_of_range_ = fit && (find_non_finite<T>(fit->solution.x) ||
+                               (is_zero<T>(fit->solution.x) && !judge_(fit->solution.x).converged));
+    if (fit && !is_out_of_range_) {
       const auto errors = zeros<double>(x_.size(), x_.device());
       accuracy::raise_errors<T>(errors, 1, fit->solution.last_correction);
       error = share_of(fit->solution.x, errors, {epsilon_of<double>});
@@ -277,18 +283,23 @@ class LeastSquares {
   Diagnosis explain() const {
     if (has_converged()) return {Status::converged, ""};
     if (is_cancelled_) return {Status::cancelled, "the callback cancelled the solve"};
+    if (is_out_of_range_) {
+      return {Status::not_finite, "x overflows or underflows in this precision; scale A or b"};
+    }
     if (course_.is_at_limit() && !factored_on_) {
       return {Status::iteration_limit,
               fmt::format("the limit of {} iterations was reached; raise maxiter", limit_)};
     }
-    if (is_accurate() || !is_automatic()) {
+    if (is_automatic() ? is_accurate() : !now_.converged) {
       return {Status::stagnated,
               "rounding x to this precision leaves a residual above the tolerance; raise rtol, or "
               "leave it out with the method least_squares"};
     }
     return {Status::inaccurate,
-            "x's error may not be small, because A's columns nearly depend on each other; give "
-            "damp, or take a higher precision" +
+            fmt::format("x's error may not be small, because A's {} nearly depend on each other; "
+                        "{}, or take a higher precision",
+                        is_wide() ? "rows" : "columns",
+                        is_automatic() ? "raise damp" : "try the method least_squares") +
                 (refusal_.empty() ? "" : "; LU factors might solve it, but " + refusal_)};
   }
 
@@ -337,6 +348,7 @@ class LeastSquares {
   bool may_use_factors_ = true;
   bool factors_found_dependence_ = false;
   bool has_guess_ = true;
+  bool is_out_of_range_ = false;
   bool is_scaled_ = false;
   bool is_at_floor_ = false;
   bool is_cancelled_ = false;
