@@ -23,8 +23,7 @@ void require_same_work(const detail::Recorded& first, const detail::Recorded& se
   if (first.scalars != second.scalars) {
     throw ValueError(
         "the block uses other C++ scalars at its next call, which a replay cannot do: keep a "
-        "number "
-        "that varies in a 0-d array");
+        "number that varies in a 0-d array");
   }
 }
 

@@ -25,7 +25,8 @@ constexpr double least_negligible = 1e-28;
 constexpr double firm_leak = 1e-3;
 constexpr double not_dominant = 2;  // Stands for the leak of a row that has less than none.
 
-// A coefficient that varies smoothly has no weak link. So every 2^12 of it starts a new material.
+// A smoothly graded coefficient has no weak link to split at. So diagonal entries are also put into
+// bands that each span a factor of 2^12, and a subsystem stays within one band.
 CUSK_HOST_DEVICE int64_t band_of(double diagonal) {
   return (bits_as<int64_t>(diagonal) >> 52) / 12;
 }

@@ -8,9 +8,6 @@
 namespace cusk::detail::direct {
 namespace {
 
-// Each takes a factorization to find.
-constexpr int most_dependent_columns = 100;
-
 // b - A x, in twice the precision.
 template <class W>
 Array<W> residual_of(const sparse::Csr<W>& a, const Array<const W>& x, const Array<const W>& b) {
@@ -76,7 +73,7 @@ class DependentColumns {
     const Array<W> v = AugmentedSystem<W>(rest, 0, memory_limit_).least_singular_vector();
     const Array<double> parts = abs(v) * norms_(on_device(kept_));
     least_singular_value_ = norm(matmul(rest, v)).item() / norm(parts).item();
-    // Inverse iteration leaves more than rounding, and combination_for() has the last word.
+    // Inverse iteration leaves more than rounding, so combination_for() checks the column again.
     if (!(least_singular_value_ <= std::max(4 * epsilon_, 1e-13))) return false;
     const auto place = kept_.begin() + argmax(parts).item();
     dropped_.push_back(*place);
@@ -84,8 +81,8 @@ class DependentColumns {
     return true;
   }
 
-  // Rounding errors explain no more of the residual than any other direction does. The last digits
-  // of a Unix time explain far more.
+  // An F-test of whether a column's leftover is data, as the last digits of a Unix time are. A
+  // leftover of rounding errors explains no more of the residual than a random direction does.
   bool carries_signal(const Array<W>& leftover) const {
     constexpr double most_by_chance = 30;
     const auto other_directions = static_cast<double>(a_.shape(0) - std::ssize(kept_) - 1);
@@ -140,12 +137,13 @@ std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W
     return may_depend ? DependentColumns<W>(a, precision, options.memory_limit).fit(b)
                       : std::nullopt;
   };
+  const bool is_single = epsilon > std::numeric_limits<double>::epsilon();
   if (options.has_dependent_columns) {
     if (auto fit = with_dependent_columns(epsilon)) return fit;
-    // Factors in higher precision would fit the rounding errors of a matrix of low rank. Only among
-    // few columns has the test above shown that the rank is not low.
+    // Factors in double precision would fit the rounding errors of a low-rank matrix in single. The
+    // failed search rules out a low rank only for a tall matrix with few columns.
     const bool has_low_rank =
-        epsilon > std::numeric_limits<double>::epsilon() &&
+        is_single &&
         (may_depend
              ? a.shape(1) > most_dependent_columns
              : DependentColumns<W>(a.adjoint(), 4 * epsilon, options.memory_limit).has_any());
@@ -154,6 +152,8 @@ std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W
   if (AugmentedSystem<W> system(a, options.damp, options.memory_limit); system.factor()) {
     return Fit<W>{system.solve(b), false, system.factored_on()};
   }
+  // In double precision, this search is the one that has already failed above.
+  if (options.has_dependent_columns && !is_single) return std::nullopt;
   return with_dependent_columns(std::numeric_limits<double>::epsilon());
 }
 

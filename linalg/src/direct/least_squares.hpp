@@ -7,6 +7,9 @@
 
 namespace cusk::detail::direct {
 
+/// The most dependent columns that factors allow for, since each takes a factorization to find.
+inline constexpr int most_dependent_columns = 100;
+
 /// A singular value at the level of rounding counts as zero only if the others are above this.
 /// Those of a polynomial fit fall steadily, and dropping the last would give another polynomial.
 inline double least_gap(double epsilon) { return std::pow(epsilon, 0.3); }

@@ -25,11 +25,12 @@ Accuracy Acceptance<T>::estimate(std::optional<double> condition, bool follows_m
     return {.error = recalled->error, .is_shown = true};
   }
   best_.restore_residual();
-  // The judge leaves out the rounding in penalty rows, but factors can follow its effect.
+  // The convergence test drops the rounding in penalty rows. Factors can show the error that it
+  // causes in other rows, so they get the whole residual.
   const bool minds_penalties = parts_.penalties && has_factors() && !parts_.projection;
   if (minds_penalties) setup_.a().implementation().residual(x_, b_, parts_.method->residual());
   first_ = estimator_(x_);
-  // With factors, a correction is cheaper than the doubt.
+  // A lenient estimate may hide the error of a small unknown, which factors can correct cheaply.
   return {.error = first_.error,
           .is_shown = first_.passes() && !(first_.is_lenient && has_factors())};
 }
@@ -47,8 +48,7 @@ Accuracy Acceptance<T>::correct(int64_t patience) {
     return {.error = last.error, .is_shown = true};
   }
 
-  const bool is_stopped = course_.is_at_limit() || course_.was_cancelled();
-  const bool is_singular = has_passed || (has_factors() && !is_stopped);
+  const bool is_singular = has_passed || (has_factors() && !course_.is_stopped());
   const bool is_better =
       !is_singular && last.size < first_.size && (now.converged || now.working <= before.working);
   if (!is_better) {

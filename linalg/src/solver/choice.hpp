@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,11 @@ namespace cusk::detail {
 
 template <class T>
 inline constexpr double default_rtol = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
+
+/// Ten times the longer side of A.
+inline std::int64_t default_maxiter(const Shape& shape) {
+  return 10 * std::max(shape[0], shape[1]);
+}
 
 inline bool is_least_squares(linalg::Method method) {
   return method == linalg::Method::lsqr || method == linalg::Method::lsmr ||

@@ -16,7 +16,7 @@ constexpr double reduction_for_measurement = 0.03;
 // estimate behind.
 constexpr int most_futile = 3;
 
-// Each step with factors gains about the working precision, so these reach the end of two words.
+// x is held in twice the working precision, and each step with factors gains about one of those.
 constexpr int most_polishing_steps = 2;
 
 }  // namespace
@@ -106,9 +106,9 @@ bool Correction<T>::run(const Rules& rules) {
   bool is_cycling = false;
   for (int futile = 0, polishing_steps = 0;;) {
     const bool has_passed = estimate_.passes() && is_residual_small(rules.target);
-    const bool is_stopped = course_.is_at_limit() || course_.was_cancelled();
     const bool polishes = has_passed && estimate_.is_lenient && estimator_.has_factors() &&
-                          !is_stopped && residual_ > 0 && polishing_steps++ < most_polishing_steps;
+                          !course_.is_stopped() && residual_ > 0 &&
+                          polishing_steps++ < most_polishing_steps;
     if (has_passed && !polishes) return true;
     const bool is_contracting = estimate_.size <= least_size / 2;
     if (is_contracting || residual_ < least_residual / 2) {
@@ -120,7 +120,8 @@ bool Correction<T>::run(const Rules& rules) {
       ++futile;
     }
     ran_out_of_patience_ = course_.iterations() - last_gain >= rules.patience;
-    if (futile >= most_futile || ran_out_of_patience_ || !std::isnormal(residual_) || is_stopped) {
+    if (futile >= most_futile || ran_out_of_patience_ || !std::isnormal(residual_) ||
+        course_.is_stopped()) {
       return has_passed;
     }
     // The method's products are only as precise as x, which would spoil a step that is right.

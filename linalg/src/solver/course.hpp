@@ -44,6 +44,7 @@ class Course {
   int64_t iterations() const { return std::ssize(history_) - 1; }
   bool is_at_limit() const { return iterations() == rules_.limit; }
   bool was_cancelled() const { return was_cancelled_; }
+  bool is_stopped() const { return is_at_limit() || was_cancelled_; }
 
   /// The latest residual, by the method's recurrence.
   double estimate() const { return history_.back() * rules_.norm_of_b; }

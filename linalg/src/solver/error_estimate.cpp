@@ -223,8 +223,8 @@ ErrorEstimate ErrorEstimator<T>::operator()(const Array<const T>& x) {
                                                                  : estimate;
 }
 
-// That M r is of the recurrence's residual, which only the norms tie to the true one. So no rows
-// may be too small to show in a norm, and rounding must be far below the slowest mode.
+// CG's own M r comes from its recurrence, which is compared with the true residual only in norm. So
+// it serves only if every row is large enough to show in that norm, and no link is very weak.
 template <class T>
 std::optional<ErrorEstimate> ErrorEstimator<T>::from_last_step(const Array<const T>& x) {
   if (!has_cycle() || !known_.rows) return std::nullopt;

@@ -40,7 +40,7 @@ class LeastSquares {
         d_(parts_.inverse_column_norms ? *parts_.inverse_column_norms : even_scales()),
         judge_(setup, parts_, b, options.rtol.value_or(default_rtol<T>), options.atol.value_or(0)),
         now_(judge_(x)),
-        limit_(options.maxiter.value_or(10 * std::ranges::max(a().whole_shape()))),
+        limit_(options.maxiter.value_or(default_maxiter(a().whole_shape()))),
         has_own_limit_(options.maxiter.has_value()),
         has_own_rtol_(options.rtol.has_value()),
         bound_(error_bound_for<T>(judge_.tolerance() / judge_.norm_of_b())),
@@ -55,7 +55,7 @@ class LeastSquares {
       if (has_converged || must_stop || use_factors()) return report();
       may_use_factors_ = false;
     }
-    // Nothing is left that could tell a zero from a very small unknown.
+    // Without factors, an unknown near zero cannot be resolved, so it is judged beside larger ones.
     if (!iterate(INT64_MAX) && rank_ && is_at_floor_) error_ = relative_error(true);
     return report();
   }
@@ -67,7 +67,7 @@ class LeastSquares {
   bool is_automatic() const { return setup_.options().method == Method::least_squares; }
   bool is_stopped() const { return is_cancelled_ || course_.is_at_limit(); }
   bool is_wide() const { return a().whole_shape()[0] < a().whole_shape()[1]; }
-  bool has_few_columns() const { return a().whole_shape()[1] <= 100; }
+  bool has_few_columns() const { return a().whole_shape()[1] <= direct::most_dependent_columns; }
   bool is_deficient() const { return rank_ && !rank_->is_full; }
   double norm(const Array<const T>& v) const { return norm_of<T>(method_.scratch(), v); }
 
@@ -123,7 +123,7 @@ class LeastSquares {
     slope_ = judge_.scaled_slope(d_, now_);
     if (!rank_) return;
     const double sigma = rank_->least_singular_value;
-    // Rounding r may have hidden some of the slope.
+    // Rounding r may have hidden part of the gradient.
     const double slope = slope_ == 0 ? 0 : slope_ + epsilon / 4 * now_.working;
     distance_ = std::min(now_.working / sigma, slope / (sigma * sigma));
   }
@@ -137,7 +137,8 @@ class LeastSquares {
     return {std::max(by_chance, in_rounding), in_rounding};
   }
 
-  // Of the worst unknown. In a large problem, the distance is shared among many.
+  // The largest relative error of any unknown. In a large problem, the distance is spread over
+  // many.
   double relative_error(bool is_last_resort = false) const {
     const auto columns = static_cast<double>(a().whole_shape()[1]);
     const auto errors = zeros<double>(x_.size(), x_.device());
@@ -166,7 +167,7 @@ class LeastSquares {
   // Returns whether x has converged.
   bool iterate(int64_t patience) {
     learn_rank(patience);
-    // A limit on the iterations asks for some.
+    // An unknown rank calls for factors, unless the caller has asked for iterations by a maxiter.
     if (!rank_ && can_factor() && !has_own_limit_) return false;
     const bool would_drift = epsilon * std::pow(parts_.span_of_column_norms, 2) > 1;
     // Factors tell dependent columns more surely from nearly dependent ones.
@@ -227,7 +228,8 @@ class LeastSquares {
     if (std::isfinite(length)) x_.assign(method_.iterate());
     judge();
     if (!rank_) return stop;
-    // Rounding x spoils the other two bounds, but a run for its error shows that this is small.
+    // Rounding x inflates the bounds from the residual and the gradient. A short step gives a third
+    // bound, which it does not inflate.
     if (stop == Stop::target_reached && (is_scaled_ || !parts_.column_scales)) {
       const double rounding = epsilon * now_.working / std::pow(rank_->least_singular_value, 2);
       distance_ = std::min(distance_, length + wanted + rounding);
@@ -359,7 +361,7 @@ class LeastSquares {
 template <class T>
 Report solve_least_squares(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
                            const linalg::SolveOptions& options) {
-  // The check needs A's adjoint, which is a copy.
+  // The convergence test uses a copy of A's adjoint, which must have A's present values.
   if (setup.a().implementation().as_sparse() != nullptr) setup.catch_up();
   if (setup.options().method != Method::least_squares && !setup.prepare().inverse_column_norms) {
     return refine(setup, b, x, options, INT64_MAX).report;

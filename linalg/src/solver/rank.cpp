@@ -11,8 +11,8 @@
 namespace cusk::detail {
 namespace {
 
-// Whether each row, and not just the largest, maps y to zero. A stiff region that hangs on soft
-// rows looks null but for those.
+// Whether each row, and not just the largest, maps y to zero. A constant on a stiff region passes
+// for a null vector in norm, although the small rows that hold the region do not map it to zero.
 template <class T>
 bool is_null_in_every_row(const Problem<T>& problem, const Array<T>& y, double noise,
                           bool is_wide) {
@@ -72,7 +72,7 @@ std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, cons
       }
       return Rank{.is_full = false, .least_singular_value = least};
     }
-    if (!std::isfinite(residual) || course.is_at_limit() || course.was_cancelled()) break;
+    if (!std::isfinite(residual) || course.is_stopped()) break;
     // The first run cannot know how little of the vector will remain.
     const Goal goal{.norm = residual,
                     .target = std::max(reduction * residual, run == 0 ? 0 : rounding * size),

@@ -41,7 +41,7 @@ class Refinement {
         judge_(setup, parts_, b, options.rtol.value_or(default_rtol<T>), options.atol.value_or(0)),
         best_(parts_, judge_, x),
         now_(best_.verdict()),
-        limit_(options.maxiter.value_or(10 * std::ranges::max(a().whole_shape()))),
+        limit_(options.maxiter.value_or(default_maxiter(a().whole_shape()))),
         has_own_limit_(options.maxiter.has_value()),
         has_own_rtol_(options.rtol.has_value()),
         patience_for_error_(parts_.inverse ? patience_with_factors : patience),
@@ -67,7 +67,7 @@ class Refinement {
     Stop stop = Stop::none;
     for (bool goes_on = true; !now_.converged && !now_.inconsistent && goes_on;) {
       stop = Stop::none;
-      if (course_.is_at_limit() || course_.was_cancelled()) break;
+      if (course_.is_stopped()) break;
       const Verdict before = now_;
       stop = improve();
       const bool may_be_stale = parts_.inverse || (!is_on_course_ && a().as_sparse() != nullptr);
@@ -148,8 +148,8 @@ class Refinement {
     if (a().as_sparse() != nullptr || parts_.inverse ? is_stale() : false) return false;
     accuracy_ = acceptance.correct(std::min(patience_for_error_, usual_stall_window()));
     // The cycle's floats may be what keeps it from the slowest modes.
-    const bool is_stopped = course_.is_at_limit() || course_.was_cancelled();
-    if (!accuracy_.is_shown && !is_stopped && setup_.can_strengthen(Caution::safe_smoother)) {
+    if (!accuracy_.is_shown && !course_.is_stopped() &&
+        setup_.can_strengthen(Caution::safe_smoother)) {
       remedy_ = Caution::safe_smoother;
     }
     return true;
@@ -157,7 +157,7 @@ class Refinement {
 
   // Whether rounding, and not the method, may be what keeps the residual up.
   bool may_be_at_floor() {
-    if (course_.is_at_limit() || course_.was_cancelled() || now_.projected_is_solved) return false;
+    if (course_.is_stopped() || now_.projected_is_solved) return false;
     const bool has_lost_track =
         last_stop_ == Stop::target_reached || (last_stop_ == Stop::cycle_full && !is_on_course_);
     if (!a().is_function()) return parts_.inverse || has_lost_track;
@@ -266,7 +266,7 @@ class Refinement {
   }
 
   std::optional<Caution> remedy_for(Stop stop, const Verdict& before) const {
-    if (now_.converged || now_.inconsistent || course_.is_at_limit() || course_.was_cancelled()) {
+    if (now_.converged || now_.inconsistent || course_.is_stopped()) {
       return std::nullopt;
     }
     // That is A's fault, unless a float's rounding has led CG into a null space.

@@ -334,7 +334,7 @@ void Setup<T>::refresh_column_scales(Parts<T>& parts) const {
   const bool is_named = parts.choice.precond == Precond::jacobi;
   if (is_named && !is_automatic && keeps_preconditioner_ && parts.column_scales) return;
   const Shape& whole = a_.implementation().whole_shape();
-  // A wide matrix's least norm rules scaling out.
+  // Scaling a wide matrix's columns would change which x has the least norm.
   const bool may_choose = options_.precond == Precond::automatic &&
                           parts.choice.precond == Precond::none && !parts.penalties &&
                           (whole[0] >= whole[1] || options_.damp != 0);
@@ -346,7 +346,7 @@ void Setup<T>::refresh_column_scales(Parts<T>& parts) const {
   bool chooses = norms && (is_automatic || !is_named);
   if (chooses) {
     parts.span_of_column_norms = accuracy::span_of<Real<T>>(*norms, space(), options_.damp);
-    // Below this span, a named method's own test keeps every column in sight.
+    // A named method's test of the gradient overlooks small columns only beyond this span.
     chooses = is_automatic || parts.span_of_column_norms > 1 / std::sqrt(default_rtol<T>);
   }
   const bool scales = chooses || is_named;
