@@ -26,6 +26,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/direct/ordering.cpp
     src/direct/singular.cpp
     src/direct/superlu.cpp
+    src/direct/superlu_memory.cpp
     src/eigen/balance.cpp
     src/eigen/blocks.cpp
     src/eigen/eigs.cpp

@@ -62,7 +62,8 @@ cusk_test(factor LINK cusk_factor_checks cusk_linalg_internal
   SOURCES factor/bad_input_test.cpp factor/functions_test.cpp factor/spectra_test.cpp
           factor/systems_test.cpp factor/conditioning_test.cpp factor/workspace_test.cpp)
 cusk_test(direct LINK cusk_factor_checks
-  SOURCES direct/ladder_test.cpp direct/large_lu_test.cpp direct/sparse_lu_test.cpp)
+  SOURCES direct/host_memory_test.cpp direct/ladder_test.cpp direct/large_lu_test.cpp
+  direct/sparse_lu_test.cpp)
 target_compile_definitions(direct_test PRIVATE CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
 cusk_test(eigen LINK cusk_factor_checks
   SOURCES eigen/filter_test.cpp eigen/functions_test.cpp eigen/general_test.cpp

@@ -9,6 +9,7 @@
 
 #include "direct/balance.hpp"
 #include "direct/refine.hpp"
+#include "direct/superlu_memory.hpp"
 
 namespace cusk::detail::direct {
 namespace {
@@ -39,7 +40,11 @@ std::int64_t most_entries(std::int64_t rows, std::size_t value_bytes, std::size_
 void require_room(std::int64_t rows, std::int64_t entries, std::size_t value_bytes,
                   MemoryLimit limit, bool is_lower_bound = false) {
   const std::size_t needed = bytes_for(rows, entries, value_bytes);
-  if (entries <= INT32_MAX && rows < INT32_MAX) return limit.require(needed, is_lower_bound);
+  if (rows > most_rows_for_superlu) {
+    throw OutOfMemoryError(
+        fmt::format("A has {} rows, and sparse LU takes at most {}", rows, most_rows_for_superlu));
+  }
+  if (entries <= INT32_MAX) return limit.require(needed, is_lower_bound);
   throw OutOfMemoryError(
       fmt::format("the LU factors need {}{} bytes, which is beyond SuperLU's 32-bit indices "
                   "whatever {} is",

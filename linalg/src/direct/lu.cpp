@@ -17,7 +17,7 @@ void Lu<W>::forget_factors() {
 }
 
 template <class W>
-void Lu<W>::factor(const csr::Matrix& a) {
+void Lu<W>::factor(const csr::Matrix& a) try {
   forget_factors();
   require_room_to_order(a, sizeof(W), memory_limit_);
   const std::pair sizes(a.rows(), a.nnz());
@@ -33,6 +33,8 @@ void Lu<W>::factor(const csr::Matrix& a) {
   }
   factors_ = host_.factor(balanced_.emplace(a, Device::cpu()).matrix, tolerance);
   if (tries_gpu) left_to_host_ = sizes;
+} catch (const std::bad_alloc&) {
+  throw OutOfMemoryError("out of memory on cpu: there is no room to order and factor the matrix");
 }
 
 template <class W>

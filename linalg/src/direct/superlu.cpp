@@ -8,6 +8,8 @@
 
 #include <cusk/linalg/error.hpp>
 
+#include "direct/superlu_memory.hpp"
+
 namespace cusk::detail::direct {
 namespace {
 
@@ -17,6 +19,15 @@ struct Statistics : SuperLUStat_t {
   Statistics(const Statistics&) = delete;
   Statistics& operator=(const Statistics&) = delete;
 };
+
+// SuperLU frees nothing when the factors outgrow the memory.
+void free_unfinished_factors(const GlobalLU_t& memory) {
+  for (void* array : std::initializer_list<void*>{
+           memory.xsup, memory.supno, memory.lsub, memory.xlsub, memory.lusup, memory.xlusup,
+           memory.ucol, memory.usub, memory.xusub, memory.expanders}) {
+    superlu_free(array);
+  }
+}
 
 template <class W>
 class SuperLu final : public Factors<W> {
@@ -31,11 +42,12 @@ class SuperLu final : public Factors<W> {
   explicit SuperLu(const Ordering& ordering)
       : n_(static_cast<int>(ordering.places.size())), columns_(ordering.places), rows_(n_) {}
 
-  void factor(const Columns& a, std::span<const W> values, bool is_symmetric, double threshold) {
+  void factor(const Columns& a, std::span<const W> values, const Ordering& ordering,
+              double threshold) {
     superlu_options_t options{};
     set_default_options(&options);
     options.ColPerm = MY_PERMC;
-    options.SymmetricMode = is_symmetric ? YES : NO;
+    options.SymmetricMode = ordering.is_symmetric ? YES : NO;
     options.DiagPivotThresh = threshold;
     options.PrintStat = NO;
 
@@ -45,23 +57,28 @@ class SuperLu final : public Factors<W> {
     SuperMatrix given{SLU_NC, type, SLU_GE, n_, n_, &store};
     SuperMatrix permuted{};
     std::vector<int> tree(n_);
+    const SuperLuSizes sizes = plan_factorization(n_, ordering.entries, sizeof(W));
     Statistics statistics;
     GlobalLU_t memory{};
     int info = 0;
     sp_preorder(&options, &given, columns_.data(), tree.data(), &permuted);
-    (is_complex<W> ? zgstrf : dgstrf)(&options, &permuted, sp_ienv(2), sp_ienv(1), tree.data(),
-                                      nullptr, 0, columns_.data(), rows_.data(), &l_, &u_, &memory,
-                                      &statistics, &info);
+    static_cast<NCPformat*>(permuted.Store)->nnz = sizes.entries_of_a;
+    (is_complex<W> ? zgstrf : dgstrf)(&options, &permuted, sp_ienv(2), sizes.panel_columns,
+                                      tree.data(), nullptr, 0, columns_.data(), rows_.data(), &l_,
+                                      &u_, &memory, &statistics, &info);
     Destroy_CompCol_Permuted(&permuted);
-    if (info > 0 && info <= n_) {
-      refuse_column(static_cast<int>(std::ranges::find(columns_, info - 1) - columns_.begin()));
+    // `info` is then a count of bytes, which may have wrapped around.
+    if (l_.Store == nullptr) {
+      free_unfinished_factors(memory);
+      throw OutOfMemoryError("out of memory on cpu: there is no room for the sparse LU factors");
     }
     if (info != 0) {
-      throw OutOfMemoryError("out of memory on cpu: there is no room for the sparse LU factors");
+      refuse_column(static_cast<int>(std::ranges::find(columns_, info - 1) - columns_.begin()));
     }
   }
 
   void solve(const Array<W>& x, bool is_adjoint) const override {
+    require_room_to_solve(n_, sizeof(W));
     DNformat store{n_, x.data()};
     SuperMatrix b{SLU_DN, type, SLU_GE, n_, 1, &store};
     Statistics statistics;
@@ -114,7 +131,7 @@ template <class W>
 std::unique_ptr<Factors<W>> factor_with_superlu(const Columns& a, std::span<const W> values,
                                                 const Ordering& ordering, double threshold) {
   auto factors = std::make_unique<SuperLu<W>>(ordering);
-  factors->factor(a, values, ordering.is_symmetric, threshold);
+  factors->factor(a, values, ordering, threshold);
   return factors;
 }
 
