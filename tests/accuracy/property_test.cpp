@@ -26,6 +26,22 @@ TEST(Property, EigenvaluesAreRightOrNotConverged) {
   expect_right(accuracy::try_eigenvalues, 60, 400);
 }
 
+// Each ends without factors, and has a mode so slow that the residual hides it.
+TEST(Property, SlowModesDoNotPassUnseen) {
+  for (const std::uint64_t seed : {3461, 3909, 3981, 4855, 100521, 101962}) {
+    const accuracy::Trial trial = accuracy::try_linear_system(seed, 700);
+    EXPECT_FALSE(trial.is_wrong()) << trial.description;
+  }
+}
+
+// A system a little short of singular, and a fit whose few heavy rows look dependent.
+TEST(Property, NearlySingularProblemsAreSolved) {
+  for (const accuracy::Trial& trial :
+       {accuracy::try_linear_system(101130, 700), accuracy::try_least_squares(100146, 1500)}) {
+    EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
+  }
+}
+
 // Beyond the quick forms' seeds: a smoothly graded conductivity, two drifts that spoil the vectors.
 TEST(Property, HoldsOnRareProblems) {
   EXPECT_FALSE(accuracy::try_linear_system(117, 50'000).is_wrong());

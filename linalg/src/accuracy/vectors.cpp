@@ -126,6 +126,15 @@ struct Accumulate {
   }
 };
 
+template <class K>
+struct ScaleDisplacement {
+  const double* scales;
+  K* d;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    d[i] = times(scales[i] / 4, d[i] + from_real<K>(1));
+  }
+};
+
 }  // namespace
 
 template <class T>
@@ -184,6 +193,12 @@ void accumulate(const Array<T>& high, const Array<T>& low, const Array<const T>&
 }
 
 template <class T>
+void draw_displacement(const Array<const double>& scales, const Array<T>& d) {
+  fill_at_random(d);
+  for_each(d.device(), d.size(), ScaleDisplacement<Kernel<T>>{pointer(scales), pointer(d)});
+}
+
+template <class T>
 Array<double> probe_row_sizes(const FastOperator<T>& a, const std::optional<Array<T>>& x) {
   // A row may cancel in one product, but hardly in all.
   constexpr int products = 4;
@@ -210,6 +225,7 @@ Array<double> probe_row_sizes(const FastOperator<T>& a, const std::optional<Arra
   template bool drop_negligible(const Array<T>&, const Array<const double>&, double,        \
                                 const Space&);                                              \
   template void accumulate(const Array<T>&, const Array<T>&, const Array<const T>&);        \
+  template void draw_displacement(const Array<const double>&, const Array<T>&);             \
   template Array<double> probe_row_sizes(const FastOperator<T>&, const std::optional<Array<T>>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

@@ -53,6 +53,11 @@ bool drop_negligible(const Array<T>& r, const Array<const double>& scales, doubl
 template <class T>
 void accumulate(const Array<T>& high, const Array<T>& low, const Array<const T>& d);
 
+/// Random values from zero to half the scales. Their mean reaches a smooth mode, and their scatter
+/// any other.
+template <class T>
+void draw_displacement(const Array<const double>& scales, const Array<T>& d);
+
 /// About the size of each row, from a few products with random vectors. With an x, that of the
 /// row's terms in A x.
 template <class T>

@@ -116,6 +116,9 @@ class DependentColumns {
         abs(column) + sparse::norm(sparse::scale_columns(basis, kept), {.ord = 1, .axis = 1});
     const Array<double> left = abs(column - matmul(basis, kept));
     if (any(left > std::sqrt(epsilon_) * terms).item()) return std::nullopt;
+    // A few heavy rows can hide from the norm that the typical row has more left than rounding.
+    const double typical = mean(where(terms > 0, abs(leftover) / terms, 0.0)).item();
+    if (!(typical <= 16 * epsilon_)) return std::nullopt;
     return kept;
   }
 

@@ -1,6 +1,10 @@
 #include "solver/acceptance.hpp"
 
+#include <cusk/core/creation.hpp>
+
+#include "accuracy/vectors.hpp"
 #include "direct/singular.hpp"
+#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail {
 
@@ -40,9 +44,12 @@ Accuracy Acceptance<T>::correct(int64_t patience) {
   const Array<T> given = x_.copy();
   const Verdict before = best_.verdict();
   Correction<T> correction(setup_.a().implementation(), parts_, estimator_, course_, b_, x_);
-  const bool has_passed = correction.run({.target = before.target, .patience = patience});
+  const typename Correction<T>::Rules rules{.target = before.target, .patience = patience};
+  const bool has_passed = correction.run(rules);
   const ErrorEstimate& last = correction.estimate();
+  const auto doubt = has_passed && last.is_capped ? doubt_after_displacement(rules) : std::nullopt;
   best_.judge_again();
+  if (doubt) return {.error = doubt};
   const Verdict& now = best_.verdict();
   if (has_passed && (now.converged || !is_decided_by_rounding())) {
     return {.error = last.error, .is_shown = true};
@@ -64,10 +71,35 @@ Accuracy Acceptance<T>::correct(int64_t patience) {
           .was_slow = correction.ran_out_of_patience()};
 }
 
+// A mode that is too slow to show in the residual keeps whatever it starts with. So the corrections
+// run again from a displaced copy of x. Returns what x's error may be, if they do not end at x.
+template <class T>
+std::optional<double> Acceptance<T>::doubt_after_displacement(
+    const typename Correction<T>::Rules& rules) {
+  bool& reaches_slow_modes = parts_.conditioning.reaches_slow_modes;
+  if (is_strong() || reaches_slow_modes) return std::nullopt;
+  const Array<double> scales = estimator_.scales_of(x_);
+  const auto other = empty<T>(x_.size(), x_.device());
+  accuracy::draw_displacement<T>(scales, other);
+  if (parts_.projection) parts_.projection->remove_from(other);
+  add_scaled<T>(x_, 1, other, other);
+  Correction<T>(setup_.a().implementation(), parts_, estimator_, course_, b_, other).run(rules);
+  add_scaled<T>(other, -1, x_, other);
+  const auto distances = zeros<double>(x_.size(), x_.device());
+  accuracy::raise_errors<T>(distances, 1, other);
+  const double left = accuracy::largest_ratio(distances, scales, setup_.space());
+  // Two runs that stop at the same residual may also share most of their error.
+  const double error = 100 * left;
+  reaches_slow_modes = error <= error_bound_for<T>(tolerance_);
+  return reaches_slow_modes ? std::nullopt : std::optional(std::min(error, 1.0));
+}
+
 // A matrix that is singular but for the rounding of its entries has a huge solution for any b.
+// Rounding that solution leaves much of b, so a small residual earns the benefit of the doubt.
 template <class T>
 bool Acceptance<T>::is_decided_by_rounding() {
-  constexpr double most = 0.1 / epsilon_of<T>;
+  const bool leaves_much = best_.verdict().residual > 0.01 * judge_.norm_of_b();
+  const double most = (leaves_much ? 0.1 : 1) / epsilon_of<T>;
   return !(estimator_.sensitivity(x_, most) <= most);
 }
 

@@ -34,6 +34,7 @@ class Acceptance {
   Accuracy correct(int64_t patience);
 
  private:
+  std::optional<double> doubt_after_displacement(const typename Correction<T>::Rules& rules);
   bool is_decided_by_rounding();
   std::optional<double> distance_to_solutions();
 

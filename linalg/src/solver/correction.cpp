@@ -86,6 +86,8 @@ Stop Correction<T>::solve_for_error(double reduction, int64_t patience) {
   work_.assign(T(0));
   method_.finish(work_);
   if (stop == Stop::target_reached) estimator_.learn_from(method_.iterate());
+  // After a good guess, only the corrections show how slow the method is.
+  if (!estimator_.is_strong()) estimator_.learn_from(course_.history(), std::nullopt);
   return stop;
 }
 

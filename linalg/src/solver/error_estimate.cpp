@@ -111,6 +111,11 @@ double ErrorEstimator<T>::contrast() {
   return subsystems().contrast().ratio;
 }
 
+template <class T>
+Array<double> ErrorEstimator<T>::scales_of(const Array<const T>& x) const {
+  return subsystems().scales(x, b_, least_scale_).of_unknowns;
+}
+
 // From the survey of the rows, which set-up has made anyway.
 template <class T>
 auto ErrorEstimator<T>::margin_at_hand() const -> std::optional<Margin> {
@@ -190,9 +195,7 @@ double ErrorEstimator<T>::sensitivity(const Array<const T>& x, double harmless) 
                  .local;
     }
     if (size > harmless) {
-      size = accuracy::largest_ratio(errors(subsystems().row_sizes()),
-                                     subsystems().scales(x, b_, least_scale_).of_unknowns,
-                                     a().space());
+      size = accuracy::largest_ratio(errors(subsystems().row_sizes()), scales_of(x), a().space());
     }
     largest = std::max(largest, size);
   }
@@ -268,8 +271,8 @@ double ErrorEstimator<T>::enough_for(const accuracy::Contrast& contrast) const {
   return std::min(enough, std::max(floor, 10 * epsilon_of<double>));
 }
 
-// No mode of A is much slower than the rounding of its entries, or than its weakest hold. So a
-// residual this far down bounds the error, whatever the contrast and the preconditioner.
+// Few matrices have a mode much slower than the rounding of their entries, or than their weakest
+// hold. For all others, a residual this far down bounds the error, whatever the contrast.
 template <class T>
 double ErrorEstimator<T>::deepest(double weakest_hold) const {
   return std::min(bound_, 1e-4) * std::min(epsilon_of<T>, weakest_hold / 100);
@@ -339,7 +342,11 @@ ErrorEstimate ErrorEstimator<T>::judged(double size, double enough) const {
   size = std::max(size, noise);
   const double error = size <= enough ? std::min(amplification() * size, bound_)
                                       : std::min(bound_ * (size / enough), std::max(bound_, 1.0));
-  return {size, enough, std::max(error, epsilon_of<T> / 2)};
+  return {
+      .size = size,
+      .enough = enough,
+      .error = std::max(error, epsilon_of<T> / 2),
+      .is_capped = known_.subsystems && enough == deepest(subsystems().contrast().weakest_hold)};
 }
 
 #define CUSK_INSTANTIATE(T) template class ErrorEstimator<T>;

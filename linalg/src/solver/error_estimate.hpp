@@ -18,6 +18,9 @@ struct ErrorEstimate {
   /// Whether an unknown was judged by a larger scale than its neighbours', and so may be hidden.
   bool is_lenient = false;
 
+  /// Whether `enough` was capped by the precision, and so assumes that no mode is slower than that.
+  bool is_capped = false;
+
   bool passes() const { return size <= enough; }
 };
 
@@ -60,6 +63,9 @@ class ErrorEstimator {
   /// How much x changes, as a share of itself, for each share by which A's entries change at
   /// random. Up to `harmless` it may be overstated. Overwrites the method's vectors. Waits.
   double sensitivity(const Array<const T>& x, double harmless);
+
+  /// The size against which each unknown's error is measured. Waits.
+  Array<double> scales_of(const Array<const T>& x) const;
 
   /// A's contrast. Waits.
   double contrast();

@@ -35,6 +35,9 @@ struct Conditioning {
   /// The most that solves have shown the error to be, over the preconditioned residual.
   double amplification = 0;
   bool has_measured_amplification = false;  ///< By solving for an error.
+
+  /// Whether the method has led a displaced x back, and so reaches A's slowest modes.
+  bool reaches_slow_modes = false;
 };
 
 /// All that is derived from A.
