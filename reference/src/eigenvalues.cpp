@@ -189,7 +189,10 @@ class Arnoldi {
 
   void extend(int64_t j) {
     Column w = denominator_.solve(Column(numerator_ * v_.col(j)));
-    for (int pass = 0; pass < 2; ++pass) {
+    // Few masses exhaust the space. What then remains of w is rounding, and needs more passes.
+    R before = 0;
+    for (int pass = 0; pass < 2 || w.stableNorm() < before / 2; ++pass) {
+      before = w.stableNorm();
       const Column overlaps = v_.leftCols(j + 1).adjoint() * w;
       w -= v_.leftCols(j + 1) * overlaps;
       h_.col(j).head(j + 1) += overlaps;
