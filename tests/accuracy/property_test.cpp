@@ -51,4 +51,12 @@ TEST(Property, HoldsOnRareProblems) {
   }
 }
 
+// A value far below sigma, and a consistent mass whose rounding outweighs that of A.
+TEST(Property, HoldsOnRareMasses) {
+  for (const std::uint64_t seed : {200842, 200979}) {
+    const accuracy::Trial trial = accuracy::try_eigenvalues(seed, 500);
+    EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
+  }
+}
+
 }  // namespace

@@ -1,5 +1,7 @@
 // Mass matrices that are only semidefinite, or nearly so, as lumped masses are.
 
+#include <numbers>
+
 #include <cusk/dense.hpp>
 
 #include "accuracy/systems.hpp"
@@ -50,6 +52,18 @@ TYPED_TEST(Massless, ABeamWithoutRotaryInertia) {
     const Vector x = to_reference(modes.eigenvectors(slice(), 0).copy());
     EXPECT_NEAR(std::abs((x[78] - x[76]) / (0.25 * x[79])), 1, 1e-3);
   }
+}
+
+// Seen from a far shift the values are crowded, and each step magnifies what lies outside them.
+TEST(Massless, AStartMayFillTheRowsWithoutMass) {
+  constexpr int64_t masses = 300;
+  constexpr int64_t n = 2 * masses + 1;
+  Vector diagonal(n, 0);
+  for (int64_t i = 1; i < n; i += 2) diagonal[i] = 1;
+  const auto k = to_device<double>(tridiagonal(n));
+  const auto m = to_device<double>(reference::diagonal_matrix(diagonal));
+  expect_values(linalg::eigsh(k, 1, {.M = m, .sigma = 1000, .v0 = arange<double>(n)}),
+                {1 + std::cos(std::numbers::pi / (masses + 1))});
 }
 
 TEST(Massless, ASmallPencilHasOneValueForEachMass) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <cusk/dense.hpp>
+
 #include "krylov/iteration.hpp"
 #include "operator/vector_kernels.hpp"
 
@@ -34,6 +36,13 @@ KrylovSchur<T>::KrylovSchur(const Pencil<T>& pencil, const Transformation<T>& tr
       h_(zeros<W>({ncv + 1, ncv}, Device::cpu())),
       takes_local_pass_(pencil.is_hermitian && !pencil.m && !transformation.sigma && !is_swamped) {
   rows_(slice(locked_)) = locked;
+  if (pencil.has_massless_rows) has_mass_ = Array<T>(astype<T>(*pencil.masses > 0));
+}
+
+// No inner product sees the rows without mass, so in the basis they would grow without bound.
+template <class T>
+void KrylovSchur<T>::clear_massless_rows(int64_t place) const {
+  if (has_mass_) multiply_elements<T>(*has_mass_, row(place), row(place));
 }
 
 // Returns false if nothing is left outside the vectors before it.
@@ -47,6 +56,7 @@ bool KrylovSchur<T>::start_at(int64_t place, const std::optional<Array<T>>& give
   }
   const int64_t own = locked_ + place;
   gram_schmidt_.orthonormalize(own);
+  clear_massless_rows(place);
   const std::vector<W> overlaps = gram_schmidt_.coefficients()(own, 0).to_vector();
   double all = 0;
   for (int64_t c = 0; c < own; ++c) all += std::norm(overlaps[c]);
@@ -90,6 +100,7 @@ bool KrylovSchur<T>::extend(int64_t from) {
       report_.products += transformation_.products_per_step();
       // After a restart, the first product meets every vector that was kept.
       gram_schmidt_.orthonormalize(locked_ + place + 1, takes_local_pass_ && place > from, slack_);
+      clear_massless_rows(place + 1);
     }
     const Small<T> coefficients = gram_schmidt_.coefficients();
     Step step = Step::fine;
@@ -196,7 +207,7 @@ Array<T> KrylovSchur<T>::basis() const {
   const bool swamps = largest > swamping_ratio * least;
   for (int64_t place = 0; place < wanted_ && (transformation_.sigma || swamps); ++place) {
     if (transformation_.sigma || size(thetas_[place]) > largest / std::sqrt(swamping_ratio)) {
-      transformation_.whole_op.value_or(transformation_.op).apply(row(place), row(wanted_));
+      transformation_.op.apply(row(place), row(wanted_));
       row(place) = row(wanted_);
       ++report_.products;
     }

@@ -54,6 +54,7 @@ class KrylovSchur {
  private:
   using W = Double<T>;
 
+  void clear_massless_rows(int64_t place) const;
   bool start_at(int64_t place, const std::optional<Array<T>>& given);
   bool extend(int64_t from);
   enum class Step : std::uint8_t { fine, exhausted, not_finite };
@@ -69,7 +70,8 @@ class KrylovSchur {
   linalg::EigenReport& report_;
   Array<T> rows_;
   GramSchmidt<T> gram_schmidt_;
-  Small<T> h_;  // Op V = [V v] H.
+  std::optional<Array<T>> has_mass_;  // One or zero for each row, if some rows have no mass.
+  Small<T> h_;                        // Op V = [V v] H.
   int64_t wanted_ = 0;
   std::vector<Eigenvalue> thetas_;  // At the last review, the wanted ones first.
   bool takes_local_pass_;

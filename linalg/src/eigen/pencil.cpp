@@ -193,7 +193,10 @@ void Pencil<T>::judge(Pairs<T>& pairs, std::vector<double>* errors) const {
     const double length = norm(mx);
     const double left = pairs.residuals[i] = norm(r) / length;
     double allowed = tol * std::abs(pairs.values[i]) + roundings * epsilon_of<T> * scale;
-    if (!(left <= allowed)) allowed = std::max(allowed, rounding_in_product(a, x) / length);
+    if (!(left <= allowed)) {
+      const double in_m = m ? std::abs(pairs.values[i]) * rounding_in_product(*m, x) : 0;
+      allowed = std::max(allowed, (rounding_in_product(a, x) + in_m) / length);
+    }
     pairs.have_converged[i] = left <= allowed && std::isfinite(allowed);
     if (errors == nullptr) continue;
     (*errors)[i] = left;

@@ -81,6 +81,12 @@ std::optional<RayleighRitz<T>> RayleighRitz<T>::of(const Pencil<T>& pencil, cons
     pairs.errors[i] = std::min(pairs.errors[i], (share + 4 * epsilon_of<T>)*distance);
     const double allowed = std::max(pencil.tol, std::sqrt(epsilon_of<T>)) * distance;
     if (!(pairs.errors[i] <= allowed)) pairs.have_converged[i] = false;
+    // A value far below sigma loses its digits in the sum with it. Its Rayleigh quotient has them.
+    if (pencil.is_hermitian && pairs.errors[i] > pencil.tol * std::abs(pairs.values[i])) {
+      const Array<T> x = pairs.parts_of(i);
+      const double quotient = std::real(gram(x, apply_to_each(pencil.exact_a, x)).item());
+      if (std::abs(quotient - pairs.values[i]) <= pairs.errors[i]) pairs.values[i] = quotient;
+    }
   }
   return found;
 }

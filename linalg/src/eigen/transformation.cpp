@@ -47,15 +47,8 @@ Transformation<T> in_range(const Pencil<T>& pencil, Apply<T> apply, double stret
       scale<T>(gain, y, y);
     };
   }
-  const auto as_operator = [&](Apply<T> product) {
-    return FastOperator<T>(pencil.given_a.shape(), pencil.device(), std::move(product), false);
-  };
-  Transformation<T> made{as_operator(apply), sigma, std::move(how), gain};
-  if (sigma) made.whole_op = made.op;
-  if (pencil.has_massless_rows) {
-    made.op = as_operator(then_scaled<T>(apply, astype<T>(*pencil.masses > 0)));
-  }
-  return made;
+  return {FastOperator<T>(pencil.given_a.shape(), pencil.device(), std::move(apply), false), sigma,
+          std::move(how), gain};
 }
 
 // The pairs are judged in the end, so a solve that falls a little short may pass.

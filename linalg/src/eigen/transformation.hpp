@@ -18,10 +18,6 @@ struct Transformation {
   /// If it inverts by factors, and so is exact but for the rounding of its result.
   std::shared_ptr<const ShiftedInverse<T>> factors{};
 
-  /// After an inversion: `op`, but with the rows that have no mass, which `op` leaves zero. No
-  /// inner product sees them, so in a Krylov basis they would grow without bound.
-  std::optional<FastOperator<T>> whole_op{};
-
   int products_per_step() const { return filter ? Filter::degree : 1; }
 
   Eigenvalue theta_of(Eigenvalue lambda) const {
