@@ -16,6 +16,8 @@ cusk_module(core "Devices, streams, memory and arrays"
     src/array/views.cpp
     src/cpu/cpu_backend.cpp
     src/cpu/cpu_scan_sort.cpp
+    src/cpu/host_memory.cpp
+    src/cpu/openmp.cpp
     src/graph/graph.cpp
     src/graph/loop.cpp
     src/graph/recording.cpp
@@ -35,9 +37,11 @@ cusk_module(core "Devices, streams, memory and arrays"
   CUDA
     src/cuda/bus_copy.cu
     src/cuda/cuda_backend.cpp
-    src/cuda/cuda_graph.cu
     src/cuda/cuda_scan_sort.cu
+    src/cuda/current_gpu.cpp
     src/cuda/discovery.cpp
+    src/cuda/graph_builder.cpp
+    src/cuda/loop_condition.cu
     src/cuda/nvrtc_builtins.cpp
     src/cuda/phase.cpp
     src/cuda/pool.cpp

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 
+#include <cusk/internal/legacy_stream.hpp>
 #include <cusk/linalg/error.hpp>
 
 #if CUSK_WITH_IO
@@ -74,6 +75,8 @@ using namespace cusk::detail::c;
 const char* cusk_last_error() { return last_error.data(); }
 
 const char* cusk_version() { return CUSK_VERSION; }
+
+void cusk_detail_default_to_legacy_stream() { detail::default_to_legacy_stream(); }
 
 // These two open no scope, because the stream so far may be gone.
 

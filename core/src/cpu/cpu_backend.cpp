@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 #include <omp.h>
-#include <unistd.h>
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/host_memory.hpp>
 #include <cusk/internal/portable.hpp>
 
 #include "graph/recording.hpp"
@@ -16,17 +16,11 @@
 namespace cusk::detail {
 namespace {
 
-std::size_t physical_memory() {
-  static const auto bytes =
-      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return bytes;
-}
-
 class Heap final : public Allocator {
  public:
   void* allocate(std::size_t bytes, const Stream& /*stream*/) override {
     // The kernel might promise such a block, and kill the process when it is filled.
-    if (bytes > physical_memory()) return nullptr;
+    if (bytes > host_memory_bytes()) return nullptr;
     return ::operator new(bytes, cache_line, std::nothrow);
   }
   void deallocate(void* pointer, std::size_t /*bytes*/,
@@ -36,6 +30,22 @@ class Heap final : public Allocator {
 
  private:
   static constexpr std::align_val_t cache_line{64};
+};
+
+class StepRecorder final : public Recorder {
+ public:
+  explicit StepRecorder(const int* flag) : flag_(flag) {}
+
+  std::function<void()> finish() override {
+    return [flag = flag_, steps = std::move(Recording::active(Device::cpu())->cpu_steps())] {
+      do {
+        for (const auto& step : steps) step();
+      } while (flag != nullptr && *flag != 0);
+    };
+  }
+
+ private:
+  const int* flag_;
 };
 
 // Calls `piece(offset, length)` in parallel: one core cannot fill the memory bus.
@@ -56,7 +66,7 @@ CpuBackend::CpuBackend() : heap_(std::make_shared<Heap>()) {}
 DeviceInfo CpuBackend::info() const {
   return {.device = Device::cpu(),
           .name = "CPU",
-          .memory_bytes = physical_memory(),
+          .memory_bytes = host_memory_bytes(),
           .processors = omp_get_max_threads()};
 }
 
@@ -91,13 +101,8 @@ void CpuBackend::launch(const void* /*kernel*/, const Grid& /*grid*/, void** /*a
   throw DeviceError("a CUDA kernel cannot run on the CPU");
 }
 
-std::function<void()> CpuBackend::capture(const std::function<void()>& body, const int* flag) {
-  body();
-  return [flag, steps = std::move(Recording::active(Device::cpu())->cpu_steps())] {
-    do {
-      for (const auto& step : steps) step();
-    } while (flag != nullptr && *flag != 0);
-  };
+std::unique_ptr<Recorder> CpuBackend::new_recorder(const int* flag) {
+  return std::make_unique<StepRecorder>(flag);
 }
 
 Backend& cpu_backend() {

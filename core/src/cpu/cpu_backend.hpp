@@ -22,7 +22,7 @@ class CpuBackend final : public Backend {
   bool sort_by_key(const SortJob<std::uint64_t>& job) override;
   void exclusive_scan(std::int64_t* values, std::int64_t count) override;
 
-  std::function<void()> capture(const std::function<void()>& body, const int* flag) override;
+  std::unique_ptr<Recorder> new_recorder(const int* flag) override;
 
  private:
   std::shared_ptr<Allocator> heap_;

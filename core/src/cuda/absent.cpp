@@ -1,6 +1,7 @@
 // The CUDA back end's entry points in a build without it.
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/home_gpu.hpp>
 #include <cusk/internal/trace.hpp>
 
 #include "runtime/backend.hpp"
@@ -14,6 +15,8 @@ const GpuCensus& gpu_census() {
 }
 
 Backend& gpu_backend(Device /*device*/) { throw DeviceError(why_no_gpu()); }
+
+void set_home_gpu(Device /*device*/) {}
 
 int current_gpu() { throw DeviceError(why_no_gpu()); }
 

@@ -6,6 +6,9 @@
 #include <fmt/core.h>
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/home_gpu.hpp>
+
+#include "cuda/graph_builder.hpp"
 
 namespace cusk::detail {
 
@@ -32,7 +35,10 @@ NativeStream CudaBackend::create_stream(bool blocking) {
   return stream;
 }
 
-void CudaBackend::destroy(NativeStream stream) noexcept { ignore(cudaStreamDestroy(stream)); }
+void CudaBackend::destroy(NativeStream stream) noexcept {
+  move_new_thread_to_home_gpu();
+  ignore(cudaStreamDestroy(stream));
+}
 
 void CudaBackend::synchronize(NativeStream stream) {
   const OnGpu on(device_);
@@ -52,7 +58,10 @@ NativeEvent CudaBackend::create_event(bool timed) {
   return event;
 }
 
-void CudaBackend::destroy(NativeEvent event) noexcept { ignore(cudaEventDestroy(event)); }
+void CudaBackend::destroy(NativeEvent event) noexcept {
+  move_new_thread_to_home_gpu();
+  ignore(cudaEventDestroy(event));
+}
 
 void CudaBackend::record(NativeEvent event, NativeStream stream) {
   const OnGpu on(device_);
@@ -60,16 +69,19 @@ void CudaBackend::record(NativeEvent event, NativeStream stream) {
 }
 
 void CudaBackend::synchronize(NativeEvent event) {
+  const OnGpu on(device_);
   check(cudaEventSynchronize(event), "waiting for an event");
 }
 
 bool CudaBackend::done(NativeEvent event) {
+  const OnGpu on(device_);
   const cudaError_t status = cudaEventQuery(event);
   if (status != cudaErrorNotReady) check(status, "querying an event");
   return status == cudaSuccess;
 }
 
 double CudaBackend::elapsed_ms(NativeEvent start, NativeEvent stop) {
+  const OnGpu on(device_);
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start, stop), "timing two events");
   return milliseconds;
@@ -82,6 +94,7 @@ std::shared_ptr<Pool> CudaBackend::pool() {
 }
 
 void CudaBackend::add_pool_figures(MemoryStats& stats) {
+  const OnGpu on(device_);
   stats.pool_bytes = pool()->held_bytes();
   stats.driver_allocations = pool()->growths();
 }
@@ -103,13 +116,21 @@ void CudaBackend::require_reachable(const void* pointer) {
 }
 
 void CudaBackend::clear(void* target, std::size_t bytes) {
+  if (bytes == 0) return;
   const OnGpu on(device_);
-  if (bytes > 0) check(cudaMemsetAsync(target, 0, bytes, current_stream()), "clearing memory");
+  GraphBuilder* graph = GraphBuilder::taking_nodes(device_);
+  check(graph != nullptr ? graph->add_clear(target, bytes)
+                         : cudaMemsetAsync(target, 0, bytes, current_stream()),
+        "clearing memory");
 }
 
 void CudaBackend::copy(void* target, const void* source, std::size_t bytes) {
+  if (bytes == 0) return;
   const OnGpu on(device_);
-  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, current_stream()),
+  GraphBuilder* graph = GraphBuilder::taking_nodes(device_);
+  check(graph != nullptr
+            ? graph->add_copy(target, source, bytes)
+            : cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, current_stream()),
         "copying memory");
 }
 
@@ -147,20 +168,34 @@ bool CudaBackend::launches_may_overlap() {
 }
 
 void CudaBackend::launch(const void* kernel, const Grid& grid, void** arguments) {
-  const OnGpu on(device_);
-  // Lets this kernel be scheduled while the one before it drains.
+  check(submit_kernel(device_, {.kernel = kernel,
+                                .grid = dim3(static_cast<unsigned>(grid.blocks)),
+                                .block = dim3(static_cast<unsigned>(grid.threads)),
+                                .shared_bytes = grid.shared_bytes,
+                                .arguments = arguments,
+                                .overlaps = launches_may_overlap()}),
+        "launching a kernel");
+}
+
+std::unique_ptr<Recorder> CudaBackend::new_recorder(const int* flag) {
+  return std::make_unique<GraphBuilder>(device_, flag, !plain_launches_);
+}
+
+cudaError_t submit_kernel(Device device, const KernelLaunch& launch) {
+  const OnGpu on(device);
+  if (GraphBuilder* graph = GraphBuilder::taking_nodes(device)) return graph->add_kernel(launch);
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
 
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
-  config.blockDim = dim3(static_cast<unsigned>(grid.threads));
-  config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = current_stream();
+  config.gridDim = launch.grid;
+  config.blockDim = launch.block;
+  config.dynamicSmemBytes = launch.shared_bytes;
+  config.stream = Stream::current(device).native();
   config.attrs = &overlap;
-  config.numAttrs = launches_may_overlap() ? 1 : 0;
-  check(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
+  config.numAttrs = launch.overlaps ? 1 : 0;
+  return cudaLaunchKernelExC(&config, launch.kernel, launch.arguments);
 }
 
 }  // namespace cusk::detail

@@ -52,7 +52,7 @@ class CudaBackend final : public Backend {
   bool sort_by_key(const SortJob<std::uint64_t>& job) override;
   void exclusive_scan(std::int64_t* values, std::int64_t count) override;
 
-  std::function<void()> capture(const std::function<void()>& body, const int* flag) override;
+  std::unique_ptr<Recorder> new_recorder(const int* flag) override;
 
  private:
   cudaStream_t current_stream() const { return Stream::current(device_).native(); }

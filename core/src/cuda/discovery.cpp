@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cusk/core/error.hpp>
+#include <cusk/internal/home_gpu.hpp>
 
 #include "cuda/cuda_backend.hpp"
 #include "runtime/per_device.hpp"
@@ -47,13 +48,8 @@ Backend& gpu_backend(Device device) {
   });
 }
 
-int current_gpu() {
-  int index = 0;
-  check(cudaGetDevice(&index), "finding the current device");
-  return index;
-}
-
 int gpu_of(NativeStream stream) {
+  move_new_thread_to_home_gpu();
   int index = 0;
   check(cudaStreamGetDevice(stream, &index), "borrowing a stream");
   return index;
@@ -61,8 +57,15 @@ int gpu_of(NativeStream stream) {
 
 std::optional<int> gpu_holding(const void* pointer) {
   if (!gpu_in_use) return std::nullopt;
+  move_new_thread_to_home_gpu();
   cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, pointer), "inspecting a pointer");
+  const cudaError_t status = cudaPointerGetAttributes(&attributes, pointer);
+  // A forked child has lost its parent's GPU memory, but may still borrow host memory.
+  if (status == cudaErrorInitializationError) {
+    ignore(status);
+    return std::nullopt;
+  }
+  check(status, "inspecting a pointer");
   return attributes.type == cudaMemoryTypeDevice ? std::optional(attributes.device) : std::nullopt;
 }
 

@@ -21,6 +21,10 @@ Pool::Pool(Device device) : device_(device) {
   keeps_spares_ = setting == nullptr || std::string_view(setting) != "1";
   spares_.reserve(max_spares + 1);
   const OnGpu on(device);
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device.index()),
+        "querying a device");
+  if (has_pools == 0) return;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device.index()};
@@ -42,15 +46,22 @@ void* Pool::take_spare(std::size_t bytes, const Stream& stream) {
   return pointer;
 }
 
+cudaError_t Pool::request(void** pointer, std::size_t bytes, const Stream& stream) {
+  if (pool_ != nullptr) return cudaMallocFromPoolAsync(pointer, bytes, pool_, stream.native());
+  const cudaError_t status = cudaMalloc(pointer, bytes);
+  if (status == cudaSuccess) plain_bytes_ += bytes;
+  return status;
+}
+
 void* Pool::allocate(std::size_t bytes, const Stream& stream) {
   if (void* spare = take_spare(bytes, stream)) return spare;
   const OnGpu on(device_);
   void* pointer = nullptr;
-  cudaError_t status = cudaMallocFromPoolAsync(&pointer, bytes, pool_, stream.native());
+  cudaError_t status = request(&pointer, bytes, stream);
   if (status == cudaErrorMemoryAllocation) {
     ignore(status);
     trim(stream);
-    status = cudaMallocFromPoolAsync(&pointer, bytes, pool_, stream.native());
+    status = request(&pointer, bytes, stream);
   }
   if (status == cudaErrorMemoryAllocation) {
     ignore(status);
@@ -78,7 +89,10 @@ void Pool::deallocate(void* pointer, std::size_t bytes, const Stream& stream) no
 void Pool::free(const Spare& block) noexcept {
   try {
     const OnGpu on(device_);
-    ignore(cudaFreeAsync(block.pointer, block.stream.native()));
+    if (pool_ != nullptr) return ignore(cudaFreeAsync(block.pointer, block.stream.native()));
+    ignore(cudaStreamSynchronize(block.stream.native()));
+    ignore(cudaFree(block.pointer));
+    last_held_bytes_ = plain_bytes_ -= block.bytes;
   } catch (const Error&) {
     // CUDA has shut down, and the memory went with it.
   }
@@ -92,11 +106,12 @@ void Pool::trim(const Stream& stream) {
     spares_.clear();
   }
   check(cudaStreamSynchronize(stream.native()), "waiting for memory to be freed");
-  check(cudaMemPoolTrimTo(pool_, 0), "trimming the memory pool");
+  if (pool_ != nullptr) check(cudaMemPoolTrimTo(pool_, 0), "trimming the memory pool");
   last_held_bytes_ = held_bytes();
 }
 
 std::size_t Pool::held_bytes() const {
+  if (pool_ == nullptr) return plain_bytes_;
   std::uint64_t bytes = 0;
   check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &bytes),
         "querying the memory pool");

@@ -9,7 +9,8 @@
 
 namespace cusk::detail {
 
-/// A private, stream-ordered CUDA pool that keeps its memory until it is trimmed.
+/// A private, stream-ordered CUDA pool that keeps its memory until it is trimmed. On a GPU
+/// without pools, such as a vGPU, it makes plain allocations, and freeing one waits.
 class Pool final : public Allocator {
  public:
   explicit Pool(Device device);
@@ -32,10 +33,12 @@ class Pool final : public Allocator {
   };
 
   void* take_spare(std::size_t bytes, const Stream& stream);
+  cudaError_t request(void** pointer, std::size_t bytes, const Stream& stream);
   void free(const Spare& block) noexcept;
 
   Device device_;
-  cudaMemPool_t pool_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;  ///< Null if the GPU has none.
+  std::atomic<std::size_t> plain_bytes_ = 0;
   std::atomic<std::size_t> last_held_bytes_ = 0;
   std::atomic<std::size_t> growths_ = 0;
   bool keeps_spares_;

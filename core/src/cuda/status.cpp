@@ -14,21 +14,14 @@ void check(cudaError_t status, const char* doing) {
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
     message += "; build cusk again with this GPU in CMAKE_CUDA_ARCHITECTURES";
   }
+  if (status == cudaErrorInitializationError) {
+    message += "; if this process was forked after its parent used CUDA, it can only use the CPU";
+  }
   throw DeviceError(message);
 }
 
 void ignore(cudaError_t status) noexcept {
   if (status != cudaSuccess) cudaGetLastError();
-}
-
-OnGpu::OnGpu(Device device) {
-  check(cudaGetDevice(&before_), "finding the current device");
-  switched_ = before_ != device.index();
-  if (switched_) check(cudaSetDevice(device.index()), "selecting a device");
-}
-
-OnGpu::~OnGpu() {
-  if (switched_) ignore(cudaSetDevice(before_));
 }
 
 }  // namespace cusk::detail

@@ -34,11 +34,12 @@ bool Recorded::has_escaped_temporary() const {
   });
 }
 
-Recording::Recording(Device device, std::uint32_t number)
-    : lanes_{{Stream::current(device), Stream(device)}},
-      start_(backend(device).create_event(false)) {
+Recording::Recording(Device device, std::uint32_t number, const Buffer* flag)
+    : recorder_(backend(device).new_recorder(
+          flag != nullptr ? static_cast<const int*>(BufferAccess::address(*flag)) : nullptr)) {
   recorded_.device = device;
   recorded_.number = number;
+  add_lane(Stream::current(device));
   current_recording = this;
   current_number = number;
 }
@@ -46,28 +47,29 @@ Recording::Recording(Device device, std::uint32_t number)
 Recording::~Recording() {
   current_recording = nullptr;
   current_number = 0;
-  backend(recorded_.device).destroy(start_);
+  for (const Lane& lane : lanes_) StreamState::of(lane.stand_in).set_recorder(nullptr);
 }
 
 Recorded Recording::of(Device device, const std::function<void()>& body, const Buffer* flag) {
   forbid("starting another recording");
   static std::atomic<std::uint32_t> recordings = 0;
-  return Recording(device, ++recordings).capture(body, flag);
+  Recording recording(device, ++recordings, flag);
+  if (flag != nullptr) BufferAccess::use(*flag, Access::write);
+  return recording.record(body);
 }
 
 Recorded Recording::again(const Recorded& first, const std::function<void()>& body) {
-  return Recording(first.device, first.number).capture(body, nullptr);
+  return Recording(first.device, first.number, nullptr).record(body);
 }
 
-Recorded Recording::capture(const std::function<void()>& body, const Buffer* flag) {
-  const auto* repeat = flag != nullptr ? static_cast<const int*>(flag->data()) : nullptr;
-  recorded_.submit = backend(recorded_.device).capture([&] { run_on_lanes(body); }, repeat);
+Recorded Recording::record(const std::function<void()>& body) {
+  run_on_lanes(body);
+  recorded_.submit = recorder_->finish();
   return std::move(recorded_);
 }
 
-// A capture can only end once every lane has rejoined the first.
+// Even after a failure, a capture can only end once every lane has rejoined the first.
 void Recording::run_on_lanes(const std::function<void()>& body) {
-  backend(recorded_.device).record(start_, lanes_[0].stand_in.native());
   std::exception_ptr failure;
   try {
     body();
@@ -101,8 +103,14 @@ const Stream& Recording::lane_for(const Stream& stream) {
       return lane.stand_in;
     }
   }
-  lanes_.push_back({stream, Stream(recorded_.device)});
-  backend(recorded_.device).wait(lanes_.back().stand_in.native(), start_);
+  return add_lane(stream);
+}
+
+const Stream& Recording::add_lane(const Stream& given) {
+  lanes_.push_back({given, Stream(recorded_.device)});
+  StreamState& state = StreamState::of(lanes_.back().stand_in);
+  recorder_->add_lane(state.native());
+  state.set_recorder(recorder_.get());
   return lanes_.back().stand_in;
 }
 
@@ -116,7 +124,7 @@ std::size_t Recording::current_lane() {
 
 void Recording::wait(std::size_t waiter, std::size_t lane) {
   if (waiter == lane) return;
-  StreamState::of(lanes_[lane].stand_in).hand_over_to(StreamState::of(lanes_[waiter].stand_in));
+  recorder_->wait(waiter, lane);
   log().note_wait(waiter, lane);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,7 @@
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/buffer_access.hpp>
 
+#include "graph/recorder.hpp"
 #include "graph/step_log.hpp"
 
 namespace cusk::detail {
@@ -48,7 +50,7 @@ struct Recorded {
 /// While it lives, this thread's work on one device is recorded instead of run.
 ///
 /// Each stream that the work uses is stood in for by a lane: a private non-blocking stream, so that
-/// a CUDA capture forbids nothing to the real ones.
+/// a CUDA capture, if one is needed, forbids nothing to the real ones.
 class Recording {
  public:
   /// Records `body`. With a `flag`, a replay repeats it until the int there is zero.
@@ -82,8 +84,9 @@ class Recording {
   void add_temporary(const Buffer& buffer);
 
   StepLog& log() { return recorded_.log; }
+  Recorder& recorder() { return *recorder_; }
 
-  /// The CPU's launches; a GPU's are captured by CUDA.
+  /// The CPU's launches.
   std::vector<std::function<void()>>& cpu_steps() { return cpu_steps_; }
 
   Recording(const Recording&) = delete;
@@ -100,16 +103,17 @@ class Recording {
     std::set<std::size_t> lanes{};  // The writer, and those that have read since.
   };
 
-  Recording(Device device, std::uint32_t number);
+  Recording(Device device, std::uint32_t number, const Buffer* flag);
   ~Recording();
-  Recorded capture(const std::function<void()>& body, const Buffer* flag);
+  const Stream& add_lane(const Stream& given);
+  Recorded record(const std::function<void()>& body);
   void run_on_lanes(const std::function<void()>& body);
   void wait(std::size_t waiter, std::size_t lane);
   Users& users_of(const Buffer& buffer);
 
   Recorded recorded_;
   std::vector<Lane> lanes_;
-  NativeEvent start_;
+  std::unique_ptr<Recorder> recorder_;  // Destroyed before the lanes, whose streams it uses.
   std::unordered_map<const void*, Users> users_;
   std::unordered_multimap<std::size_t, const void*> temporaries_;  // By size.
   std::set<Recorded::Operand> known_operands_;

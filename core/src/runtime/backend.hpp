@@ -13,6 +13,8 @@
 #include <cusk/internal/host_access.hpp>
 #include <cusk/internal/launch.hpp>
 
+#include "graph/recorder.hpp"
+
 namespace cusk::detail {
 
 template <class Key>
@@ -80,9 +82,8 @@ class Backend {
   virtual bool sort_by_key(const SortJob<std::uint64_t>& job) = 0;
   virtual void exclusive_scan(std::int64_t* values, std::int64_t count) = 0;
 
-  /// Records what `body` submits, and returns a function that runs it: once, or with a `flag`
-  /// until that is zero.
-  virtual std::function<void()> capture(const std::function<void()>& body, const int* flag) = 0;
+  /// For work that is to run once, or with a `flag` until that is zero.
+  virtual std::unique_ptr<Recorder> new_recorder(const int* flag) = 0;
 };
 
 Backend& backend(Device device);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <cusk/internal/launch.hpp>
+#include <cusk/internal/openmp.hpp>
 #include <cusk/internal/portable.hpp>
 #include <cusk/internal/step.hpp>
 
@@ -38,8 +39,10 @@ Grid plan_grid(Device device, int64_t items, Tiling tiling, int64_t max_blocks) 
 void launch_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
   auto run = [blocks, block = std::move(block)] {
     if (blocks == 1) return block(0);
+    with_openmp([&] {
 #pragma omp parallel for schedule(static)
-    for (int64_t b = 0; b < blocks; ++b) block(b);
+      for (int64_t b = 0; b < blocks; ++b) block(b);
+    });
   };
   if (Recording* recording = Recording::active(Device::cpu())) {
     const Step step(Device::cpu(), "kernel");

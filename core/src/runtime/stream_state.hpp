@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
 #include <cusk/core/stream.hpp>
+
+#include "graph/recorder.hpp"
 
 namespace cusk::detail {
 
@@ -12,7 +15,8 @@ class StreamState {
  public:
   enum class Origin { device_default, created, borrowed };
 
-  StreamState(Device device, Origin origin, NativeStream borrowed = nullptr);
+  /// Creates a stream, unless it is borrowed or `given`.
+  StreamState(Device device, Origin origin, NativeStream given = nullptr);
   ~StreamState();
   StreamState(const StreamState&) = delete;
   StreamState& operator=(const StreamState&) = delete;
@@ -22,6 +26,10 @@ class StreamState {
   Device device() const { return device_; }
   bool is_borrowed() const { return origin_ == Origin::borrowed; }
   NativeStream native() const { return native_; }
+
+  /// Not null while this is a lane of a recording.
+  Recorder* recorder() const { return recorder_; }
+  void set_recorder(Recorder* recorder) { recorder_ = recorder; }
 
   void enter_scope();
   void leave_scope() noexcept;
@@ -33,8 +41,10 @@ class StreamState {
  private:
   Device device_;
   Origin origin_;
+  bool owns_native_;
   NativeStream native_;
   NativeEvent handover_;
+  std::atomic<Recorder*> recorder_ = nullptr;
   std::mutex mutex_;
   int scopes_ = 0;
 };

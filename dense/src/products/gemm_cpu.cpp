@@ -3,6 +3,7 @@
 #include <cblas.h>
 
 #include <cusk/internal/launch.hpp>
+#include <cusk/internal/openmp.hpp>
 
 #include "products/gemm.hpp"
 
@@ -36,12 +37,13 @@ void multiply_complex(Routine routine, const Gemm& gemm) {
 
 // One block, because BLAS has threads of its own.
 void gemm_on_cpu(const Gemm& gemm) {
-  launch_on_cpu(1, [gemm](std::int64_t /*block*/) {
+  const auto multiply = [gemm] {
     if (gemm.dtype == dtype_of<float>()) multiply_with<float>(cblas_sgemm, 1.0F, 0.0F, gemm);
     if (gemm.dtype == dtype_of<double>()) multiply_with<double>(cblas_dgemm, 1.0, 0.0, gemm);
     if (gemm.dtype == dtype_of<std::complex<float>>()) multiply_complex<float>(cblas_cgemm, gemm);
     if (gemm.dtype == dtype_of<std::complex<double>>()) multiply_complex<double>(cblas_zgemm, gemm);
-  });
+  };
+  launch_on_cpu(1, [multiply](std::int64_t /*block*/) { with_openmp(multiply); });
 }
 
 }  // namespace cusk::detail::dense

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include <cusk/core/stream.hpp>
+#include <cusk/internal/cuda_launch.hpp>
 #include <cusk/internal/cuda_status.hpp>
 
 #include "gpu/compiler.hpp"
@@ -91,8 +91,8 @@ void launch_raw(Device device, const void* kernel, const LaunchOptions& options,
           "reserving a RawKernel's shared memory");
   }
   const cudaError_t status =
-      cudaLaunchKernel(kernel, dimensions(options.grid), dimensions(options.block), arguments,
-                       options.shared_bytes, Stream::current(device).native());
+      submit_kernel(device, {kernel, dimensions(options.grid), dimensions(options.block),
+                             options.shared_bytes, arguments});
   if (status == cudaSuccess) return;
   check(status, fmt::format("launching a RawKernel with grid {} and block {}",
                             to_string(options.grid), to_string(options.block))

@@ -8,6 +8,7 @@
 
 #include <cusk/core/error.hpp>
 #include <cusk/internal/launch.hpp>
+#include <cusk/internal/openmp.hpp>
 
 #include "engine/engine.hpp"
 
@@ -118,7 +119,7 @@ class FftwEngine final : public Engine {
     void* const source =
         domain_ == Domain::to_real ? in.data() : const_cast<std::byte*>(in.data_to_read());
     void* const target = out.data();
-    launch_on_cpu(1, [=, domain = domain_, plan = source == target ? in_place_ : apart_](auto) {
+    const auto transform = [=, domain = domain_, plan = source == target ? in_place_ : apart_] {
       if (domain == Domain::complex) {
         F::run_complex(plan.get(), static_cast<Complex*>(source), static_cast<Complex*>(target));
       } else if (domain == Domain::from_real) {
@@ -126,7 +127,8 @@ class FftwEngine final : public Engine {
       } else {
         F::run_to_real(plan.get(), static_cast<Complex*>(source), static_cast<R*>(target));
       }
-    });
+    };
+    launch_on_cpu(1, [transform](auto) { with_openmp(transform); });
   }
 
  private:

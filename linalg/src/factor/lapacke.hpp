@@ -2,6 +2,8 @@
 
 #include <complex>
 
+#include <cusk/internal/openmp.hpp>
+
 #include "factor/routines.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): LAPACKE's names
@@ -20,9 +22,18 @@ inline int with_workspace(int info) {
   return info;
 }
 
+/// Calls one of LAPACKE's routines on column-major matrices, and returns its `info`.
+template <class Routine, class... Arguments>
+int call_lapack(Routine routine, Arguments... arguments) {
+  int info = 0;
+  with_openmp([&] { info = routine(LAPACK_COL_MAJOR, arguments...); });
+  return info;
+}
+
 }  // namespace cusk::detail::factor
 
 /// Calls the routine for the type T, by its real or its complex name, on column-major matrices.
-#define CUSK_LAPACK(real, complex, ...)                                        \
-  factor::routine_for<T>(LAPACKE_s##real, LAPACKE_d##real, LAPACKE_c##complex, \
-                         LAPACKE_z##complex)(LAPACK_COL_MAJOR, __VA_ARGS__)
+#define CUSK_LAPACK(real, complex, ...)                                                            \
+  factor::call_lapack(factor::routine_for<T>(LAPACKE_s##real, LAPACKE_d##real, LAPACKE_c##complex, \
+                                             LAPACKE_z##complex),                                  \
+                      __VA_ARGS__)

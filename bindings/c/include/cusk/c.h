@@ -193,6 +193,14 @@ cusk_status cusk_vector_read_size(int64_t* size, const char* path, const char* n
 cusk_status cusk_vector_read(cusk_array vector, const char* path, const char* name);
 cusk_status cusk_vector_write(cusk_array vector, const char* path, const char* name);
 
+/* Not for users. Keeps cusk in order with code that is built with `--default-stream per-thread`. */
+void cusk_detail_default_to_legacy_stream(void);
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+__attribute__((constructor)) static void cusk_detail_on_load(void) {
+  cusk_detail_default_to_legacy_stream();
+}
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -71,3 +71,12 @@ int gpu_count();
 std::string why_no_gpu();
 
 }  // namespace cusk
+
+// Code built with `--default-stream per-thread` has a default stream for each thread. Only CUDA's
+// legacy stream is in order with all of those, so it becomes cusk's default when such code loads.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+namespace cusk::detail {
+bool default_to_legacy_stream() noexcept;
+inline const bool defaults_to_legacy_stream = default_to_legacy_stream();
+}  // namespace cusk::detail
+#endif
