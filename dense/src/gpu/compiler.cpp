@@ -1,5 +1,6 @@
 #include "gpu/compiler.hpp"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -49,7 +50,18 @@ void check_nvrtc(nvrtcResult status) {
                                  lines ? cause : nvrtcGetErrorString(status), log.data()));
 }
 
-Binary run_nvrtc(const Source& source, const std::vector<std::string>& options) {
+// The newest architecture up to the given one that NVRTC knows. If it knows none that old, the
+// given one, which NVRTC will refuse by name.
+int nearest_known(int architecture) {
+  int count = 0;
+  check_nvrtc(nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> ascending(count);
+  check_nvrtc(nvrtcGetSupportedArchs(ascending.data()));
+  const auto newer = std::ranges::upper_bound(ascending, architecture);
+  return newer == ascending.begin() ? architecture : *(newer - 1);
+}
+
+Binary run_nvrtc(const Source& source, const std::vector<std::string>& options, bool as_ptx) {
   const Phase phase("kernel compilation");
   load_nvrtc_builtins();
   nvrtcProgram program = nullptr;
@@ -70,10 +82,10 @@ Binary run_nvrtc(const Source& source, const std::vector<std::string>& options) 
 
   Binary binary;
   std::size_t size = 0;
-  check_nvrtc(nvrtcGetCUBINSize(program, &size));
+  check_nvrtc((as_ptx ? nvrtcGetPTXSize : nvrtcGetCUBINSize)(program, &size));
   if (size == 0) throw CompileError("the kernel's options leave no machine code");
   binary.image.resize(size);
-  check_nvrtc(nvrtcGetCUBIN(program, binary.image.data()));
+  check_nvrtc((as_ptx ? nvrtcGetPTX : nvrtcGetCUBIN)(program, binary.image.data()));
   for (const std::string& name : source.names) {
     const char* mangled = nullptr;
     check_nvrtc(nvrtcGetLoweredName(program, name.c_str(), &mangled));
@@ -95,9 +107,12 @@ int architecture_of(Device device) {
 }
 
 const Binary& compiled(const Source& source, int architecture) {
+  // A GPU that is newer than NVRTC gets PTX, which its driver compiles.
+  const int target = nearest_known(architecture);
+  const bool as_ptx = target != architecture;
   // NVRTC's own cache would only duplicate ours.
-  std::vector<std::string> options{fmt::format("-arch=sm_{}", architecture), "-std=c++20",
-                                   "-default-device", "--no-cache"};
+  std::vector<std::string> options{fmt::format("-arch={}_{}", as_ptx ? "compute" : "sm", target),
+                                   "-std=c++20", "-default-device", "--no-cache"};
   options.insert(options.end(), source.options.begin(), source.options.end());
   int major = 0;
   int minor = 0;
@@ -111,8 +126,8 @@ const Binary& compiled(const Source& source, int architecture) {
   if (found != loaded().binaries.end()) return found->second;
   // Other threads may launch and compile meanwhile.
   lock.unlock();
-  Binary binary =
-      cached_on_disk(key, !source.reads_other_files, [&] { return run_nvrtc(source, options); });
+  Binary binary = cached_on_disk(key, !source.reads_other_files,
+                                 [&] { return run_nvrtc(source, options, as_ptx); });
   lock.lock();
   return loaded().binaries.try_emplace(key, std::move(binary)).first->second;
 }

@@ -10,7 +10,7 @@ namespace cusk {
 std::string kernel_cache_folder();
 
 /// An empty name turns the disk cache off. Processes may share a folder, and it may be deleted at
-/// any time. Its files are code that runs on the GPU, so let only trusted users write to it.
+/// any time. Its files are code, so it is not used if anyone but you and root can write to it.
 void set_kernel_cache_folder(std::string folder);
 
 /// Counts for this process.
