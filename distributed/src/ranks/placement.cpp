@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <cusk/distributed/ranks.hpp>
+#include <cusk/internal/home_gpu.hpp>
 #include <cusk/internal/ranks_of.hpp>
 
 #include "ranks/communicator.hpp"
@@ -53,10 +54,13 @@ Device device_for(MPI_Comm communicator) {
 
     const char* variable = std::getenv("CUSK_DEVICE");
     const std::string_view named = variable != nullptr ? variable : "";
-    chosen = named.empty() ? Device::current() : Device::parse(named);
-    if (chosen.is_cuda() && (named.empty() || named == "cuda")) {
-      chosen = Device::cuda(place % gpu_count());
-    }
+    const bool takes_turns = named.empty() || named == "cuda";
+    if (!named.empty()) chosen = Device::parse(named);
+    if (takes_turns && gpu_count() > 0) chosen = Device::cuda(place % gpu_count());
+    if (chosen.is_cpu()) return;
+    // First, because Device::current() tries a kernel on the thread's GPU.
+    detail::set_home_gpu(chosen);
+    if (named.empty() && Device::current().is_cpu()) chosen = Device::cpu();
   });
   return chosen;
 }

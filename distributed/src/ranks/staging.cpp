@@ -1,6 +1,8 @@
 #include "ranks/staging.hpp"
 
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cstdlib>
 #include <string_view>
 
@@ -15,17 +17,27 @@
 #endif
 
 namespace cusk::detail::spread {
-namespace {
 
-// As $CUSK_GPU_AWARE_MPI says, or else Open MPI.
 bool mpi_reaches_gpus() {
   if (const char* told = std::getenv("CUSK_GPU_AWARE_MPI")) return std::string_view(told) == "1";
 #ifdef MPIX_CUDA_AWARE_SUPPORT
-  return MPIX_Query_cuda_support() == 1;
+  // Before version 5, the query tells how Open MPI was built, and not whether the support is on.
+  // Both versions have one ABI, so the headers' version may not be the library's.
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  constexpr std::string_view prefix = "Open MPI v";
+  int major = 0;
+  if (std::string_view(text.data()).starts_with(prefix)) {
+    std::from_chars(text.data() + prefix.size(), text.data() + length, major);
+  }
+  return major >= 5 && MPIX_Query_cuda_support() == 1;
 #else
   return false;
 #endif
 }
+
+namespace {
 
 // What MPI sees. On the GPU it is not the pool's memory: MPI shares memory between processes by
 // CUDA's IPC handles, which a pool lacks, and remembers each address that it has registered.

@@ -10,6 +10,9 @@
 
 namespace cusk::detail::spread {
 
+/// Whether MPI takes device pointers: as $CUSK_GPU_AWARE_MPI says, or else Open MPI from 5 on.
+bool mpi_reaches_gpus();
+
 struct Staging;
 std::shared_ptr<Staging> new_staging();
 

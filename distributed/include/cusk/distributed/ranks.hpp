@@ -25,7 +25,8 @@ struct Range {
 Range even_share(MPI_Comm communicator, std::int64_t total);
 
 /// A GPU for this rank: the ranks of each machine take its GPUs in turn. The CPU where there is
-/// none, and whatever $CUSK_DEVICE names, unless that is just "cuda".
+/// none, and whatever $CUSK_DEVICE names, unless that is just "cuda". That GPU also becomes the
+/// current CUDA device of each thread that has not used or chosen one yet.
 Device device_for(MPI_Comm communicator);
 
 /// Runs your own code so that an exception on one rank is thrown on all. It must wait for other
