@@ -75,6 +75,9 @@ run_tests() {
       *) start "${test#bin/}" "$test" cuda ;;
     esac
   done
+  for test in core_test kernels_test; do
+    start "other_gpu-$test" env LD_PRELOAD="$here/bin/libother_gpu.so" "bin/$test" cuda
+  done
   for example in bin/example_*; do start "${example#bin/}" "$example"; done
   start release_from_c bin/release_from_c
   start round_trip python3 round_trip.py bin
@@ -121,6 +124,8 @@ run_sanitizers() {
   for tool in memcheck initcheck; do
     for test in bin/*_test; do
       test=${test#bin/}
+      # These fork, or never reach the GPU.
+      case $test in cgroup_test | fake_gpus_test | fork_test) continue ;; esac
       sanitize "$tool" "${test%_test}"
     done
     if [[ -f bin/mpi_tests ]]; then sanitize "$tool" mpi; fi

@@ -112,6 +112,9 @@ target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)
 cusk_test(faults LINK cusk::c cusk::fft cusk::io cusk::linalg cusk::random
   SOURCES faults/allocation_test.cpp faults/endurance_test.cpp)
 target_compile_definitions(faults_test PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>)
+cusk_test(fork LINK cusk::fft cusk::io cusk::linalg OpenMP::OpenMP_CXX SOURCES faults/fork_test.cpp)
+target_compile_definitions(fork_test PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>)
+cusk_test(cgroup DEVICES cpu LINK cusk_core_internal ${CMAKE_DL_LIBS} SOURCES faults/cgroup_test.cpp)
 
 cusk_test(release LINK cusk::fft cusk::io cusk::linalg cusk::random
   SOURCES release/accuracy_test.cpp
@@ -164,8 +167,13 @@ target_compile_definitions(static_objects PRIVATE CUSK_FFTW=$<BOOL:${CUSK_FFTW}>
 add_dependencies(cli_test cusk_cli static_objects)
 
 if(CUSK_WITH_CUDA)
-  cusk_test(interop DEVICES cuda LINK cusk::fft cusk::io cusk::linalg cusk::random
-    CUDA cuda/dense_test.cpp cuda/interop_test.cpp cuda/large_test.cpp cuda/user_code.cu)
+  cusk_test(interop DEVICES cuda LINK cusk::fft cusk::io cusk::linalg cusk::random ${CMAKE_DL_LIBS}
+    CUDA cuda/dense_test.cpp cuda/interop_test.cpp cuda/large_test.cpp cuda/other_threads_test.cpp
+         cuda/slow_fill.cu cuda/user_code.cu)
+  cusk_test(per_thread DEVICES cuda CUDA cuda/per_thread_test.cpp cuda/slow_fill.cu)
+  target_compile_options(per_thread_test PRIVATE
+                         $<$<COMPILE_LANGUAGE:CUDA>:--default-stream=per-thread>)
+  add_subdirectory(stand_ins)
 
   cusk_test(kernels LINK cusk_dense_samples SOURCES dense/kernels_test.cpp)
   add_executable(cache_client)

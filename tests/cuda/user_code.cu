@@ -16,15 +16,6 @@ unsigned blocks_for(std::int64_t count) {
   return static_cast<unsigned>((count + threads - 1) / threads);
 }
 
-__global__ void idle() {
-  for (int i = 0; i < 40; ++i) __nanosleep(1'000'000);
-}
-
-__global__ void set_all(double* values, std::int64_t count, double value) {
-  const std::int64_t i = blockIdx.x * std::int64_t{threads} + threadIdx.x;
-  if (i < count) values[i] = value;
-}
-
 __global__ void second_difference(const double* x, double* y, std::int64_t count) {
   const std::int64_t i = blockIdx.x * std::int64_t{threads} + threadIdx.x;
   if (i < count) y[i] = 2 * x[i] - (i > 0 ? x[i - 1] : 0) - (i + 1 < count ? x[i + 1] : 0);
@@ -36,11 +27,6 @@ __global__ void mark_squares(StridedView<double> board) {
 }
 
 }  // namespace
-
-void slow_fill(double* values, std::int64_t count, double value, NativeStream stream) {
-  idle<<<1, 1, 0, stream>>>();
-  set_all<<<blocks_for(count), threads, 0, stream>>>(values, count, value);
-}
 
 std::vector<double> solve_with_own_kernel(const std::vector<double>& b, bool recordable) {
   const auto n = std::ssize(b);

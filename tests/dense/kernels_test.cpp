@@ -4,6 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "dense/operations.hpp"
 #include "dense/rehearsal.hpp"
 #include "dense/samples.hpp"
@@ -75,6 +78,16 @@ TEST_F(Kernels, GathersAndDeepViewsCompileForOlderAndNewerGpus) {
   }
 }
 
+TEST_F(Kernels, AGpuThatIsNewerThanTheCompilerGetsPtx) {
+  const DeviceScope on(Device::cpu());
+  const ScratchFolder cache;
+  set_kernel_cache_folder(cache.path());
+  const Rehearsal future(990);
+  eval(cosh(ones<float>(3)) - 2);
+  ASSERT_FALSE(fs::is_empty(cache.path()));
+  EXPECT_TRUE(contains(contents_of(*fs::directory_iterator(cache.path())), ".visible .entry"));
+}
+
 TEST_F(Kernels, SizesAndScalarsAreArguments) {
   const auto run = [](int n, double scale) { return eval(scale * tanh(ones<double>({n, 8})) + 1); };
   run(4, 1);
@@ -117,6 +130,52 @@ TEST(KernelCache, AnUnwritableFolderCostsOneCompilation) {
   // Unlike permissions, these also stop root.
   EXPECT_EQ(clients(folder.write("file", "") / "cache"), "compiled\n");
   EXPECT_EQ(clients("/proc"), "compiled\n");
+}
+
+// Expects a client to warn, to compile, and to leave the folder's one entry alone.
+void expect_refused(const fs::path& cache) {
+  const fs::path entry = *fs::directory_iterator(cache);
+  const auto written = fs::last_write_time(entry);
+  const std::string said = clients(cache);
+  EXPECT_TRUE(contains(said, "not using the kernel cache " + cache.string()));
+  EXPECT_TRUE(said.ends_with("\ncompiled\n")) << said;
+  EXPECT_EQ(fs::last_write_time(entry), written);
+}
+
+TEST(KernelCache, WhatOthersCanWriteToIsNotUsed) {
+  const ScratchFolder cache;
+  ASSERT_EQ(clients(cache.path()), "compiled\n");
+  const fs::path entry = *fs::directory_iterator(cache.path());
+  using enum fs::perms;
+  for (const fs::perms writers : {group_write, others_write, others_write | sticky_bit}) {
+    fs::permissions(cache.path(), owner_all | writers);
+    expect_refused(cache.path());
+    fs::permissions(cache.path(), owner_all);
+    EXPECT_EQ(clients(cache.path()), "read\n");
+    fs::permissions(entry, writers, fs::perm_options::add);
+    EXPECT_EQ(clients(cache.path()), "compiled\n");
+  }
+}
+
+TEST(KernelCache, WhatOthersOwnIsNotUsed) {
+  const ScratchFolder cache;
+  ASSERT_EQ(clients(cache.path()), "compiled\n");
+  constexpr uid_t stranger = 54321;
+  if (chown(fs::directory_iterator(cache.path())->path().c_str(), stranger, stranger) != 0) {
+    GTEST_SKIP() << "only root can give a file away";
+  }
+  EXPECT_EQ(clients(cache.path()), "compiled\n");
+  EXPECT_EQ(clients(cache.path()), "read\n");
+  ASSERT_EQ(chown(cache.path().c_str(), stranger, stranger), 0);
+  expect_refused(cache.path());
+}
+
+TEST(KernelCache, IsTrustedWhateverTheUmask) {
+  const ScratchFolder folder;
+  const mode_t before = umask(0);
+  EXPECT_EQ(clients(folder / "new/cache/"), "compiled\n");
+  EXPECT_EQ(clients(folder / "new/cache/"), "read\n");
+  umask(before);
 }
 
 TEST(KernelCache, ProcessesMayFillItAtOnce) {

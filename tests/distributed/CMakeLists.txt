@@ -27,6 +27,14 @@ foreach(device cpu cuda)
   set_tests_properties(distributed.${device} PROPERTIES LABELS ${device})
 endforeach()
 
+if(CUSK_WITH_CUDA)
+  add_executable(mpi_fake_gpus)
+  cusk_sources(mpi_fake_gpus CUDA fake_gpus_test.cpp ranks.cpp)
+  target_link_libraries(mpi_fake_gpus PRIVATE cusk_fake_cuda cusk_test_support cusk::distributed)
+  target_include_directories(mpi_fake_gpus PRIVATE ${PROJECT_SOURCE_DIR}/distributed/src)
+  cusk_mpi_test(distributed.fake_gpus ${on_ranks} 4 $<TARGET_FILE:mpi_fake_gpus>)
+endif()
+
 cusk_mpi_test(distributed.program ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program.py
               $<TARGET_FILE_DIR:cusk_cli_mpi> ${on_ranks})
 cusk_mpi_test(example.across_ranks ${on_ranks} 3 $<TARGET_FILE:mpi_example>)

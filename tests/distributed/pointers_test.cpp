@@ -1,12 +1,7 @@
 // Watches, through MPI's profiling interface, which memory cusk hands to MPI.
 
-#include <cstdlib>
-
 #include "distributed/ranks.hpp"
-
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
+#include "ranks/staging.hpp"
 
 namespace {
 
@@ -28,9 +23,8 @@ bool is_on_gpu(const void* address) {
 }
 
 bool mpi_takes_device_pointers() {
-  if (const char* told = std::getenv("CUSK_GPU_AWARE_MPI")) return std::string_view(told) == "1";
-#ifdef MPIX_CUDA_AWARE_SUPPORT
-  return MPIX_Query_cuda_support() == 1;
+#if CUSK_WITH_CUDA
+  return detail::spread::mpi_reaches_gpus();
 #else
   return false;
 #endif

@@ -3,6 +3,7 @@
 #include <new>
 
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <cusk/core/error.hpp>
 #include <cusk/core/memory.hpp>
@@ -25,6 +26,12 @@ Ledger& ledger_of(Device device) {
   static detail::PerDevice<Ledger> ledgers;
   return ledgers.get(device, [] { return new Ledger; });
 }
+
+// A child would inherit the lock from any thread that is allocating, such as a file's writer.
+void lock_for_fork() { ledger_of(Device::cpu()).mutex.lock(); }
+void unlock_after_fork() { ledger_of(Device::cpu()).mutex.unlock(); }
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork);
 
 [[noreturn]] void throw_out_of_memory(Device device, std::size_t bytes, std::size_t in_use,
                                       std::string_view cause) {
