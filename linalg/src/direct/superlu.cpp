@@ -6,6 +6,7 @@
 #include <slu_ddefs.h>
 #include <slu_zdefs.h>
 
+#include <cusk/internal/openmp.hpp>
 #include <cusk/linalg/error.hpp>
 
 #include "direct/superlu_memory.hpp"
@@ -63,9 +64,11 @@ class SuperLu final : public Factors<W> {
     int info = 0;
     sp_preorder(&options, &given, columns_.data(), tree.data(), &permuted);
     static_cast<NCPformat*>(permuted.Store)->nnz = sizes.entries_of_a;
-    (is_complex<W> ? zgstrf : dgstrf)(&options, &permuted, sp_ienv(2), sizes.panel_columns,
-                                      tree.data(), nullptr, 0, columns_.data(), rows_.data(), &l_,
-                                      &u_, &memory, &statistics, &info);
+    with_openmp([&] {
+      (is_complex<W> ? zgstrf : dgstrf)(&options, &permuted, sp_ienv(2), sizes.panel_columns,
+                                        tree.data(), nullptr, 0, columns_.data(), rows_.data(), &l_,
+                                        &u_, &memory, &statistics, &info);
+    });
     Destroy_CompCol_Permuted(&permuted);
     // `info` is then a count of bytes, which may have wrapped around.
     if (l_.Store == nullptr) {
@@ -85,9 +88,11 @@ class SuperLu final : public Factors<W> {
     int info = 0;
     const trans_t adjoint = is_complex<W> ? CONJ : TRANS;
     auto& self = const_cast<SuperLu&>(*this);
-    (is_complex<W> ? zgstrs : dgstrs)(is_adjoint ? adjoint : NOTRANS, &self.l_, &self.u_,
-                                      self.columns_.data(), self.rows_.data(), &b, &statistics,
-                                      &info);
+    with_openmp([&] {
+      (is_complex<W> ? zgstrs : dgstrs)(is_adjoint ? adjoint : NOTRANS, &self.l_, &self.u_,
+                                        self.columns_.data(), self.rows_.data(), &b, &statistics,
+                                        &info);
+    });
     if (info != 0) {
       throw Error(fmt::format("SuperLU refused its argument {}, which is cusk's fault", -info));
     }

@@ -53,8 +53,8 @@ Schur<W>::Schur(const Array<W>& h, bool is_hermitian)
   }
   int selected = 0;
   const int info = with_values<W>(values, [&](auto... parts) {
-    return factor::routine_for<W>(0, LAPACKE_dgees, 0, LAPACKE_zgees)(
-        LAPACK_COL_MAJOR, 'V', 'N', nullptr, n, s.data(), n, &selected, parts..., z.data(), n);
+    return factor::call_lapack(factor::routine_for<W>(0, LAPACKE_dgees, 0, LAPACKE_zgees), 'V', 'N',
+                               nullptr, n, s.data(), n, &selected, parts..., z.data(), n);
   });
   if (info != 0) {
     throw linalg::LinAlgError("the iteration for the projected eigenvalues did not converge");
@@ -74,8 +74,9 @@ int64_t Schur<W>::bring_forward(int64_t count, const Score& score) {
   int integer_work = 0;
   const int info = with_values<W>(values, [&](auto... parts) {
     const auto reorder = [&](auto routine, auto... more_work) {
-      return routine(LAPACK_COL_MAJOR, 'N', 'V', is_selected.data(), n, s.data(), n, z.data(), n,
-                     parts..., &selected, &unused, &unused, work.data(), n, more_work...);
+      return factor::call_lapack(routine, 'N', 'V', is_selected.data(), n, s.data(), n, z.data(), n,
+                                 parts..., &selected, &unused, &unused, work.data(), n,
+                                 more_work...);
     };
     if constexpr (is_complex<W>) {
       return reorder(LAPACKE_ztrsen_work);
