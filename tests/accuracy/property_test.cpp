@@ -51,6 +51,11 @@ TEST(Property, HoldsOnRareProblems) {
   }
 }
 
+// Its LU factors fill one of SuperLU's arrays to the last element.
+TEST(Property, HoldsWhereFactorsOutgrowTheirReserve) {
+  EXPECT_TRUE(accuracy::try_eigenvalues(201199, 400).converged);
+}
+
 // A value far below sigma, and a consistent mass whose rounding outweighs that of A.
 TEST(Property, HoldsOnRareMasses) {
   for (const std::uint64_t seed : {200842, 200979}) {

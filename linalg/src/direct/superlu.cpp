@@ -64,8 +64,11 @@ class SuperLu final : public Factors<W> {
     int info = 0;
     sp_preorder(&options, &given, columns_.data(), tree.data(), &permuted);
     static_cast<NCPformat*>(permuted.Store)->nnz = sizes.entries_of_a;
+    // A wider relaxed supernode may fill L's row numbers exactly, and SuperLU then writes past
+    // them.
+    constexpr int relaxed_columns = 1;
     with_openmp([&] {
-      (is_complex<W> ? zgstrf : dgstrf)(&options, &permuted, sp_ienv(2), sizes.panel_columns,
+      (is_complex<W> ? zgstrf : dgstrf)(&options, &permuted, relaxed_columns, sizes.panel_columns,
                                         tree.data(), nullptr, 0, columns_.data(), rows_.data(), &l_,
                                         &u_, &memory, &statistics, &info);
     });
