@@ -26,9 +26,10 @@ TEST(Property, EigenvaluesAreRightOrNotConverged) {
   expect_right(accuracy::try_eigenvalues, 60, 400);
 }
 
-// Each ends without factors, and has a mode so slow that the residual hides it.
+// Each has a mode so slow that the preconditioned residual hides it.
 TEST(Property, SlowModesDoNotPassUnseen) {
-  for (const std::uint64_t seed : {3461, 3909, 3981, 4855, 100521, 101962}) {
+  for (const std::uint64_t seed :
+       {3461, 3909, 3981, 4855, 100521, 101962, 202141, 203103, 206447}) {
     const accuracy::Trial trial = accuracy::try_linear_system(seed, 700);
     EXPECT_FALSE(trial.is_wrong()) << trial.description;
   }
@@ -49,6 +50,11 @@ TEST(Property, HoldsOnRareProblems) {
     const accuracy::Trial trial = accuracy::try_eigenvalues(seed, 1500);
     EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
   }
+}
+
+TEST(Property, ANonsymmetricValueFarBelowSigmaKeepsItsDigits) {
+  const accuracy::Trial trial = accuracy::try_eigenvalues(201128, 400);
+  EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
 }
 
 // Its LU factors fill one of SuperLU's arrays to the last element.

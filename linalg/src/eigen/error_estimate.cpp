@@ -125,11 +125,15 @@ void estimate_by_left_vectors(const Pencil<T>& pencil, Pairs<T>& pairs, const Pa
     for (int64_t j = 0; j < pairs.size(); ++j) {
       if (j != i) apart = std::min(apart, std::abs(values[j] - values[i]));
     }
-    if (!is_poor(pencil, pairs, i) || !(error < 1e-3 * apart)) continue;
+    if (!is_poor(pencil, pairs, i)) continue;
+    const bool stands_apart = error < 1e-3 * apart;
+    if (!stands_apart && accuracy_of(pencil, pairs, i) != Accuracy::zero) continue;
     if (!quotients) quotients = matmul(mixing, products_of<T>(left, pencil.exact_a, pairs));
     const Eigenvalue quotient = (*quotients)(i, i).item();
+    // A value near zero may still gain digits, but without a gap nothing proves them.
+    if (!stands_apart && !(std::abs(quotient - values[i]) <= error)) continue;
     pairs.values[i] = is_complex<T> || values[i].imag() != 0 ? quotient : quotient.real();
-    pairs.errors[i] = error * (error / apart + roundings * epsilon_of<T>);
+    if (stands_apart) pairs.errors[i] = error * (error / apart + roundings * epsilon_of<T>);
   }
   if (quotients) pencil.judge_residuals(pairs);
 }

@@ -36,7 +36,8 @@ Accuracy Acceptance<T>::estimate(std::optional<double> condition, bool follows_m
   first_ = estimator_(x_);
   // A lenient estimate may hide the error of a small unknown, which factors can correct cheaply.
   return {.error = first_.error,
-          .is_shown = first_.passes() && !(first_.is_lenient && has_factors())};
+          .is_shown =
+              first_.passes() && !first_.may_miss_a_mode && !(first_.is_lenient && has_factors())};
 }
 
 template <class T>
@@ -47,7 +48,8 @@ Accuracy Acceptance<T>::correct(int64_t patience) {
   const typename Correction<T>::Rules rules{.target = before.target, .patience = patience};
   const bool has_passed = correction.run(rules);
   const ErrorEstimate& last = correction.estimate();
-  const auto doubt = has_passed && last.is_capped ? doubt_after_displacement(rules) : std::nullopt;
+  const auto doubt =
+      has_passed && last.may_miss_a_mode ? doubt_after_displacement(rules) : std::nullopt;
   best_.judge_again();
   if (doubt) return {.error = doubt};
   const Verdict& now = best_.verdict();
@@ -76,8 +78,6 @@ Accuracy Acceptance<T>::correct(int64_t patience) {
 template <class T>
 std::optional<double> Acceptance<T>::doubt_after_displacement(
     const typename Correction<T>::Rules& rules) {
-  bool& reaches_slow_modes = parts_.conditioning.reaches_slow_modes;
-  if (is_strong() || reaches_slow_modes) return std::nullopt;
   const Array<double> scales = estimator_.scales_of(x_);
   const auto other = empty<T>(x_.size(), x_.device());
   accuracy::draw_displacement<T>(scales, other);
@@ -90,8 +90,9 @@ std::optional<double> Acceptance<T>::doubt_after_displacement(
   const double left = accuracy::largest_ratio(distances, scales, setup_.space());
   // Two runs that stop at the same residual may also share most of their error.
   const double error = 100 * left;
-  reaches_slow_modes = error <= error_bound_for<T>(tolerance_);
-  return reaches_slow_modes ? std::nullopt : std::optional(std::min(error, 1.0));
+  if (!(error <= error_bound_for<T>(tolerance_))) return std::fmin(error, 1.0);
+  parts_.conditioning.reaches_slow_modes = true;
+  return std::nullopt;
 }
 
 // A matrix that is singular but for the rounding of its entries has a huge solution for any b.
@@ -105,9 +106,7 @@ bool Acceptance<T>::is_decided_by_rounding() {
 
 template <class T>
 std::optional<double> Acceptance<T>::distance_to_solutions() {
-  // Beyond this contrast, a mode at the level of rounding may be that of a jump.
-  constexpr double largest_contrast = std::min(1e9, 1e-3 / epsilon_of<T>);
-  if (!has_factors() || estimator_.contrast() > largest_contrast) return std::nullopt;
+  if (!has_factors() || estimator_.has_jumps_below_rounding()) return std::nullopt;
   const auto distance = direct::distance_to_solutions<direct::Double<T>>(
       setup_.a().implementation().matrix()->entries(), x_.untyped(),
       parts_.method->residual().untyped(),

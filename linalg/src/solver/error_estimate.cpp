@@ -107,8 +107,8 @@ const accuracy::Subsystems<T>& ErrorEstimator<T>::subsystems() const {
 }
 
 template <class T>
-double ErrorEstimator<T>::contrast() {
-  return subsystems().contrast().ratio;
+bool ErrorEstimator<T>::has_jumps_below_rounding() const {
+  return subsystems().contrast().ratio > std::min(1e9, 1e-3 / epsilon_of<T>);
 }
 
 template <class T>
@@ -278,6 +278,19 @@ double ErrorEstimator<T>::deepest(double weakest_hold) const {
   return std::min(bound_, 1e-4) * std::min(epsilon_of<T>, weakest_hold / 100);
 }
 
+// A weak M is in doubt where its margin nears the precision. A cycle is in doubt where it has taken
+// more pivots for zero than A's null vectors explain, since it then leaves a mode to the smoother.
+template <class T>
+bool ErrorEstimator<T>::may_miss_a_mode(double enough) const {
+  if (has_factors() || known_.reaches_slow_modes || !known_.subsystems) return false;
+  if (!has_cycle()) {
+    return enough <= std::max(deepest(subsystems().contrast().weakest_hold), epsilon_of<double>);
+  }
+  const int64_t constants = known_.rows && known_.rows->annihilates_constant ? 1 : 0;
+  const int64_t null_vectors = parts_.projection ? parts_.projection->basis().shape(0) : constants;
+  return cycle().null_pivots > null_vectors && has_jumps_below_rounding();
+}
+
 template <class T>
 ErrorEstimate ErrorEstimator<T>::estimate_by_subsystem(const Array<const T>& x) {
   const accuracy::Subsystems<T>& parts = subsystems();
@@ -342,11 +355,10 @@ ErrorEstimate ErrorEstimator<T>::judged(double size, double enough) const {
   size = std::max(size, noise);
   const double error = size <= enough ? std::min(amplification() * size, bound_)
                                       : std::min(bound_ * (size / enough), std::max(bound_, 1.0));
-  return {
-      .size = size,
-      .enough = enough,
-      .error = std::max(error, epsilon_of<T> / 2),
-      .is_capped = known_.subsystems && enough == deepest(subsystems().contrast().weakest_hold)};
+  return {.size = size,
+          .enough = enough,
+          .error = std::max(error, epsilon_of<T> / 2),
+          .may_miss_a_mode = may_miss_a_mode(enough)};
 }
 
 #define CUSK_INSTANTIATE(T) template class ErrorEstimator<T>;

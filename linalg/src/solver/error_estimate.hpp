@@ -18,8 +18,8 @@ struct ErrorEstimate {
   /// Whether an unknown was judged by a larger scale than its neighbours', and so may be hidden.
   bool is_lenient = false;
 
-  /// Whether `enough` was capped by the precision, and so assumes that no mode is slower than that.
-  bool is_capped = false;
+  /// Whether A may have a mode that is too slow to show in the preconditioned residual.
+  bool may_miss_a_mode = false;
 
   bool passes() const { return size <= enough; }
 };
@@ -67,8 +67,9 @@ class ErrorEstimator {
   /// The size against which each unknown's error is measured. Waits.
   Array<double> scales_of(const Array<const T>& x) const;
 
-  /// A's contrast. Waits.
-  double contrast();
+  /// Whether A's contrast is so high that a mode at the level of rounding may be that of a jump,
+  /// and not a null vector. Waits.
+  bool has_jumps_below_rounding() const;
 
  private:
   bool has_cycle() const { return parts_.choice.precond == linalg::Precond::amg; }
@@ -92,6 +93,7 @@ class ErrorEstimator {
   Array<double> errors(const Array<double>& row_sizes);
   double rounding_of_factors() const;
   double enough_for(const accuracy::Contrast& contrast) const;
+  bool may_miss_a_mode(double enough) const;
   double deepest(double weakest_hold) const;
   ErrorEstimate judged(double size, double enough) const;
 
