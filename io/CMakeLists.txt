@@ -9,9 +9,14 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
   SOURCES
     src/files/descriptor.cpp
     src/files/journal.cpp
+    src/files/journaled_file.cpp
+    src/files/lease.cpp
     src/files/messages.cpp
     src/files/output_file.cpp
+    src/files/overlay.cpp
     src/files/progress.cpp
+    src/files/spool.cpp
+    src/files/turn.cpp
     src/formats/bundle.cpp
     src/formats/detect.cpp
     src/formats/load_save.cpp
@@ -27,6 +32,7 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/hdf5/file_write.cpp
     src/hdf5/filters.cpp
     src/hdf5/hdf5_source.cpp
+    src/hdf5/in_turn.cpp
     src/hdf5/library.cpp
     src/hdf5/open_file.cpp
     src/hdf5/outside_storage.cpp

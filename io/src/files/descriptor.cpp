@@ -7,11 +7,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cusk/io/error.hpp>
 
+#include "files/journaled_file.hpp"
 #include "files/messages.hpp"
 
 namespace cusk::detail {
@@ -39,12 +41,14 @@ namespace fs = std::filesystem;
 }  // namespace
 
 std::int64_t Descriptor::size() const {
+  if (journaled) return journaled->size();
   struct stat status {};
   if (fstat(number, &status) != 0) fail_to_read(name, std::generic_category().message(errno));
   return status.st_size;
 }
 
 void Descriptor::read_at(std::int64_t offset, void* bytes, std::int64_t count) const {
+  if (journaled) return journaled->read_at(offset, bytes, count);
   for (std::int64_t done = 0; done < count;) {
     const auto got = pread(number, static_cast<char*>(bytes) + done, count - done, offset + done);
     if (got < 0 && errno != EINTR) fail_to_read(name, std::generic_category().message(errno));
@@ -57,6 +61,7 @@ void Descriptor::read_at(std::int64_t offset, void* bytes, std::int64_t count) c
 }
 
 void Descriptor::write_at(std::int64_t offset, const void* bytes, std::int64_t count) const {
+  if (journaled) return journaled->write_at(offset, bytes, count);
   for (std::int64_t done = 0; done < count;) {
     const auto put =
         pwrite(number, static_cast<const char*>(bytes) + done, count - done, offset + done);
@@ -65,14 +70,46 @@ void Descriptor::write_at(std::int64_t offset, const void* bytes, std::int64_t c
   }
 }
 
-void Descriptor::set_size(std::int64_t bytes) const { check_write(ftruncate(number, bytes) == 0); }
+void Descriptor::set_size(std::int64_t bytes) const {
+  if (journaled) journaled->require_no_failure();
+  check_write(ftruncate(number, bytes) == 0);
+}
 
-void Descriptor::sync() const { check_write(fsync(number) == 0); }
+void Descriptor::sync() const {
+  if (journaled) return journaled->sync();
+  // The kernel's own ENOTSUPP, which NFS and Cray's DVS let through. No header names it.
+  constexpr int not_supported = 524;
+  check_write(fsync(number) == 0 || errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP ||
+              errno == not_supported);
+}
+
+void Descriptor::allocate(std::int64_t offset, std::int64_t count) const {
+  if (journaled) journaled->require_no_failure();
+  int status = 0;
+  do {
+    status = fallocate(number, 0, offset, count);
+  } while (status != 0 && errno == EINTR);
+  // File systems have many ways to say that they lack the call, and a real fault shows in the
+  // write.
+  check_write(status == 0 || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG));
+}
 
 void Descriptor::check_write(bool succeeded) const {
   if (succeeded) return;
   const std::string cause = std::generic_category().message(errno);
   throw io::FileError(fmt::format("cannot write {}: {}", name, cause));
+}
+
+Locking try_to_lock(int number, bool exclusively) {
+  if (flock(number, (exclusively ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return Locking::done;
+  return errno == EWOULDBLOCK || errno == EINTR ? Locking::busy : Locking::unsupported;
+}
+
+bool is_named(int number, const fs::path& path) {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(number, &opened) == 0 && lstat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
 }
 
 InputFile::InputFile(const fs::path& path) : Descriptor{-1, path.string()} {

@@ -2,14 +2,20 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 
 namespace cusk::detail {
+
+class JournaledFile;
 
 /// An open file that somebody else closes. Several threads may use it at once.
 struct Descriptor {
   int number = -1;
   std::string name;  ///< As the user knows the file.
+
+  /// If it is set, all the calls below go through it.
+  std::shared_ptr<JournaledFile> journaled{};
 
   std::int64_t size() const;
 
@@ -19,9 +25,19 @@ struct Descriptor {
   void set_size(std::int64_t bytes) const;
   void sync() const;
 
+  /// Takes disk space for those bytes, where the file system can. Throws FileError if it has none.
+  void allocate(std::int64_t offset, std::int64_t count) const;
+
   /// Throws FileError with errno's cause, unless a call that writes has succeeded.
   void check_write(bool succeeded) const;
 };
+
+/// Locks an open file without waiting, against other programs and other opens in this one.
+enum class Locking { done, busy, unsupported };
+Locking try_to_lock(int number, bool exclusively);
+
+/// Whether that path still leads to the open file.
+bool is_named(int number, const std::filesystem::path& path);
 
 /// A regular file, open for reading.
 class InputFile : public Descriptor {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
+#include <string>
+#include <vector>
 
 #include <libdeflate.h>
-
-#include <cusk/io/error.hpp>
 
 namespace cusk::detail {
 namespace {
@@ -25,93 +24,76 @@ struct Trailer {
   int64_t start = 0;
   int64_t checksum = 0;
   std::array<char, 8> signature{'c', 'u', 's', 'k', 'j', 'n', 'l', '1'};
+
+  void add_to_checksum(const std::string& bytes) {
+    checksum = libdeflate_crc32(static_cast<std::uint32_t>(checksum), bytes.data(), bytes.size());
+  }
 };
 
+constexpr int64_t head_bytes = sizeof(RecordHead);
 constexpr int64_t trailer_bytes = sizeof(Trailer);
 
-int64_t checksum_of(const std::string& bytes) {
-  return libdeflate_crc32(0, bytes.data(), bytes.size());
+int64_t checksum_of(const Descriptor& file, int64_t start, int64_t end) {
+  Trailer sum;
+  std::string block;
+  for (int64_t at = start; at < end; at += Overlay::block_bytes) {
+    block.resize(std::min(Overlay::block_bytes, end - at));
+    file.read_at(at, block.data(), std::ssize(block));
+    sum.add_to_checksum(block);
+  }
+  return sum.checksum;
 }
 
 }  // namespace
 
-// Returns whether the records are whole, and lie before `end`.
-template <class Visit>
-bool Journal::for_each_record(int64_t end, const Visit& visit) const {
-  std::string_view rest = records_;
-  while (rest.size() >= sizeof(RecordHead)) {
-    RecordHead head{};
-    std::memcpy(&head, rest.data(), sizeof(head));
-    rest.remove_prefix(sizeof(head));
-    if (head.count < 0 || head.count > std::ssize(rest) || head.offset < 0 ||
-        head.offset > end - head.count) {
-      return false;
-    }
-    visit(head.offset, rest.substr(0, head.count));
-    rest.remove_prefix(head.count);
-  }
-  return rest.empty();
+void write_journal(const Descriptor& file, const Overlay& writes, int64_t end, int64_t start) {
+  Trailer trailer{.start = start};
+  int64_t at = start;
+  std::string records;
+  const auto store_records = [&] {
+    trailer.add_to_checksum(records);
+    file.write_at(at, records.data(), std::ssize(records));
+    at += std::ssize(records);
+    records.clear();
+  };
+  writes.for_each_block(end, [&](int64_t offset, std::string_view bytes) {
+    if (std::ssize(records) >= Overlay::block_bytes) store_records();
+    const RecordHead head{offset, std::ssize(bytes)};
+    records.append(reinterpret_cast<const char*>(&head), head_bytes).append(bytes);
+  });
+  store_records();
+  file.write_at(at, &trailer, trailer_bytes);
+  file.set_size(at + trailer_bytes);
 }
 
-Journal Journal::find_in(const Descriptor& file) {
+void read_journal(const Descriptor& file, Overlay& writes) {
   const int64_t end = file.size() - trailer_bytes;
-  if (end < 0) return {};
+  if (end < 0) return;
   Trailer trailer;
   file.read_at(end, &trailer, trailer_bytes);
-  if (trailer.signature != Trailer().signature || trailer.start < 0 || trailer.start > end) {
-    return {};
-  }
-  Journal found;
-  found.records_.resize(end - trailer.start);
-  file.read_at(trailer.start, found.records_.data(), std::ssize(found.records_));
   // If the copy is not whole, none of its writes has been made.
-  const bool is_whole = checksum_of(found.records_) == trailer.checksum &&
-                        found.for_each_record(trailer.start, [](int64_t, std::string_view) {});
-  return is_whole ? found : Journal();
-}
-
-void Journal::add(int64_t offset, const void* bytes, int64_t count) {
-  const RecordHead head{offset, count};
-  records_.reserve(records_.size() + sizeof(head) + count);
-  records_.append(reinterpret_cast<const char*>(&head), sizeof(head));
-  records_.append(static_cast<const char*>(bytes), count);
-}
-
-void Journal::overlay(int64_t offset, void* bytes, int64_t count) const {
-  for_each_record(INT64_MAX, [&](int64_t at, std::string_view record) {
-    const int64_t first = std::max(at, offset);
-    const int64_t last = std::min(at + std::ssize(record), offset + count);
-    if (first >= last) return;
-    std::memcpy(static_cast<char*>(bytes) + (first - offset), &record[first - at], last - first);
-  });
-}
-
-void Journal::commit(const Descriptor& file, int64_t end) {
-  if (empty()) return;
-  for_each_record(INT64_MAX, [&](int64_t offset, std::string_view record) {
-    end = std::max(end, offset + std::ssize(record));
-  });
-  // The data that the writes refer to comes first.
-  file.sync();
-  try {
-    const Trailer trailer{.start = end, .checksum = checksum_of(records_)};
-    file.write_at(end, records_.data(), std::ssize(records_));
-    file.write_at(end + std::ssize(records_), &trailer, trailer_bytes);
-    file.set_size(end + std::ssize(records_) + trailer_bytes);
-    file.sync();
-  } catch (const io::FileError&) {
-    // With no room for the copy, a moment's risk is better than losing the writes.
+  if (trailer.signature != Trailer().signature || trailer.start < 0 || trailer.start > end ||
+      checksum_of(file, trailer.start, end) != trailer.checksum) {
+    return;
   }
-  apply(file);
-}
-
-void Journal::apply(const Descriptor& file) {
-  if (empty()) return;
-  for_each_record(INT64_MAX, [&](int64_t offset, std::string_view record) {
-    file.write_at(offset, record.data(), std::ssize(record));
-  });
-  file.sync();
-  records_.clear();
+  std::vector<RecordHead> heads;
+  for (int64_t at = trailer.start; at < end;) {
+    RecordHead head{};
+    file.read_at(at, &head, head_bytes);
+    at += head_bytes;
+    if (head.count <= 0 || head.count > end - at || head.offset < 0 ||
+        head.offset > trailer.start - head.count) {
+      return;
+    }
+    heads.push_back(head);
+    at += head.count;
+  }
+  // Where records overlap, the later one counts.
+  for (int64_t at = end; !heads.empty(); heads.pop_back()) {
+    const auto [offset, count] = heads.back();
+    writes.add_from_file(offset, at - count, count);
+    at -= count + head_bytes;
+  }
 }
 
 }  // namespace cusk::detail

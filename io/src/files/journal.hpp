@@ -1,36 +1,19 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
+// A journal is a copy of writes that must happen all or not at all. It lies at the file's end while
+// they are made, in the format that docs/hdf5.md gives.
 
-#include "files/descriptor.hpp"
+#include <cstdint>
+
+#include "files/overlay.hpp"
 
 namespace cusk::detail {
 
-/// Writes to a file that must happen all or not at all. While they are made, a copy lies at the
-/// file's end, in the format that docs/hdf5.md gives.
-class Journal {
- public:
-  /// What an interrupted commit has left, if anything.
-  static Journal find_in(const Descriptor& file);
+/// Stores the writes that lie before `end`, from `start` on, and ends the file there.
+void write_journal(const Descriptor& file, const Overlay& writes, std::int64_t end,
+                   std::int64_t start);
 
-  bool empty() const { return records_.empty(); }
-  void add(std::int64_t offset, const void* bytes, std::int64_t count);
-
-  /// Changes bytes that were read from the file into what they will be.
-  void overlay(std::int64_t offset, void* bytes, std::int64_t count) const;
-
-  /// Stores the copy past `end` and the writes, and then applies it. The caller cuts it off again.
-  void commit(const Descriptor& file, std::int64_t end);
-
-  /// Makes the writes, syncs, and forgets them.
-  void apply(const Descriptor& file);
-
- private:
-  template <class Visit>
-  bool for_each_record(std::int64_t end, const Visit& visit) const;
-
-  std::string records_;
-};
+/// Fills an empty overlay from the file's journal, if it has a whole one.
+void read_journal(const Descriptor& file, Overlay& writes);
 
 }  // namespace cusk::detail

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 #include "files/descriptor.hpp"
 
 namespace cusk::detail {
 
-/// A temporary file that only commit() puts in place, so a failure loses nothing.
+/// A name in the folder of `file`, made of its own, which is shortened if it is very long.
+std::filesystem::path beside(const std::filesystem::path& file, std::string_view prefix,
+                             std::string_view suffix);
+
+/// A temporary file that only commit() puts in place, so a failure loses nothing. It takes the old
+/// file's owner, group and permissions.
 class OutputFile : public Descriptor {
  public:
   explicit OutputFile(const std::filesystem::path& path);

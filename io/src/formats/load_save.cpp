@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cusk/internal/trace.hpp>
+#include <cusk/internal/turn.hpp>
 #include <cusk/io/error.hpp>
 
 #include "formats/formats.hpp"
@@ -21,6 +22,8 @@ std::unique_ptr<detail::Source> open(const fs::path& path) {
 
 void save_named(const fs::path& path, Format format, std::vector<detail::NamedStorable> items,
                 const io::SaveOptions& options) {
+  std::optional<detail::Turn> turn;
+  if (!options.name.empty()) turn.emplace(path);
   std::error_code absent;
   // An empty file is what mktemp leaves.
   const bool keeps_others =

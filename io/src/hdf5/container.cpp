@@ -1,6 +1,5 @@
 #include "hdf5/container.hpp"
 
-#include <cerrno>
 #include <vector>
 
 #include <fcntl.h>
@@ -27,25 +26,13 @@ constexpr int64_t metadata_margin = int64_t{256} << 10;
 
 Id access_properties(Mode mode) {
   Id access(H5Pcreate(H5P_FILE_ACCESS));
-  // Both drivers have a descriptor, at which cusk's threads read and write.
-  H5Pset_fapl_sec2(access);
-  if (mode != Mode::write) H5Pset_driver(access, journaling_driver(), nullptr);
+  H5Pset_driver(access, journaling_driver(), nullptr);
   if (mode == Mode::read) return access;
   // The format of 1.8 allows large attributes, and unlike later ones opens after a kill.
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
   // The library must keep no data back: it would be stale, or fail when nobody can be told.
   H5Pset_sieve_buf_size(access, 0);
   H5Pset_cache(access, 0, 1, 0, 1);
-  if (mode == Mode::write) return access;
-  // Metadata then reaches the disk only in a flush, so in between the file stays as it was.
-  H5AC_cache_config_t cache{};
-  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
-  H5Pget_mdc_config(access, &cache);
-  cache.evictions_enabled = false;
-  cache.incr_mode = H5C_incr__off;
-  cache.flash_incr_mode = H5C_flash_incr__off;
-  cache.decr_mode = H5C_decr__off;
-  H5Pset_mdc_config(access, &cache);
   return access;
 }
 
@@ -98,8 +85,8 @@ Container::Container(const fs::path& path, Mode mode)
   descriptor_.number = descriptor_of(file_, reading(""));
   // A child process would otherwise hold the file's lock for as long as it lives.
   fcntl(descriptor_.number, F_SETFD, FD_CLOEXEC);
-  // This cuts off what a killed writer has left past the end.
-  if (mode == Mode::append) write_index(file_);
+  descriptor_.journaled = journaled_file(descriptor_.number);
+  if (mode == Mode::append) Transaction(descriptor_).trim();
 }
 
 void Container::create(const fs::path& path) {
@@ -231,15 +218,7 @@ void Container::reserve(int64_t bytes) {
   const auto start = static_cast<int64_t>(used);
   if (bytes <= reserved_end_ - start - metadata_margin) return;
   const int64_t length = std::min(bytes, INT64_MAX / 2) + 2 * metadata_margin;
-  int status = 0;
-  do {
-    status = fallocate(descriptor_.number, 0, start, length);
-  } while (status != 0 && errno == EINTR);
-  descriptor_.check_write(status == 0 || errno == EOPNOTSUPP);
-  const Lock lock;
-  // A gap at the end keeps space that is freed below it, and that the file on the disk still
-  // refers to, from being handed to new data.
-  if (mode_ == Mode::append && reserved_end_ == 0) writing("")(H5Fincrement_filesize(file_, 8));
+  descriptor_.allocate(start, length);
   reserved_end_ = start + length;
 }
 

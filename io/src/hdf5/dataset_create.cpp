@@ -27,7 +27,7 @@ Shape default_chunks(Shape shape, DType dtype, const io::WriteOptions& options) 
   shape = at_least_one(shape);
   if (options.appendable) {
     shape[0] = 1;
-    // A compressed chunk moves whenever it grows, which a kill could catch half done.
+    // A compressed chunk that steps shared would be packed and stored anew for each.
     if (options.gzip == 0 && !options.shuffle) {
       shape[0] = std::max<int64_t>(least_chunk_bytes / dtype.bytes / checked_size(shape, dtype), 1);
     }

@@ -11,10 +11,19 @@
 #include <cusk/io/error.hpp>
 
 #include "hdf5/dataset.hpp"
+#include "hdf5/driver.hpp"
 
 namespace cusk::detail::hdf5 {
+namespace {
 
 using std::int64_t;
+
+// The driver tells the library of no failed write.
+void require_written(const Descriptor& file) {
+  if (file.journaled) file.journaled->require_no_failure();
+}
+
+}  // namespace
 
 std::optional<ContiguousArray> Dataset::as_contiguous() const {
   const Lock lock;
@@ -23,7 +32,8 @@ std::optional<ContiguousArray> Dataset::as_contiguous() const {
     return std::nullopt;
   }
   const auto offset = static_cast<int64_t>(H5Dget_offset(id_));
-  return ContiguousArray({descriptor_of(id_, reading_), container_.descriptor().name}, offset,
+  const int number = descriptor_of(id_, reading_);
+  return ContiguousArray({number, container_.descriptor().name, journaled_file(number)}, offset,
                          stored_.subject, stored_.encoding, stored_.shape);
 }
 
@@ -128,6 +138,7 @@ void Dataset::write_by_library(const Hyperslab& tile, const std::byte* elements)
   }
   const auto [in_memory, in_file] = spaces_for(tile);
   writing_(H5Dwrite(id_, type_.in_memory, in_memory, in_file, H5P_DEFAULT, elements));
+  require_written(container_.descriptor());
 }
 
 std::optional<ChunkBytes> Dataset::fetch_chunk(const Shape& corner) const {
@@ -183,6 +194,7 @@ void Dataset::write_chunks(const Hyperslab& tile, const std::byte* elements) con
     container_.reserve(chunk.size);
     writing_(H5Dwrite_chunk(id_, H5P_DEFAULT, chunk.skipped_filters, extents_of(corner).data(),
                             chunk.size, chunk.memory.data()));
+    require_written(container_.descriptor());
   }
 }
 

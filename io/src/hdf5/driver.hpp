@@ -1,9 +1,12 @@
 #pragma once
 
-// The library rewrites a file's index in place, piece by piece, so a kill in between would damage
-// it. This file driver is the default one, but sends those writes through a journal.
+// The library rewrites a file in place, piece by piece, so a kill in between would damage it. This
+// file driver is the default one, but writes to a JournaledFile. It also keeps failed writes from
+// the library, which cannot recover from them, and a forked child from its parent's files.
 
-#include "files/descriptor.hpp"
+#include <memory>
+
+#include "files/journaled_file.hpp"
 #include "hdf5/library.hpp"
 
 namespace cusk::detail::hdf5 {
@@ -11,20 +14,22 @@ namespace cusk::detail::hdf5 {
 /// A file that it opens is seen with its last commit complete. The caller holds the lock.
 hid_t journaling_driver();
 
-/// While it lives, that driver holds the library's writes back. Closing a file commits them too.
+/// For Descriptor::journaled. Null for a file that is only read, and has no journal.
+std::shared_ptr<JournaledFile> journaled_file(int descriptor);
+
+/// The library's writes to a file since the last commit. Closing the file commits them too.
 class Transaction {
  public:
-  explicit Transaction(const Descriptor& file);
-  ~Transaction();
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
+  explicit Transaction(const Descriptor& file) : descriptor_(file.number) {}
 
   void commit() const;
+
+  /// Cuts off what a killed writer has left past the end of a file that has just been opened.
+  void trim() const;
 
  private:
   Lock lock_;
   int descriptor_;
-  bool was_holding_;
 };
 
 }  // namespace cusk::detail::hdf5

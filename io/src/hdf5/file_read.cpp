@@ -52,7 +52,8 @@ void File::close() {
 }
 
 detail::OpenFile& File::opened() const {
-  if (!open_ || open_->is_abandoned()) throw ValueError("the file is closed");
+  if (!open_) throw ValueError("the file is closed");
+  open_->require_open();
   return *open_;
 }
 

@@ -5,7 +5,6 @@
 #include <cusk/io/file.hpp>
 
 #include "hdf5/attributes.hpp"
-#include "hdf5/driver.hpp"
 #include "hdf5/open_file.hpp"
 
 namespace cusk::io {
@@ -56,24 +55,11 @@ void set_on(OpenFile& file, std::string_view object, std::string_view name, std:
   const hdf5::Id id = container.open(path);
   container.require_own(id, path);
   const hdf5::Attributes attributes(id, file.source.subject(path));
-  const auto set = [&] {
+  file.guarding([&] {
     const hdf5::Lock lock;
     container.reserve(static_cast<std::int64_t>(2 * bytes));
     attributes.set(std::string(name), values...);
-  };
-  if (container.mode() != Mode::append || !attributes.is_large(std::string(name))) {
-    return file.guarding(set);
-  }
-  // The library overwrites a large one at once, not with the index.
-  changeable_at_rest(file);
-  const hdf5::Transaction transaction(container.descriptor());
-  try {
-    set();
-  } catch (const Error&) {
-    container.flush();
-    throw;
-  }
-  container.flush();
+  });
 }
 
 std::size_t bytes_for(const std::vector<std::string>& texts) {
@@ -99,8 +85,7 @@ void PendingWrite::wait() const {
 
 void File::flush() {
   if (opened().container().mode() == Mode::read) return;
-  OpenFile& file = changeable_at_rest(opened());
-  file.guarding([&] { file.container().flush(); });
+  changeable_at_rest(opened()).flush();
 }
 
 void File::write(std::string_view name, const Storable& item, const WriteOptions& options) {
@@ -129,7 +114,11 @@ PendingWrite File::append_async(std::string_view name, const Storable& step,
 
 void File::write_part(std::string_view name, const Selection& part, const Storable& values) {
   OpenFile& file = changeable_at_rest(opened());
-  file.store(WriteJob::overwrite(file.source, normal_name(name), part, values));
+  file.overwrite(WriteJob::overwrite(file.source, normal_name(name), part, values));
+}
+
+void File::start_replacing(std::string_view name) {
+  changeable_at_rest(opened()).start_replacing(normal_name(name));
 }
 
 void File::create_zeros(std::string_view name, detail::DType dtype, const Shape& shape,
@@ -145,7 +134,7 @@ void File::create_group(std::string_view name) {
   file.guarding([&] { file.container().create_group(normal_name(name)); });
 }
 
-// Both flush, since the space that they free must not be reused while the disk still refers to it.
+// Both flush, so that new data can go straight to the space that they free.
 
 void File::resize(std::string_view name, std::int64_t length) {
   OpenFile& file = changeable_at_rest(opened());
@@ -157,8 +146,8 @@ void File::resize(std::string_view name, std::int64_t length) {
       dataset.set_length(shape[0]);
     }
     dataset.set_length(length);
-    file.container().flush();
   });
+  file.flush();
 }
 
 void File::remove(std::string_view name) {
@@ -168,10 +157,8 @@ void File::remove(std::string_view name) {
   hdf5::Container& container = file.container();
   if (!container.contains(path)) container.open(path);
   container.require_own(container.open(detail::parent_of(path)), path);
-  file.guarding([&] {
-    container.unlink(path);
-    container.flush();
-  });
+  file.guarding([&] { container.unlink(path); });
+  file.flush();
 }
 
 void File::set_attribute(std::string_view object, std::string_view name, std::string_view text) {

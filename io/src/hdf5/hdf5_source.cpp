@@ -8,6 +8,7 @@
 #include <cusk/io/error.hpp>
 
 #include "formats/formats.hpp"
+#include "hdf5/in_turn.hpp"
 #include "hdf5/sparse_group.hpp"
 
 namespace cusk::detail {
@@ -112,7 +113,7 @@ csr::Matrix Hdf5Source::read_sparse(const Entry& entry, DType dtype, DType index
 }  // namespace hdf5
 
 std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path) {
-  return std::make_unique<hdf5::Hdf5Source>(path, io::Mode::read);
+  return hdf5::open_in_turn(path, io::Mode::read);
 }
 
 }  // namespace cusk::detail

@@ -2,19 +2,28 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <span>
 #include <string_view>
 
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <cusk/core/detail/untyped_array.hpp>
+#include <cusk/internal/turn.hpp>
 #include <cusk/io/error.hpp>
 
 namespace cusk::detail::hdf5 {
 namespace {
 
 std::recursive_mutex& library_mutex() {
-  static auto* const mutex = new std::recursive_mutex;
+  static std::recursive_mutex* mutex = nullptr;
+  // A child has none of the other threads, so no fork may come while one of them is in the library.
+  [[maybe_unused]] static const int registered = [] {
+    mutex = new std::recursive_mutex;
+    return pthread_atfork([] { mutex->lock(); }, [] { mutex->unlock(); },
+                          [] { std::construct_at(mutex); });
+  }();
   return *mutex;
 }
 
@@ -42,8 +51,13 @@ Lock::~Lock() {
   if (silenced_) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
 
+std::atomic<int>& Id::current_generation() {
+  static std::atomic<int> generation = 0;
+  return generation;
+}
+
 Id::~Id() {
-  if (id_ < 0) return;
+  if (*this < 0) return;
   const Lock lock;
   H5Idec_ref(id_);
 }
@@ -57,8 +71,10 @@ void Check::fail() const {
   constexpr std::string_view marker = "error message = '";
   const std::size_t start = cause.find(marker);
   if (cause.starts_with("unable to lock file")) {
-    cause = "another program has it open and locked";
-  } else if (start != std::string::npos) {
+    throw BusyError(fmt::format("cannot {} {}: another program or thread has it open",
+                                writing ? "write" : "read", subject));
+  }
+  if (start != std::string::npos) {
     cause.erase(0, start + marker.size());
     cause.erase(std::min(cause.find('\''), cause.size()));
   } else if (cause.starts_with("file is already open") || cause.ends_with("is already open")) {

@@ -3,6 +3,7 @@
 // The terms on which cusk calls the HDF5 library.
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -38,14 +39,25 @@ class Id {
   Id(Id&& other) noexcept : id_(other.release()) {}
   Id& operator=(Id&& other) noexcept {
     std::swap(id_, other.id_);
+    std::swap(generation_, other.generation_);
     return *this;
   }
 
-  operator hid_t() const { return id_; }
-  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+  operator hid_t() const { return generation_ == current_generation() ? id_ : H5I_INVALID_HID; }
+  hid_t release() {
+    const hid_t id = *this;
+    id_ = H5I_INVALID_HID;
+    return id;
+  }
+
+  /// For when the library has been closed, and with it all identifiers.
+  static void invalidate_all() { ++current_generation(); }
 
  private:
+  static std::atomic<int>& current_generation();
+
   hid_t id_ = H5I_INVALID_HID;
+  int generation_ = current_generation();
 };
 
 /// Turns a negative result into an error with the library's innermost cause.

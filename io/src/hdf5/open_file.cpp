@@ -1,14 +1,21 @@
 #include "hdf5/open_file.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <set>
+#include <tuple>
+#include <vector>
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cusk/internal/operands.hpp>
+
+#include "hdf5/driver.hpp"
+#include "hdf5/in_turn.hpp"
 
 namespace cusk::detail {
 
@@ -37,36 +44,88 @@ class OpenFiles {
  private:
   OpenFiles() {
     std::atexit([] { all().abandon(); });
+    pthread_atfork(nullptr, nullptr, [] { all().forget(); });
+  }
+
+  // The files are the parent's, and one of its threads may have been in the middle of add().
+  void forget() {
+    std::construct_at(&mutex_);
+    std::construct_at(&files_);
   }
 
   void abandon() {
-    // A forked child has none of the threads that write.
-    if (getpid() != process_) return;
     const std::lock_guard lock(mutex_);
     for (OpenFile* file : files_) file->abandon();
   }
 
-  pid_t process_ = getpid();
   std::mutex mutex_;
   std::set<OpenFile*> files_;
 };
 
+// The space inside a file that the library would give to new data, if that is worth the search.
+std::vector<JournaledFile::Range> free_space_of(hid_t file) {
+  constexpr hssize_t least_bytes = 256 << 10;
+  const hdf5::Lock lock;
+  hsize_t user_block = 0;
+  if (H5Fget_freespace(file) < least_bytes ||
+      H5Pget_userblock(hdf5::Id(H5Fget_create_plist(file)), &user_block) < 0) {
+    return {};
+  }
+  std::vector<H5F_sect_info_t> sections(
+      std::max<ssize_t>(H5Fget_free_sections(file, H5FD_MEM_DEFAULT, 0, nullptr), 0));
+  if (sections.empty() ||
+      H5Fget_free_sections(file, H5FD_MEM_DEFAULT, sections.size(), sections.data()) < 0) {
+    return {};
+  }
+  std::vector<JournaledFile::Range> ranges;
+  ranges.reserve(sections.size());
+  for (const auto [address, size] : sections) {
+    ranges.push_back({static_cast<std::int64_t>(user_block + address),
+                      static_cast<std::int64_t>(user_block + address + size)});
+  }
+  return ranges;
+}
+
 }  // namespace
 
-OpenFile::OpenFile(const std::filesystem::path& path, Mode mode) : source(path, mode) {
+OpenFile::OpenFile(const std::filesystem::path& path, Mode mode)
+    : own_source_(hdf5::open_in_turn(path, mode)), process_(getpid()) {
+  if (mode != Mode::read) journaled_ = hdf5::journaled_file(container().descriptor().number);
+  if (journaled_ && mode == Mode::write) journaled_->rename(source.file());
   OpenFiles::all().add(this);
 }
 
-OpenFile::~OpenFile() { OpenFiles::all().remove(this); }
+OpenFile::~OpenFile() {
+  OpenFiles::all().remove(this);
+  if (is_replacing_) abandon();
+  if (!is_inherited()) return;
+  // Their destructors would wait for the parent's threads, and remove its temporary file.
+  std::ignore = own_queue_.release();
+  std::ignore = own_source_.release();
+}
+
+bool OpenFile::is_inherited() const {
+  return container().mode() != Mode::read && getpid() != process_;
+}
+
+void OpenFile::require_open() const {
+  if (is_inherited()) {
+    throw ValueError("the file is closed in this forked child; only its parent may write it");
+  }
+  if (is_abandoned_) throw ValueError("the file is closed");
+  if (container().id() < 0) throw ValueError("the file is closed, because H5close was called");
+}
+
+void OpenFile::give_up(const std::string& cause) {
+  if (journaled_) journaled_->fail(cause);
+}
 
 void OpenFile::spoil(const std::exception& error) {
-  if (container().mode() == Mode::write && spoiled_by_.empty()) spoiled_by_ = error.what();
+  if (container().mode() == Mode::write) give_up(error.what());
 }
 
 void OpenFile::require_whole() const {
-  if (spoiled_by_.empty()) return;
-  throw io::FileError(
-      fmt::format("{} is left as it was, because a write failed: {}", source.file(), spoiled_by_));
+  if (journaled_) journaled_->require_no_failure();
 }
 
 void OpenFile::settle() {
@@ -99,7 +158,40 @@ void OpenFile::store(hdf5::WriteJob job) {
   }
 }
 
+void OpenFile::overwrite(const hdf5::WriteJob& job) {
+  try {
+    job.store();
+  } catch (const std::exception& error) {
+    give_up(error.what());
+    throw;
+  }
+}
+
+void OpenFile::start_replacing(const std::string& name) {
+  hdf5::Container& file = container();
+  file.require_room_for(name, false);
+  const bool exists = file.contains(name);
+  if (exists) {
+    file.require_own(file.open(parent_of(name)), name);
+    if (source.find(name).kind == io::EntryKind::group) {
+      throw ValueError(fmt::format("cannot write {}: it is a group", source.subject(name)));
+    }
+  }
+  file.reserve();
+  is_replacing_ = true;
+  if (exists) file.unlink(name);
+}
+
+void OpenFile::flush() {
+  guarding([&] { container().flush(); });
+  if (container().mode() == Mode::append) journaled_->set_unused(free_space_of(container().id()));
+}
+
 void OpenFile::close() {
+  if (is_inherited()) return;
+  is_replacing_ = false;
+  // A File that the program has left open when it called H5close has been closed with the library.
+  if (container().mode() == Mode::append && journaled_->was_closed_whole()) return settle();
   if (is_abandoned_ && container().mode() == Mode::write) {
     throw io::FileError(
         fmt::format("{} was not replaced, because the program is exiting", source.file()));
@@ -116,8 +208,12 @@ void OpenFile::close() {
 }
 
 void OpenFile::abandon() noexcept {
-  if (std::exchange(is_abandoned_, true)) return;
+  if (is_inherited() || std::exchange(is_abandoned_, true)) return;
   try {
+    if (is_replacing_) {
+      give_up("it was not closed");
+      return container().discard();
+    }
     if (container().mode() != Mode::write) return close();
     if (std::uncaught_exceptions() > exceptions_at_opening_) return;
     settle();

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <string>
+
+#include <sys/types.h>
 
 #include <cusk/io/error.hpp>
 
+#include "files/journaled_file.hpp"
 #include "hdf5/write_queue.hpp"
 
 namespace cusk::detail {
@@ -38,20 +42,41 @@ struct OpenFile {
   /// Stores the elements now, or undoes the write.
   void store(hdf5::WriteJob job);
 
+  /// The same for elements that replace others. That cannot be undone alone, so a failure gives up
+  /// all changes since the last flush.
+  void overwrite(const hdf5::WriteJob& job);
+
+  /// Removes the array or matrix of that name, if there is one, for a new one to take its place and
+  /// its space. From then on, only close() commits.
+  void start_replacing(const std::string& name);
+
+  void flush();
   void close();
 
   /// For a file that nobody closes. The program's exit calls it too.
   void abandon() noexcept;
-  bool is_abandoned() const { return is_abandoned_; }
 
-  hdf5::Hdf5Source source;
-  hdf5::WriteQueue queue;
+  /// Throws ValueError if it is abandoned, closed by H5close, or the parent process's.
+  void require_open() const;
 
  private:
+  // On the heap, so that a forked child can leave them alone.
+  std::unique_ptr<hdf5::Hdf5Source> own_source_;
+  std::unique_ptr<hdf5::WriteQueue> own_queue_ = std::make_unique<hdf5::WriteQueue>();
+
+ public:
+  hdf5::Hdf5Source& source = *own_source_;
+  hdf5::WriteQueue& queue = *own_queue_;
+
+ private:
+  bool is_inherited() const;
+  void give_up(const std::string& cause);
   void spoil(const std::exception& error);
   void require_whole() const;
 
-  std::string spoiled_by_;
+  std::shared_ptr<JournaledFile> journaled_;
+  pid_t process_;
+  bool is_replacing_ = false;
   bool is_abandoned_ = false;
   int exceptions_at_opening_ = std::uncaught_exceptions();
 };

@@ -58,6 +58,7 @@ class PendingWrite {
 /// value. Reads and writes work on the current stream, and are done with the file when they return.
 class File {
  public:
+  /// Waits while another program or thread writes the file, or in Mode::append has it open at all.
   explicit File(const std::filesystem::path& path, Mode mode = Mode::read);
 
   /// Never commits. Without close(), Mode::write warns and keeps its temporary file; during an
@@ -135,7 +136,8 @@ class File {
   }
   void create_group(std::string_view name);
 
-  /// Overwrites part of a dataset. `values` is broadcast to the part's shape.
+  /// Overwrites part of a dataset. `values` is broadcast to the part's shape. If it fails half
+  /// done, the file stays as it was at the last flush, and takes no more changes.
   void write_part(std::string_view name, const Selection& part, const detail::Storable& values);
 
   /// Adds one step along the first axis. The first call creates the dataset, with `options`.
@@ -190,6 +192,10 @@ class File {
   // stored by columns, they are its transpose's.
   detail::csr::Matrix read_lines(std::string_view name, std::int64_t first, std::int64_t count,
                                  detail::DType dtype, Device device) const;
+
+  // For cusk's own modules: frees a name for an array that will replace what it holds. The file is
+  // then left as it was unless close() is called.
+  void start_replacing(std::string_view name);
 
  private:
   using Untyped = detail::UntypedArray;

@@ -13,7 +13,7 @@ namespace cusk::io {
 enum class Mode {
   read,
   write,   ///< A new file, which takes the place of any old one at close().
-  append,  ///< Changes a file in place, and creates it if it is missing.
+  append,  ///< Changes a file, all or nothing at each flush. Creates it if it is missing.
 };
 
 /// How a new dataset is stored.
