@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(cusk_cli_parts OBJECT)
 cusk_sources(cusk_cli_parts SOURCES command_line.cpp location.cpp operand.cpp output.cpp plot.cpp
-                                    results.cpp solve_input.cpp solve_output.cpp)
+                                    reading.cpp results.cpp solve_input.cpp solve_output.cpp)
 target_include_directories(cusk_cli_parts PUBLIC .)
 target_link_libraries(cusk_cli_parts PUBLIC cusk::io cusk::linalg CLI11::CLI11 fmt::fmt
                       nlohmann_json::nlohmann_json)

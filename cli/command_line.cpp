@@ -72,8 +72,45 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
           "The most for LU factors, such as 8GB (default: 2GB, or all with --method direct)")
       ->transform(CLI::AsSizeValue(false))
       ->type_name("SIZE");
+  add_reading(*solve, arguments.reading);
   solve->footer("Example: cusk solve gallery:poisson7:64 --out x.mtx");
   return solve;
+}
+
+void add_reading(CLI::App& command, ReadArguments& arguments) {
+  constexpr const char* group = "Reading files";
+  const auto add_for_files = [&](const char* flag, std::vector<std::string>& files,
+                                 std::string_view help) {
+    command.add_flag(flag, files, fmt::format("{}; as {}=FILE, in that one only", help, flag))
+        ->check([](const std::string& file) {
+          return file == ReadArguments::all_files ? "" : CLI::ExistingFile(file);
+        })
+        ->group(group);
+  };
+  add_for_files("--header", arguments.header, "Tables have a line of names");
+  add_for_files("--no-header", arguments.no_header, "Tables have none");
+  add_for_files("--decimal-comma", arguments.decimal_comma, "1,5 is one number in tables");
+  add_for_files("--decimal-point", arguments.decimal_point, "1,5 is two");
+  CLI::Option* triplets =
+      command
+          .add_flag("--triplets", arguments.triplets,
+                    "A matrix in a table has a row, a column and a value on each line")
+          ->group(group);
+  command.add_flag("--dense", arguments.dense, "It has a row of the matrix on each line")
+      ->excludes(triplets)
+      ->group(group);
+  command.add_option("--index-base", arguments.index_base, "The first row and column of triplets")
+      ->check(CLI::IsMember({0, 1}))
+      ->capture_default_str()
+      ->needs(triplets)
+      ->group(group);
+  command
+      .add_flag("--allow-outside", arguments.allow_outside,
+                "Read what an HDF5 file names outside its own folder")
+      ->group(group);
+  command
+      .add_flag("--allow-huge", arguments.allow_huge, "Read a small file that unpacks to gigabytes")
+      ->group(group);
 }
 
 void add_common(CLI::App& command, CommonArguments& arguments) {

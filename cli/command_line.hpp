@@ -21,6 +21,8 @@ struct CommonArguments {
 
 CLI::App* add_solve(CLI::App& app, SolveArguments& arguments);
 
+void add_reading(CLI::App& command, ReadArguments& arguments);
+
 /// After a command's own options.
 void add_common(CLI::App& command, CommonArguments& arguments);
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "reading.hpp"
+
 namespace cli {
 
 enum ExitStatus : int { done = 0, not_converged = 1, bad_input = 2 };
@@ -30,6 +32,7 @@ struct SolveArguments {
   std::optional<std::size_t> direct_memory;
   std::vector<std::string> settings;
   bool is_single = false;
+  ReadArguments reading;
 };
 
 struct EigsArguments {
@@ -41,17 +44,20 @@ struct EigsArguments {
   double tol = 1e-8;
   std::optional<double> maxiter;
   std::optional<std::string> out;
+  ReadArguments reading;
 };
 
 struct InfoArguments {
   std::string operand;
   std::optional<std::string> spy;
+  ReadArguments reading;
 };
 
 struct ConvertArguments {
   std::string in;
   std::string out;
   bool compresses = false;
+  ReadArguments reading;
 };
 
 // Each works on the current device, and throws for bad input.

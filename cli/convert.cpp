@@ -30,8 +30,8 @@ void save_one(const Location& out, const detail::NamedStorable& named, bool keep
 }
 
 Converted convert_file(const Location& in, const Location& out, const io::SaveOptions& options,
-                       ProgressLine& progress) {
-  const std::vector<io::Entry> entries = io::list(in.file, in.name);
+                       const ReadArguments& reading, ProgressLine& progress) {
+  const std::vector<io::Entry> entries = io::list(in.file, reading.options_for(in));
   Converted converted{
       static_cast<std::size_t>(std::ranges::count_if(entries, &io::Entry::holds_numbers))};
   const bool is_set = converted.count > 1 && has_names(io::format_for(out.file));
@@ -40,13 +40,13 @@ Converted convert_file(const Location& in, const Location& out, const io::SaveOp
       is_set ? in
       : converted.count == 1
           ? Location{in.file, std::ranges::find_if(entries, &io::Entry::holds_numbers)->name}
-          : Operand(in.file.string() + (in.name.empty() ? "" : ":" + in.name)).location();
+          : Operand(in.file.string() + (in.name.empty() ? "" : ":" + in.name), reading).location();
   require_savable(out, {source}, is_set);
   std::ranges::copy_if(entries, std::back_inserter(converted.skipped),
                        [](const io::Entry& entry) { return entry.kind == io::EntryKind::other; });
 
   progress.show("reading");
-  const io::Bundle bundle = io::load_all(source.file, {.name = source.name});
+  const io::Bundle bundle = io::load_all(source.file, reading.options_for(source));
   progress.show("writing");
   const CleanInterrupts interrupts;
   if (is_set) {
@@ -69,10 +69,11 @@ Converted run(const ConvertArguments& arguments) {
   }
   if (arguments.compresses) options.compressed = true;
   if (!Operand::names_gallery(arguments.in)) {
-    return convert_file(Location::of_input(arguments.in), out, options, progress);
+    return convert_file(Location::of_input(arguments.in), out, options, arguments.reading,
+                        progress);
   }
   require_savable(out, {});
-  const auto matrix = Operand(arguments.in).matrix<double, std::int32_t>();
+  const auto matrix = Operand(arguments.in, arguments.reading).matrix<double, std::int32_t>();
   progress.show("writing");
   const CleanInterrupts interrupts;
   io::save(out.file, matrix, options);

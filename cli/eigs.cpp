@@ -77,8 +77,8 @@ Spectrum find_as(const Operand& matrix, const std::optional<Operand>& mass,
 }  // namespace
 
 ExitStatus eigs(const EigsArguments& arguments, bool json) {
-  const Operand matrix(arguments.matrix);
-  const std::optional<Operand> mass(arguments.mass);
+  const Operand matrix(arguments.matrix, arguments.reading);
+  const std::optional<Operand> mass = Operand::if_given(arguments.mass, arguments.reading);
   const auto [values, is_hermitian, report] = with_types(
       matrix.is_complex() || (mass && mass->is_complex()), matrix,
       [&]<class T, class Index>() { return find_as<T, Index>(matrix, mass, arguments); });

@@ -113,11 +113,13 @@ std::optional<MatrixFacts> facts_of(const Operand& operand, const InfoArguments&
           "{} has shape {}, but --spy needs a matrix{}", operand.text(), to_string(shape),
           shape.size() == 2 ? " whose rows and columns fit in memory" : ""));
     }
-  } else if (!fits || (entry.kind == io::EntryKind::array &&
-                       // Double precision cannot hold every 64-bit integer.
-                       (entry.dtype.ends_with("int64") ||
-                        static_cast<double>(shape[0]) * static_cast<double>(shape[1]) >
-                            most_dense_elements))) {
+    operand.require_room_for(1, bytes_per_line);
+  } else if (!fits || operand.is_hollow() ||
+             (entry.kind == io::EntryKind::array &&
+              // Double precision cannot hold every 64-bit integer.
+              (entry.dtype.ends_with("int64") ||
+               static_cast<double>(shape[0]) * static_cast<double>(shape[1]) >
+                   most_dense_elements))) {
     return std::nullopt;
   }
   ProgressLine progress;
@@ -132,21 +134,22 @@ Description describe(const InfoArguments& arguments) {
   if (!Operand::names_gallery(text)) {
     const Location location = Location::of_input(text);
     description.format = to_string(io::format_of(location.file));
-    description.entries = io::list(location.file, location.name);
+    description.entries = io::list(location.file, arguments.reading.options_for(location));
     const auto count = std::ranges::count_if(description.entries, &io::Entry::holds_numbers);
     if (count != 1 && !arguments.spy) return description;
     const auto only = std::ranges::find_if(description.entries, &io::Entry::holds_numbers);
     if (count == 1 && !only->name.empty()) text = location.file.string() + ":" + only->name;
   }
-  const Operand operand(text);
+  const Operand operand(text, arguments.reading);
   description.operand = operand.entry();
   description.matrix = facts_of(operand, arguments);
   if (description.matrix) description.operand->nnz = description.matrix->nnz;
   // Only reading shows whether text is what its start promises.
   const bool is_text = description.format == "text" || description.format == "matrix_market";
   if (is_text && !description.matrix && operand.has_room_for(bytes_per_line)) {
-    io::load_all(operand.location().file,
-                 {.name = operand.location().name, .device = Device::cpu()});
+    io::LoadOptions options = operand.options();
+    options.device = Device::cpu();
+    io::load_all(operand.location().file, options);
   }
   return description;
 }

@@ -27,6 +27,7 @@ CLI::App* add_eigs(CLI::App& app, cli::EigsArguments& arguments) {
       ->type_name("INT");
   eigs->add_option("--out", arguments.out, "Write the vectors here, one in each column")
       ->type_name("FILE");
+  add_reading(*eigs, arguments.reading);
   eigs->footer("Example: cusk eigs gallery:poisson5:200 -k 4 --which smallest --out modes.npy");
   return eigs;
 }
@@ -36,6 +37,7 @@ CLI::App* add_info(CLI::App& app, cli::InfoArguments& arguments) {
   info->add_option("FILE", arguments.operand, operand_help)->required();
   info->add_option("--spy", arguments.spy, "Draw the matrix's pattern in this .svg file")
       ->type_name("FILE");
+  add_reading(*info, arguments.reading);
   info->footer("Example: cusk info state.h5:A --spy A.svg");
   return info;
 }
@@ -50,6 +52,7 @@ CLI::App* add_convert(CLI::App& app, cli::ConvertArguments& arguments) {
       ->required();
   convert->add_flag("--compress", arguments.compresses,
                     "Compress .h5 and .npz; for text, end the name in .gz or .bz2");
+  add_reading(*convert, arguments.reading);
   convert->footer("Example: cusk convert matrix.mtx.gz state.h5:A");
   return convert;
 }

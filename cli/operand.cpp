@@ -32,7 +32,13 @@ Operand::System Operand::system_in(std::string_view text) {
 
 bool Operand::names_gallery(std::string_view text) { return text.starts_with(gallery_prefix); }
 
-Operand::Operand(std::string text) : text_(std::move(text)) {
+std::optional<Operand> Operand::if_given(const std::optional<std::string>& text,
+                                         const ReadArguments& reading) {
+  if (!text) return std::nullopt;
+  return Operand(*text, reading);
+}
+
+Operand::Operand(std::string text, const ReadArguments& reading) : text_(std::move(text)) {
   using cusk::io::EntryKind;
   if (names_gallery(text_)) {
     const auto [name, size] = system_in(text_);
@@ -41,11 +47,13 @@ Operand::Operand(std::string text) : text_(std::move(text)) {
     return;
   }
   location_ = Location::of_input(text_);
-  entry_ = cusk::io::info(location_.file, location_.name);
-  location_.name = entry_.name;
+  options_ = reading.options_for(location_);
+  entry_ = cusk::io::info(location_.file, options_);
+  location_.name = options_.name = entry_.name;
   // Loading says best what it is instead.
   if (entry_.kind == EntryKind::group || entry_.kind == EntryKind::other) {
-    cusk::io::load(location_.file, {.name = "/" + entry_.name});
+    options_.name = "/" + entry_.name;
+    cusk::io::load(location_.file, options_);
   }
 }
 
@@ -64,9 +72,20 @@ bool Operand::has_room_for(std::size_t bytes_per_line) const {
   return static_cast<std::size_t>(std::ranges::max(shape())) <= memory / bytes_per_line;
 }
 
+bool Operand::is_hollow() const {
+  constexpr std::int64_t free_lines = 1 << 20;
+  constexpr std::int64_t lines_for_an_entry = 16;
+  if (options_.allow_huge || location_.file.empty() || shape().size() != 2) return false;
+  // A dense file has its elements, or is held to the library's limit.
+  const std::int64_t entries = entry_.kind == cusk::io::EntryKind::sparse ? entry_.nnz
+                               : std::ranges::min(shape()) == 0           ? 0
+                                                                          : INT64_MAX;
+  return (std::ranges::max(shape()) - free_lines) / lines_for_an_entry > entries;
+}
+
 template <class T, class Index>
 Csr<T, Index> Operand::matrix() const {
-  if (!gallery_) return cusk::io::load_csr<T, Index>(location_.file, {.name = location_.name});
+  if (!gallery_) return cusk::io::load_csr<T, Index>(location_.file, options_);
   if constexpr (std::is_same_v<Csr<T, Index>, Csr<double>>) {
     return *gallery_;
   } else {
@@ -80,10 +99,16 @@ template Csr<std::complex<double>, std::int32_t> Operand::matrix() const;
 template Csr<std::complex<double>, std::int64_t> Operand::matrix() const;
 
 void Operand::require_room_for(std::size_t vectors, std::size_t scalar_bytes) const {
-  if (has_room_for(vectors * scalar_bytes)) return;
-  throw cusk::OutOfMemoryError(
-      fmt::format("{} has shape {}, and {} has too little memory for {} vectors of that length",
-                  text_, to_string(shape()), to_string(cusk::Device::current()), vectors));
+  if (!has_room_for(vectors * scalar_bytes)) {
+    throw cusk::OutOfMemoryError(
+        fmt::format("{} has shape {}, and {} has too little memory for {} vectors of that length",
+                    text_, to_string(shape()), to_string(cusk::Device::current()), vectors));
+  }
+  if (!is_hollow()) return;
+  throw cusk::io::FormatError(fmt::format(
+      "{} has shape {}, but only {} entries. The limit is 2^20 rows or columns, and 16 more for "
+      "each entry; if that is meant, give --allow-huge",
+      text_, to_string(shape()), entry_.nnz));
 }
 
 void Operand::require_vectors(std::string_view name, std::int64_t length) const {
@@ -95,8 +120,13 @@ void Operand::require_vectors(std::string_view name, std::int64_t length) const 
   const bool are_columns =
       shape().size() == 2 && shape()[0] == length && (shape()[1] > 0 || length == 0);
   if (!is_one && !are_columns) {
-    throw cusk::ShapeError(fmt::format("{} has shape {}, but {} must be vectors of length {}",
-                                       text_, to_string(shape()), name, length));
+    const bool has_spare_line = !shape().empty() && shape()[0] == length + 1 &&
+                                cusk::io::format_of(location_.file) == cusk::io::Format::text;
+    throw cusk::ShapeError(fmt::format(
+        "{} has shape {}, but {} must be vectors of length {}{}", text_, to_string(shape()), name,
+        length,
+        has_spare_line ? "; if its first line is a header, give --header=" + location_.file.string()
+                       : ""));
   }
 }
 

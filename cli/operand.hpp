@@ -7,7 +7,7 @@
 
 #include <cusk/io.hpp>
 
-#include "location.hpp"
+#include "reading.hpp"
 
 namespace cli {
 
@@ -15,7 +15,9 @@ namespace cli {
 class Operand {
  public:
   /// Reads a file's header, or builds the gallery's matrix.
-  explicit Operand(std::string text);
+  Operand(std::string text, const ReadArguments& reading);
+  static std::optional<Operand> if_given(const std::optional<std::string>& text,
+                                         const ReadArguments& reading);
 
   /// Only describes a matrix of the gallery, which is built elsewhere.
   Operand(std::string text, const cusk::Shape& shape)
@@ -33,6 +35,7 @@ class Operand {
 
   /// With the name filled in where it was left out. Empty for the gallery.
   const Location& location() const { return location_; }
+  const cusk::io::LoadOptions& options() const { return options_; }
   const cusk::io::Entry& entry() const { return entry_; }
   const cusk::Shape& shape() const { return entry_.shape; }
   bool is_complex() const { return entry_.dtype.starts_with("complex"); }
@@ -41,6 +44,12 @@ class Operand {
   /// Whether the current device could hold that many bytes for each row or column. A few bytes of
   /// header can declare more rows than any machine holds.
   bool has_room_for(std::size_t bytes_per_line) const;
+
+  /// Whether it has very many rows or columns and nearly all are empty, so that work on it would be
+  /// out of all proportion to its file. Never with --allow-huge.
+  bool is_hollow() const;
+
+  /// Throws unless it has that room, and is not hollow.
   void require_room_for(std::size_t vectors, std::size_t scalar_bytes) const;
 
   template <class T, class Index>
@@ -50,7 +59,10 @@ class Operand {
   template <class T>
   cusk::Array<T> vectors(std::string_view name, std::int64_t length) const {
     require_vectors(name, length);
-    const cusk::Array<T> all = cusk::io::load<T>(location_.file, {.name = location_.name});
+    cusk::io::LoadOptions options = options_;
+    // A point load is a small file, and the matrix has justified its length.
+    options.allow_huge |= shape() == cusk::Shape(length) || shape() == cusk::Shape(length, 1);
+    const cusk::Array<T> all = cusk::io::load<T>(location_.file, options);
     return all.size() == length ? all.reshape(length) : all;
   }
   void require_vectors(std::string_view name, std::int64_t length) const;
@@ -58,6 +70,7 @@ class Operand {
  private:
   std::string text_;
   Location location_;
+  cusk::io::LoadOptions options_;
   cusk::io::Entry entry_;
   std::optional<cusk::sparse::Csr<double>> gallery_;
 };

@@ -61,7 +61,7 @@ Outcome load_and_solve(const SolveArguments& arguments) {
       return true;
     };
   }
-  const Operands operands(Operand(arguments.matrix), arguments);
+  const Operands operands(Operand(arguments.matrix, arguments.reading), arguments);
   require_usable_outputs(operands, arguments);
   return with_types(operands.is_complex(), operands.matrix, [&]<class T, class Index>() {
     const auto solve = arguments.is_single ? solve_as<Narrow<T>, Index> : solve_as<T, Index>;

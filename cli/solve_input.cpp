@@ -8,13 +8,16 @@ namespace cli {
 
 using namespace cusk;
 
-Operands::Operands(Operand a, const SolveArguments& arguments)
-    : matrix(std::move(a)),
-      rhs(arguments.rhs),
-      guess(arguments.guess),
-      null_space(arguments.null_space == "constant" ? std::nullopt : arguments.null_space),
-      near_null_space(arguments.near_null_space),
-      coordinates(arguments.coordinates) {}
+Operands::Operands(Operand a, const SolveArguments& arguments) : matrix(std::move(a)) {
+  const ReadArguments reading = arguments.reading.for_vectors();
+  rhs = Operand::if_given(arguments.rhs, reading);
+  guess = Operand::if_given(arguments.guess, reading);
+  if (arguments.null_space != "constant") {
+    null_space = Operand::if_given(arguments.null_space, reading);
+  }
+  near_null_space = Operand::if_given(arguments.near_null_space, reading);
+  coordinates = Operand::if_given(arguments.coordinates, reading);
+}
 
 linalg::SolverOptions options_of(const SolveArguments& arguments) {
   linalg::SolverOptions options;

@@ -20,6 +20,7 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/formats/bundle.cpp
     src/formats/detect.cpp
     src/formats/load_save.cpp
+    src/formats/size_limit.cpp
     src/formats/source.cpp
     src/formats/sparse_parts.cpp
     src/hdf5/attributes.cpp
@@ -55,7 +56,11 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/text/cells.cpp
     src/text/compression.cpp
     src/text/scanner.cpp
+    src/text/table_layout.cpp
+    src/text/table_lines.cpp
     src/text/table_read.cpp
+    src/text/table_rows.cpp
+    src/text/table_survey.cpp
     src/text/table_write.cpp
     src/text/text_file.cpp
     src/transfer/contiguous.cpp

@@ -98,7 +98,7 @@ cusk_test(random LINK cusk::random
   SOURCES random/distributions_test.cpp random/generator_test.cpp random/sampling_test.cpp)
 cusk_test(io LINK cusk::io
   SOURCES io/checkpoint_test.cpp io/formats_test.cpp io/hdf5_test.cpp io/read_test.cpp
-          io/write_test.cpp)
+          io/table_test.cpp io/write_test.cpp)
 add_executable(checkpoint_writer)
 cusk_sources(checkpoint_writer SOURCES io/checkpoint_writer.cpp)
 target_link_libraries(checkpoint_writer PRIVATE cusk::io)

@@ -34,7 +34,7 @@ class SpreadSolve {
 
  private:
   Operand describe_matrix() {
-    if (!Operand::names_gallery(arguments_.matrix)) return Operand(arguments_.matrix);
+    if (!Operand::names_gallery(arguments_.matrix)) return {arguments_.matrix, arguments_.reading};
     const auto [name, size] = Operand::system_in(arguments_.matrix);
     return {arguments_.matrix,
             gallery_.emplace(distributed::gallery::make(ranks_, name, size)).shape()};

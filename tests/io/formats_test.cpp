@@ -143,64 +143,6 @@ TEST_F(Formats, ADamagedNpzFailsItsChecksum) {
   EXPECT_ERROR(FormatError, "CRC", io::load(folder.write("a.npz", bytes)));
 }
 
-TEST_F(Formats, ColumnsAsPeopleSaveThem) {
-  for (const char* text :
-       {"1.5\n-20\n", "\uFEFFb\r\n+1.5\r\n\r\n-2.0D+01", "# from a run\n\t1.5 \r-2E1\r",
-        "right-hand side, in \xB5m\n1.5\n-20\n", ",b\n0,1.5\n1,-20\n", "\"b\"\n\"1.5\"\n\"-20\"\n",
-        "\"\",\"x\"\n\"1\",1.5\n\"2\",-20\n", "b,\n1.5,\n-20,\n,\n",
-        "\tb\nrow 0\t1.5\nrow 1\t-20\n", "\"x\"\n\"1\" 1.5\n\"2\" -20\n", ",0\n#0,1.5\n#1,-20\n",
-        "\tb\n\t1.5\n\t-20\n#end", "σ1\n1.5 # first\n-20", "b,,\n1.5,,\n-20,,",
-        ",b\n% a,1.5\n# b,-20"}) {
-    EXPECT_TRUE(same_array(io::load(folder.write("B.CSV", text)), asarray({1.5, -20.}))) << text;
-  }
-  for (const char* text : {"x,y\n1,2\n3,4\n", "x;y\n1;2\n3;4\n", "x\ty\n1\t2\n3\t4",
-                           "x, y\n1, 2\n3, 4", "\tx y\n\t1 2\n\t3 4"}) {
-    const auto path = folder.write("b.csv", text);
-    EXPECT_TRUE(same_array(io::load(path), counting({2, 2}, 1))) << text;
-    EXPECT_TRUE(same_array(io::load(path, {.name = "y"}), asarray({2., 4.}))) << text;
-  }
-}
-
-TEST_F(Formats, AmbiguousOrBrokenTablesAreNamed) {
-  const Cases cases{
-      {"1,5\n2,25\n", "decimal comma"},
-      {"1\n2,5\n", "use a decimal point"},
-      {"1,5;2\n", "use a decimal point"},
-      {"\xFF\xFE"
-       "1\0\n\0"s,
-       "UTF-16"},
-      {"1 2\n3\n", "line 2: the line has 1 values, but the first has 2"},
-      {"1\nabc\n", "line 2: the value must be a number, not 'abc'"},
-      {"1.5x\n2\n", "line 1"},
-      {"1.5\t\t3\n4\t5\t\n", "line 2: a cell is empty"},
-      {"a\tb\n1.5\t\n\t2.5\n", "header names 2"},
-      {"\"Load\"\n\"1.5\",\"2.5\"\n", "header names 1"},
-      {"Load, kN\n1,5\n2,5\n", "decimal comma"},
-      {"\"\"\n2\n", "line 1: a cell is empty"},
-      {"1\n#BRAK\n2\n", "line 2"},
-      {"b = 1.5\n2\n", "neither numbers nor a header"},
-      {"x\n1\t1.5\n", "header names 1"},
-      {"a,b\n1.5,\n", "a cell is empty"},
-      {"−1.5\n2\n", "line 1"},
-      {"$1.5\n2\n", "line 1"},
-      {"None\n2\n", "line 1"},
-      {"*****\n2\n", "line 1"},
-      {",2.5\n1.5,3.5\n", "line 1"},
-      {",0\n,2.5\n", "a cell is empty"},
-      {"1\n#N/A\n2\n", "not '#N/A'"},
-      {"#DIV/0!\n2\n", "line 1"},
-      {"a\tb\tc\n1\t\t3\n\t5\t6\n", "2 values, but the header names 3"},
-      {"b\n1,234.5\n", "decimal comma"},
-      {",b\n0,\n", "header names 2"},
-      {"1\t2,5\n", "use a decimal point"},
-      {"% late\n%%MatrixMarket matrix array real general\n1 1\n", "must start with its banner"},
-      {"b\n", "no numbers"},
-      {"", "no numbers"}};
-  for (const auto& bad : cases) {
-    EXPECT_ERROR(FormatError, bad.second, io::load(folder.write("b.txt", bad.first))) << bad.first;
-  }
-}
-
 // Many blocks, so that threads share it.
 std::string long_matrix_market(int entries, int declared) {
   std::string text = "%%MatrixMarket matrix coordinate real symmetric\r\n" +

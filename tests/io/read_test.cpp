@@ -69,6 +69,29 @@ TEST_F(Read, FilesAsPeopleSaveThem) {
   }
 }
 
+TEST_F(Read, NumbersAsFortranWritesThem) {
+  expect_elements(matrix("array real general\n 2 1\n  2.0000-120\n -3.0000+105\n"),
+                  {2e-120, -3e105});
+  expect_elements(matrix("array complex general\n 2 1\n  (1.0,2.0)\n ( 3.0D+00, -1.0-120)\n"),
+                  {{1, 2}, {3, -1e-120}});
+  expect_elements(matrix("coordinate complex general\n1 1 1\n1 1 (1.,2.) % one\n"),
+                  {Complex(1, 2)});
+  EXPECT_ERROR(FormatError, "must be a complex number, not '(1.0,2.0'",
+               io::mmread<Complex>(matrix("array complex general\n1 1\n(1.0,2.0\n")));
+  EXPECT_ERROR(FormatError, "not '1.5-12'",
+               io::mmread(matrix("array real general\n1 1\n1.5-12\n")));
+}
+
+TEST_F(Read, AHermitianDiagonalIsRealUpToRounding) {
+  for (const char* rest : {"coordinate complex hermitian\n2 2 1\n2 2 2 5\n",
+                           "array complex hermitian\n2 2\n1 0\n0 1\n3 1e-9\n"}) {
+    EXPECT_ERROR(FormatError, "row 2 and column 2 has an imaginary part",
+                 io::mmread<Complex>(matrix(rest)));
+  }
+  expect_elements(matrix("coordinate complex hermitian\n1 1 1\n1 1 2 1e-17\n"),
+                  {Complex(2, 1e-17)});
+}
+
 TEST_F(Read, ErrorsNameTheLineAndTheCause) {
   const std::string real = "coordinate real general\n";
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -47,7 +47,7 @@ bool is_hdf5(const detail::InputFile& file) {
 }
 
 bool has_banner(const std::filesystem::path& path) {
-  detail::TextFile file(path);
+  detail::TextFile file(path, false);
   file.limit_inflation(std::int64_t{16} << 20, "16 MiB for a header");
   detail::Scanner scanner(file);
   if (!scanner.next_line()) return false;

@@ -11,11 +11,14 @@
 
 namespace cusk::detail {
 
-std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path);
-std::unique_ptr<Source> open_npy(const std::filesystem::path& path);
-std::unique_ptr<Source> open_npz(const std::filesystem::path& path);
-std::unique_ptr<Source> open_matrix_market(const std::filesystem::path& path);
-std::unique_ptr<Source> open_table(const std::filesystem::path& path);
+std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path,
+                                  const io::LoadOptions& options);
+std::unique_ptr<Source> open_npy(const std::filesystem::path& path, const io::LoadOptions& options);
+std::unique_ptr<Source> open_npz(const std::filesystem::path& path, const io::LoadOptions& options);
+std::unique_ptr<Source> open_matrix_market(const std::filesystem::path& path,
+                                           const io::LoadOptions& options);
+std::unique_ptr<Source> open_table(const std::filesystem::path& path,
+                                   const io::LoadOptions& options);
 
 /// How a format with names stores a list of items.
 struct SavePlan {

@@ -14,10 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 using io::Format;
 
-std::unique_ptr<detail::Source> open(const fs::path& path) {
+std::unique_ptr<detail::Source> open(const fs::path& path, const io::LoadOptions& options) {
   constexpr std::array by_format{detail::open_hdf5, detail::open_npy, detail::open_npz,
                                  detail::open_matrix_market, detail::open_table};
-  return by_format.at(static_cast<std::size_t>(io::format_of(path)))(path);
+  return by_format.at(static_cast<std::size_t>(io::format_of(path)))(path, options);
 }
 
 void save_named(const fs::path& path, Format format, std::vector<detail::NamedStorable> items,
@@ -40,29 +40,39 @@ void save_named(const fs::path& path, Format format, std::vector<detail::NamedSt
 detail::UntypedArray detail::load_array(const fs::path& path, DType dtype,
                                         const io::LoadOptions& options) {
   const detail::Phase phase("load");
-  const auto source = open(path);
+  const auto source = open(path, options);
   return source->array(source->choose(options.name), dtype, options.device);
 }
 
 detail::csr::Matrix detail::load_matrix(const fs::path& path, DType dtype, DType index_type,
                                         const io::LoadOptions& options) {
   const detail::Phase phase("load");
-  const auto source = open(path);
+  const auto source = open(path, options);
   return source->matrix(source->choose(options.name), dtype, index_type, options.device);
 }
 
 std::vector<io::Entry> io::list(const fs::path& path, std::string_view group) {
-  const auto source = open(path);
-  if (group.empty()) return source->list("");
-  const Entry top = source->choose(group);
+  return list(path, LoadOptions{.name = std::string(group), .device = Device::cpu()});
+}
+
+std::vector<io::Entry> io::list(const fs::path& path, const LoadOptions& options) {
+  const auto source = open(path, options);
+  if (options.name.empty()) return source->list("");
+  const Entry top = source->choose(options.name);
   return top.kind == EntryKind::group ? source->list(top.name) : std::vector{top};
 }
 
-io::Entry io::info(const fs::path& path, std::string_view name) { return open(path)->choose(name); }
+io::Entry io::info(const fs::path& path, std::string_view name) {
+  return info(path, LoadOptions{.name = std::string(name), .device = Device::cpu()});
+}
+
+io::Entry io::info(const fs::path& path, const LoadOptions& options) {
+  return open(path, options)->choose(options.name);
+}
 
 io::Bundle io::load_all(const fs::path& path, const LoadOptions& options) {
   const detail::Phase phase("load");
-  return open(path)->read_all(options.name, options.device);
+  return open(path, options)->read_all(options.name, options.device);
 }
 
 void io::save(const fs::path& path, const detail::Storable& item, const SaveOptions& options) {

@@ -38,6 +38,11 @@ DType index_type_of(const Entry& entry) {
   return is_large ? csr::int64 : csr::int32;
 }
 
+// A matrix has an offset for each row, whether or not the file has entries for it.
+double offset_bytes(const Entry& entry) {
+  return static_cast<double>(entry.shape[0]) * sizeof(std::int64_t);
+}
+
 }  // namespace
 
 std::string normal_name(std::string_view name) {
@@ -124,11 +129,22 @@ csr::Matrix Source::read_sparse(const Entry& entry, DType /*dtype*/, DType /*ind
   throw io::FormatError(fmt::format("{} is not a sparse matrix", subject(entry.name)));
 }
 
+double Source::unpacked_bytes(const Entry& entry) const {
+  if (entry.kind == EntryKind::sparse) return offset_bytes(entry);
+  return elements_of(entry.shape) * dtype_named(entry.dtype).bytes;
+}
+
+void Source::require_modest_rows(const Entry& entry) const {
+  limit_.require(offset_bytes(entry),
+                 fmt::format("{}, with its {} rows,", subject(entry.name), entry.shape[0]));
+}
+
 UntypedArray Source::array(const Entry& entry, DType dtype, Device device) const {
   require_numbers(entry);
   if (entry.kind == EntryKind::array) return read_dense(entry, dtype, device);
   const bool is_scalar = scalar_type_for(dtype) == dtype;
   const DType values = is_scalar ? dtype : scalar_type_for(dtype_named(entry.dtype));
+  limit_.require_dense(entry.shape, entry.nnz, values.bytes, subject(entry.name));
   const UntypedArray dense =
       csr::to_dense(read_sparse(entry, values, index_type_of(entry), device));
   return converted_exactly(dense, dtype, subject(entry.name));
@@ -146,6 +162,8 @@ csr::Matrix Source::matrix(const Entry& entry, DType dtype, DType index_type, De
         fmt::format("{} has shape {} and {} entries, which do not fit 32-bit indices; use int64_t",
                     subject(entry.name), to_string(entry.shape), entry.nnz));
   }
+  require_unambiguous(entry);
+  require_modest_rows(entry);
   if (entry.kind == EntryKind::sparse) return read_sparse(entry, dtype, index_type, device);
   return csr::from_dense(read_dense(entry, dtype, device), index_type);
 }
@@ -156,15 +174,23 @@ io::Bundle Source::read_all(std::string_view name, Device device) const {
   const bool is_group = top.kind == EntryKind::group || top.name.empty();
   const std::size_t prefix =
       is_group ? top.name.size() + (top.name.empty() ? 0 : 1) : top.name.rfind('/') + 1;
-  io::Bundle bundle;
-  for (const Entry& entry : is_group ? list(top.name) : std::vector{top}) {
+  const std::vector<Entry> entries = is_group ? list(top.name) : std::vector{top};
+  double bytes = 0;
+  for (const Entry& entry : entries) {
     if (entry.dtype == unreadable) throw io::FormatError(entry.storage);
+    if (entry.holds_numbers() && entries.size() > 1) bytes += unpacked_bytes(entry);
+  }
+  limit_.require(bytes, "all of " + subject(top.name));
+  io::Bundle bundle;
+  for (const Entry& entry : entries) {
     if (!entry.holds_numbers()) continue;
+    require_unambiguous(entry);
     const DType dtype = dtype_named(entry.dtype);
     std::string key = entry.name.size() > prefix ? entry.name.substr(prefix) : "data";
     if (entry.kind == EntryKind::array) {
       bundle.add(std::move(key), Storable(read_dense(entry, dtype, device)));
     } else {
+      require_modest_rows(entry);
       bundle.add(std::move(key), Storable(read_sparse(entry, scalar_type_for(dtype),
                                                       index_type_of(entry), device)));
     }

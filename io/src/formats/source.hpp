@@ -8,6 +8,8 @@
 #include <cusk/io/bundle.hpp>
 #include <cusk/io/entry.hpp>
 
+#include "formats/size_limit.hpp"
+
 namespace cusk::detail {
 
 /// The dtype with which a listing marks an entry that find() refuses.
@@ -16,7 +18,7 @@ inline constexpr std::string_view unreadable = "unreadable";
 /// A file of any format, open for reading.
 class Source {
  public:
-  explicit Source(std::string file) : file_(std::move(file)) {}
+  Source(std::string file, bool allow_huge) : file_(std::move(file)), limit_(file_, allow_huge) {}
   virtual ~Source() = default;
 
   /// The entries at any depth below a group, by name. The empty name is the file.
@@ -43,6 +45,14 @@ class Source {
   const std::string& file() const { return file_; }
 
  protected:
+  const SizeLimit& limit() const { return limit_; }
+
+  /// What an entry counts against the limit when it is read with others.
+  virtual double unpacked_bytes(const io::Entry& entry) const;
+
+  /// Throws FormatError if the entry could be another matrix than it seems to be.
+  virtual void require_unambiguous(const io::Entry& /*entry*/) const {}
+
   virtual UntypedArray read_dense(const io::Entry& entry, DType dtype, Device device) const = 0;
 
   /// For the formats that have sparse entries.
@@ -50,7 +60,10 @@ class Source {
                                   Device device) const;
 
  private:
+  void require_modest_rows(const io::Entry& entry) const;
+
   std::string file_;
+  SizeLimit limit_;
 };
 
 /// Without empty parts and ".". Throws ValueError past the limit on nesting.

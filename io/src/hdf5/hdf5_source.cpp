@@ -112,7 +112,8 @@ csr::Matrix Hdf5Source::read_sparse(const Entry& entry, DType dtype, DType index
 
 }  // namespace hdf5
 
-std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path) {
+std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path,
+                                  const io::LoadOptions& /*options*/) {
   return hdf5::open_in_turn(path, io::Mode::read);
 }
 

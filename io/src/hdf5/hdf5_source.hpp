@@ -9,7 +9,7 @@ namespace cusk::detail::hdf5 {
 class Hdf5Source final : public Source {
  public:
   Hdf5Source(const std::filesystem::path& path, io::Mode mode)
-      : Source(path), container_(path, mode) {}
+      : Source(path, false), container_(path, mode) {}
 
   Container& container() const { return container_; }
 

@@ -4,7 +4,7 @@
 #include <cusk/io/matrix_market.hpp>
 
 #include "formats/formats.hpp"
-#include "matrix_market/header.hpp"
+#include "matrix_market/read.hpp"
 #include "transfer/conversion.hpp"
 
 namespace cusk::detail {
@@ -26,7 +26,8 @@ bool is_integer(DType dtype) {
 
 class MatrixMarketSource final : public Source {
  public:
-  explicit MatrixMarketSource(const fs::path& path) : Source(path), info_(io::mminfo(path)) {}
+  MatrixMarketSource(const fs::path& path, bool allow_huge)
+      : Source(path, allow_huge), info_(io::mminfo(path)), allow_huge_(allow_huge) {}
 
   std::vector<io::Entry> list(const std::string& group) const override {
     if (!group.empty()) return {};
@@ -44,24 +45,24 @@ class MatrixMarketSource final : public Source {
 
  protected:
   UntypedArray read_dense(const io::Entry& /*entry*/, DType dtype, Device device) const override {
-    const UntypedArray read = is_integer(dtype)
-                                  ? io::mmread_array<int64_t>(file(), device).untyped()
-                                  : with_scalar(dtype, [&]<class T>(T) {
-                                      return io::mmread_array<T>(file(), device).untyped();
-                                    });
+    MmReader reader(file(), allow_huge_);
+    const UntypedArray read = is_integer(dtype) ? read_array<int64_t>(reader, device).untyped()
+                                                : with_scalar(dtype, [&]<class T>(T) {
+                                                    return read_array<T>(reader, device).untyped();
+                                                  });
     return converted_exactly(read, dtype, file());
   }
 
   csr::Matrix read_sparse(const io::Entry& /*entry*/, DType dtype, DType index_type,
                           Device device) const override {
-    return csr::from_triplets(with_scalar(dtype, [&]<class T>(T) {
-      return index_type == csr::int32 ? io::mmread<T, int32_t>(file(), device).untyped()
-                                      : io::mmread<T, int64_t>(file(), device).untyped();
-    }));
+    MmReader reader(file(), allow_huge_);
+    return csr::from_triplets(with_scalar(
+        dtype, [&]<class T>(T) { return read_triplets<T>(reader, index_type, device); }));
   }
 
  private:
   io::MmInfo info_;
+  bool allow_huge_;
 };
 
 // Always in double precision: the file does not say which type its digits are the shortest for.
@@ -79,8 +80,8 @@ void write_as(const fs::path& path, const Storable& item, const io::MmWriteOptio
 
 }  // namespace
 
-std::unique_ptr<Source> open_matrix_market(const fs::path& path) {
-  return std::make_unique<MatrixMarketSource>(path);
+std::unique_ptr<Source> open_matrix_market(const fs::path& path, const io::LoadOptions& options) {
+  return std::make_unique<MatrixMarketSource>(path, options.allow_huge);
 }
 
 void save_matrix_market(const fs::path& path, const Storable& item, const std::string& comment) {

@@ -25,10 +25,7 @@ T read_value(Scanner& scanner, MmField field) {
   using R = Real<T>;
   if (field == MmField::pattern) return T(1);
   if constexpr (is_complex<T>) {
-    if (field == MmField::complex) {
-      const R real = scanner.real<R>("the real part");
-      return {real, scanner.real<R>("the imaginary part")};
-    }
+    if (field == MmField::complex) return scanner.complex<R>();
   }
   if constexpr (!std::is_integral_v<T>) {
     if (field == MmField::real) return scanner.real<R>("the value");
@@ -66,6 +63,8 @@ void add_mirror_image(Batch<T>& batch, MmSymmetry symmetry, const Scanner& scann
     add(batch, column, row, mirrored(symmetry, batch.values.back()));
   } else if (symmetry == MmSymmetry::skew_symmetric && batch.values.back() != T(0)) {
     scanner.fail("a skew-symmetric matrix has only zeros on its diagonal");
+  } else if (symmetry == MmSymmetry::hermitian && !is_real_up_to_rounding(batch.values.back())) {
+    scanner.fail(complex_diagonal(row));
   }
 }
 

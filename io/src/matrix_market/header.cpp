@@ -82,6 +82,13 @@ std::string find_conflict(const io::MmInfo& info) {
   return "";
 }
 
+std::string complex_diagonal(std::int64_t row) {
+  return fmt::format(
+      "a hermitian matrix has a real diagonal, but the value in row {0} and column {0} has an "
+      "imaginary part; if the matrix is complex symmetric, its banner must say symmetric",
+      row + 1);
+}
+
 io::MmInfo read_header(Scanner& scanner) {
   read_signature(scanner);
   const bool is_vector = read_keyword<int>(scanner, "the banner's object", objects) == 1;

@@ -24,6 +24,19 @@ std::string_view keyword(io::MmSymmetry symmetry);
 /// Why the parts of a header do not go together; empty if they do.
 std::string find_conflict(const io::MmInfo& info);
 
+/// Sums of conjugate products can leave a trace of an imaginary part on the diagonal.
+template <class T>
+bool is_real_up_to_rounding(T value) {
+  if constexpr (is_complex<T>) {
+    constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
+    return !(std::abs(value.imag()) > rounding * std::abs(value.real()));
+  }
+  return true;
+}
+
+/// What is wrong with a Hermitian file whose diagonal is not real in that row, counted from 0.
+std::string complex_diagonal(std::int64_t row);
+
 /// The first row of a column that a file holds.
 inline std::int64_t first_stored_row(io::MmSymmetry symmetry, std::int64_t column) {
   if (symmetry == io::MmSymmetry::general) return 0;

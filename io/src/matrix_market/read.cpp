@@ -1,3 +1,5 @@
+#include "matrix_market/read.hpp"
+
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -6,8 +8,6 @@
 #include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/csr_view.hpp>
 #include <cusk/internal/host_access.hpp>
-
-#include "matrix_market/reader.hpp"
 
 namespace cusk {
 namespace detail {
@@ -22,8 +22,15 @@ void require_loadable(MmReader& reader) {
   if (reader.info().field == io::MmField::complex && !is_complex<T>) {
     reader.refuse("the file is complex, and a real type was asked for");
   }
+  const io::MmInfo& info = reader.info();
+  constexpr double bytes_to_sort_an_entry = 32;
+  const double bytes = static_cast<double>(info.entries) *
+                       (info.symmetry == MmSymmetry::general ? 1 : 2) *
+                       (info.format == io::MmFormat::array ? sizeof(T) : bytes_to_sort_an_entry);
+  if (reader.plausible() && reader.size_limit().allows(bytes)) return;
   // A file too short for its header fails here, at the right line, before memory is asked for.
-  if (!reader.plausible()) reader.read<T>(Device::cpu(), ignore, ignore);
+  reader.read<T>(Device::cpu(), ignore, ignore);
+  reader.size_limit().require(bytes, reader.name());
 }
 
 // Puts a file's entries, in the file's order, into a row-major array of zeros.
@@ -49,6 +56,9 @@ class DenseFiller {
     const int64_t rows = reader_.rows();
     for (const T value : values) {
       if (row_ == rows) row_ = first_stored_row(symmetry, ++column_);
+      if (symmetry == MmSymmetry::hermitian && row_ == column_ && !is_real_up_to_rounding(value)) {
+        throw io::FormatError(fmt::format("{}: {}", reader_.name(), complex_diagonal(row_)));
+      }
       if (symmetry != MmSymmetry::general) {
         elements_[column_ * columns_ + row_] = mirrored(symmetry, value);
       }
@@ -91,9 +101,10 @@ void deliver(const std::vector<Value>& values, const UntypedArray& array, int64_
   });
 }
 
+}  // namespace
+
 template <class T>
-csr::Triplets read_triplets(const std::filesystem::path& path, DType index_type, Device device) {
-  MmReader reader(path);
+csr::Triplets read_triplets(MmReader& reader, DType index_type, Device device) {
   const Shape shape(reader.rows(), reader.columns());
   if (index_type == csr::int32 && std::ranges::max(shape) > INT32_MAX) {
     reader.refuse(fmt::format("shape {} does not fit 32-bit indices; use int64_t",
@@ -121,18 +132,29 @@ csr::Triplets read_triplets(const std::filesystem::path& path, DType index_type,
           csr::part(values, 0, count)};
 }
 
-}  // namespace
-
 template <class T>
-Array<T> read_dense(const std::filesystem::path& path, Device device) {
-  MmReader reader(path);
+Array<T> read_array(MmReader& reader, Device device) {
   require_loadable<T>(reader);
+  if (const io::MmInfo& info = reader.info(); info.format == io::MmFormat::coordinate) {
+    reader.size_limit().require_dense(info.shape, info.entries, sizeof(T), reader.name());
+  }
   Array<T> host = read_on_host<T>(reader);
   if (device.is_cuda()) return host.to(device);
   return host;
 }
 
-#define CUSK_INSTANTIATE_DENSE(T) \
+template <class T>
+Array<T> read_dense(const std::filesystem::path& path, Device device) {
+  MmReader reader(path, false);
+  return read_array<T>(reader, device);
+}
+
+#define CUSK_INSTANTIATE_TRIPLETS(T) \
+  template csr::Triplets read_triplets<T>(MmReader&, DType, Device);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_TRIPLETS)
+
+#define CUSK_INSTANTIATE_DENSE(T)                  \
+  template Array<T> read_array(MmReader&, Device); \
   template Array<T> read_dense(const std::filesystem::path&, Device);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_DENSE)
 CUSK_INSTANTIATE_DENSE(std::int32_t)
@@ -142,11 +164,12 @@ CUSK_INSTANTIATE_DENSE(std::int64_t)
 
 namespace io {
 
-MmInfo mminfo(const std::filesystem::path& path) { return detail::MmReader(path).info(); }
+MmInfo mminfo(const std::filesystem::path& path) { return detail::MmReader(path, false).info(); }
 
 template <class T, class Index>
 sparse::Coo<T, Index> mmread(const std::filesystem::path& path, Device device) {
-  return sparse::Coo<T, Index>(detail::read_triplets<T>(path, detail::dtype_of<Index>(), device));
+  detail::MmReader reader(path, false);
+  return sparse::Coo<T, Index>(detail::read_triplets<T>(reader, detail::dtype_of<Index>(), device));
 }
 
 #define CUSK_INSTANTIATE_SPARSE(T, Index) \

@@ -25,16 +25,12 @@ TextFile& with_header_limit(TextFile& file) {
 
 }  // namespace
 
-MmReader::MmReader(const std::filesystem::path& path)
-    : file_(path),
+MmReader::MmReader(const std::filesystem::path& path, bool allow_huge)
+    : file_(path, allow_huge),
       header_(with_header_limit(file_)),
       info_(read_header(header_)),
       lines_(header_.line_number()) {
-  const int64_t entries = std::min(info_.entries, INT64_MAX / 2 / inflated_entry_bytes);
-  file_.limit_inflation(
-      inflated_header_bytes + entries * inflated_entry_bytes,
-      fmt::format("16 MiB and {} bytes for each of the {} entries that its header declares",
-                  inflated_entry_bytes, info_.entries));
+  file_.restore_limit();
 }
 
 void MmReader::run(Device device, const std::function<void()>& work) {
@@ -103,6 +99,16 @@ void MmReader::check(const BatchSummary& batch, std::string_view text) {
   }
   lines_ += batch.lines;
   entries_ += batch.entries;
+  bytes_ += std::ssize(text);
+  // Entries that were found count, since a header can declare any number.
+  const int64_t found = std::min(entries_, info_.entries);
+  if (file_.is_compressed() && bytes_ > inflated_header_bytes + found * inflated_entry_bytes) {
+    throw LineError(
+        file_.name(), lines_,
+        fmt::format("the file inflates to more than the limit of 16 MiB and {} bytes for each "
+                    "entry; it has had {} of the {} that its header declares",
+                    inflated_entry_bytes, entries_, info_.entries));
+  }
 }
 
 void MmReader::require_declared_count() const {

@@ -18,11 +18,14 @@ namespace cusk::detail {
 class MmReader {
  public:
   /// Reads the header.
-  explicit MmReader(const std::filesystem::path& path);
+  MmReader(const std::filesystem::path& path, bool allow_huge);
 
   const io::MmInfo& info() const { return info_; }
   std::int64_t rows() const { return info_.shape[0]; }
   std::int64_t columns() const { return info_.shape.size() == 2 ? info_.shape[1] : 1; }
+
+  const std::string& name() const { return file_.name(); }
+  const SizeLimit& size_limit() const { return file_.size_limit(); }
 
   /// Whether the file has room for its entries, so that memory may be set aside for them.
   bool plausible() const { return info_.entries <= file_.most_bytes() / 2; }
@@ -72,6 +75,7 @@ class MmReader {
   std::atomic<bool> stopped_ = false;
   std::int64_t lines_;
   std::int64_t entries_ = 0;
+  std::int64_t bytes_ = 0;
   std::int64_t first_upper_line_ = 0;
   std::int64_t first_lower_line_ = 0;
   std::int64_t first_surplus_line_ = 0;

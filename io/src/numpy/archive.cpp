@@ -18,9 +18,6 @@ using std::int64_t;
 
 constexpr std::string_view suffix = ".npy";
 
-// No deflate stream inflates further, so a header that claims more is wrong.
-constexpr int64_t greatest_ratio = 1032;
-
 }  // namespace
 
 Zip open_zip(const std::filesystem::path& path, int flags, const std::string& name) {

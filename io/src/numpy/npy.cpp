@@ -10,7 +10,8 @@ namespace {
 
 class NpySource final : public Source {
  public:
-  explicit NpySource(const std::filesystem::path& path) : Source(path), input_(path) {
+  NpySource(const std::filesystem::path& path, bool allow_huge)
+      : Source(path, allow_huge), input_(path) {
     std::int64_t position = 0;
     header_ = read_npy_header(
         [&](std::int64_t count) {
@@ -44,8 +45,9 @@ class NpySource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_npy(const std::filesystem::path& path) {
-  return std::make_unique<NpySource>(path);
+std::unique_ptr<Source> open_npy(const std::filesystem::path& path,
+                                 const io::LoadOptions& options) {
+  return std::make_unique<NpySource>(path, options.allow_huge);
 }
 
 void save_npy(const std::filesystem::path& path, const UntypedArray& array) {

@@ -19,7 +19,8 @@ constexpr std::array<std::string_view, 10> scipy_members{
 
 class NpzSource final : public Source {
  public:
-  explicit NpzSource(const std::filesystem::path& path) : Source(path), archive_(path) {}
+  NpzSource(const std::filesystem::path& path, bool allow_huge)
+      : Source(path, allow_huge), archive_(path) {}
 
   std::vector<io::Entry> list(const std::string& group) const override {
     std::vector<io::Entry> entries;
@@ -121,8 +122,9 @@ class NpzSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_npz(const std::filesystem::path& path) {
-  return std::make_unique<NpzSource>(path);
+std::unique_ptr<Source> open_npz(const std::filesystem::path& path,
+                                 const io::LoadOptions& options) {
+  return std::make_unique<NpzSource>(path, options.allow_huge);
 }
 
 }  // namespace cusk::detail

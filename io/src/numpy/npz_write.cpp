@@ -126,15 +126,28 @@ void require_no_group(const Source& existing, const std::string& name) {
                                existing.subject(name), quote(below[0].name)));
 }
 
+// An archiver that unpacks such a member may write outside its folder, on Windows too.
+void require_safe_name(const std::filesystem::path& path, const std::string& name) {
+  std::string parts = "/" + name + "/";
+  std::ranges::replace(parts, '\\', '/');
+  const bool has_drive = parts.find(":/") == 2 && name.size() > 2;
+  if (parts.find("/../") == std::string::npos && !name.starts_with('\\') && !has_drive) return;
+  throw ValueError(fmt::format(
+      "cannot write {}: unpacking a member named {} could write outside the folder; give it "
+      "another name",
+      path.string(), quote(name)));
+}
+
 }  // namespace
 
 void save_npz(const std::filesystem::path& path, const SavePlan& plan) {
   if (plan.items.empty()) {
     throw ValueError(fmt::format("cannot write {}: there is no array to put in it", path.string()));
   }
+  for (const NamedStorable& named : plan.items) require_safe_name(path, named.name);
   NpzWriter writer(path, plan);
   if (plan.keeps_others) {
-    const auto existing = open_npz(path);
+    const auto existing = open_npz(path, {.device = Device::cpu()});
     for (const NamedStorable& named : plan.items) {
       require_no_group(*existing, named.name);
       writer.remove(named.name);

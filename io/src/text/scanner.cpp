@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "files/messages.hpp"
+#include "text/cells.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -50,6 +51,12 @@ std::string with_plain_exponent(std::string_view text) {
   std::string plain(text);
   std::ranges::replace_if(
       plain, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  // Fortran drops the letter to make room for a third digit: 1.5-120.
+  const std::size_t sign = plain.find_last_of("+-");
+  if (sign != std::string::npos && sign + 4 == plain.size() && plain.find('.') < sign &&
+      plain.find_first_of("eE") == std::string::npos) {
+    plain.insert(sign, "e");
+  }
   return plain;
 }
 
@@ -163,6 +170,24 @@ R Scanner::parse_real(std::string_view text, std::string_view what) const {
                    excerpt(text)));
 }
 
+template <class R>
+std::complex<R> Scanner::complex() {
+  constexpr std::string_view real_part = "the real part";
+  constexpr std::string_view imaginary_part = "the imaginary part";
+  if (!line_.starts_with('(')) {
+    const R first = real<R>(real_part);
+    return {first, real<R>(imaginary_part)};
+  }
+  const std::string_view text = line_.substr(0, line_.find(')') + 1);
+  const auto parts = table::complex_parts(text);
+  if (!parts) fail(fmt::format("the value must be a complex number, not {}", excerpt(line_)));
+  line_.remove_prefix(text.size());
+  skip_blanks(line_);
+  return {parse_real<R>(parts->first, real_part), parse_real<R>(parts->second, imaginary_part)};
+}
+
+template std::complex<float> Scanner::complex();
+template std::complex<double> Scanner::complex();
 template float Scanner::real(std::string_view);
 template double Scanner::real(std::string_view);
 template float Scanner::parse_real(std::string_view, std::string_view) const;

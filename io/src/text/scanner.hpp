@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -39,9 +40,13 @@ class Scanner {
   std::string_view word(std::string_view what);
   std::int64_t integer(std::string_view what);
 
-  /// Rounded once, to float or double. Accepts a leading plus and Fortran's D exponents.
+  /// Rounded once, to float or double. Accepts a leading plus and Fortran's exponents.
   template <class R>
   R real(std::string_view what);
+
+  /// Two reals, or Fortran's "(1.0,2.0)".
+  template <class R>
+  std::complex<R> complex();
 
   // The same for a word that the caller has cut out.
   std::int64_t parse_integer(std::string_view text, std::string_view what) const;

@@ -19,8 +19,17 @@ constexpr int64_t longest_line = int64_t{64} << 20;
 
 }  // namespace
 
-TextFile::TextFile(const std::filesystem::path& path)
-    : file_(path), size_(file_.size()), inflater_(Inflater::of(file_)) {}
+TextFile::TextFile(const std::filesystem::path& path, bool allow_huge)
+    : file_(path),
+      size_(file_.size()),
+      size_limit_(path, allow_huge),
+      inflater_(Inflater::of(file_)) {
+  restore_limit();
+}
+
+void TextFile::restore_limit() {
+  limit_inflation(size_limit_.text_bytes(), SizeLimit::text_rule());
+}
 
 void TextFile::limit_inflation(int64_t bytes, std::string rule) {
   inflated_limit_ = bytes;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "files/descriptor.hpp"
+#include "formats/size_limit.hpp"
 #include "text/compression.hpp"
 
 namespace cusk::detail {
@@ -18,9 +19,12 @@ class TextFile {
     std::int64_t unread_from = -1;  ///< Where load() finds the text, if claim() has left it out.
   };
 
-  explicit TextFile(const std::filesystem::path& path);
+  /// claim() throws FormatError once the inflated text is past the size limit.
+  TextFile(const std::filesystem::path& path, bool allow_huge);
 
   const std::string& name() const { return file_.name; }
+  const SizeLimit& size_limit() const { return size_limit_; }
+  bool is_compressed() const { return inflater_ != nullptr; }
 
   /// Moves past the next block, for one thread at a time. Returns false at the end.
   bool claim(Block& block);
@@ -32,8 +36,9 @@ class TextFile {
   std::int64_t most_bytes() const { return inflater_ ? inflated_limit_ : size_; }
   std::int64_t bytes_claimed() const { return position_; }
 
-  /// Makes claim() throw FormatError past that much inflated text; `rule` explains the limit.
+  /// Lowers the limit on inflated text; `rule` explains the new one.
   void limit_inflation(std::int64_t bytes, std::string rule);
+  void restore_limit();
 
  private:
   // Up to `count` bytes, from `ahead` bytes past the position on.
@@ -42,10 +47,11 @@ class TextFile {
 
   InputFile file_;
   std::int64_t size_;
+  SizeLimit size_limit_;
   std::int64_t position_ = 0;
   std::unique_ptr<Inflater> inflater_;
   std::string inflated_;  // From the position on.
-  std::int64_t inflated_limit_ = INT64_MAX;
+  std::int64_t inflated_limit_ = 0;
   std::string limit_rule_;
 };
 

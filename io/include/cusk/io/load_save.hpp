@@ -28,6 +28,21 @@ struct LoadOptions {
   /// A dataset, a member or a column. It may be left out if the file holds one array or matrix.
   std::string name{};
   Device device = Device::current();
+
+  // What a table does not say itself. Left open, the rules of docs/io.md decide, or an error asks.
+  std::optional<bool> header = std::nullopt;         ///< Whether a line names the columns.
+  std::optional<bool> decimal_comma = std::nullopt;  ///< Whether "1,5" is one and a half.
+  std::optional<bool> triplets = std::nullopt;  ///< Whether each line is row, column and value.
+  int index_base = 1;                           ///< The first row and column of triplets: 0 or 1.
+
+  /// Applies netCDF's `scale_factor`, `add_offset` and `_FillValue`, as xarray does.
+  bool unpack = true;
+
+  /// Reads what an HDF5 file names outside its own folder, through links or as its storage.
+  bool allow_outside = false;
+
+  /// Lifts the limit on how much a small file may unpack to.
+  bool allow_huge = false;
 };
 
 struct SaveOptions {
@@ -64,9 +79,11 @@ Format format_for(const std::filesystem::path& path);
 
 /// What a file holds, or one of its groups, by name.
 std::vector<Entry> list(const std::filesystem::path& path, std::string_view group = "");
+std::vector<Entry> list(const std::filesystem::path& path, const LoadOptions& options);
 
 /// One entry. The name may be left out as in LoadOptions.
 Entry info(const std::filesystem::path& path, std::string_view name = "");
+Entry info(const std::filesystem::path& path, const LoadOptions& options);
 
 /// Throws FormatError if T cannot hold a value exactly; decimal text is rounded once. A sparse
 /// matrix is made dense.

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include <cusk/core/shape.hpp>
+
+namespace cusk::detail {
+
+/// No deflate stream inflates further.
+inline constexpr std::int64_t greatest_ratio = 1032;
+
+/// How much a file may unpack to. A few bytes can declare gigabytes, so the limit is a fixed amount
+/// plus what gzip could have packed into the file.
+class SizeLimit {
+ public:
+  /// With `allow_huge` there is no limit.
+  SizeLimit(const std::filesystem::path& path, bool allow_huge);
+
+  /// Sizes are doubles, since a declared one may overflow any integer.
+  bool allows(double bytes) const;
+
+  /// Throws FormatError unless it allows them. `subject` is what would take the bytes.
+  void require(double bytes, std::string_view subject) const;
+
+  /// The same for a sparse matrix that is made dense. Only one with fewer entries than rows or
+  /// columns is limited: any other has paid for its shape.
+  void require_dense(const Shape& shape, std::int64_t entries, int element_bytes,
+                     std::string_view subject) const;
+
+  /// For compressed text, which takes longer for each byte.
+  std::int64_t text_bytes() const;
+  static std::string text_rule();
+
+ private:
+  std::int64_t file_bytes_;
+  bool is_lifted_;
+};
+
+/// The product of the extents.
+double elements_of(const Shape& shape);
+
+}  // namespace cusk::detail
