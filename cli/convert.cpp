@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cusk/internal/copy_hdf5.hpp>
+
 #include "commands.hpp"
 #include "operand.hpp"
 #include "output.hpp"
@@ -15,6 +17,7 @@ using namespace cusk;
 struct Converted {
   std::size_t count = 1;
   std::vector<io::Entry> skipped{};
+  std::vector<std::string> skipped_attributes{};
 };
 
 // Under its own name where it has one, but a lone sparse matrix in .npz takes SciPy's layout.
@@ -45,6 +48,14 @@ Converted convert_file(const Location& in, const Location& out, const io::SaveOp
   std::ranges::copy_if(entries, std::back_inserter(converted.skipped),
                        [](const io::Entry& entry) { return entry.kind == io::EntryKind::other; });
 
+  if (io::format_of(in.file) == io::Format::hdf5 && io::format_for(out.file) == io::Format::hdf5) {
+    const bool is_whole_file = in.name.empty() && out.name.empty();
+    progress.show("copying");
+    const CleanInterrupts interrupts;
+    converted.skipped_attributes = detail::copy_hdf5(
+        in.file, reading.options_for(is_whole_file ? in : source), out.file, options);
+    return converted;
+  }
   progress.show("reading");
   const io::Bundle bundle = io::load_all(source.file, reading.options_for(source));
   progress.show("writing");
@@ -83,13 +94,22 @@ Converted run(const ConvertArguments& arguments) {
 }  // namespace
 
 ExitStatus convert(const ConvertArguments& arguments, bool json) {
-  const auto [count, skipped] = run(arguments);
+  const auto [count, skipped, skipped_attributes] = run(arguments);
   auto names = nlohmann::ordered_json::array();
   for (const io::Entry& entry : skipped) {
     names.push_back(entry.name);
     if (!json) fmt::print("skipped {}: it is {}\n", printable(entry.name), entry.dtype);
   }
-  if (json) print_json({{"status", "done"}, {"written", count}, {"skipped", names}});
+  if (json) {
+    print_json({{"status", "done"},
+                {"written", count},
+                {"skipped", names},
+                {"skipped_attributes", skipped_attributes}});
+    return done;
+  }
+  for (const std::string& name : skipped_attributes) {
+    fmt::print("skipped the attribute {}: it is neither numbers nor text\n", printable(name));
+  }
   return done;
 }
 

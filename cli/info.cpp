@@ -113,7 +113,7 @@ std::optional<MatrixFacts> facts_of(const Operand& operand, const InfoArguments&
           "{} has shape {}, but --spy needs a matrix{}", operand.text(), to_string(shape),
           shape.size() == 2 ? " whose rows and columns fit in memory" : ""));
     }
-    operand.require_room_for(1, bytes_per_line);
+    operand.require_not_hollow();
   } else if (!fits || operand.is_hollow() ||
              (entry.kind == io::EntryKind::array &&
               // Double precision cannot hold every 64-bit integer.

@@ -104,6 +104,10 @@ void Operand::require_room_for(std::size_t vectors, std::size_t scalar_bytes) co
         fmt::format("{} has shape {}, and {} has too little memory for {} vectors of that length",
                     text_, to_string(shape()), to_string(cusk::Device::current()), vectors));
   }
+  require_not_hollow();
+}
+
+void Operand::require_not_hollow() const {
   if (!is_hollow()) return;
   throw cusk::io::FormatError(fmt::format(
       "{} has shape {}, but only {} entries. The limit is 2^20 rows or columns, and 16 more for "

@@ -48,6 +48,7 @@ class Operand {
   /// Whether it has very many rows or columns and nearly all are empty, so that work on it would be
   /// out of all proportion to its file. Never with --allow-huge.
   bool is_hollow() const;
+  void require_not_hollow() const;
 
   /// Throws unless it has that room, and is not hollow.
   void require_room_for(std::size_t vectors, std::size_t scalar_bytes) const;

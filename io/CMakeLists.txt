@@ -23,6 +23,8 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/formats/size_limit.cpp
     src/formats/source.cpp
     src/formats/sparse_parts.cpp
+    src/hdf5/allowed_files.cpp
+    src/hdf5/attribute_copy.cpp
     src/hdf5/attributes.cpp
     src/hdf5/container.cpp
     src/hdf5/dataset.cpp
@@ -32,11 +34,13 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/hdf5/file_read.cpp
     src/hdf5/file_write.cpp
     src/hdf5/filters.cpp
+    src/hdf5/global_heap.cpp
     src/hdf5/hdf5_source.cpp
     src/hdf5/in_turn.cpp
     src/hdf5/library.cpp
     src/hdf5/open_file.cpp
     src/hdf5/outside_storage.cpp
+    src/hdf5/packing.cpp
     src/hdf5/save.cpp
     src/hdf5/sparse_group.cpp
     src/hdf5/types.cpp

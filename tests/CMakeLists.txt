@@ -98,14 +98,14 @@ cusk_test(random LINK cusk::random
   SOURCES random/distributions_test.cpp random/generator_test.cpp random/sampling_test.cpp)
 cusk_test(io LINK cusk::io
   SOURCES io/checkpoint_test.cpp io/formats_test.cpp io/hdf5_test.cpp io/read_test.cpp
-          io/table_test.cpp io/write_test.cpp)
+          io/table_test.cpp io/write_test.cpp io/damage_test.cpp io/packing_test.cpp)
 add_executable(checkpoint_writer)
 cusk_sources(checkpoint_writer SOURCES io/checkpoint_writer.cpp)
 target_link_libraries(checkpoint_writer PRIVATE cusk::io)
 add_dependencies(io_test checkpoint_writer)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)
 cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
-  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/symmetry_test.cpp)
+  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/reading_test.cpp cli/symmetry_test.cpp)
 cusk_test(c LINK cusk::c cusk::linalg cusk_linalg_internal fmt::fmt OpenMP::OpenMP_CXX
   SOURCES bindings/errors_test.cpp bindings/matrix_test.cpp bindings/solver_test.cpp)
 target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)
@@ -151,11 +151,13 @@ if(TARGET cusk::c_mpi)
   add_subdirectory(distributed)
 endif()
 
-add_executable(fuzz_parsers EXCLUDE_FROM_ALL)
-cusk_sources(fuzz_parsers SOURCES fuzz/parsers.cpp support/files.cpp)
-target_include_directories(fuzz_parsers PRIVATE .)
-target_link_libraries(fuzz_parsers PRIVATE cusk::io zip)
-target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+foreach(reader parsers hdf5)
+  add_executable(fuzz_${reader} EXCLUDE_FROM_ALL)
+  cusk_sources(fuzz_${reader} SOURCES fuzz/${reader}.cpp support/files.cpp)
+  target_include_directories(fuzz_${reader} PRIVATE .)
+  target_link_libraries(fuzz_${reader} PRIVATE cusk::io cusk_io_internal zip)
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+endforeach()
 
 add_executable(static_objects)
 cusk_sources(static_objects SOURCES cli/static_objects.cpp)

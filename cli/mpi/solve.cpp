@@ -12,6 +12,14 @@ using namespace cusk;
 using distributed::Matrix;
 using distributed::Range;
 
+distributed::LoadOptions loading(const Operand& file, std::optional<Range> rows = {}) {
+  const io::LoadOptions& given = file.options();
+  return {.name = given.name,
+          .rows = rows,
+          .allow_outside = given.allow_outside,
+          .allow_huge = given.allow_huge};
+}
+
 class SpreadSolve {
  public:
   SpreadSolve(MPI_Comm ranks, const SolveArguments& arguments)
@@ -52,23 +60,23 @@ class SpreadSolve {
   template <class T>
   Matrix<T> take_matrix() {
     if (gallery_) return converted<T>(*std::exchange(gallery_, std::nullopt));
-    const Location& where = operands_.matrix.location();
+    const Operand& matrix = operands_.matrix;
+    matrix.require_not_hollow();
     return converted<T>(
-        distributed::load_matrix<Wide<T>>(ranks_, where.file, {.name = where.name}));
+        distributed::load_matrix<Wide<T>>(ranks_, matrix.location().file, loading(matrix)));
   }
 
   // This rank's rows of Operand::vectors.
   template <class T>
   Array<T> read(const Operand& file, std::string_view name, std::int64_t length, Range own) const {
     file.require_vectors(name, length);
-    if (file.shape().empty() || file.shape()[0] != length) {
+    if (file.shape().empty() || file.shape()[0] != length ||
+        io::format_of(file.location().file) != io::Format::hdf5) {
       const DeviceScope on_host(Device::cpu());
       return rounded<T>(
           file.vectors<Wide<T>>(name, length)(slice(own.first, own.first + own.count)).to(device_));
     }
-    const Location& where = file.location();
-    const auto part =
-        distributed::load<Wide<T>>(ranks_, where.file, {.name = where.name, .rows = own});
+    const auto part = distributed::load<Wide<T>>(ranks_, file.location().file, loading(file, own));
     return rounded<T>(part.ndim() == 2 && part.shape(1) == 1 ? part.reshape(own.count) : part);
   }
 

@@ -35,7 +35,7 @@ TEST_F(RealFiles, Hdf5FilesMatchTheirCatalogue) {
   for (const Row& row : catalogue("hdf5.tsv")) {
     const std::string& name = row.at("path");
     SCOPED_TRACE(row.at("file") + name);
-    const io::File file(data / "hdf5" / row.at("file"));
+    const io::File file(data / "hdf5" / row.at("file"), io::Mode::read, {.unpack = false});
     const Shape shape = parse_shape(row.at("shape"), row.at("notes").ends_with("reverse"));
     EXPECT_EQ(file.info(name).shape, shape);
     const Array<Complex> dense = file.read<Complex>(name);
@@ -76,6 +76,37 @@ TEST_F(RealFiles, TextInHdf5IsRead) {
   const std::vector<std::string> barcodes = file.read_strings("matrix/barcodes");
   ASSERT_EQ(barcodes.size(), 1107);
   EXPECT_EQ(barcodes[0], "AAACCCAAGGAGAGTA-1");
+}
+
+TEST_F(RealFiles, FilesAsSavedAreReadOrRefusedByCause) {
+  const fs::path folder = data / "as-saved";
+  if (!exists(folder)) GTEST_SKIP() << "CUSK_TEST_DATA has no as-saved/";
+  const auto matrix = asarray({{4., -1., 0.}, {-2., 5., 0.5}, {0., 1.25, 3.}});
+  for (const char* name : {"excel_sep.csv", "octave_sparse.txt", "r_writetable_comma.csv",
+                           "r_writetable_noquote.txt"}) {
+    EXPECT_TRUE(same_array(io::load_csr(folder / name).to_dense(), matrix)) << name;
+  }
+  const std::map<std::string, Vector> vectors{{"f_es.mtx", {1.5, 2e-120, -3.0000000000000001e105}},
+                                              {"f_list.mtx", {{1, 2}, {3, -1}}},
+                                              {"numpy_complex.txt", {{1, 2}, {3, -1}}},
+                                              {"matlab_complex.csv", {{1, 2}, {3, -1}, {0, 1}, 2}}};
+  for (const auto& [name, values] : vectors) {
+    EXPECT_EQ(to_reference(io::load<Complex>(folder / name)), values) << name;
+  }
+  EXPECT_DOUBLE_EQ(io::load(folder / "packed.nc")(0).item(), 274.15);
+  const std::map<std::string, std::string> causes{{"pandas_noindex.csv", "pandas"},
+                                                  {"pandas_b_noindex.csv", "pandas"},
+                                                  {"matlab_find_triplets.txt", "triplets"},
+                                                  {"octave_two_vars.txt", "'b' follows 'A'"},
+                                                  {"hermitian_bad_diag.mtx", "diagonal"},
+                                                  {"damaged_crash.h5", "heap"},
+                                                  {"damaged_hang.h5", "heap"},
+                                                  {"blank.mtx.bz2", "inflates"},
+                                                  {"hollow.h5", "allow_huge"},
+                                                  {"nnz.mtx.gz", "ends after 1"}};
+  for (const auto& refused : causes) {
+    EXPECT_ERROR(io::FormatError, refused.second, io::load_all(folder / refused.first));
+  }
 }
 
 TEST_F(RealFiles, The10xMatrixIsTheSameInBothFormats) {

@@ -8,11 +8,13 @@
 
 #include <cusk/io.hpp>
 
+#include "fuzz/attempt.hpp"
 #include "support/files.hpp"
 
 namespace {
 
 using namespace cusk;
+using fuzz::attempt;
 namespace fs = std::filesystem;
 
 std::vector<std::string_view> arrays_in(std::string_view bytes) {
@@ -37,16 +39,6 @@ void pack(const std::vector<std::string_view>& arrays, const fs::path& path) {
   zip_close(zip);
 }
 
-// Any other exception is a finding.
-template <class Load>
-void attempt(const Load& load) {
-  try {
-    load();
-  } catch (const Error&) {
-    // A refusal is a right answer.
-  }
-}
-
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name
@@ -61,5 +53,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   attempt([&] { io::load<std::int8_t>(path); });
   attempt([&] { io::load<std::complex<float>>(path); });
   attempt([&] { io::load_csr<double, std::int64_t>(path); });
+  attempt([&] { io::load_csr<std::complex<float>>(path, {.header = true, .triplets = true}); });
+  attempt([&] { io::load(path, {.name = "x", .decimal_comma = true}); });
   return 0;
 }

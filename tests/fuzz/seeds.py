@@ -34,3 +34,8 @@ for number, matrix in enumerate(
 np.savetxt(folder / "table.txt.gz", dense, "%g")
 np.savetxt(folder / "table.txt.bz2", dense, "%g")
 (folder / "table.csv").write_text('"",x,y\r\n0,1.5,+2D1\r\n1,nan,-inf')
+(folder / "titled.csv").write_text("sep=;\nRun 7;;\nid;x;y\n;[m];[s]\na;1,5;1+2i\nb;2;(3,4)\n")
+(folder / "labels.txt").write_text("x\ty\n1\t(1+2j)\t1.5-120\n2\t0\t1\n")
+(folder / "octave.txt").write_text(
+    "# name: A\n# type: sparse matrix\n# nnz: 2\n# rows: 2\n# columns: 3\n1 1 4\n2 3 5\n"
+)

@@ -1,5 +1,6 @@
 """Trades files with h5py, NumPy and SciPy: round_trip.py FOLDER_OF_PROGRAMS [unittest's flags]."""
 
+import bz2
 import subprocess
 import sys
 import tempfile
@@ -149,6 +150,111 @@ class RoundTrip(unittest.TestCase):
         values[:3].tofile(self.folder / "raw")
         self.assert_refused("in.h5:nested", "lacks a source")
         self.assert_refused("in.h5:raw", "truncated")
+
+    def test_files_outside_the_folder_are_read_only_when_allowed(self):
+        values = sample("f8", (4,))
+        inbox = self.folder / "inbox"
+        (inbox / "parts").mkdir(parents=True)
+        values.tofile(self.folder / "raw")
+        for name in "own0.h5", "inbox/parts/near.h5", "inbox/.hidden.h5":
+            with h5py.File(self.folder / name, "w") as file:
+                file["g/u"] = values
+        with h5py.File(inbox / "relay0.h5", "w") as file:
+            file.create_dataset("u", (4,), "f8", external=[(str(self.folder / "raw"), 0, 32)])
+        (inbox / "alias.h5").symlink_to("../own0.h5")
+        links = {
+            "near": "parts/near.h5",
+            "absolute": str(self.folder / "own0.h5"),
+            "above": "../own0.h5",
+            "current": "own0.h5",
+            "hidden": ".hidden.h5",
+            "alias": "alias.h5",
+        }
+        with h5py.File(inbox / "in.h5", "w", libver=("v110", "v110")) as file:
+            for name, target in links.items():
+                file[name] = h5py.ExternalLink(target, "/g")
+                layout = h5py.VirtualLayout((4,), "f8")
+                layout[:] = h5py.VirtualSource(target, "g/u", (4,))
+                file.create_virtual_dataset(f"virtual_{name}", layout)
+            file["soft"] = h5py.SoftLink("/above/u")
+            file["relayed"] = h5py.ExternalLink("relay0.h5", "/u")
+            file.create_dataset("raw", (4,), "f8", external=[("raw", 0, 32)])
+            for name, target, path in (
+                (b"series", b"../own%b.h5", b"g/u"),
+                (b"relays", b"relay%b.h5", b"u"),
+            ):
+                space = h5py.h5s.create_simple((4,), (h5py.h5s.UNLIMITED,))
+                space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (4,), (4,))
+                properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+                properties.set_virtual(space, target, path, h5py.h5s.create_simple((4,)))
+                h5py.h5d.create(file.id, name, h5py.h5t.NATIVE_DOUBLE, space, properties)
+        names = [form.format(name) for name in links for form in ("{}/u", "virtual_{}")]
+        for name in *names, "soft", "relayed", "raw", "series", "relays":
+            with self.subTest(name):
+                source = f"inbox/in.h5:{name}"
+                options = [] if "near" in name else ["--allow-outside"]
+                if options:
+                    self.assert_refused(source, "outside the input's folder")
+                found = np.load(self.convert(source, "out.npy", *options))
+                np.testing.assert_array_equal(found, values)
+
+    def test_a_name_cannot_lead_out_of_an_npz(self):
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            file["../../up"] = [1.0]
+        error = self.run_program("cusk", "convert", "in.h5", "out.npz", status=2)
+        self.assertIn("'../../up' could write outside", error)
+        self.convert("in.h5", "out.npz:up")
+        with np.load(self.folder / "out.npz") as loaded:
+            self.assertEqual(list(loaded), ["up"])
+
+    def test_hdf5_keeps_stored_values_and_attributes_and_others_are_unpacked(self):
+        stored = np.array([100, -32767], "i2")
+        packing = {"scale_factor": 0.01, "add_offset": 273.15, "_FillValue": np.int16(-32767)}
+        others = {"units": "K", "box": np.eye(2, dtype="f4")}
+        with h5py.File(self.folder / "in.nc", "w") as file:
+            file.attrs["title"] = "Wärme"
+            file["g/T"] = stored
+            file["g"].attrs["step"] = 7
+            file["g/T"].attrs.update(packing | others | {"link": file["g"].ref})
+            file["half"] = [3.0]
+            file["half"].attrs["scale_factor"] = 0.5
+        for source, target, name in (
+            ("in.nc:g/T", "out.h5", "T"),
+            ("in.nc:g", "out.h5:h", "h"),
+            ("in.nc", "out.h5", "g/T"),
+        ):
+            self.convert(source, target)
+            with h5py.File(self.folder / "out.h5") as file:
+                self.assert_same({"": file[name]}, {"": stored})
+                np.testing.assert_equal(dict(file[name].attrs), packing | others)
+                self.assertEqual(file[name].attrs["_FillValue"].dtype, stored.dtype)
+        with h5py.File(self.folder / "out.h5") as file:
+            self.assertEqual((file.attrs["title"], file["g"].attrs["step"]), ("Wärme", 7))
+        unpacked = {"g/T": np.array([100 * 0.01 + 273.15, np.nan]), "half": np.array([1.5])}
+        for source in "in.nc", "out.h5":
+            with np.load(self.convert(source, "out.npz")) as loaded:
+                self.assert_same(loaded, unpacked)
+
+    def test_a_damaged_heap_of_virtual_sources_is_refused(self):
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            file["u"] = [1.0]
+            layout = h5py.VirtualLayout((1,), "f8")
+            layout[:] = h5py.VirtualSource(".", "u", (1,))
+            file.create_virtual_dataset("virtual", layout)
+        contents = bytearray((self.folder / "in.h5").read_bytes())
+        contents[contents.index(b"GCOL") + 25] ^= 1
+        (self.folder / "in.h5").write_bytes(contents)
+        self.assert_refused("in.h5:virtual", "do not add up")
+
+    def test_compressed_text_cannot_be_mostly_nothing(self):
+        blanks = bz2.compress(b"\n" * (1 << 20)) * 300
+        banner = b"%%MatrixMarket matrix coordinate real general\n9 9 100000000\n1 1 1\n"
+        (self.folder / "in.mtx.bz2").write_bytes(bz2.compress(banner) + blanks)
+        self.assert_refused("in.mtx.bz2", "256 bytes for each entry; it has had 1 of")
+        comments = bz2.compress(b"%" * (1 << 20) + b"\n") * 80
+        (self.folder / "in.txt.bz2").write_bytes(bz2.compress(b"1\n") + comments)
+        self.assert_refused("in.txt.bz2", "limit of 64 MiB plus 1032 times")
+        self.assertEqual(np.load(self.convert("in.txt.bz2", "out.npy", "--allow-huge")), [1])
 
     def test_appending_to_files_of_h5py(self):
         with h5py.File(self.folder / "ordered.h5", "w", track_order=True) as file:

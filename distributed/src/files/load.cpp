@@ -17,6 +17,18 @@ std::string subject_of(const fs::path& path, const io::Entry& entry) {
   return path.string() + (entry.name.empty() ? "" : ":" + entry.name);
 }
 
+io::LoadOptions on_host(const std::string& name, const LoadOptions& options) {
+  return {.name = name,
+          .device = Device::cpu(),
+          .allow_outside = options.allow_outside,
+          .allow_huge = options.allow_huge};
+}
+
+io::File open(const fs::path& path, const LoadOptions& options) {
+  return io::File(path, io::Mode::read,
+                  {.allow_outside = options.allow_outside, .allow_huge = options.allow_huge});
+}
+
 Range own_range(MPI_Comm communicator, const std::optional<Range>& given, int64_t rows,
                 const std::string& subject) {
   const SharedRanks ranks = Communicator::of(communicator);
@@ -44,14 +56,13 @@ csr::Matrix rows_from_columns(MPI_Comm communicator, const io::File& file, const
 }
 
 UntypedArray read_part(const fs::path& path, const io::Entry& entry, Slice rows, DType dtype,
-                       Device device) {
+                       const LoadOptions& options) {
+  const Device device = options.device;
   const auto read = [&]<class T>(T /*type*/) {
     if (entry.kind == io::EntryKind::array && io::format_of(path) == io::Format::hdf5) {
-      return io::File(path).read<T>(entry.name, {rows}, device).untyped();
+      return open(path, options).read<T>(entry.name, {rows}, device).untyped();
     }
-    return io::load<T>(path, {.name = entry.name, .device = Device::cpu()})(rows)
-        .to(device)
-        .untyped();
+    return io::load<T>(path, on_host(entry.name, options))(rows).to(device).untyped();
   };
   if (dtype.kind == DType::Kind::real) return dtype.bytes == 4 ? read(0.0F) : read(0.0);
   return dtype.bytes == 8 ? read(std::complex<float>()) : read(std::complex<double>());
@@ -68,7 +79,7 @@ SharedMatrix load_matrix(MPI_Comm communicator, const fs::path& path, DType dtyp
           "{0} is not HDF5, so a rank cannot read only its own rows; run cusk convert {0} A.h5",
           path.string()));
     }
-    const io::Entry entry = io::info(path, options.name);
+    const io::Entry entry = io::info(path, on_host(options.name, options));
     const std::string subject = subject_of(path, entry);
     if (!entry.holds_numbers() || entry.shape.size() != 2) {
       throw ShapeError(fmt::format("{} is not a matrix", subject));
@@ -80,9 +91,9 @@ SharedMatrix load_matrix(MPI_Comm communicator, const fs::path& path, DType dtyp
     const auto rows = [&, own = Range{first, count}] {
       if (entry.kind == io::EntryKind::array) {
         const Slice part = slice(own.first, own.first + own.count);
-        return csr::from_dense(read_part(path, entry, part, dtype, device), csr::int64);
+        return csr::from_dense(read_part(path, entry, part, dtype, options), csr::int64);
       }
-      const io::File file(path);
+      const io::File file = open(path, options);
       return entry.storage == "csr"
                  ? file.read_lines(entry.name, own.first, own.count, dtype, device)
                  : rows_from_columns(communicator, file, entry, own, dtype, device);
@@ -96,13 +107,13 @@ UntypedArray load_rows(MPI_Comm communicator, const fs::path& path, DType dtype,
                        const LoadOptions& options) {
   UntypedArray own;
   distributed::together(communicator, [&] {
-    const io::Entry entry = io::info(path, options.name);
+    const io::Entry entry = io::info(path, on_host(options.name, options));
     const std::string subject = subject_of(path, entry);
     if (!entry.holds_numbers() || entry.shape.empty()) {
       throw ShapeError(fmt::format("{} has no rows of numbers", subject));
     }
     const auto [first, count] = own_range(communicator, options.rows, entry.shape[0], subject);
-    own = read_part(path, entry, slice(first, first + count), dtype, options.device);
+    own = read_part(path, entry, slice(first, first + count), dtype, options);
   });
   return own;
 }

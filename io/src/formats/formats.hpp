@@ -8,6 +8,7 @@
 #include <cusk/io/load_save.hpp>
 
 #include "formats/source.hpp"
+#include "hdf5/attribute_copy.hpp"
 
 namespace cusk::detail {
 
@@ -26,6 +27,7 @@ struct SavePlan {
   bool keeps_others = false;  ///< The file exists, and only items of these names are replaced.
   bool compressed = false;
   std::string comment;
+  std::vector<hdf5::CopiedAttribute> attributes{};
 };
 
 void save_hdf5(const std::filesystem::path& path, const SavePlan& plan);

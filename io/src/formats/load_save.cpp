@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/copy_hdf5.hpp>
 #include <cusk/internal/trace.hpp>
 #include <cusk/internal/turn.hpp>
 #include <cusk/io/error.hpp>
 
 #include "formats/formats.hpp"
+#include "hdf5/in_turn.hpp"
 
 namespace cusk {
 namespace {
@@ -21,7 +23,8 @@ std::unique_ptr<detail::Source> open(const fs::path& path, const io::LoadOptions
 }
 
 void save_named(const fs::path& path, Format format, std::vector<detail::NamedStorable> items,
-                const io::SaveOptions& options) {
+                const io::SaveOptions& options,
+                std::vector<detail::hdf5::CopiedAttribute> attributes = {}) {
   std::optional<detail::Turn> turn;
   if (!options.name.empty()) turn.emplace(path);
   std::error_code absent;
@@ -31,7 +34,7 @@ void save_named(const fs::path& path, Format format, std::vector<detail::NamedSt
   const bool is_scipy =
       format == Format::npz && items.size() == 1 && items[0].item.matrix() != nullptr;
   const detail::SavePlan plan{std::move(items), keeps_others, options.compressed.value_or(is_scipy),
-                              options.comment};
+                              options.comment, std::move(attributes)};
   (format == Format::hdf5 ? detail::save_hdf5 : detail::save_npz)(path, plan);
 }
 
@@ -107,6 +110,24 @@ void io::save_all(const fs::path& path, const Bundle& bundle, const SaveOptions&
   std::vector<detail::NamedStorable> items = bundle.untyped();
   for (auto& item : items) item.name = detail::normal_name(detail::joined(options.name, item.name));
   save_named(path, format, std::move(items), options);
+}
+
+std::vector<std::string> detail::copy_hdf5(const fs::path& from, const io::LoadOptions& loading,
+                                           const fs::path& to, const io::SaveOptions& saving) {
+  auto source = hdf5::open_in_turn(
+      from, io::Mode::read,
+      {.unpack = false, .allow_outside = loading.allow_outside, .allow_huge = loading.allow_huge});
+  const io::Entry top = source->find(normal_name(loading.name));
+  const bool is_group = top.kind == io::EntryKind::group;
+  std::vector<NamedStorable> items = source->read_all(top.name, loading.device).untyped();
+  const std::string name =
+      is_group || !saving.name.empty() ? normal_name(saving.name) : items.at(0).name;
+  for (auto& item : items) item.name = is_group ? normal_name(joined(name, item.name)) : name;
+  hdf5::AttributeCopy copy = hdf5::read_attributes(*source, top.name, name);
+  // The two files may be one.
+  source.reset();
+  save_named(to, Format::hdf5, std::move(items), saving, std::move(copy.attributes));
+  return copy.skipped;
 }
 
 }  // namespace cusk

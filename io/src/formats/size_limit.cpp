@@ -26,16 +26,17 @@ SizeLimit::SizeLimit(const std::filesystem::path& path, bool allow_huge) : is_li
   file_bytes_ = missing ? 0 : static_cast<std::int64_t>(std::min<std::uintmax_t>(bytes, 1LL << 50));
 }
 
-bool SizeLimit::allows(double bytes) const {
+bool SizeLimit::allows(double bytes, double widening) const {
   return is_lifted_ ||
-         bytes <= static_cast<double>((free_mebibytes << 20) + greatest_ratio * file_bytes_);
+         (bytes - static_cast<double>(greatest_ratio * file_bytes_)) * std::max(widening, 1.0) <=
+             free_mebibytes << 20;
 }
 
-void SizeLimit::require(double bytes, std::string_view subject) const {
-  if (allows(bytes)) return;
-  throw io::FormatError(
-      fmt::format("{} would take {:.0f} MiB, but the file has only {} bytes. The limit is {}",
-                  subject, bytes / (1 << 20), file_bytes_, rule(free_mebibytes)));
+void SizeLimit::require(double bytes, std::string_view subject, double widening) const {
+  if (allows(bytes, widening)) return;
+  throw io::FormatError(fmt::format(
+      "{} counts as {:.0f} MiB, but the file has only {} bytes. The limit is {}", subject,
+      bytes * std::max(widening, 1.0) / (1 << 20), file_bytes_, rule(free_mebibytes)));
 }
 
 void SizeLimit::require_dense(const Shape& shape, std::int64_t entries, int element_bytes,

@@ -20,10 +20,11 @@ class SizeLimit {
   SizeLimit(const std::filesystem::path& path, bool allow_huge);
 
   /// Sizes are doubles, since a declared one may overflow any integer.
-  bool allows(double bytes) const;
+  bool allows(double bytes, double widening = 1) const;
 
-  /// Throws FormatError unless it allows them. `subject` is what would take the bytes.
-  void require(double bytes, std::string_view subject) const;
+  /// Throws FormatError unless it allows them. `subject` is what would take the bytes. Where
+  /// the type asked for is wider than the file's, the fixed amount counts the wider bytes.
+  void require(double bytes, std::string_view subject, double widening = 1) const;
 
   /// The same for a sparse matrix that is made dense. Only one with fewer entries than rows or
   /// columns is limited: any other has paid for its shape.

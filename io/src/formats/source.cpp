@@ -99,7 +99,11 @@ Entry Source::choose(std::string_view name) const {
   std::vector<Entry> candidates;
   std::ranges::copy_if(all, std::back_inserter(candidates), &Entry::holds_numbers);
   const auto bad = std::ranges::find(all, unreadable, &Entry::dtype);
-  if (bad != all.end() && candidates.size() < 2) throw io::FormatError(bad->storage);
+  // The arrays of a damaged matrix are no choice.
+  const auto is_apart = [&](const Entry& entry) { return parent_of(entry.name) != bad->name; };
+  if (bad != all.end() && std::ranges::count_if(candidates, is_apart) < 2) {
+    throw io::FormatError(bad->storage);
+  }
   if (candidates.size() == 1) return candidates[0];
   // SciPy's matrix at the top of an archive has no name to ask for.
   const auto unnamed = std::ranges::find(candidates, "", &Entry::name);

@@ -35,8 +35,8 @@ void require_no_zero_byte(const std::string& text) {
 
 }  // namespace
 
-std::vector<std::string> read_strings(hid_t type, hid_t space, const Check& check,
-                                      const std::function<herr_t(hid_t, void*)>& read) {
+std::vector<std::string> read_strings(hid_t object, hid_t type, hid_t space, const Check& check,
+                                      const ElementReader& read) {
   if (H5Tget_class(type) != H5T_STRING) {
     throw io::FormatError(
         fmt::format("{} is not text: it is {}", check.subject, classify(type, check).description));
@@ -46,6 +46,7 @@ std::vector<std::string> read_strings(hid_t type, hid_t space, const Check& chec
   if (strings.empty()) return strings;
   const Id in_memory = check.own(H5Tcopy(type));
   if (check(H5Tis_variable_str(type)) > 0) {
+    require_strings_in_heap(object, strings.size(), read, check);
     std::vector<char*> pointers(strings.size());
     check(read(in_memory, pointers.data()));
     for (std::size_t i = 0; i < strings.size(); ++i) {
@@ -62,6 +63,13 @@ std::vector<std::string> read_strings(hid_t type, hid_t space, const Check& chec
     if (pads_with_spaces) strings[i].erase(strings[i].find_last_not_of(' ') + 1);
   }
   return strings;
+}
+
+int64_t bytes_for(const std::vector<std::string>& texts) {
+  constexpr int64_t overhead = 64;
+  int64_t bytes = 0;
+  for (const std::string& text : texts) bytes += std::ssize(text) + overhead;
+  return bytes;
 }
 
 std::string Attributes::subject(const std::string& name) const {
@@ -97,6 +105,29 @@ Id Attributes::open(const std::string& name) const {
   return Check{subject(name)}.own(H5Aopen(object_, name.c_str(), H5P_DEFAULT));
 }
 
+std::optional<DType> Attributes::number_type(const std::string& name) const {
+  const Lock lock;
+  if (!has(name)) return std::nullopt;
+  const Check check{subject(name)};
+  return classify(check.own(H5Aget_type(open(name))), check).dtype;
+}
+
+bool Attributes::is_text(const std::string& name) const {
+  const Lock lock;
+  return H5Tget_class(Check{subject(name)}.own(H5Aget_type(open(name)))) == H5T_STRING;
+}
+
+std::optional<Shape> Attributes::shape(const std::string& name) const {
+  const Lock lock;
+  const Check check{subject(name)};
+  const Id space = check.own(H5Aget_space(open(name)));
+  const int rank = check(H5Sget_simple_extent_ndims(space));
+  if (rank > max_ndim || H5Sget_simple_extent_type(space) == H5S_NULL) return std::nullopt;
+  std::array<hsize_t, max_ndim> extents{};
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  return shape_of(extents.data(), rank, check.subject);
+}
+
 UntypedArray Attributes::numbers(const std::string& name, DType dtype) const {
   const Lock lock;
   const Check check{subject(name)};
@@ -121,7 +152,7 @@ std::vector<std::string> Attributes::strings(const std::string& name) const {
   const Id attribute = open(name);
   const Id type = check.own(H5Aget_type(attribute));
   return read_strings(
-      type, check.own(H5Aget_space(attribute)), check,
+      attribute, type, check.own(H5Aget_space(attribute)), check,
       [&](hid_t in_memory, void* buffer) { return H5Aread(attribute, in_memory, buffer); });
 }
 
@@ -164,7 +195,7 @@ void Attributes::store(const std::string& name, hid_t type, const Shape& shape,
   const Check check{subject(name), true};
   const Id space = check.own(H5Screate_simple(shape.size(), extents_of(shape).data(), nullptr));
   const auto fill = [&](const Id& attribute) {
-    if (shape != Shape(0)) check(H5Awrite(attribute, type, values));
+    if (std::ranges::count(shape, 0) == 0) check(H5Awrite(attribute, type, values));
   };
   const auto create = [&](const std::string& as) {
     const Id properties(H5Pcreate(H5P_ATTRIBUTE_CREATE));

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <cusk/core/detail/untyped_array.hpp>
 
+#include "hdf5/global_heap.hpp"
 #include "hdf5/library.hpp"
 
 namespace cusk::detail::hdf5 {
@@ -21,6 +23,13 @@ class Attributes {
 
   /// Whether it exists, and may have a place of its own in the file.
   bool is_large(const std::string& name) const;
+
+  /// Nothing if there is no such attribute, or if it is not numbers.
+  std::optional<DType> number_type(const std::string& name) const;
+  bool is_text(const std::string& name) const;
+
+  /// Nothing if no array can have it.
+  std::optional<Shape> shape(const std::string& name) const;
 
   /// One-dimensional, on the CPU.
   UntypedArray numbers(const std::string& name, DType dtype) const;
@@ -45,8 +54,11 @@ class Attributes {
   std::string subject_;
 };
 
-/// The strings of an attribute or a dataset, which `read(type in memory, buffer)` fetches.
-std::vector<std::string> read_strings(hid_t type, hid_t space, const Check& check,
-                                      const std::function<herr_t(hid_t, void*)>& read);
+/// The strings of an attribute or a dataset, which `read` fetches.
+std::vector<std::string> read_strings(hid_t object, hid_t type, hid_t space, const Check& check,
+                                      const ElementReader& read);
+
+/// The room that they need in a file.
+std::int64_t bytes_for(const std::vector<std::string>& texts);
 
 }  // namespace cusk::detail::hdf5

@@ -71,8 +71,16 @@ int descriptor_of(hid_t object, const Check& check) {
   return *static_cast<int*>(handle);
 }
 
-Container::Container(const fs::path& path, Mode mode)
-    : mode_(mode), descriptor_{-1, path.string()} {
+Container::Container(const fs::path& path, const Container& input) : Container(path, Mode::read) {
+  allowed_ = input.allowed_;
+}
+
+Container::Container(const fs::path& path, Mode mode, const io::OpenOptions& options)
+    : mode_(mode),
+      allowed_(path, options.allow_outside),
+      size_limit_(path, is_unlimited(mode, options)),
+      unpacks_(options.unpack && mode == Mode::read),
+      descriptor_{-1, path.string()} {
   std::error_code unknown;
   if (mode == Mode::append && !fs::exists(path, unknown)) Container(path, Mode::write).commit();
   const Lock lock;
@@ -127,6 +135,12 @@ void Container::discard() noexcept {
   output_.reset();
 }
 
+bool Container::is_netcdf() const {
+  const Lock lock;
+  return lower_case(fs::path(descriptor_.name).extension().string()).starts_with(".nc") ||
+         H5Aexists(file_, "_NCProperties") > 0;
+}
+
 Check Container::reading(std::string_view name) const {
   return {subject_of(descriptor_.name, name)};
 }
@@ -136,20 +150,21 @@ Check Container::writing(std::string_view name) const {
 }
 
 std::string Container::existing_prefix(const std::string& name) const {
-  const Lock lock;
+  const Confinement confinement(allowed_);
   std::string found;
   while (found.size() < name.size()) {
     std::string longer = name.substr(0, name.find('/', found.size() + 1));
     if (H5Lexists(file_, longer.c_str(), H5P_DEFAULT) <= 0) break;
     found = std::move(longer);
   }
+  confinement.require_none_refused(reading(found).subject);
   return found;
 }
 
 bool Container::contains(const std::string& name) const { return existing_prefix(name) == name; }
 
 Id Container::open(const std::string& name) const {
-  const Lock lock;
+  const Confinement confinement(allowed_);
   const std::string found = existing_prefix(name);
   const Check check = reading(found);
   const Id access(H5Pcreate(H5P_LINK_ACCESS));
@@ -158,7 +173,9 @@ Id Container::open(const std::string& name) const {
   H5L_info_t link{};
   const bool is_link = !found.empty() && H5Lget_info(file_, path.c_str(), &link, access) >= 0 &&
                        link.type != H5L_TYPE_HARD;
-  if (is_link && H5Oexists_by_name(file_, path.c_str(), access) <= 0) {
+  const bool is_dangling = is_link && H5Oexists_by_name(file_, path.c_str(), access) <= 0;
+  confinement.require_none_refused(check.subject);
+  if (is_dangling) {
     throw io::NotFoundError(fmt::format(
         "{} is a link to something that is missing or cannot be opened", check.subject));
   }

@@ -10,6 +10,8 @@
 #include <cusk/io/file_options.hpp>
 
 #include "files/output_file.hpp"
+#include "formats/size_limit.hpp"
+#include "hdf5/allowed_files.hpp"
 #include "hdf5/library.hpp"
 
 namespace cusk::detail::hdf5 {
@@ -18,7 +20,10 @@ namespace cusk::detail::hdf5 {
 /// normal.
 class Container {
  public:
-  Container(const std::filesystem::path& path, io::Mode mode);
+  Container(const std::filesystem::path& path, io::Mode mode, const io::OpenOptions& options = {});
+
+  /// For reading a file that `input` names. It is allowed the same files as `input`.
+  Container(const std::filesystem::path& path, const Container& input);
 
   /// Commits nothing.
   ~Container();
@@ -28,12 +33,27 @@ class Container {
   hid_t id() const { return file_; }
   io::Mode mode() const { return mode_; }
   const Descriptor& descriptor() const { return descriptor_; }
+  const AllowedFiles& allowed_files() const { return allowed_; }
+  const SizeLimit& size_limit() const { return size_limit_; }
+
+  /// A file that is written grows, and holds what the caller has put there.
+  static bool is_unlimited(io::Mode mode, const io::OpenOptions& options) {
+    return options.allow_huge || mode != io::Mode::read;
+  }
+
+  /// A writer works on stored values, so only a reader unpacks them.
+  bool unpacks() const { return unpacks_; }
+
+  /// By its extension, or by the mark that the netCDF library leaves.
+  bool is_netcdf() const;
+
   Check reading(std::string_view name) const;
   Check writing(std::string_view name) const;
 
   bool contains(const std::string& name) const;
 
-  /// Throws NotFoundError, listing the group that lacks it.
+  /// Throws NotFoundError, listing the group that lacks it, and FormatError for a link to a file
+  /// that is not allowed.
   Id open(const std::string& name) const;
 
   /// Throws ValueError if a part of the path is not a group, or with `is_new` if the name is taken.
@@ -68,6 +88,9 @@ class Container {
   std::string existing_prefix(const std::string& name) const;
 
   io::Mode mode_;
+  AllowedFiles allowed_;
+  SizeLimit size_limit_;
+  bool unpacks_;
   std::optional<OutputFile> output_;
   Id file_;
   Descriptor descriptor_;  // The library's own.

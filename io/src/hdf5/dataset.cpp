@@ -44,10 +44,14 @@ Dataset::Dataset(Container& container, const std::string& name, Id id)
   }
   describe();
   if (entry_.kind == io::EntryKind::array) apply_matlab_conventions();
+  if (entry_.kind == io::EntryKind::array && container.unpacks()) apply_netcdf_conventions();
 }
 
 void Dataset::describe() {
+  // The extent of a virtual dataset can depend on its sources.
+  const Confinement confinement(container_.allowed_files());
   const Id space = reading_.own(H5Dget_space(id_));
+  confinement.require_none_refused(reading_.subject);
   const int rank = reading_(H5Sget_simple_extent_ndims(space));
   if (rank > max_ndim || H5Sget_simple_extent_type(space) == H5S_NULL) {
     entry_.dtype = rank > max_ndim
@@ -87,6 +91,7 @@ void Dataset::apply_matlab_conventions() {
   if (attributes.integer("MATLAB_empty") != 0 && entry_.shape.size() == 1 &&
       entry_.shape[0] <= max_ndim) {
     // Such a dataset holds the array's extents.
+    require_readable();
     std::array<hsize_t, max_ndim> extents{};
     reading_(H5Dread(id_, H5T_NATIVE_HSIZE, H5S_ALL, H5S_ALL, H5P_DEFAULT, extents.data()));
     stored_.shape =
@@ -107,6 +112,33 @@ void Dataset::apply_matlab_conventions() {
   }
 }
 
+void Dataset::apply_netcdf_conventions() {
+  const Attributes attributes(id_, reading_.subject);
+  if (transposed_) return;
+  packing_ = Packing::of(attributes, stored_.encoding.dtype, container_.is_netcdf());
+  if (!packing_ || !packing_->changes_values()) return;
+  entry_.storage += (entry_.storage.empty() ? "packed as " : ", packed as ") + entry_.dtype;
+  entry_.dtype = name_of(packing_->dtype());
+}
+
+double Dataset::unpacked_bytes(const Hyperslab& slab) const {
+  // Looking up a chunk, even one that was never written, takes as long as moving this much.
+  constexpr double bytes_for_a_chunk = 4096;
+  if (slab.size() == 0) return 0;
+  const double bytes = static_cast<double>(slab.size()) * stored_.encoding.dtype.bytes;
+  const double chunks = chunks_ ? static_cast<double>(Partition(slab, *chunks_).size()) : 0;
+  return std::max(
+      0.0, std::max(bytes, chunks * bytes_for_a_chunk) - greatest_ratio * bytes_in_other_files_);
+}
+
+void Dataset::require_modest(const Hyperslab& slab, DType dtype) const {
+  container_.size_limit().require(
+      unpacked_bytes(slab),
+      fmt::format("{}, of shape {}{}{},", reading_.subject, to_string(entry_.shape),
+                  chunks_ ? " in chunks of " : "", chunks_ ? to_string(*chunks_) : ""),
+      static_cast<double>(dtype.bytes) / stored_.encoding.dtype.bytes);
+}
+
 void Dataset::require_readable() const {
   constexpr int64_t largest_chunk = int64_t{1} << 31;
   if (entry_.kind != io::EntryKind::array) {
@@ -121,7 +153,12 @@ void Dataset::require_readable() const {
   }
   if (const auto contiguous = as_contiguous()) contiguous->require_complete();
   const Lock lock;
-  if (is_stored_outside(properties_)) require_outside_storage(id_, container_.mode(), reading_);
+  if (is_stored_outside(properties_)) {
+    bytes_in_other_files_ = require_outside_storage(id_, container_, reading_);
+  } else if (const int file = descriptor_of(id_, reading_);
+             file != container_.descriptor().number) {
+    bytes_in_other_files_ = static_cast<double>(Descriptor{file, reading_.subject}.size());
+  }
 }
 
 void Dataset::require_changeable() const {

@@ -8,6 +8,7 @@
 
 #include "hdf5/container.hpp"
 #include "hdf5/filters.hpp"
+#include "hdf5/packing.hpp"
 #include "hdf5/types.hpp"
 #include "transfer/contiguous.hpp"
 
@@ -28,8 +29,17 @@ class Dataset {
     return {selection, stored_.shape, transposed_};
   }
 
+  /// Whether reads apply netCDF's attributes.
+  bool is_packed() const { return packing_.has_value(); }
+
   /// Throws FormatError for what would stop a read, before memory is set aside for it.
   void require_readable() const;
+
+  /// What reading a part counts against the size limit. It comes after require_readable().
+  double unpacked_bytes(const Hyperslab& slab) const;
+
+  /// Throws FormatError if reading it as `dtype` is past that limit.
+  void require_modest(const Hyperslab& slab, DType dtype) const;
 
   /// Throws ValueError if a write could change another file, or lose a value.
   void require_changeable() const;
@@ -50,6 +60,8 @@ class Dataset {
  private:
   void describe();
   void apply_matlab_conventions();
+  void apply_netcdf_conventions();
+  void read_unpacked(const Hyperslab& slab, const UntypedArray& target) const;
   std::optional<ContiguousArray> as_contiguous() const;
   bool has_plain_chunks() const;
   bool covers_whole_chunks(const Hyperslab& slab) const;
@@ -78,6 +90,8 @@ class Dataset {
   StoredArray stored_;
   io::Entry entry_;
   bool transposed_ = false;
+  std::optional<Packing> packing_;
+  mutable double bytes_in_other_files_ = 0;
 };
 
 /// A dataset with no storage yet. Unless it is `zeroed`, every element must be written.

@@ -63,6 +63,8 @@ UntypedArray Dataset::read(const io::Selection& selection, DType dtype, Device d
   require_readable();
   const Selected selected = select(selection);
   UntypedArray array = allocate(dtype, selected.shape(), device);
+  // Second, so that what no device holds is an OutOfMemoryError. No page has been touched yet.
+  require_modest(selected.slab(), dtype);
   read(selected.slab(), selected.in_stored_order(array));
   return array;
 }
@@ -70,11 +72,27 @@ UntypedArray Dataset::read(const io::Selection& selection, DType dtype, Device d
 void Dataset::read(const Hyperslab& slab, const UntypedArray& target) const {
   const Phase phase("HDF5 read");
   if (slab.size() == 0) return;
+  if (packing_ && packing_->changes_values()) return read_unpacked(slab, target);
   if (const auto contiguous = as_contiguous()) return contiguous->read(slab, target);
   if (has_plain_chunks()) {
     return read_tiles(stored_, slab, std::bind_front(&Dataset::read_chunks, this), target);
   }
   read_tiles(through_library(), slab, std::bind_front(&Dataset::read_by_library, this), target);
+}
+
+void Dataset::read_unpacked(const Hyperslab& slab, const UntypedArray& target) const {
+  const Packing& packing = packing_.value();
+  const bool by_chunks = has_plain_chunks();
+  const StoredArray stored = by_chunks ? stored_ : through_library();
+  StoredArray unpacked = stored;
+  unpacked.encoding = {packing.type_for(target.dtype)};
+  const auto read_tile = [&](const Hyperslab& tile, std::byte* elements) {
+    const Scratch raw(tile.size() * stored.encoding.dtype.bytes);
+    by_chunks ? read_chunks(tile, raw.data()) : read_by_library(tile, raw.data());
+    packing.unpack({stored.encoding, unpacked.encoding, stored.subject}, raw.data(), elements,
+                   tile.size());
+  };
+  read_tiles(unpacked, slab, read_tile, target);
 }
 
 void Dataset::write(const Hyperslab& slab, const UntypedArray& source) const {

@@ -16,6 +16,8 @@
 
 #include "files/lease.hpp"
 #include "files/output_file.hpp"
+#include "hdf5/allowed_files.hpp"
+#include "hdf5/global_heap.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -103,6 +105,7 @@ void require_no_other_thread(H5FD_t* file) {
 }
 
 H5FD_t* on_open(const char* name, unsigned flags, hid_t access, haddr_t most) {
+  if (for_the_library([&] { return Confinement::admits(name) ? 0 : -1; }) < 0) return nullptr;
   H5FD_t* file = driver().base.open(name, flags, access, most);
   if (file == nullptr) return nullptr;
   void* handle = nullptr;
@@ -183,6 +186,11 @@ herr_t on_read(H5FD_t* file, H5FD_mem_t kind, hid_t transfer, haddr_t offset, st
     if (kind == H5FD_MEM_DRAW) state.file->require_no_failure();
     const herr_t status = driver().base.read(file, kind, transfer, offset, count, bytes);
     state.file->apply_to(static_cast<int64_t>(offset), bytes, static_cast<int64_t>(count));
+    // The library reads a heap as raw data.
+    if (status >= 0 && kind == H5FD_MEM_DRAW &&
+        starts_global_heap({static_cast<const char*>(bytes), count})) {
+      heap_objects({state.descriptor, "the file", state.file}, static_cast<int64_t>(offset));
+    }
     return status;
   });
 }

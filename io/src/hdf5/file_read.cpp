@@ -7,6 +7,7 @@
 
 #include "hdf5/attributes.hpp"
 #include "hdf5/open_file.hpp"
+#include "hdf5/outside_storage.hpp"
 #include "hdf5/sparse_group.hpp"
 
 namespace cusk::io {
@@ -30,10 +31,35 @@ auto with_attributes(const detail::OpenFile& file, std::string_view object, cons
   return use(hdf5::Attributes(id, file.source.subject(name)));
 }
 
+// A program that sees netCDF's attributes would apply them a second time.
+bool is_hidden(const detail::OpenFile& file, std::string_view object, std::string_view attribute) {
+  if (!hdf5::Packing::uses(attribute) || !file.container().unpacks()) return false;
+  const hdf5::Lock lock;
+  const std::string name = normal_name(object);
+  hdf5::Id id = file.container().open(name);
+  return H5Iget_type(id) == H5I_DATASET &&
+         hdf5::Dataset(file.container(), name, std::move(id)).is_packed();
+}
+
+template <class Read>
+auto read_attribute(const detail::OpenFile& file, std::string_view object, std::string_view name,
+                    const Read& read) {
+  return with_attributes(file, object, [&](const hdf5::Attributes& all) {
+    const std::string attribute(name);
+    if (all.has(attribute) && is_hidden(file, object, name)) {
+      throw NotFoundError(fmt::format(
+          "{} is hidden, because reading applies it; for it and the stored values, open the file "
+          "with unpack set to false",
+          all.subject(attribute)));
+    }
+    return read(all, attribute);
+  });
+}
+
 }  // namespace
 
-File::File(const std::filesystem::path& path, Mode mode)
-    : open_(std::make_unique<detail::OpenFile>(path, mode)) {}
+File::File(const std::filesystem::path& path, Mode mode, const OpenOptions& options)
+    : open_(std::make_unique<detail::OpenFile>(path, mode, options)) {}
 
 File::~File() {
   if (open_) open_->abandon();
@@ -89,7 +115,7 @@ void File::fill_array(std::string_view name, const Selection& part,
   const detail::Conversion conversion{
       {detail::dtype_named(dataset.entry().dtype)}, {target.dtype}, ""};
   // A value that does not fit must not leave the array half overwritten.
-  if (conversion.may_fail()) {
+  if (conversion.may_fail() || dataset.is_packed()) {
     return assign(target, dataset.read(part, target.dtype, target.buffer.device()));
   }
   dataset.read(selected.slab(), selected.in_stored_order(target));
@@ -107,6 +133,7 @@ void File::walk(std::string_view name, DType dtype, const BlockOptions& options,
   const detail::Partition blocks = [&] {
     const hdf5::Dataset dataset = settled(opened()).dataset(path);
     const Shape& shape = dataset.stored_shape();
+    dataset.require_modest(detail::Hyperslab::whole(shape), dtype);
     // Blocks of whole chunks inflate each chunk once.
     const bool chunk_fits = dataset.chunks() && checked_size(*dataset.chunks(), dtype) <= most;
     const Shape cell = chunk_fits ? *dataset.chunks() : detail::filled(shape.size(), 1);
@@ -154,24 +181,35 @@ std::vector<std::string> File::read_strings(std::string_view name) const {
   const hdf5::Id id = opened().container().open(path);
   if (H5Iget_type(id) != H5I_DATASET) throw FormatError(check.subject + " is a group, not text");
   const hdf5::Id type = check.own(H5Dget_type(id));
-  return hdf5::read_strings(type, check.own(H5Dget_space(id)), check,
-                            [&](hid_t in_memory, void* buffer) {
-                              return H5Dread(id, in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
-                            });
+  const bool is_outside = hdf5::is_stored_outside(check.own(H5Dget_create_plist(id)));
+  if (is_outside) hdf5::require_outside_storage(id, opened().container(), check);
+  const hdf5::Id space = check.own(H5Dget_space(id));
+  if (!is_outside && hdf5::descriptor_of(id, check) == opened().container().descriptor().number) {
+    constexpr double bytes_for_a_string = 64;
+    const auto width = static_cast<double>(H5Tget_size(type));
+    opened().container().size_limit().require(
+        static_cast<double>(check(H5Sget_simple_extent_npoints(space))) * width, check.subject,
+        2 + bytes_for_a_string / width);
+  }
+  return hdf5::read_strings(id, type, space, check, [&](hid_t in_memory, void* buffer) {
+    return H5Dread(id, in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
+  });
 }
 
 std::vector<std::string> File::attributes(std::string_view object) const {
-  return with_attributes(opened(), object, [](const auto& all) { return all.names(); });
+  auto names = with_attributes(opened(), object, [](const auto& all) { return all.names(); });
+  std::erase_if(names, [&](const std::string& name) { return is_hidden(opened(), object, name); });
+  return names;
 }
 
 UntypedArray File::numbers_of(std::string_view object, std::string_view name, DType dtype) const {
-  return with_attributes(opened(), object,
-                         [&](const auto& all) { return all.numbers(std::string(name), dtype); });
+  return read_attribute(opened(), object, name, [&](const auto& all, const std::string& attribute) {
+    return all.numbers(attribute, dtype);
+  });
 }
 
 std::vector<std::string> File::strings_of(std::string_view object, std::string_view name) const {
-  return with_attributes(opened(), object,
-                         [&](const auto& all) { return all.strings(std::string(name)); });
+  return read_attribute(opened(), object, name, std::mem_fn(&hdf5::Attributes::strings));
 }
 
 void File::require_one(std::string_view object, std::string_view name, std::size_t count) const {

@@ -62,13 +62,6 @@ void set_on(OpenFile& file, std::string_view object, std::string_view name, std:
   });
 }
 
-std::size_t bytes_for(const std::vector<std::string>& texts) {
-  constexpr std::size_t overhead = 64;
-  std::size_t bytes = 0;
-  for (const std::string& text : texts) bytes += text.size() + overhead;
-  return bytes;
-}
-
 }  // namespace
 
 bool PendingWrite::done() const {
@@ -163,12 +156,12 @@ void File::remove(std::string_view name) {
 
 void File::set_attribute(std::string_view object, std::string_view name, std::string_view text) {
   const std::vector<std::string> texts{std::string(text)};
-  set_on(opened(), object, name, bytes_for(texts), texts, true);
+  set_on(opened(), object, name, hdf5::bytes_for(texts), texts, true);
 }
 
 void File::set_attribute(std::string_view object, std::string_view name,
                          const std::vector<std::string>& texts) {
-  set_on(opened(), object, name, bytes_for(texts), texts, false);
+  set_on(opened(), object, name, hdf5::bytes_for(texts), texts, false);
 }
 
 void File::set_numbers(std::string_view object, std::string_view name, const Untyped& numbers) {

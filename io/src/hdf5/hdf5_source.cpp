@@ -99,6 +99,17 @@ Dataset Hdf5Source::dataset(const std::string& name) const {
   return found;
 }
 
+double Hdf5Source::unpacked_bytes(const Entry& entry) const {
+  if (entry.kind == EntryKind::sparse) {
+    return Source::unpacked_bytes(entry) +
+           SparseGroup::recognize(container_, entry.name, container_.open(entry.name))
+               .value()
+               .unpacked_bytes();
+  }
+  const Dataset found = dataset(entry.name);
+  return found.unpacked_bytes(Hyperslab::whole(found.stored_shape()));
+}
+
 UntypedArray Hdf5Source::read_dense(const Entry& entry, DType dtype, Device device) const {
   return dataset(entry.name).read({}, dtype, device);
 }
@@ -113,8 +124,11 @@ csr::Matrix Hdf5Source::read_sparse(const Entry& entry, DType dtype, DType index
 }  // namespace hdf5
 
 std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path,
-                                  const io::LoadOptions& /*options*/) {
-  return hdf5::open_in_turn(path, io::Mode::read);
+                                  const io::LoadOptions& options) {
+  return hdf5::open_in_turn(path, io::Mode::read,
+                            {.unpack = options.unpack,
+                             .allow_outside = options.allow_outside,
+                             .allow_huge = options.allow_huge});
 }
 
 }  // namespace cusk::detail

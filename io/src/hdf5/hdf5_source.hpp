@@ -8,8 +8,8 @@ namespace cusk::detail::hdf5 {
 /// The entries of an HDF5 file.
 class Hdf5Source final : public Source {
  public:
-  Hdf5Source(const std::filesystem::path& path, io::Mode mode)
-      : Source(path, false), container_(path, mode) {}
+  Hdf5Source(const std::filesystem::path& path, io::Mode mode, const io::OpenOptions& options)
+      : Source(path, Container::is_unlimited(mode, options)), container_(path, mode, options) {}
 
   Container& container() const { return container_; }
 
@@ -20,6 +20,7 @@ class Hdf5Source final : public Source {
   io::Entry find(const std::string& name) const override;
 
  protected:
+  double unpacked_bytes(const io::Entry& entry) const override;
   UntypedArray read_dense(const io::Entry& entry, DType dtype, Device device) const override;
   csr::Matrix read_sparse(const io::Entry& entry, DType dtype, DType index_type,
                           Device device) const override;

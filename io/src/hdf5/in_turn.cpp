@@ -9,12 +9,13 @@
 
 namespace cusk::detail::hdf5 {
 
-std::unique_ptr<Hdf5Source> open_in_turn(const std::filesystem::path& path, io::Mode mode) {
+std::unique_ptr<Hdf5Source> open_in_turn(const std::filesystem::path& path, io::Mode mode,
+                                         const io::OpenOptions& options) {
   using Clock = std::chrono::steady_clock;
   using namespace std::chrono_literals;
   if (mode != io::Mode::append) {
     try {
-      return std::make_unique<Hdf5Source>(path, mode);
+      return std::make_unique<Hdf5Source>(path, mode, options);
     } catch (const BusyError&) {
       // A reader queues only when it has to.
     }
@@ -30,7 +31,7 @@ std::unique_ptr<Hdf5Source> open_in_turn(const std::filesystem::path& path, io::
   deadline = std::max(deadline, Clock::now() + 2s);
   for (Backoff backoff;; backoff.sleep()) {
     try {
-      return std::make_unique<Hdf5Source>(path, mode);
+      return std::make_unique<Hdf5Source>(path, mode, options);
     } catch (const BusyError& error) {
       if (Clock::now() < deadline) continue;
       throw BusyError(fmt::format("{}, still after {} s", error.what(), patience.count()));

@@ -88,8 +88,8 @@ std::vector<JournaledFile::Range> free_space_of(hid_t file) {
 
 }  // namespace
 
-OpenFile::OpenFile(const std::filesystem::path& path, Mode mode)
-    : own_source_(hdf5::open_in_turn(path, mode)), process_(getpid()) {
+OpenFile::OpenFile(const std::filesystem::path& path, Mode mode, const io::OpenOptions& options)
+    : own_source_(hdf5::open_in_turn(path, mode, options)), process_(getpid()) {
   if (mode != Mode::read) journaled_ = hdf5::journaled_file(container().descriptor().number);
   if (journaled_ && mode == Mode::write) journaled_->rename(source.file());
   OpenFiles::all().add(this);

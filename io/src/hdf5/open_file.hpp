@@ -15,7 +15,7 @@ namespace cusk::detail {
 
 /// What an io::File holds, and how a failed write bears on what follows.
 struct OpenFile {
-  OpenFile(const std::filesystem::path& path, io::Mode mode);
+  OpenFile(const std::filesystem::path& path, io::Mode mode, const io::OpenOptions& options = {});
   ~OpenFile();
   OpenFile(const OpenFile&) = delete;
   OpenFile& operator=(const OpenFile&) = delete;

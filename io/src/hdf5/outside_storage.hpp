@@ -9,7 +9,8 @@ namespace cusk::detail::hdf5 {
 /// `properties` are those of a dataset's creation. The caller holds the lock.
 bool is_stored_outside(hid_t properties);
 
-/// Throws if some of a dataset's elements cannot be reached, where the library would read zeros.
-void require_outside_storage(hid_t dataset, io::Mode mode, const Check& check);
+/// Throws if some of a dataset's elements are missing, where the library would read zeros, or are
+/// in files that are not allowed. Returns the size of the other files that hold them.
+double require_outside_storage(hid_t dataset, const Container& container, const Check& check);
 
 }  // namespace cusk::detail::hdf5

@@ -42,6 +42,7 @@ void save_hdf5(const std::filesystem::path& path, const SavePlan& plan) {
     }
   }
   write_items(file, plan);
+  hdf5::write_attributes(file.container(), plan.attributes);
   file.close();
 }
 

@@ -44,6 +44,11 @@ std::optional<SparseGroup> SparseGroup::recognize(Container& container, const st
   const std::string encoding = attributes.word("encoding-type");
   const bool is_anndata = encoding == "csr_matrix" || encoding == "csc_matrix";
   require_known_versions(attributes, is_anndata, subject);
+  // That text has no checksum.
+  if (!is_anndata && attributes.has(version_name) && attributes.has("encoding-type")) {
+    throw io::FormatError(fmt::format("{} is damaged: it is a sparse matrix with the encoding {}",
+                                      subject, excerpt(encoding)));
+  }
   const std::string old_format = attributes.word("h5sparse_format");
 
   SparseGroup found(container, name);
@@ -104,6 +109,17 @@ io::Entry SparseGroup::entry() const {
   }
   if (matlab_class_ == "logical") entry.dtype = "bool";
   return entry;
+}
+
+double SparseGroup::unpacked_bytes() const {
+  double bytes = 0;
+  for (const char* leaf : {"data", is_matlab() ? "ir" : "indices"}) {
+    if (!has(leaf)) continue;
+    const Dataset dataset = part(leaf);
+    dataset.require_readable();
+    bytes += dataset.unpacked_bytes(Hyperslab::whole(dataset.stored_shape()));
+  }
+  return bytes;
 }
 
 csr::Matrix SparseGroup::read(DType dtype, DType index_type, Device device) const {

@@ -24,6 +24,9 @@ class SparseGroup {
   static bool is_part(std::string_view leaf);
 
   io::Entry entry() const;
+
+  /// What its values and indices count against the size limit.
+  double unpacked_bytes() const;
   csr::Matrix read(DType dtype, DType index_type, Device device) const;
 
   /// As File::read_lines.

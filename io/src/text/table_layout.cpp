@@ -149,12 +149,12 @@ class LayoutFinder {
 
   void find_first_row() {
     first_ = skip_text(0);
-    // Above a header, a title may hold numbers too, unless it is like the rows below.
+    // Above a header, a title may hold numbers too, unless it could be a row under a header above.
     for (std::size_t next = first_; next < lines_.size() && !lines_[next].is_all_numbers();) {
       const std::size_t below = skip_text(++next);
       if (below == next || below == lines_.size()) continue;
       const std::span titles(&lines_[first_], next - first_);
-      if (std::ranges::count(titles, lines_[below].kinds, &Line::kinds) > 0) break;
+      if (first_ > 0 && std::ranges::count(titles, lines_[below].kinds, &Line::kinds) > 0) break;
       first_ = next = below;
     }
     if (first_ + 1 < lines_.size() && is_header_with_numbers()) ++first_;
@@ -168,9 +168,12 @@ class LayoutFinder {
   bool is_header_with_numbers() const {
     const Line& line = lines_[first_];
     const Line& below = lines_[first_ + 1];
-    const Cells cells = cells_of(line.text, separators_of(line, "", options_.decimal_comma));
-    if (options_.header == true && (first_ == 0 || counts_from_zero(cells))) {
-      return first_ == 0 || lines_[first_ - 1].kinds.size() != line.kinds.size();
+    const std::string_view separators = separators_of(line, "", options_.decimal_comma);
+    const Cells cells = cells_of(line.text, separators);
+    if (options_.header == true && first_ == 0) return true;
+    if (options_.header == true && counts_from_zero(cells)) {
+      // The line above is the header, unless it is too short for one.
+      return filled_width(cells_of(lines_[first_ - 1].text, separators)) + 1 < cells.size();
     }
     // pandas numbers the columns, after a tab for the row labels.
     if (line.text.starts_with('\t') && !below.text.starts_with('\t') && counts_from_zero(cells) &&

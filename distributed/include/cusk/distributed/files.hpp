@@ -17,6 +17,10 @@ struct LoadOptions {
   std::string name{};  ///< It may be left out if the file holds one array or matrix.
   std::optional<Range> rows = std::nullopt;  ///< This rank's. By default an even share.
   Device device = Device::current();
+
+  // As in io::LoadOptions.
+  bool allow_outside = false;
+  bool allow_huge = false;
 };
 
 }  // namespace distributed

@@ -59,7 +59,8 @@ class PendingWrite {
 class File {
  public:
   /// Waits while another program or thread writes the file, or in Mode::append has it open at all.
-  explicit File(const std::filesystem::path& path, Mode mode = Mode::read);
+  explicit File(const std::filesystem::path& path, Mode mode = Mode::read,
+                const OpenOptions& options = {});
 
   /// Never commits. Without close(), Mode::write warns and keeps its temporary file; during an
   /// exception it removes it. Mode::append closes, and warns if that fails.

@@ -16,6 +16,21 @@ enum class Mode {
   append,  ///< Changes a file, all or nothing at each flush. Creates it if it is missing.
 };
 
+/// How a file is read. LoadOptions has the same fields.
+struct OpenOptions {
+  detail::ByName by_name{};
+
+  /// In Mode::read, applies netCDF's `scale_factor`, `add_offset` and `_FillValue` as xarray does,
+  /// and hides those attributes.
+  bool unpack = true;
+
+  /// Reads what the file names outside its own folder, through links or as its storage.
+  bool allow_outside = false;
+
+  /// Lifts the limit on how much a small file may unpack to.
+  bool allow_huge = false;
+};
+
 /// How a new dataset is stored.
 struct WriteOptions {
   detail::ByName by_name{};
