@@ -38,7 +38,7 @@ Spectrum deliver(const Pairs& pairs, bool is_hermitian, const EigsArguments& arg
     progress.show("writing the vectors");
     save_result(Location::of_output(*arguments.out),
                 {{"eigenvectors", pairs.eigenvectors}, {"eigenvalues", pairs.eigenvalues}},
-                to_string(pairs.report));
+                to_string(pairs.report), pairs.report.status == linalg::Status::not_finite);
   }
   const auto values = pairs.eigenvalues.to_vector();
   return {{values.begin(), values.end()}, is_hermitian, pairs.report};
@@ -67,7 +67,8 @@ Spectrum find_as(const Operand& matrix, const std::optional<Operand>& mass,
   if (arguments.out) {
     std::vector inputs{matrix.location()};
     if (mass) inputs.push_back(mass->location());
-    require_result_savable(*arguments.out, inputs, detail::is_complex<T> || !is_hermitian);
+    require_result_savable(*arguments.out, inputs, detail::is_complex<T> || !is_hermitian,
+                           {"eigenvectors", "eigenvalues"});
   }
   progress.show("iterating");
   return is_hermitian ? deliver(linalg::eigsh(a, k, options), true, arguments, progress)

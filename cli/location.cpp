@@ -1,11 +1,14 @@
 #include "location.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include <fmt/core.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include <cusk/internal/turn.hpp>
+#include <cusk/internal/write_file.hpp>
 #include <cusk/io.hpp>
 
 namespace cli {
@@ -47,7 +50,7 @@ bool overlap(const std::string& a, const std::string& b) {
 
 void require_writable(const Location& out, const std::vector<Location>& inputs) {
   const fs::path& file = out.file;
-  const fs::path folder = fs::absolute(file).parent_path();
+  const fs::path folder = cusk::detail::target_of(file).parent_path();
   if (!fs::is_directory(folder)) refuse(file, "its folder does not exist");
   if (fs::is_directory(file)) refuse(file, "it is a folder");
   if (access(folder.c_str(), W_OK) != 0 || (fs::exists(file) && access(file.c_str(), W_OK) != 0)) {
@@ -65,7 +68,7 @@ void require_writable(const Location& out, const std::vector<Location>& inputs) 
 
 // A file that keeps its other contents has to be readable.
 void require_room(const Location& out, io::Format format, bool is_set) {
-  if (out.name.empty() || !fs::is_regular_file(out.file) || fs::is_empty(out.file)) return;
+  if (out.name.empty() || !Location{out.file, ""}.holds_something()) return;
   if (io::format_of(out.file) != format) refuse(out.file, "it is not what its extension says");
   for (const io::Entry& entry : io::list(out.file)) {
     if (entry.kind == io::EntryKind::group && !is_set && normal(entry.name) == normal(out.name)) {
@@ -106,8 +109,16 @@ Location Location::of_output(const std::string& text) {
   return found;
 }
 
+bool Location::holds_something() const {
+  if (!fs::is_regular_file(file) || fs::is_empty(file)) return false;
+  return name.empty() || lists_numbers(*this);
+}
+
 void require_savable(const Location& out, const std::vector<Location>& inputs, bool is_set) {
   const io::Format format = io::format_for(out.file);
+  // Where there are no locks, a save could otherwise change the file while it is looked at.
+  std::optional<cusk::detail::Turn> turn;
+  if (!out.name.empty()) turn.emplace(out.file);
   require_writable(out, inputs);
   require_room(out, format, is_set);
 }

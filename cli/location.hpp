@@ -16,6 +16,9 @@ struct Location {
 
   /// Splits at the first colon that follows the extension of a format with names.
   static Location of_output(const std::string& text);
+
+  /// Whether a write to it would replace anything.
+  bool holds_something() const;
 };
 
 // These come before the work, so that its result is not lost to a typing error.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
-#include <fstream>
 #include <iostream>
 #include <utility>
 
@@ -11,7 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include <cusk/io/error.hpp>
+#include <cusk/core/error.hpp>
+#include <cusk/internal/write_file.hpp>
 
 namespace cli {
 namespace {
@@ -35,14 +34,7 @@ std::string printable(const std::string& text) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view contents) {
-  const std::string temporary = fmt::format("{}.{}.tmp", path.string(), getpid());
-  if (std::ofstream(temporary) << contents << std::flush &&
-      std::rename(temporary.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const std::string cause = std::strerror(errno);
-  std::remove(temporary.c_str());
-  throw cusk::io::FileError(fmt::format("cannot write {}: {}", path.string(), cause));
+  cusk::detail::write_file(path, contents);
 }
 
 void print_problem(std::string message) {

@@ -45,7 +45,8 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
   const linalg::Report report = solver.solve(b, x);
   if (arguments.out) {
     progress.show("writing x");
-    save_result(Location::of_output(*arguments.out), {{"x", x}}, to_string(report));
+    save_result(Location::of_output(*arguments.out), {{"x", x}}, to_string(report),
+                is_worthless(report));
   }
   draw_history(report, options, arguments);
   return {report, rows, a.nnz(), solver.hierarchy()};

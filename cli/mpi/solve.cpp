@@ -1,5 +1,7 @@
 #include "mpi/solve.hpp"
 
+#include <algorithm>
+
 #include <cusk/distributed.hpp>
 
 #include "results.hpp"
@@ -80,14 +82,42 @@ class SpreadSolve {
         read<double>(file, "the coordinates", rows / each, {own.first / each, own.count / each}));
   }
 
+  // A block of rows at a time, so that the first rank need not hold x whole.
   template <class T>
-  void save(const Array<T>& x, const Location& out, const linalg::Report& report) const {
-    // Then the first rank need not hold it whole.
-    if (out.name.empty() && io::format_for(out.file) == io::Format::hdf5) {
-      return distributed::save(ranks_, out.file, "x", x);
+  void save_in_blocks(const Array<T>& x, Range own, std::int64_t rows,
+                      const std::filesystem::path& path) const {
+    Shape shape = x.shape();
+    shape[0] = rows;
+    std::optional<io::File> file;
+    if (rank_ == 0) {
+      file.emplace(path, io::Mode::append).start_replacing("x");
+      file->create<T>("x", shape);
+    }
+    constexpr std::int64_t block_elements = 1 << 22;
+    const std::int64_t columns = x.ndim() == 2 ? x.shape(1) : 1;
+    const std::int64_t step = block_elements / std::max<std::int64_t>(columns, 1) + 1;
+    const auto local = [&](std::int64_t row) {
+      return std::clamp<std::int64_t>(row - own.first, 0, own.count);
+    };
+    for (std::int64_t row = 0; row < rows; row += step) {
+      const Array<T> block = distributed::gather(ranks_, x(slice(local(row), local(row + step))));
+      if (file) file->write_part("x", {slice(row, row + step)}, block);
+    }
+    if (file) file->close();
+  }
+
+  template <class T>
+  void save(const Array<T>& x, Range own, std::int64_t rows, const linalg::Report& report) const {
+    const Location out = Location::of_output(*arguments_.out);
+    if (out.name.empty() && io::format_for(out.file) == io::Format::hdf5 && !is_worthless(report)) {
+      // The first rank finds the file busy before any block is sent, so it may start again alone.
+      return write_or_rescue(out,
+                             [&](const Location& to) { save_in_blocks(x, own, rows, to.file); });
     }
     const Array<T> whole = distributed::gather(ranks_, x);
-    if (rank_ == 0) save_result(out, {{"x", whole}}, "Status: " + to_string(report.status) + ".");
+    if (rank_ != 0) return;
+    save_result(out, {{"x", whole}}, "Status: " + to_string(report.status) + ".",
+                is_worthless(report));
   }
 
   template <class T>
@@ -109,7 +139,7 @@ class SpreadSolve {
 
     linalg::Solver<T> solver(a, options_);
     const linalg::Report report = solver.solve(b, x);
-    if (arguments_.out) save(x, Location::of_output(*arguments_.out), report);
+    if (arguments_.out) save(x, own, columns, report);
     if (rank_ == 0) draw_history(report, options_, arguments_);
     return {report, a.shape(0), a.nnz(), solver.hierarchy(), size_};
   }

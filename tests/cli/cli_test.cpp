@@ -225,7 +225,7 @@ TEST_F(Program, SolvesFromAndToEveryFormat) {
   }
   ASSERT_EQ(cusk("solve both.h5:run/A --out both.h5:run/x").status, 0);
   EXPECT_EQ(io::load_all(folder / "both.h5").names(), (std::vector<std::string>{"run/A", "run/x"}));
-  EXPECT_TRUE(contains(cusk("solve both.h5:run/A --out both.h5").errors, "an input"));
+  EXPECT_TRUE(contains(cusk("solve both.h5:run/A --out both.h5:run/A").errors, "an input"));
   EXPECT_TRUE(contains(cusk("solve a.mtx --rtol -1 --out both.h5:run").errors, "is a group"));
   EXPECT_TRUE(contains(cusk("solve both.h5:run/B").errors, "it holds 'A', 'x'"));
 }

@@ -20,11 +20,11 @@ BIN = Path(sys.argv[1]).resolve()
 MATRICES = Path(os.environ.get("CUSK_TEST_DATA", "")).resolve() / "matrices"
 
 
-def solve(ranks, *arguments, status=0):
+def solve(ranks, *arguments, status=0, messages=1):
     command = [*sys.argv[2:], str(ranks), BIN / "cusk-mpi", "solve", "--json", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, timeout=200, check=False)
     assert done.returncode == status, done
-    assert done.stderr.count("cusk: ") == (1 if status else 0), done.stderr
+    assert done.stderr.count("cusk: ") == (messages if status else 0), done.stderr
     return json.loads(done.stdout)
 
 
@@ -54,10 +54,21 @@ def check_files_and_options():
     assert np.linalg.norm(a @ scipy.io.mmread("x.mtx") - b[:, :1]) <= 2e-3 * np.linalg.norm(b[:, 0])
 
 
+def check_that_the_output_keeps_the_rest():
+    with h5py.File("run.h5", "w") as file:
+        file["other"], file["x"] = [1, 2], [3]
+    solve(3, "gallery:poisson5:4", "--out", "run.h5")
+    np.save("nan.npy", np.full(16, np.nan))
+    solve(2, "gallery:poisson5:4", "--rhs", "nan.npy", "--out", "run.h5", status=1, messages=2)
+    with h5py.File("run.h5") as file:
+        assert list(file["other"]) == [1, 2]
+        np.testing.assert_allclose(file["x"][[0, 5, 15]], [5 / 6, 5 / 3, 5 / 6])
+
+
 def check_failures():
     assert solve(2, "gallery:poisson5:40", "--maxiter", "2", status=1)["iterations"] == 2
     assert "cusk convert" in solve(2, "A.npz", status=2)["reason"]
-    assert "replace an input" in solve(3, "A.h5", "--out", "A.h5", status=2)["reason"]
+    assert "replace an input" in solve(3, "A.h5", "--out", "A.h5:data", status=2)["reason"]
     assert "cusk-mpi --help" in solve(2, "A.h5", "--nonsense", status=2)["reason"]
 
 
@@ -74,6 +85,7 @@ def check_real_matrices():
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     check_files_and_options()
+    check_that_the_output_keeps_the_rest()
     check_failures()
     check_real_matrices()
 print("PASSED")
