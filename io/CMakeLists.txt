@@ -36,6 +36,7 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/hdf5/library.cpp
     src/hdf5/open_file.cpp
     src/hdf5/outside_storage.cpp
+    src/hdf5/repack.cpp
     src/hdf5/save.cpp
     src/hdf5/sparse_group.cpp
     src/hdf5/types.cpp

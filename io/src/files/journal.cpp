@@ -81,7 +81,7 @@ void read_journal(const Descriptor& file, Overlay& writes) {
     RecordHead head{};
     file.read_at(at, &head, head_bytes);
     at += head_bytes;
-    if (head.count <= 0 || head.count > end - at || head.offset < 0 ||
+    if (head.count < 0 || head.count > end - at || head.offset < 0 ||
         head.offset > trailer.start - head.count) {
       return;
     }

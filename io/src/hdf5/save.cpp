@@ -1,6 +1,7 @@
 #include "formats/formats.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/open_file.hpp"
+#include "hdf5/repack.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -34,6 +35,7 @@ void read_old_comment(OpenFile& file, const std::string& name) {
 void save_hdf5(const std::filesystem::path& path, const SavePlan& plan) {
   OpenFile file(path, plan.keeps_others ? io::Mode::append : io::Mode::write);
   file.prepare_to_change();
+  const std::int64_t size_before = file.container().descriptor().size();
   if (plan.keeps_others) {
     // The old items go first, because a file forgets its free space when it is closed.
     for (const NamedStorable& named : plan.items) {
@@ -43,6 +45,7 @@ void save_hdf5(const std::filesystem::path& path, const SavePlan& plan) {
   }
   write_items(file, plan);
   file.close();
+  if (plan.keeps_others) hdf5::repack_if_wasteful(path, size_before);
 }
 
 }  // namespace cusk::detail

@@ -1,0 +1,184 @@
+#include "hdf5/repack.hpp"
+
+#include <bit>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cusk/core/error.hpp>
+#include <cusk/internal/write_file.hpp>
+
+#include "formats/source.hpp"
+#include "hdf5/container.hpp"
+
+namespace cusk::detail::hdf5 {
+namespace {
+
+using Names = std::vector<std::string>;
+
+template <class Info>
+herr_t collect(hid_t /*parent*/, const char* name, const Info* /*info*/, void* names) {
+  static_cast<Names*>(names)->emplace_back(name);
+  return 0;
+}
+
+Names attributes_of(hid_t object, const Check& check) {
+  Names names;
+  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect<H5A_info_t>, &names));
+  return names;
+}
+
+// A reference is an address, which a copy would not keep.
+bool is_portable(hid_t type) {
+  return H5Tdetect_class(type, H5T_REFERENCE) == 0 && H5Tcommitted(type) == 0;
+}
+
+// What a copy of an object must agree in.
+struct Summary {
+  Names attributes;
+  hsize_t links = 0;
+  hsize_t bytes = 0;
+
+  bool operator==(const Summary&) const = default;
+};
+
+// Nothing if a copy might differ in some other way.
+std::optional<Summary> summary_of(hid_t object, const Check& check) {
+  const bool is_group = H5Iget_type(object) == H5I_GROUP;
+  if (!is_group && H5Iget_type(object) != H5I_DATASET) return std::nullopt;
+  Summary summary{attributes_of(object, check)};
+  const Id properties =
+      check.own(is_group ? H5Gget_create_plist(object) : H5Dget_create_plist(object));
+  unsigned attribute_order = 0;
+  unsigned link_order = 0;
+  check(H5Pget_attr_creation_order(properties, &attribute_order));
+  bool is_plain = H5Oget_comment(object, nullptr, 0) == 0;
+  if (is_group) {
+    H5G_info_t group{};
+    check(H5Gget_info(object, &group));
+    summary.links = group.nlinks;
+    check(H5Pget_link_creation_order(properties, &link_order));
+  } else {
+    summary.bytes = H5Dget_storage_size(object);
+    // The copy is trusted with elements that it can move as plain bytes.
+    const Id type = check.own(H5Dget_type(object));
+    is_plain &= is_portable(type) && H5Tdetect_class(type, H5T_VLEN) == 0 &&
+                H5Tdetect_class(type, H5T_STRING) == 0 &&
+                H5Pget_layout(properties) != H5D_VIRTUAL && H5Pget_external_count(properties) == 0;
+  }
+  for (const std::string& name : summary.attributes) {
+    const Id attribute = check.own(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+    summary.bytes += H5Aget_storage_size(attribute);
+    is_plain &= is_portable(check.own(H5Aget_type(attribute)));
+  }
+  if (!is_plain || attribute_order != 0 || link_order != 0) return std::nullopt;
+  return summary;
+}
+
+using Survey = std::map<std::string, Summary>;
+
+std::optional<Survey> survey_of(const Container& file) {
+  const Check check = file.reading("");
+  Names names{"/"};
+  check(H5Lvisit(file.id(), H5_INDEX_NAME, H5_ITER_INC, collect<H5L_info_t>, &names));
+  Survey survey;
+  for (const std::string& name : names) {
+    H5L_info_t link{};
+    if (name != "/") check(H5Lget_info(file.id(), name.c_str(), &link, H5P_DEFAULT));
+    const auto summary =
+        link.type != H5L_TYPE_HARD
+            ? Summary()
+            : summary_of(check.own(H5Oopen(file.id(), name.c_str(), H5P_DEFAULT)), check);
+    if (!summary) return std::nullopt;
+    survey[name] = *summary;
+  }
+  return survey;
+}
+
+// Whether a new file could take its place unnoticed.
+bool is_replaceable(const Container& file) {
+  const Id properties(H5Fget_create_plist(file.id()));
+  hsize_t user_block = 0;
+  H5F_fspace_strategy_t strategy{};
+  struct stat status {};
+  // A File of this program that has it open for writing shows in the descriptor.
+  return !file.descriptor().journaled && fstat(file.descriptor().number, &status) == 0 &&
+         status.st_nlink == 1 && status.st_uid == geteuid() &&
+         H5Pget_userblock(properties, &user_block) >= 0 && user_block == 0 &&
+         H5Pget_file_space_strategy(properties, &strategy, nullptr, nullptr) >= 0 &&
+         strategy == H5F_FSPACE_STRATEGY_FSM_AGGR;
+}
+
+void copy_attribute(hid_t from, hid_t to, const std::string& name, const Check& check) {
+  // An object with several names comes up under each.
+  if (check(H5Aexists(to, name.c_str())) > 0) return;
+  const Id old = check.own(H5Aopen(from, name.c_str(), H5P_DEFAULT));
+  const Id type = check.own(H5Aget_type(old));
+  const Id space = check.own(H5Aget_space(old));
+  const Id copy = check.own(
+      H5Acreate2(to, name.c_str(), type, space, check.own(H5Aget_create_plist(old)), H5P_DEFAULT));
+  std::vector<char> values(check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(type));
+  if (values.empty()) return;
+  check(H5Aread(old, type, values.data()));
+  const herr_t status = H5Awrite(copy, type, values.data());
+  H5Dvlen_reclaim(type, space, H5P_DEFAULT, values.data());
+  check(status);
+}
+
+// One call keeps the objects that have several names whole, but it cannot copy onto the root.
+void copy_contents(const Container& from, const Container& to, const Survey& survey) {
+  const Check check = to.writing("");
+  std::string staging = "copy";
+  while (survey.contains(staging)) staging += '_';
+  // Without attributes, because HDF5 1.10 can crash on an object that has many.
+  const Id options(H5Pcreate(H5P_OBJECT_COPY));
+  check(H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG));
+  check(H5Ocopy(from.id(), "/", to.id(), staging.c_str(), options, H5P_DEFAULT));
+  for (const auto& [name, summary] : survey) {
+    if (name.find('/') != std::string::npos) continue;
+    check(H5Lmove(to.id(), joined(staging, name).c_str(), to.id(), name.c_str(), link_properties(),
+                  H5P_DEFAULT));
+  }
+  check(H5Ldelete(to.id(), staging.c_str(), H5P_DEFAULT));
+  for (const auto& [name, summary] : survey) {
+    for (const std::string& attribute : summary.attributes) {
+      copy_attribute(check.own(H5Oopen(from.id(), name.c_str(), H5P_DEFAULT)),
+                     check.own(H5Oopen(to.id(), name.c_str(), H5P_DEFAULT)), attribute, check);
+    }
+  }
+}
+
+}  // namespace
+
+void repack_if_wasteful(const std::filesystem::path& path, std::uintmax_t size_before) try {
+  constexpr std::uintmax_t bytes_per_name = 512;
+  constexpr std::uintmax_t harmless_bytes = 1 << 20;
+  std::error_code unknown;
+  const std::uintmax_t size = file_size(path, unknown);
+  if (unknown || size < harmless_bytes || std::bit_floor(size) <= size_before) return;
+
+  // While it is open here, other programs cannot write it.
+  const Container old(path, io::Mode::read);
+  std::optional<Container> copy;
+  {
+    const Lock lock;
+    const auto survey = is_replaceable(old) ? survey_of(old) : std::nullopt;
+    if (!survey) return;
+    std::uintmax_t used = 0;
+    for (const auto& [name, summary] : *survey) used += summary.bytes + bytes_per_name;
+    if (size < used + used / 2) return;
+    copy.emplace(path, io::Mode::write).reserve(static_cast<std::int64_t>(used));
+    copy_contents(old, *copy, *survey);
+    if (survey_of(*copy) != survey) return;
+  }
+  // A save without a name needs no turn, and may have replaced the file meanwhile.
+  if (is_named(old.descriptor().number, target_of(path))) copy->commit();
+} catch (const Error&) {
+  // The save has succeeded, and the file is only larger than it need be.
+}
+
+}  // namespace cusk::detail::hdf5
