@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
@@ -101,7 +102,13 @@ cusk_test(io LINK cusk::io
 add_executable(checkpoint_writer)
 cusk_sources(checkpoint_writer SOURCES io/checkpoint_writer.cpp)
 target_link_libraries(checkpoint_writer PRIVATE cusk::io)
+add_library(faulty_file_system MODULE)
+cusk_sources(faulty_file_system SOURCES io/faulty_file_system.cpp)
+set_target_properties(faulty_file_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(io_test checkpoint_writer)
+cusk_test(durability LINK cusk::io HDF5::HDF5 nlohmann_json::nlohmann_json
+  SOURCES cli/output_test.cpp io/checkpoint_faults_test.cpp io/checkpoint_sharing_test.cpp)
+add_dependencies(durability_test checkpoint_writer cusk_cli faulty_file_system)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)
 cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
   SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/symmetry_test.cpp)
@@ -142,6 +149,9 @@ endif()
 find_program(CUSK_PYTHON python3 HINTS /usr/bin DOC "A Python with h5py and SciPy")
 add_test(NAME io.python COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/round_trip.py
                                 $<TARGET_FILE_DIR:cusk_cli>)
+add_test(NAME io.repack COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/repack.py
+                                $<TARGET_FILE_DIR:cusk_cli>)
+set_tests_properties(io.repack PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME example.cavity COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples/cavity.py
                                      $<TARGET_FILE:cavity>)
 set_tests_properties(io.python example.cavity PROPERTIES SKIP_RETURN_CODE 77)

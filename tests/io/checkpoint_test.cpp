@@ -1,10 +1,4 @@
-#include <array>
-#include <thread>
-
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "io/samples.hpp"
+#include "io/checkpoint_test.hpp"
 
 namespace {
 
@@ -15,7 +9,7 @@ using io::FileError;
 using io::Mode;
 namespace fs = std::filesystem;
 
-class Checkpoint : public testing::Test {
+class Checkpoint : public WriterTest {
  protected:
   Checkpoint() {
     io::save(path, 1.0, {.name = "old"});
@@ -26,38 +20,6 @@ class Checkpoint : public testing::Test {
     EXPECT_TRUE(contents_of(path) == before_);
     EXPECT_EQ(files_in(folder), 1);
   }
-
-  // A GPU would only slow each start down.
-  std::string writer(const std::string& arguments) const {
-    const fs::path program =
-        fs::read_symlink("/proc/self/exe").replace_filename("checkpoint_writer");
-    return "CUSK_DEVICE=cpu exec '" + program.string() + "' '" + path.string() + "' " + arguments;
-  }
-
-  // Kills a writer at a random moment after its first step, and counts the steps that it confirmed.
-  int confirmed_before_a_kill(const std::string& mode) {
-    std::FILE* output = popen(("echo $$ && " + writer(mode + " 99999")).c_str(), "r");
-    std::array<char, 32> process{};
-    EXPECT_NE(std::fgets(process.data(), process.size(), output), nullptr);
-    int steps = std::fgetc(output) == '.' ? 1 : 0;
-    std::this_thread::sleep_for(std::chrono::microseconds(random.integer(0, 30'000)));
-    kill(std::stoi(process.data()), SIGKILL);
-    while (std::fgetc(output) == '.') ++steps;
-    EXPECT_TRUE(WIFSIGNALED(pclose(output)));
-    return steps;
-  }
-
-  static void expect_step(const File& file, int row, int step) {
-    const auto u = full<double>({40, 1000}, step);
-    EXPECT_TRUE(same_array(file.read("plain", {row}), u));
-    EXPECT_TRUE(same_array(file.read("packed", {row}), u));
-    EXPECT_TRUE(same_array(file.read("states/" + std::to_string(step)), u));
-    EXPECT_EQ(file.read("t", {row}).item(), step);
-  }
-
-  ScratchFolder folder;
-  fs::path path = folder / "a.h5";
-  Random random;
 
  private:
   std::string before_;
@@ -203,52 +165,6 @@ TEST_F(Checkpoint, AppendingToAReplacedFileIsAnError) {
   io::save(path, 2.0);
   file.append("t", 1.0);
   EXPECT_ERROR(FileError, "removed or replaced", file.close());
-}
-
-TEST_F(Checkpoint, AKilledWriterLeavesAWholeFile) {
-  for (int trial = 0; trial < 25; ++trial) {
-    const int confirmed = confirmed_before_a_kill("write");
-    const File file(path);
-    const int step = file.attribute<int>("/", "step");
-    EXPECT_GE(step + 1, confirmed);
-    expect_step(file, 0, step);
-  }
-}
-
-TEST_F(Checkpoint, AKilledAppenderKeepsWhatItFlushed) {
-  for (int trial = 0; trial < 25; ++trial) {
-    fs::remove(path);
-    const int confirmed = confirmed_before_a_kill("append");
-    const File file(path);
-    for (int step = 0; step < confirmed; ++step) expect_step(file, step, step);
-  }
-}
-
-TEST_F(Checkpoint, AnAppenderKilledBeforeAnyOneWriteLeavesWholeStepsAndCanGoOn) {
-  const auto run = [&](const std::string& arguments) {
-    return std::system((writer(arguments) + " >'" + (folder / "dots").string() + "'").c_str());
-  };
-  const auto whole_steps = [&] {
-    const File file(path);
-    const int steps = file.attribute<int>("/", "step") + 1;
-    for (const char* name : {"plain", "packed", "t"}) EXPECT_EQ(file.info(name).shape[0], steps);
-    for (int step = 0; step < steps; ++step) expect_step(file, step, step);
-    const auto large = file.attribute<std::vector<int>>("t", "large");
-    EXPECT_EQ(large, std::vector<int>(large.size(), static_cast<int>(large.size())));
-    return steps;
-  };
-  ASSERT_EQ(run("append 1"), 0);
-  const std::string one_step = contents_of(path);
-  int change = 1;
-  for (; run("append 1 " + std::to_string(change)) != 0; ++change) {
-    SCOPED_TRACE(change);
-    const int steps = whole_steps();
-    ASSERT_GT(steps, std::ssize(contents_of(folder / "dots")));
-    ASSERT_EQ(run("append 1"), 0);
-    ASSERT_EQ(whole_steps(), steps + 1);
-    folder.write("a.h5", one_step);
-  }
-  EXPECT_GT(change, 30);
 }
 
 }  // namespace

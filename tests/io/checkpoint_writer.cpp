@@ -1,29 +1,18 @@
 // Writes checkpoints, and a dot to standard output for each step that is safe:
 //
-//   checkpoint_writer FILE write|append|exit STEPS [N]
+//   checkpoint_writer FILE write|append|overwrite|save|exit STEPS
 //
-// With N it is killed just before its Nth change to any file.
+// `overwrite` and `save` go on from the step in an existing file.
 
-#include <atomic>
-#include <csignal>
+#include <cstdlib>
 #include <iostream>
-
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <map>
 
 #include <cusk/io.hpp>
 
 namespace {
 
 using namespace cusk;
-
-std::atomic<long> changes_left = 0;
-
-template <class... Arguments>
-long change(long call, Arguments... arguments) {
-  if (--changes_left == 0) std::raise(SIGKILL);
-  return syscall(call, arguments...);
-}
 
 void write_state(io::File& file, int step) {
   const auto u = full<double>({40, 1000}, step);
@@ -36,6 +25,15 @@ void write_state(io::File& file, int step) {
 }
 
 void confirm() { std::cout << '.' << std::flush; }
+
+void write_steps(const char* path, int steps) {
+  for (int step = 0; step < steps; ++step) {
+    io::File file(path, io::Mode::write);
+    write_state(file, step);
+    file.close();
+    confirm();
+  }
+}
 
 void append_steps(const char* path, int steps) {
   io::File file(path, io::Mode::append);
@@ -58,6 +56,31 @@ void append_steps(const char* path, int steps) {
   file.close();
 }
 
+// Every element of every dataset gets the step's number.
+void overwrite_steps(const char* path, int steps) {
+  io::File file(path, io::Mode::append);
+  const int first = file.attribute<int>("/", "step") + 1;
+  for (int step = first; step < first + steps; ++step) {
+    for (const io::Entry& entry : file.list()) {
+      // Each covers some chunks whole, and one in part.
+      file.write_part(entry.name, {slice(0, 25)}, step);
+      file.write_part(entry.name, {slice(25, none)}, step);
+    }
+    file.set_attribute("/", "step", step);
+    file.flush();
+    confirm();
+  }
+  file.close();
+}
+
+void save_steps(const char* path, int steps) {
+  const int first = io::load<int>(path, {.name = "step"}).item() + 1;
+  for (int step = first; step < first + steps; ++step) {
+    io::save_all(path, {{"u", full<double>({40, 1000}, step)}, {"step", step}}, {.name = "/"});
+    confirm();
+  }
+}
+
 [[noreturn]] void exit_with_writes_pending(const char* path, int steps) {
   io::File file(path, io::Mode::append);
   for (int step = 0; step < steps; ++step) write_state(file, step);
@@ -66,35 +89,15 @@ void append_steps(const char* path, int steps) {
 
 }  // namespace
 
-// These take the place of the C library's, for HDF5 too.
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-ssize_t pwrite(int file, const void* bytes, size_t count, off_t at) {
-  return change(SYS_pwrite64, file, bytes, count, at);
-}
-ssize_t pwrite64(int file, const void* bytes, size_t count, off_t at) {
-  return pwrite(file, bytes, count, at);
-}
-int ftruncate(int file, off_t size) noexcept {
-  return static_cast<int>(change(SYS_ftruncate, file, size));
-}
-int ftruncate64(int file, off_t size) noexcept { return ftruncate(file, size); }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
 int main(int argc, char** argv) try {
   if (argc < 4) return 2;
   const int steps = std::stoi(argv[3]);
-  if (argc > 4) changes_left = std::stol(argv[4]);
-  if (std::string_view(argv[2]) == "exit") exit_with_writes_pending(argv[1], steps);
-  if (std::string_view(argv[2]) == "append") {
-    append_steps(argv[1], steps);
-    return 0;
-  }
-  for (int step = 0; step < steps; ++step) {
-    io::File file(argv[1], io::Mode::write);
-    write_state(file, step);
-    file.close();
-    confirm();
-  }
+  const std::map<std::string, void (*)(const char*, int)> modes{{"write", write_steps},
+                                                                {"append", append_steps},
+                                                                {"overwrite", overwrite_steps},
+                                                                {"save", save_steps},
+                                                                {"exit", exit_with_writes_pending}};
+  modes.at(argv[2])(argv[1], steps);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

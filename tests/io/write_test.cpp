@@ -1,5 +1,8 @@
 #include <cstring>
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cusk/io.hpp>
 
 #include "support/files.hpp"
@@ -116,6 +119,63 @@ TEST(Write, KeepsLinksAndPermissions) {
   io::mmwrite(folder / "link.mtx", asarray({2.0}));
   EXPECT_EQ(io::mmread_array(target).item(), 2);
   EXPECT_EQ(fs::status(target).permissions(), owner_only);
+}
+
+TEST(Write, CreatesTheMissingTargetOfALink) {
+  const ScratchFolder folder;
+  fs::create_directory(folder / "far");
+  for (const std::string name : {"a.npy", "a.txt", "a.mtx", "a.npz", "a.h5"}) {
+    fs::create_symlink("far/link", folder / name);
+    fs::create_symlink(name, folder / "far/link");
+    io::save(folder / name, asarray({2.0}));
+    EXPECT_TRUE(fs::is_symlink(folder / name));
+    EXPECT_EQ(io::load(folder / "far" / name).item(), 2);
+    fs::remove(folder / "far/link");
+  }
+  fs::create_symlink("series.h5", folder / "link.h5");
+  io::File(folder / "link.h5", io::Mode::append).append("t", 3.0);
+  EXPECT_EQ(io::load(folder / "series.h5").item(), 3);
+  fs::create_symlink("loop.npy", folder / "loop.npy");
+  EXPECT_ERROR(io::FileError, "symbolic links", io::save(folder / "loop.npy", 1.0));
+}
+
+TEST(Write, KeepsTheGroup) {
+  std::vector<gid_t> groups(getgroups(0, nullptr));
+  groups.resize(getgroups(static_cast<int>(groups.size()), groups.data()));
+  if (geteuid() == 0) groups.push_back(getegid() + 1);
+  std::erase(groups, getegid());
+  const ScratchFolder folder;
+  for (const char* name : {"a.npy", "a.txt", "a.npz", "a.h5"}) {
+    const fs::path path = folder.write(name, "");
+    if (groups.empty() || chown(path.c_str(), geteuid(), groups[0]) != 0) {
+      GTEST_SKIP() << "this needs a second group";
+    }
+    chmod(path.c_str(), 0660);
+    io::save(path, asarray({2.0}));
+    struct stat status {};
+    stat(path.c_str(), &status);
+    EXPECT_EQ(status.st_gid, groups[0]) << name;
+    EXPECT_EQ(status.st_mode & ALLPERMS, 0660) << name;
+  }
+}
+
+TEST(Write, SavingUnderOneNameAgainTakesNoMoreSpace) {
+  const ScratchFolder folder;
+  const auto u = to_device<double>(Random().vector(20'000));
+  const auto a = to_device<double>(tridiagonal(3000));
+  for (const bool compressed : {false, true}) {
+    const fs::path path = folder / (compressed ? "packed.h5" : "plain.h5");
+    const auto size_after = [&](int rounds) {
+      for (int round = 0; round < rounds; ++round) {
+        io::save(path, u, {.name = "u", .compressed = compressed, .comment = "converged"});
+        io::save(path, a, {.name = "run/A", .compressed = compressed});
+      }
+      return fs::file_size(path);
+    };
+    const auto early = size_after(3);
+    EXPECT_LT(size_after(20), early + u.nbytes() / 4);
+    EXPECT_EQ(io::load(path, {.name = "u"}).to_vector(), u.to_vector());
+  }
 }
 
 }  // namespace
