@@ -188,6 +188,39 @@ void hdf5() {
   fmt::print("\n");
 }
 
+void checkpoints() {
+  const ScratchFile scratch("checkpoints.h5");
+  const Array<double> u = field(doubles_in_a_gib / 4);
+  const auto print = [&](std::string_view work, const std::function<void()>& run) {
+    const double ms = repeated([&] { return time_once(run); }).ms;
+    require_equal(io::load(scratch.path), u);
+    fmt::print("| {} | {:.0f} | {:.0f} |\n", work, ms,
+               static_cast<double>(file_size(scratch.path)) / mib);
+  };
+  fmt::print("| 256 MiB, with the sync | time | the file's MiB |\n|---|---|---|\n");
+  print("`save` as a new file", [&] { io::save(scratch.path, u); });
+  print("`save` over a name", [&] { io::save(scratch.path, u, {.name = "data"}); });
+  print("`write_part` over flushed data", [&] {
+    io::File file(scratch.path, io::Mode::append);
+    file.write_part("data", {}, u);
+    file.close();
+  });
+
+  fmt::print("\n| steps, with a group each | time | host MiB |\n|---|---|---|\n");
+  io::File file(scratch.path, io::Mode::append);
+  for (int step = 0; step < 40'000;) {
+    const double ms = time_once([&] {
+      for (const int end = step + 10'000; step < end; ++step) {
+        file.write(fmt::format("{}/u", step), u(0, slice(0, 100)));
+        if (step % 100 == 0) file.flush();
+      }
+    });
+    fmt::print("| up to {} | {:.0f} | {:.0f} |\n", step, ms, resident_mib());
+  }
+  file.close();
+  fmt::print("\n");
+}
+
 void matrix_market() {
   const ScratchFile scratch("a.mtx");
   const auto a = sparse::gallery::poisson7(193).to_coo();

@@ -46,6 +46,9 @@ void transforms_and_draws(double bandwidth, const std::filesystem::path& cupy_lo
 /// It needs 10 GiB in $TMPDIR.
 void hdf5();
 
+/// What it costs to overwrite safely, and the memory of a long run.
+void checkpoints();
+
 void matrix_market();
 
 /// A repeated solve through C, beside the same through C++.

@@ -32,6 +32,7 @@ int main(int argc, char** argv) try {
       {"fft-random", [&] { bench::transforms_and_draws(bandwidth, cupy_log); }},
       {"c", bench::c_interface},
       {"hdf5", bench::hdf5},
+      {"checkpoints", bench::checkpoints},
       {"matrix-market", bench::matrix_market}};
   std::vector<std::string> groups;
   CLI::App app("Times cusk, cuSPARSE and a device copy in one run. Times are in ms.");
