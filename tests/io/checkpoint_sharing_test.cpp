@@ -186,4 +186,23 @@ TEST_F(Sharing, TheProgramMayCloseTheLibraryAndUseOtherDrivers) {
   H5Pclose(access);
 }
 
+TEST_F(Sharing, ClosingTheLibraryCommitsNoStepThatIsStillPending) {
+  hbool_t is_safe = false;
+  H5is_library_threadsafe(&is_safe);
+  if (!is_safe) GTEST_SKIP() << "this needs a thread-safe build of HDF5";
+  const auto u = counting(1'000'000, 1);
+  File file(path, Mode::append);
+  file.append("u", u);
+  file.flush();
+  for (int step = 0; step < 8; ++step) file.append_async("u", u);
+  ASSERT_GE(H5close(), 0);
+  std::int64_t steps = 9;
+  try {
+    file.close();
+  } catch (const Error&) {
+    steps = 1;
+  }
+  EXPECT_TRUE(same_array(io::load(path), u.broadcast_to({steps, u.size()})));
+}
+
 }  // namespace

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <shared_mutex>
 #include <string>
@@ -62,6 +63,10 @@ class JournaledFile {
   void fail(const std::string& cause);
   void require_no_failure() const;
 
+  /// For as long as the result lives, the file holds a change that is only half done.
+  std::shared_ptr<void> begin_change() const { return changes_; }
+  bool has_unfinished_change() const { return changes_.use_count() > 1; }
+
   /// For when the descriptor is closed. Waits for the transfers that are under way.
   void close();
 
@@ -82,6 +87,8 @@ class JournaledFile {
   std::int64_t committed_end_ = 0;
   std::map<std::int64_t, std::int64_t> unused_;  // From the end of whole pages to their start.
   bool needs_journal_ = false;                   // Some of its writes have been made, and some not.
+
+  std::shared_ptr<void> changes_ = std::make_shared<char>();
 
   mutable std::mutex failure_mutex_;
   std::string failure_;

@@ -165,6 +165,8 @@ herr_t on_unlock(H5FD_t* file) {
 herr_t on_close(H5FD_t* file) {
   if (FileState& state = state_of(file); !state.is_inherited) {
     try {
+      // H5close does not wait for asynchronous writes, whose steps would be stored as zeros.
+      if (state.file->has_unfinished_change()) state.file->fail("H5close came during a write");
       if (state.is_accepted && state.awaits_commit) commit_file(file, state);
     } catch (const std::exception&) {
       // A flush has come before, and a close that fails makes the library crash at exit.

@@ -14,6 +14,7 @@
 
 #include "formats/source.hpp"
 #include "hdf5/container.hpp"
+#include "hdf5/global_heap.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -32,9 +33,10 @@ Names attributes_of(hid_t object, const Check& check) {
   return names;
 }
 
-// A reference is an address, which a copy would not keep.
+// Whether a copy of its bytes means the same in another file. The other kinds hold addresses.
 bool is_portable(hid_t type) {
-  return H5Tdetect_class(type, H5T_REFERENCE) == 0 && H5Tcommitted(type) == 0;
+  return H5Tcommitted(type) == 0 && H5Tdetect_class(type, H5T_REFERENCE) == 0 &&
+         H5Tdetect_class(type, H5T_VLEN) == 0 && H5Tdetect_class(type, H5T_STRING) == 0;
 }
 
 // What a copy of an object must agree in.
@@ -64,16 +66,14 @@ std::optional<Summary> summary_of(hid_t object, const Check& check) {
     check(H5Pget_link_creation_order(properties, &link_order));
   } else {
     summary.bytes = H5Dget_storage_size(object);
-    // The copy is trusted with elements that it can move as plain bytes.
-    const Id type = check.own(H5Dget_type(object));
-    is_plain &= is_portable(type) && H5Tdetect_class(type, H5T_VLEN) == 0 &&
-                H5Tdetect_class(type, H5T_STRING) == 0 &&
+    is_plain &= is_portable(check.own(H5Dget_type(object))) &&
                 H5Pget_layout(properties) != H5D_VIRTUAL && H5Pget_external_count(properties) == 0;
   }
   for (const std::string& name : summary.attributes) {
     const Id attribute = check.own(H5Aopen(object, name.c_str(), H5P_DEFAULT));
     summary.bytes += H5Aget_storage_size(attribute);
-    is_plain &= is_portable(check.own(H5Aget_type(attribute)));
+    const Id type = check.own(H5Aget_type(attribute));
+    is_plain &= is_portable(type) || (H5Tget_class(type) == H5T_STRING && H5Tcommitted(type) == 0);
   }
   if (!is_plain || attribute_order != 0 || link_order != 0) return std::nullopt;
   return summary;
@@ -121,9 +121,12 @@ void copy_attribute(hid_t from, hid_t to, const std::string& name, const Check& 
   const Id space = check.own(H5Aget_space(old));
   const Id copy = check.own(
       H5Acreate2(to, name.c_str(), type, space, check.own(H5Aget_create_plist(old)), H5P_DEFAULT));
-  std::vector<char> values(check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(type));
-  if (values.empty()) return;
-  check(H5Aread(old, type, values.data()));
+  const auto count = static_cast<std::size_t>(check(H5Sget_simple_extent_npoints(space)));
+  if (count == 0) return;
+  const auto read = [&](hid_t as, void* into) { return H5Aread(old, as, into); };
+  if (H5Tis_variable_str(type) > 0) require_strings_in_heap(old, count, read, check);
+  std::vector<char> values(count * H5Tget_size(type));
+  check(read(type, values.data()));
   const herr_t status = H5Awrite(copy, type, values.data());
   H5Dvlen_reclaim(type, space, H5P_DEFAULT, values.data());
   check(status);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "files/journaled_file.hpp"
 #include "hdf5/sparse_group.hpp"
 
 namespace cusk::detail::hdf5 {
@@ -22,6 +23,11 @@ UntypedArray fitted(const UntypedArray& values, const Dataset& dataset,
 }
 
 }  // namespace
+
+WriteJob::WriteJob(Container& container, std::string name)
+    : container_(&container),
+      name_(std::move(name)),
+      change_(container.descriptor().journaled->begin_change()) {}
 
 void WriteJob::add_new(const std::string& name, const UntypedArray& array,
                        const io::WriteOptions& options) {

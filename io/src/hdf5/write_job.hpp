@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,7 +30,10 @@ class WriteJob {
   void undo() noexcept;
 
   /// Lets go of the datasets and the arrays.
-  void release() { transfers_.clear(); }
+  void release() {
+    transfers_.clear();
+    change_.reset();
+  }
 
  private:
   struct Transfer {
@@ -38,12 +42,12 @@ class WriteJob {
     UntypedArray source;
   };
 
-  WriteJob(Container& container, std::string name)
-      : container_(&container), name_(std::move(name)) {}
+  WriteJob(Container& container, std::string name);
   void add_new(const std::string& name, const UntypedArray& array, const io::WriteOptions& options);
 
   Container* container_;
   std::string name_;
+  std::shared_ptr<void> change_;
   std::vector<Transfer> transfers_;
   bool is_new_ = false;
   std::optional<std::int64_t> length_before_;
