@@ -22,9 +22,11 @@ namespace fs = std::filesystem;
 // A child's exit ends here, after the handlers of cusk and HDF5 but before a sanitizer's, to which
 // all that the parent's threads own would be a leak.
 std::optional<int> status_of_this_child;
-[[maybe_unused]] const int ends_children = std::atexit([] {
+void end_child() noexcept {
   if (status_of_this_child) _exit(*status_of_this_child);
-});
+}
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): atexit throws nothing
+[[maybe_unused]] const int ends_children = std::atexit(end_child);
 
 // A child that does nothing until it is released, and then runs `last_words` and exits normally.
 class Child {
