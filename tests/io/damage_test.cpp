@@ -41,6 +41,21 @@ TEST_F(Damage, EachBitOfAStringHeapIsHarmlessOrRefused) {
   EXPECT_GT(refused, 4 * 60);
 }
 
+TEST_F(Damage, AChunkOfAnotherSizeInItsIndexIsRefused) {
+  File file(path, Mode::write);
+  file.write("u", counting(512), {.chunks = Shape(256)});
+  file.close();
+  const std::string whole = contents_of(path);
+  // After the node's header of 24 bytes comes the first chunk's size, 0x800.
+  const std::size_t size = whole.find("TREE") + 24;
+  ASSERT_EQ(whole.at(size + 1), 8);
+  for (const char changed : {'\4', '\x0c'}) {
+    std::string bytes = whole;
+    bytes[size + 1] = changed;
+    EXPECT_ERROR(FormatError, "a chunk the wrong size", io::load(folder.write("b.h5", bytes)));
+  }
+}
+
 TEST_F(Damage, AWriterChecksOldTextAndReadsNewText) {
   File file(path, Mode::write);
   file.set_attribute("/", "title", "first");

@@ -246,6 +246,23 @@ class RoundTrip(unittest.TestCase):
         (self.folder / "in.h5").write_bytes(contents)
         self.assert_refused("in.h5:virtual", "do not add up")
 
+    def test_damaged_headers_without_a_checksum_are_refused(self):
+        with h5py.File(self.folder / "whole.h5", "w") as file:
+            file["complex"] = [1j]
+            file["real"] = [1.0]
+            file["g/linked"] = h5py.ExternalLink("other.h5", "/u")
+            place = file["real"].id.get_offset().to_bytes(8, "little")
+        whole = (self.folder / "whole.h5").read_bytes()
+        link = whole.index(b"\x06linked")
+        for name, at, value, cause in (
+            (":complex", whole.index(b"i" + bytes(7) + b"\x08") + 10, 64, "damaged type"),
+            (":real", whole.index(b"\x03\x01" + place) + 1, 0, "damaged"),
+            ("", link - 3, 9, "damaged"),
+        ):
+            with self.subTest(name):
+                (self.folder / "in.h5").write_bytes(whole[:at] + bytes([value]) + whole[at + 1 :])
+                self.assert_refused("in.h5" + name, cause)
+
     def test_compressed_text_cannot_be_mostly_nothing(self):
         blanks = bz2.compress(b"\n" * (1 << 20)) * 300
         banner = b"%%MatrixMarket matrix coordinate real general\n9 9 100000000\n1 1 1\n"

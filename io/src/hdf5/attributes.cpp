@@ -46,6 +46,9 @@ std::vector<std::string> read_strings(hid_t object, hid_t type, hid_t space, con
   if (strings.empty()) return strings;
   const Id in_memory = check.own(H5Tcopy(type));
   if (check(H5Tis_variable_str(type)) > 0) {
+    if (H5Tget_size(check.own(H5Tget_super(type))) != 1) {
+      throw io::FormatError(check.subject + " is damaged: its characters are not bytes");
+    }
     require_strings_in_heap(object, strings.size(), read, check);
     std::vector<char*> pointers(strings.size());
     check(read(in_memory, pointers.data()));

@@ -64,6 +64,8 @@ Id link_properties() {
   return properties;
 }
 
+herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
+
 int descriptor_of(hid_t object, const Check& check) {
   const Id file = check.own(H5Iget_file_id(object));
   void* handle = nullptr;
@@ -187,6 +189,7 @@ Id Container::open(const std::string& name) const {
     return 0;
   };
   if (H5Iget_type(object) == H5I_GROUP) {
+    check(decode_links(object));
     check(H5Literate(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &present));
   }
   throw_not_found(check.subject, name.substr(found.empty() ? 0 : found.size() + 1), present);

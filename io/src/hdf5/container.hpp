@@ -103,6 +103,10 @@ Id untimed(hid_t kind);
 /// UTF-8 names, with missing groups created.
 Id link_properties();
 
+/// Negative if one of a group's links is damaged. Listing them would then crash the library, but a
+/// search decodes them one by one. The caller holds the lock.
+herr_t decode_links(hid_t group);
+
 /// Of the file that holds an object. The caller holds the lock.
 int descriptor_of(hid_t object, const Check& check);
 

@@ -31,6 +31,15 @@ std::optional<DType> dtype_of_matlab(const std::string& type) {
 
 }  // namespace
 
+// The library would read past their end.
+void require_compact_storage(hid_t dataset, hid_t properties, double bytes, const Check& check) {
+  if (H5Pget_layout(properties) != H5D_COMPACT) return;
+  const hsize_t stored = H5Dget_storage_size(dataset);
+  if (static_cast<double>(stored) >= bytes) return;
+  throw io::FormatError(fmt::format("{} is damaged: it needs {} bytes, and its header holds {}",
+                                    check.subject, bytes, stored));
+}
+
 Dataset::Dataset(Container& container, const std::string& name, Id id)
     : container_(container),
       id_(std::move(id)),
@@ -153,12 +162,9 @@ void Dataset::require_readable() const {
   }
   if (const auto contiguous = as_contiguous()) contiguous->require_complete();
   const Lock lock;
-  if (is_stored_outside(properties_)) {
-    bytes_in_other_files_ = require_outside_storage(id_, container_, reading_);
-  } else if (const int file = descriptor_of(id_, reading_);
-             file != container_.descriptor().number) {
-    bytes_in_other_files_ = static_cast<double>(Descriptor{file, reading_.subject}.size());
-  }
+  const auto element_bytes = static_cast<double>(H5Tget_size(reading_.own(H5Dget_type(id_))));
+  require_compact_storage(id_, properties_, elements_of(stored_.shape) * element_bytes, reading_);
+  bytes_in_other_files_ = bytes_in_other_files(id_, properties_, container_, reading_);
 }
 
 void Dataset::require_changeable() const {

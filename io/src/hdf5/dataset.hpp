@@ -94,6 +94,9 @@ class Dataset {
   mutable double bytes_in_other_files_ = 0;
 };
 
+/// Throws FormatError if the dataset keeps its elements in its header, and has too few there.
+void require_compact_storage(hid_t dataset, hid_t properties, double bytes, const Check& check);
+
 /// A dataset with no storage yet. Unless it is `zeroed`, every element must be written.
 Dataset create_dataset(Container& container, const std::string& name, DType dtype,
                        const Shape& shape, const io::WriteOptions& options, bool zeroed);

@@ -169,6 +169,7 @@ std::optional<ChunkBytes> Dataset::fetch_chunk(const Shape& corner) const {
                                       stored_.subject, chunk_bytes(), bytes));
   }
   ChunkBytes chunk(static_cast<int64_t>(bytes));
+  const ExpectedChunk expected(bytes);
   reading_(
       H5Dread_chunk(id_, H5P_DEFAULT, offsets.data(), &chunk.skipped_filters, chunk.memory.data()));
   return chunk;

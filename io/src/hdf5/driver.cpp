@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <thread>
 #include <tuple>
 #include <utility>
@@ -43,6 +44,7 @@ struct Driver {
   hid_t id = H5I_INVALID_HID;
   H5FD_class_t base{};
   std::map<H5FD_t*, FileState, std::less<>> files;
+  std::optional<std::size_t> chunk_bytes;  // Of an ExpectedChunk.
 };
 
 Driver& driver() {
@@ -177,6 +179,16 @@ herr_t on_close(H5FD_t* file) {
   return driver().base.close(file);
 }
 
+// The library's buffer for metadata overflows at a damaged address, and only a writer gains by it.
+herr_t on_query(const H5FD_t* file, unsigned long* features) {
+  const herr_t status = driver().base.query(file, features);
+  const auto found = driver().files.find(file);
+  if (found != driver().files.end() && !found->second.is_writable) {
+    *features &= ~static_cast<unsigned long>(H5FD_FEAT_ACCUMULATE_METADATA);
+  }
+  return status;
+}
+
 herr_t on_read(H5FD_t* file, H5FD_mem_t kind, hid_t transfer, haddr_t offset, std::size_t count,
                void* bytes) {
   return for_the_library([&] {
@@ -184,10 +196,14 @@ herr_t on_read(H5FD_t* file, H5FD_mem_t kind, hid_t transfer, haddr_t offset, st
     if (state.needs_recovery) before_first_read(file, state);
     if (state.is_inherited && state.is_writable) throw Error("it belongs to the parent process");
     if (kind == H5FD_MEM_DRAW) state.file->require_no_failure();
+    const std::optional<std::size_t> chunk_bytes = driver().chunk_bytes;
+    if (kind == H5FD_MEM_DRAW && chunk_bytes.value_or(count) != count) {
+      throw Error("its index gives a chunk the wrong size");
+    }
     const herr_t status = driver().base.read(file, kind, transfer, offset, count, bytes);
     state.file->apply_to(static_cast<int64_t>(offset), bytes, static_cast<int64_t>(count));
     // The library reads a heap as raw data.
-    if (status >= 0 && kind == H5FD_MEM_DRAW &&
+    if (status >= 0 && kind == H5FD_MEM_DRAW && !chunk_bytes &&
         starts_global_heap({static_cast<const char*>(bytes), count})) {
       heap_objects({state.descriptor, "the file", state.file}, static_cast<int64_t>(offset));
     }
@@ -263,6 +279,7 @@ hid_t journaling_driver() {
   derived.open = on_open;
   derived.close = on_close;
   derived.cmp = on_compare;
+  derived.query = on_query;
   derived.read = on_read;
   derived.write = on_write;
   derived.truncate = on_truncate;
@@ -279,6 +296,10 @@ std::shared_ptr<JournaledFile> journaled_file(int descriptor) {
   const FileState& state = found->second;
   return state.is_writable || state.file->has_waiting_writes() ? state.file : nullptr;
 }
+
+ExpectedChunk::ExpectedChunk(std::size_t bytes) { driver().chunk_bytes = bytes; }
+
+ExpectedChunk::~ExpectedChunk() { driver().chunk_bytes.reset(); }
 
 void Transaction::commit() const {
   const auto found = find_by_descriptor(descriptor_);

@@ -17,6 +17,19 @@ hid_t journaling_driver();
 /// For Descriptor::journaled. Null for a file that is only read, and has no journal.
 std::shared_ptr<JournaledFile> journaled_file(int descriptor);
 
+/// For a chunk without filters, the library reports the size that it should have, and then reads
+/// the size in its index. While this lives, a read of elements of any other size fails.
+class ExpectedChunk {
+ public:
+  explicit ExpectedChunk(std::size_t bytes);
+  ~ExpectedChunk();
+  ExpectedChunk(const ExpectedChunk&) = delete;
+  ExpectedChunk& operator=(const ExpectedChunk&) = delete;
+
+ private:
+  Lock lock_;
+};
+
 /// The library's writes to a file since the last commit. Closing the file commits them too.
 class Transaction {
  public:

@@ -7,7 +7,6 @@
 
 #include "hdf5/attributes.hpp"
 #include "hdf5/open_file.hpp"
-#include "hdf5/outside_storage.hpp"
 #include "hdf5/sparse_group.hpp"
 
 namespace cusk::io {
@@ -175,25 +174,7 @@ Bundle File::read_all(std::string_view group, Device device) const {
 }
 
 std::vector<std::string> File::read_strings(std::string_view name) const {
-  const hdf5::Lock lock;
-  const std::string path = normal_name(name);
-  const hdf5::Check check = opened().container().reading(path);
-  const hdf5::Id id = opened().container().open(path);
-  if (H5Iget_type(id) != H5I_DATASET) throw FormatError(check.subject + " is a group, not text");
-  const hdf5::Id type = check.own(H5Dget_type(id));
-  const bool is_outside = hdf5::is_stored_outside(check.own(H5Dget_create_plist(id)));
-  if (is_outside) hdf5::require_outside_storage(id, opened().container(), check);
-  const hdf5::Id space = check.own(H5Dget_space(id));
-  if (!is_outside && hdf5::descriptor_of(id, check) == opened().container().descriptor().number) {
-    constexpr double bytes_for_a_string = 64;
-    const auto width = static_cast<double>(H5Tget_size(type));
-    opened().container().size_limit().require(
-        static_cast<double>(check(H5Sget_simple_extent_npoints(space))) * width, check.subject,
-        2 + bytes_for_a_string / width);
-  }
-  return hdf5::read_strings(id, type, space, check, [&](hid_t in_memory, void* buffer) {
-    return H5Dread(id, in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
-  });
+  return opened().source.strings(normal_name(name));
 }
 
 std::vector<std::string> File::attributes(std::string_view object) const {

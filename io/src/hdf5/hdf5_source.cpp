@@ -8,7 +8,9 @@
 #include <cusk/io/error.hpp>
 
 #include "formats/formats.hpp"
+#include "hdf5/attributes.hpp"
 #include "hdf5/in_turn.hpp"
+#include "hdf5/outside_storage.hpp"
 #include "hdf5/sparse_group.hpp"
 
 namespace cusk::detail {
@@ -26,10 +28,17 @@ struct Link {
 // The library visits each group once, so a cycle of links does no harm.
 std::vector<Link> links_below(hid_t group, const Check& check) {
   std::vector<Link> links;
-  const auto collect = [](hid_t, const char* path, const H5L_info_t* info, void* all) -> herr_t {
+  const auto collect = [](hid_t top, const char* path, const H5L_info_t* info,
+                          void* all) -> herr_t {
     static_cast<std::vector<Link>*>(all)->push_back({path, info->type});
+    // The library enters a group next.
+    if (info->type == H5L_TYPE_HARD) {
+      const Id below(H5Gopen2(top, path, H5P_DEFAULT));
+      if (below >= 0 && decode_links(below) < 0) return -1;
+    }
     return std::ranges::count(std::string_view(path), '/') >= deepest_nesting ? 1 : 0;
   };
+  check(decode_links(group));
   if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &links)) > 0) {
     throw io::FormatError(fmt::format("{} has groups nested deeper than the limit of {} levels",
                                       check.subject, deepest_nesting));
@@ -97,6 +106,30 @@ Dataset Hdf5Source::dataset(const std::string& name) const {
   Dataset found(container_, name, container_.open(name));
   found.require_readable();
   return found;
+}
+
+std::vector<std::string> Hdf5Source::strings(const std::string& name) const {
+  const Lock lock;
+  const Check check = container_.reading(name);
+  const Id id = container_.open(name);
+  if (H5Iget_type(id) != H5I_DATASET)
+    throw io::FormatError(check.subject + " is a group, not text");
+  const Id properties = check.own(H5Dget_create_plist(id));
+  const double other_files = bytes_in_other_files(id, properties, container_, check);
+  const Id type = check.own(H5Dget_type(id));
+  const Id space = check.own(H5Dget_space(id));
+  const auto count = static_cast<double>(check(H5Sget_simple_extent_npoints(space)));
+  const auto width = static_cast<double>(H5Tget_size(type));
+  // In the file, a string of variable length is a reference of at least this size.
+  constexpr double reference_bytes = 12;
+  const bool is_variable = H5Tis_variable_str(type) > 0;
+  require_compact_storage(id, properties, count * (is_variable ? reference_bytes : width), check);
+  constexpr double bytes_for_a_string = 64;
+  limit().require(count * width - greatest_ratio * other_files, check.subject,
+                  2 + bytes_for_a_string / width);
+  return read_strings(id, type, space, check, [&](hid_t in_memory, void* buffer) {
+    return H5Dread(id, in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
+  });
 }
 
 double Hdf5Source::unpacked_bytes(const Entry& entry) const {

@@ -16,6 +16,9 @@ class Hdf5Source final : public Source {
   /// Throws FormatError unless it is an array that can be read.
   Dataset dataset(const std::string& name) const;
 
+  /// Throws FormatError unless it is a dataset of text.
+  std::vector<std::string> strings(const std::string& name) const;
+
   std::vector<io::Entry> list(const std::string& group) const override;
   io::Entry find(const std::string& name) const override;
 

@@ -146,9 +146,14 @@ bool is_stored_outside(hid_t properties) {
   return H5Pget_layout(properties) == H5D_VIRTUAL || H5Pget_external_count(properties) > 0;
 }
 
-double require_outside_storage(hid_t dataset, const Container& container, const Check& check) {
+double bytes_in_other_files(hid_t dataset, hid_t properties, const Container& container,
+                            const Check& check) {
   const Lock lock;
-  const bool is_virtual = H5Pget_layout(check.own(H5Dget_create_plist(dataset))) == H5D_VIRTUAL;
+  if (!is_stored_outside(properties)) {
+    const Descriptor holder{descriptor_of(dataset, check), check.subject};
+    return holder.number == container.descriptor().number ? 0 : static_cast<double>(holder.size());
+  }
+  const bool is_virtual = H5Pget_layout(properties) == H5D_VIRTUAL;
   // The library would open the sources for writing, which fails while anybody reads them.
   if (is_virtual && container.mode() != io::Mode::read) {
     throw io::FileError(fmt::format("{} is virtual, and so needs Mode::read", check.subject));

@@ -9,8 +9,10 @@ namespace cusk::detail::hdf5 {
 /// `properties` are those of a dataset's creation. The caller holds the lock.
 bool is_stored_outside(hid_t properties);
 
-/// Throws if some of a dataset's elements are missing, where the library would read zeros, or are
-/// in files that are not allowed. Returns the size of the other files that hold them.
-double require_outside_storage(hid_t dataset, const Container& container, const Check& check);
+/// The size of the files that hold a dataset, other than the container's. Throws if some of a
+/// dataset's elements are missing, where the library would read zeros, or are in files that are not
+/// allowed.
+double bytes_in_other_files(hid_t dataset, hid_t properties, const Container& container,
+                            const Check& check);
 
 }  // namespace cusk::detail::hdf5

@@ -14,6 +14,7 @@
 
 #include "formats/source.hpp"
 #include "hdf5/container.hpp"
+#include "hdf5/global_heap.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -123,6 +124,10 @@ void copy_attribute(hid_t from, hid_t to, const std::string& name, const Check& 
       H5Acreate2(to, name.c_str(), type, space, check.own(H5Aget_create_plist(old)), H5P_DEFAULT));
   std::vector<char> values(check(H5Sget_simple_extent_npoints(space)) * H5Tget_size(type));
   if (values.empty()) return;
+  if (H5Tis_variable_str(type) > 0) {
+    require_strings_in_heap(old, values.size() / H5Tget_size(type),
+                            std::bind_front(H5Aread, hid_t{old}), check);
+  }
   check(H5Aread(old, type, values.data()));
   const herr_t status = H5Awrite(copy, type, values.data());
   H5Dvlen_reclaim(type, space, H5P_DEFAULT, values.data());

@@ -55,6 +55,8 @@ ElementType unreadable(std::string description) {
   return {std::nullopt, std::move(description), {}, std::nullopt};
 }
 
+ElementType damaged() { return unreadable("of a damaged type, whose parts do not fit in it"); }
+
 // `make(swapped)` gives the type that is `dtype` in either byte order.
 template <class Make>
 ElementType matched(hid_t type, DType dtype, const Make& make) {
@@ -69,6 +71,10 @@ ElementType matched(hid_t type, DType dtype, const Make& make) {
 
 ElementType classify_number(hid_t type, Kind kind) {
   const std::size_t bytes = H5Tget_size(type);
+  // The library converts by these sizes without checking them, here and below.
+  if (H5Tget_precision(type) == 0 || H5Tget_precision(type) + H5Tget_offset(type) > 8 * bytes) {
+    return damaged();
+  }
   std::optional<DType> dtype = element_type(kind, std::bit_ceil(bytes));
   if (!dtype) {
     return unreadable(fmt::format("a number of {} bytes, which no element type holds", bytes));
@@ -84,11 +90,17 @@ ElementType classify_number(hid_t type, Kind kind) {
   H5Tget_fields(type, positions.data(), &positions[1], &exponent_bits, &positions[2],
                 &fraction_bits);
   if (exponent_bits > 11 || fraction_bits > 52) return unreadable("a real type wider than float64");
+  if (std::max({positions[0] + 1, positions[1] + exponent_bits, positions[2] + fraction_bits}) >
+      8 * bytes) {
+    return damaged();
+  }
   return {dtype_of<double>(), "float64", number_type(dtype_of<double>()), std::nullopt};
 }
 
 ElementType classify_enum(hid_t type, const Check& check) {
-  ElementType result = classify(check.own(H5Tget_super(type)), check);
+  const Id integers = check.own(H5Tget_super(type));
+  if (H5Tget_size(integers) != H5Tget_size(type)) return damaged();
+  ElementType result = classify(integers, check);
   if (!result.in_file) return unreadable("an enumeration of an unusual integer type");
   // The library does not convert between an enumeration and its integers in both directions.
   result.in_memory = check.own(H5Tget_native_type(type, H5T_DIR_ASCEND));
@@ -111,7 +123,11 @@ ElementType classify_compound(hid_t type, const Check& check) {
   }
   DType dtype = dtype_of<std::complex<float>>();
   for (unsigned member = 0; member < 2; ++member) {
-    const auto part = classify(check.own(H5Tget_member_type(type, member)), check).dtype;
+    const Id member_type = check.own(H5Tget_member_type(type, member));
+    if (H5Tget_member_offset(type, member) + H5Tget_size(member_type) > H5Tget_size(type)) {
+      return damaged();
+    }
+    const auto part = classify(member_type, check).dtype;
     const auto holds = [&](DType real) { return !Conversion{{*part}, {real}, ""}.may_fail(); };
     if (!part || !holds(dtype_of<double>())) {
       return unreadable("a complex type wider than complex128");
