@@ -65,6 +65,13 @@ Converted convert_file(const Location& in, const Location& out, const io::SaveOp
   } else {
     detail::NamedStorable only = bundle.untyped().at(0);
     if (in.name.empty()) only.name = source.name;
+    // Loading holds a nearly empty matrix to the size limit as it makes it dense, and saving not.
+    const io::Format format = io::format_for(out.file);
+    if (const auto* matrix = only.item.matrix();
+        matrix != nullptr && (format == io::Format::npy || format == io::Format::text)) {
+      only.item = detail::Storable(
+          detail::load_array(source.file, matrix->data.dtype, reading.options_for(source)));
+    }
     save_one(out, only, !source.name.empty(), options);
   }
   return converted;

@@ -21,6 +21,10 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
   matrix.require_room_for(least_vectors, sizeof(T));
   const std::int64_t rows = matrix.shape()[0];
   const std::int64_t columns = matrix.shape()[1];
+  if (rhs) rhs->require_vectors("b", rows);
+  // First, since vectors of the length that a damaged header declares could fill the memory.
+  progress.show("reading A");
+  const auto a = rounded<T>(matrix.matrix<Wide<T>, Index>());
   progress.show("reading vectors");
   const auto read = [](const Operand& file, std::string_view name, std::int64_t length) {
     return rounded<T>(file.vectors<Wide<T>>(name, length));
@@ -38,8 +42,6 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
     options.near_null_space = linalg::rigid_body_modes(
         coordinates->vectors<double>("the coordinates", shape[0]).reshape(shape));
   }
-  progress.show("reading A");
-  const auto a = rounded<T>(matrix.matrix<Wide<T>, Index>());
   progress.show("setting up");
   linalg::Solver<T> solver(a, options);
   const linalg::Report report = solver.solve(b, x);

@@ -66,6 +66,7 @@ TEST_F(Reading, AMatrixOfEmptyRowsIsDescribedButNotSolved) {
   for (const char* command : {"solve", "eigs", "info --spy a.svg"}) {
     expect_refusal(command + std::string(" hollow.mtx"), "but only 1 entries");
   }
+  expect_refusal("convert hollow.mtx dense.npy", "as a dense array");
   EXPECT_FALSE(cusk("info hollow.mtx --json").json().contains("empty_rows"));
   EXPECT_EQ(cusk("info hollow.mtx --allow-huge --json").json().at("empty_rows"), 1'999'999);
 }

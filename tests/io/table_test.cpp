@@ -74,6 +74,9 @@ TEST_F(Tables, AmbiguousOrBrokenTablesAreNamed) {
       {"x,y\n(1.5),2\n", "not '(1.5)'"},
       {"x,y\n-,-\n1.5,2\n", "line 2: the value must be a number, not '-'"},
       {"x,y\nNA,NA\n1.5,2\n", "line 2"},
+      {"b\nabout 1\n2\n", "line 2"},
+      {"1\n−2\n", "no typographic minus"},
+      {",b\nx,1\ny,2\nTotal,3\n", "line 4: the last row is a total"},
       {"1 2\nx y\n3 4\n", "line 2"},
       {"a b\n3 1.5 2\n7 2.5 4\n", "one name fewer"},
       {"b\n", "no numbers"},
@@ -121,7 +124,8 @@ TEST_F(Tables, AColumnIsReadWhateverIsBesideIt) {
         "Loads,,\ndate,b,c\n2024-01-02,1.5,n/a\n2024-01-03,-20,\n",
         "city;b\nNew York;1,5\nUlm;-20\n", "city\tb\nNew York\t1.5\nUlm\t-20\n",
         "Run 7\nid b\nx 1.5\ny -20\n", "a,b\ns,m\n0,1.5\n1,-20\n",
-        "Loads, 2024\na,b\n0,1.5\n1,-20\n", "z,b\n1+2i,1.5\n3,-20\n", "Load 1,b\nx,1.5\ny,-20\n"}) {
+        "Loads, 2024\na,b\n0,1.5\n1,-20\n", "z,b\n1+2i,1.5\n3,-20\n", "Load 1,b\nx,1.5\ny,-20\n",
+        "A,B\n0,1.5\n1,-20\n", "B,b\n0,1.5\n1,-20\n"}) {
     EXPECT_TRUE(same_array(io::load(file(text), {.name = "b"}), asarray({1.5, -20.}))) << text;
   }
   EXPECT_ERROR(FormatError, "not 'x', in the column 'id'", io::load(file("id,b\nx,1.5\n")));

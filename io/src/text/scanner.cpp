@@ -60,6 +60,15 @@ std::string with_plain_exponent(std::string_view text) {
   return plain;
 }
 
+std::string_view advice_for(std::string_view text) {
+  if (table::is_name(text)) return "";
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
+    return "; write it in ASCII, with no typographic minus, and no space between thousands";
+  }
+  if (!table::contains(text, ",")) return "";
+  return "; use a decimal point, no separator between thousands, and blanks between numbers";
+}
+
 }  // namespace
 
 LineError::LineError(std::string_view file, std::int64_t at, std::string_view what_is_wrong)
@@ -158,10 +167,7 @@ R Scanner::parse_real(std::string_view text, std::string_view what) const {
   const std::errc error = parse_all(plain, value);
   if (error == std::errc()) return value;
   if (error == std::errc::invalid_argument) {
-    const bool has_comma = text.find(',') != std::string_view::npos;
-    fail(fmt::format(
-        "{} must be a number, not {}{}", what, excerpt(text),
-        has_comma ? "; use a decimal point, and blanks between numbers, not commas" : ""));
+    fail(fmt::format("{} must be a number, not {}{}", what, excerpt(text), advice_for(text)));
   }
   // Too small is rounding like any other, but too large would turn into infinity.
   long double wide = 0;

@@ -180,8 +180,7 @@ class LayoutFinder {
         below.kinds.size() == cells.size() + 1) {
       return true;
     }
-    const bool has_header = first_ > 0 && lines_[first_ - 1].kinds.size() == line.kinds.size() &&
-                            line.kinds.size() == below.kinds.size();
+    const bool has_header = first_ > 0 && lines_[first_ - 1].kinds.size() == below.kinds.size();
     if (!line.starts_with_name || below.kinds[0] != 'n' || has_header) return false;
     // "x,1.5" or "b = 1.5" may be the first row.
     const std::string_view last = cells[filled_width(cells) - 1];

@@ -101,13 +101,18 @@ class TableSource final : public Source {
             .dtype = has_complex ? "complex128" : "float64"};
   }
 
+  // Letter case matters only where it tells two columns apart.
   std::size_t column_named(const std::string& name) const {
-    const auto count = std::ranges::count(layout_.names, name);
+    const bool has_exact = std::ranges::count(layout_.names, name) > 0;
+    const auto matches = [&](const std::string& other) {
+      return has_exact ? other == name : lower_case(other) == lower_case(name);
+    };
+    const auto count = std::ranges::count_if(layout_.names, matches);
     if (count == 0) throw_not_found(file(), name, layout_.names);
     if (count > 1) {
       throw io::FormatError(fmt::format("{} has {} columns named {}", file(), count, quote(name)));
     }
-    return std::ranges::find(layout_.names, name) - layout_.names.begin();
+    return std::ranges::find_if(layout_.names, matches) - layout_.names.begin();
   }
 
   // Calls `take(rows, next)` for each row, to store its values in the type that rounds them once.
@@ -155,6 +160,9 @@ class TableSource final : public Source {
     try {
       return number<Real<T>>(rows, cell);
     } catch (const LineError& error) {
+      if (rows.count() == 1 && !layout_.names.empty() && cell == "-") {
+        rows.scanner().fail(error.problem + "; if the line holds units, remove it");
+      }
       if (layout_.names.size() < 2 || is_numeric(cell)) throw;
       rows.scanner().fail(
           fmt::format("{}, in the column {}; another column can be read by its name", error.problem,

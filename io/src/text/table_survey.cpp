@@ -25,6 +25,14 @@ std::optional<int64_t> index_in(std::string_view cell) {
   return is_index ? std::optional(static_cast<int64_t>(value)) : std::nullopt;
 }
 
+// The label of a spreadsheet's sums.
+bool is_total(std::string_view cell) {
+  if (cell.empty() || cell[0] < 'A') return false;
+  constexpr std::array<std::string_view, 5> words{"total", "totals", "total:", "grand total",
+                                                  "sum"};
+  return std::ranges::count(words, lower_case(cell)) > 0;
+}
+
 // Whether the first line is pandas' header "0,1,2". It is also a row that a program could write.
 class NumberedHeader {
  public:
@@ -96,11 +104,17 @@ class Surveyor {
 
   Survey run() {
     const bool may_have_header = !options_.header && layout_.names.empty();
+    int64_t total_line = 0;
     while (rows_.next()) {
       note_spellings();
+      total_line = is_total(rows_.cells()[0]) ? rows_.scanner().line_number() : 0;
       indices_.add(rows_);
       if (may_have_header) header_.add(rows_, layout_.columns());
       if (could_be_one_column_) could_be_one_column_ = is_one_number(trimmed(rows_.lines().text()));
+    }
+    if (total_line > 0) {
+      throw LineError(file_, total_line,
+                      "the last row is a total, which would be read as values; remove it");
     }
     found_.rows = rows_.count();
     if (const auto& variable = rows_.lines().octave()) {
