@@ -156,6 +156,11 @@ TEST_F(RealFiles, ValidFormsLoad) {
   for (const fs::path& path : files_of("mtx-forms/valid")) {
     // Another test has this one, which has no plain twin for the reference to read.
     if (path.filename() == "10x_v3_matrix.mtx.gz") continue;
+    // Its collection passes this one, though 30 + 3i is on its diagonal.
+    if (path.filename() == "fmm_matrix_coordinate_complex_hermitian.mtx") {
+      EXPECT_ERROR(io::FormatError, "has a real diagonal", io::mmread_array<Complex>(path));
+      continue;
+    }
     EXPECT_EQ(to_reference(io::mmread_array<Complex>(path)),
               reference::to_dense(reference::read_matrix_market(
                   path.extension() == ".mtx" ? path : fs::path(path).replace_extension())))

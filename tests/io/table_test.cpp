@@ -74,7 +74,7 @@ TEST_F(Tables, AmbiguousOrBrokenTablesAreNamed) {
       {"x,y\n(1.5),2\n", "not '(1.5)'"},
       {"x,y\n-,-\n1.5,2\n", "line 2: the value must be a number, not '-'"},
       {"x,y\nNA,NA\n1.5,2\n", "line 2"},
-      {"b\nabout 1\n2\n", "line 2"},
+      {"b\nabout 1\n2\n", "but the first has 2"},
       {"1\n−2\n", "no typographic minus"},
       {",b\nx,1\ny,2\nTotal,3\n", "line 4: the last row is a total"},
       {"1 2\nx y\n3 4\n", "line 2"},
@@ -204,7 +204,7 @@ TEST_F(Tables, TripletsAreAMatrixOnlyWhenTheCallerSaysSo) {
   const io::LoadOptions options{.triplets = true};
   EXPECT_EQ(to_reference(io::load<Complex>(file("1.0e+00 2.0e+00 3 -4\n"), options)),
             (Vector{0, {3, -4}}));
-  const Cases cases{{from_zero, "line 2: the row is 0, but must be from 1 to 2; if indices start"},
+  const Cases cases{{from_zero, "has the index 0, but triplets count from 1"},
                     {"1 1 4\n2.5 1 3\n", "line 2: the row and the column of a triplet must be"},
                     {"1 4\n2 3\n", "has 2 columns"},
                     {"3 3 7\n" + triplets, "a header that gives the sizes"}};

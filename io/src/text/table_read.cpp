@@ -143,10 +143,8 @@ class TableSource final : public Source {
     const int64_t base = survey_.index_base;
     const auto found = number<int64_t>(rows, rows.filled(column));
     if (found >= base && found - base < count) return found - base;
-    rows.scanner().fail(
-        fmt::format("the {} is {}, but must be from {} to {}{}", column == 0 ? "row" : "column",
-                    found, base, count - 1 + base,
-                    found == 0 ? "; if indices start at 0, set index_base (--index-base)" : ""));
+    rows.scanner().fail(fmt::format("the {} is {}, but must be from {} to {}",
+                                    column == 0 ? "row" : "column", found, base, count - 1 + base));
   }
 
   template <class T>

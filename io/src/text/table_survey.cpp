@@ -199,6 +199,9 @@ class Surveyor {
       throw LineError(file_, indices_.last_line,
                       "the row and the column of a triplet must be whole and not negative");
     }
+    if (std::ranges::min(indices_.least) < base) {
+      fail("has the index 0, but triplets count from 1 unless index_base (--index-base) is 0");
+    }
     found_.sparse_shape = Shape(indices_.most[0] + 1 - base, indices_.most[1] + 1 - base);
     found_.index_base = base;
     found_.doubt.clear();
