@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include <unistd.h>
-
+#include <cusk/internal/host_memory.hpp>
 #include <cusk/internal/overlap.hpp>
 
 namespace cusk::detail::hdf5 {
@@ -40,7 +39,7 @@ WriteQueue::~WriteQueue() {
 
 Storable WriteQueue::copy_to_host(const Storable& item, int64_t bytes) {
   // A disk that is slower than the simulation must not fill the host's memory.
-  const int64_t budget = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
+  const auto budget = static_cast<int64_t>(host_memory_bytes() / 4);
   {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return host_bytes_ == 0 || host_bytes_ + bytes <= budget; });
