@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cusk/internal/copy_hdf5.hpp>
+
 #include "commands.hpp"
 #include "operand.hpp"
 #include "output.hpp"
@@ -15,6 +17,7 @@ using namespace cusk;
 struct Converted {
   std::size_t count = 1;
   std::vector<io::Entry> skipped{};
+  std::vector<std::string> skipped_attributes{};
 };
 
 // Under its own name where it has one, but a lone sparse matrix in .npz takes SciPy's layout.
@@ -30,8 +33,8 @@ void save_one(const Location& out, const detail::NamedStorable& named, bool keep
 }
 
 Converted convert_file(const Location& in, const Location& out, const io::SaveOptions& options,
-                       ProgressLine& progress) {
-  const std::vector<io::Entry> entries = io::list(in.file, in.name);
+                       const ReadArguments& reading, ProgressLine& progress) {
+  const std::vector<io::Entry> entries = io::list(in.file, reading.options_for(in));
   Converted converted{
       static_cast<std::size_t>(std::ranges::count_if(entries, &io::Entry::holds_numbers))};
   const bool is_set = converted.count > 1 && has_names(io::format_for(out.file));
@@ -40,13 +43,21 @@ Converted convert_file(const Location& in, const Location& out, const io::SaveOp
       is_set ? in
       : converted.count == 1
           ? Location{in.file, std::ranges::find_if(entries, &io::Entry::holds_numbers)->name}
-          : Operand(in.file.string() + (in.name.empty() ? "" : ":" + in.name)).location();
+          : Operand(in.file.string() + (in.name.empty() ? "" : ":" + in.name), reading).location();
   require_savable(out, {source}, is_set);
   std::ranges::copy_if(entries, std::back_inserter(converted.skipped),
                        [](const io::Entry& entry) { return entry.kind == io::EntryKind::other; });
 
+  if (io::format_of(in.file) == io::Format::hdf5 && io::format_for(out.file) == io::Format::hdf5) {
+    const bool is_whole_file = in.name.empty() && out.name.empty();
+    progress.show("copying");
+    const CleanInterrupts interrupts;
+    converted.skipped_attributes = detail::copy_hdf5(
+        in.file, reading.options_for(is_whole_file ? in : source), out.file, options);
+    return converted;
+  }
   progress.show("reading");
-  const io::Bundle bundle = io::load_all(source.file, {.name = source.name});
+  const io::Bundle bundle = io::load_all(source.file, reading.options_for(source));
   progress.show("writing");
   const CleanInterrupts interrupts;
   if (is_set) {
@@ -54,6 +65,13 @@ Converted convert_file(const Location& in, const Location& out, const io::SaveOp
   } else {
     detail::NamedStorable only = bundle.untyped().at(0);
     if (in.name.empty()) only.name = source.name;
+    // Loading holds a nearly empty matrix to the size limit as it makes it dense, and saving not.
+    const io::Format format = io::format_for(out.file);
+    if (const auto* matrix = only.item.matrix();
+        matrix != nullptr && (format == io::Format::npy || format == io::Format::text)) {
+      only.item = detail::Storable(
+          detail::load_array(source.file, matrix->data.dtype, reading.options_for(source)));
+    }
     save_one(out, only, !source.name.empty(), options);
   }
   return converted;
@@ -69,10 +87,11 @@ Converted run(const ConvertArguments& arguments) {
   }
   if (arguments.compresses) options.compressed = true;
   if (!Operand::names_gallery(arguments.in)) {
-    return convert_file(Location::of_input(arguments.in), out, options, progress);
+    return convert_file(Location::of_input(arguments.in), out, options, arguments.reading,
+                        progress);
   }
   require_savable(out, {});
-  const auto matrix = Operand(arguments.in).matrix<double, std::int32_t>();
+  const auto matrix = Operand(arguments.in, arguments.reading).matrix<double, std::int32_t>();
   progress.show("writing");
   const CleanInterrupts interrupts;
   io::save(out.file, matrix, options);
@@ -82,13 +101,22 @@ Converted run(const ConvertArguments& arguments) {
 }  // namespace
 
 ExitStatus convert(const ConvertArguments& arguments, bool json) {
-  const auto [count, skipped] = run(arguments);
+  const auto [count, skipped, skipped_attributes] = run(arguments);
   auto names = nlohmann::ordered_json::array();
   for (const io::Entry& entry : skipped) {
     names.push_back(entry.name);
     if (!json) fmt::print("skipped {}: it is {}\n", printable(entry.name), entry.dtype);
   }
-  if (json) print_json({{"status", "done"}, {"written", count}, {"skipped", names}});
+  if (json) {
+    print_json({{"status", "done"},
+                {"written", count},
+                {"skipped", names},
+                {"skipped_attributes", skipped_attributes}});
+    return done;
+  }
+  for (const std::string& name : skipped_attributes) {
+    fmt::print("skipped the attribute {}: it is neither numbers nor text\n", printable(name));
+  }
   return done;
 }
 

@@ -21,6 +21,10 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
   matrix.require_room_for(least_vectors, sizeof(T));
   const std::int64_t rows = matrix.shape()[0];
   const std::int64_t columns = matrix.shape()[1];
+  if (rhs) rhs->require_vectors("b", rows);
+  // First, since vectors of the length that a damaged header declares could fill the memory.
+  progress.show("reading A");
+  const auto a = rounded<T>(matrix.matrix<Wide<T>, Index>());
   progress.show("reading vectors");
   const auto read = [](const Operand& file, std::string_view name, std::int64_t length) {
     return rounded<T>(file.vectors<Wide<T>>(name, length));
@@ -38,14 +42,13 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
     options.near_null_space = linalg::rigid_body_modes(
         coordinates->vectors<double>("the coordinates", shape[0]).reshape(shape));
   }
-  progress.show("reading A");
-  const auto a = rounded<T>(matrix.matrix<Wide<T>, Index>());
   progress.show("setting up");
   linalg::Solver<T> solver(a, options);
   const linalg::Report report = solver.solve(b, x);
   if (arguments.out) {
     progress.show("writing x");
-    save_result(Location::of_output(*arguments.out), {{"x", x}}, to_string(report));
+    save_result(Location::of_output(*arguments.out), {{"x", x}}, to_string(report),
+                is_worthless(report));
   }
   draw_history(report, options, arguments);
   return {report, rows, a.nnz(), solver.hierarchy()};
@@ -61,7 +64,7 @@ Outcome load_and_solve(const SolveArguments& arguments) {
       return true;
     };
   }
-  const Operands operands(Operand(arguments.matrix), arguments);
+  const Operands operands(Operand(arguments.matrix, arguments.reading), arguments);
   require_usable_outputs(operands, arguments);
   return with_types(operands.is_complex(), operands.matrix, [&]<class T, class Index>() {
     const auto solve = arguments.is_single ? solve_as<Narrow<T>, Index> : solve_as<T, Index>;

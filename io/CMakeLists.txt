@@ -9,14 +9,22 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
   SOURCES
     src/files/descriptor.cpp
     src/files/journal.cpp
+    src/files/journaled_file.cpp
+    src/files/lease.cpp
     src/files/messages.cpp
     src/files/output_file.cpp
+    src/files/overlay.cpp
     src/files/progress.cpp
+    src/files/spool.cpp
+    src/files/turn.cpp
     src/formats/bundle.cpp
     src/formats/detect.cpp
     src/formats/load_save.cpp
+    src/formats/size_limit.cpp
     src/formats/source.cpp
     src/formats/sparse_parts.cpp
+    src/hdf5/allowed_files.cpp
+    src/hdf5/attribute_copy.cpp
     src/hdf5/attributes.cpp
     src/hdf5/container.cpp
     src/hdf5/dataset.cpp
@@ -26,10 +34,14 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/hdf5/file_read.cpp
     src/hdf5/file_write.cpp
     src/hdf5/filters.cpp
+    src/hdf5/global_heap.cpp
     src/hdf5/hdf5_source.cpp
+    src/hdf5/in_turn.cpp
     src/hdf5/library.cpp
     src/hdf5/open_file.cpp
     src/hdf5/outside_storage.cpp
+    src/hdf5/packing.cpp
+    src/hdf5/repack.cpp
     src/hdf5/save.cpp
     src/hdf5/sparse_group.cpp
     src/hdf5/types.cpp
@@ -49,7 +61,11 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/text/cells.cpp
     src/text/compression.cpp
     src/text/scanner.cpp
+    src/text/table_layout.cpp
+    src/text/table_lines.cpp
     src/text/table_read.cpp
+    src/text/table_rows.cpp
+    src/text/table_survey.cpp
     src/text/table_write.cpp
     src/text/text_file.cpp
     src/transfer/contiguous.cpp

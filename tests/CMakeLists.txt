@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(GTest REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
@@ -98,14 +99,20 @@ cusk_test(random LINK cusk::random
   SOURCES random/distributions_test.cpp random/generator_test.cpp random/sampling_test.cpp)
 cusk_test(io LINK cusk::io
   SOURCES io/checkpoint_test.cpp io/formats_test.cpp io/hdf5_test.cpp io/read_test.cpp
-          io/write_test.cpp)
+          io/table_test.cpp io/write_test.cpp io/damage_test.cpp io/packing_test.cpp)
 add_executable(checkpoint_writer)
 cusk_sources(checkpoint_writer SOURCES io/checkpoint_writer.cpp)
 target_link_libraries(checkpoint_writer PRIVATE cusk::io)
+add_library(faulty_file_system MODULE)
+cusk_sources(faulty_file_system SOURCES io/faulty_file_system.cpp)
+set_target_properties(faulty_file_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(io_test checkpoint_writer)
+cusk_test(durability LINK cusk::io HDF5::HDF5 nlohmann_json::nlohmann_json
+  SOURCES cli/output_test.cpp io/checkpoint_faults_test.cpp io/checkpoint_sharing_test.cpp)
+add_dependencies(durability_test checkpoint_writer cusk_cli faulty_file_system)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)
 cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
-  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/symmetry_test.cpp)
+  SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/reading_test.cpp cli/symmetry_test.cpp)
 cusk_test(c LINK cusk::c cusk::linalg cusk_linalg_internal fmt::fmt OpenMP::OpenMP_CXX
   SOURCES bindings/errors_test.cpp bindings/matrix_test.cpp bindings/solver_test.cpp)
 target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)
@@ -146,6 +153,9 @@ endif()
 find_program(CUSK_PYTHON python3 HINTS /usr/bin DOC "A Python with h5py and SciPy")
 add_test(NAME io.python COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/round_trip.py
                                 $<TARGET_FILE_DIR:cusk_cli>)
+add_test(NAME io.repack COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/repack.py
+                                $<TARGET_FILE_DIR:cusk_cli>)
+set_tests_properties(io.repack PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME example.cavity COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples/cavity.py
                                      $<TARGET_FILE:cavity>)
 set_tests_properties(io.python example.cavity PROPERTIES SKIP_RETURN_CODE 77)
@@ -154,11 +164,13 @@ if(TARGET cusk::c_mpi)
   add_subdirectory(distributed)
 endif()
 
-add_executable(fuzz_parsers EXCLUDE_FROM_ALL)
-cusk_sources(fuzz_parsers SOURCES fuzz/parsers.cpp support/files.cpp)
-target_include_directories(fuzz_parsers PRIVATE .)
-target_link_libraries(fuzz_parsers PRIVATE cusk::io zip)
-target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+foreach(reader parsers hdf5)
+  add_executable(fuzz_${reader} EXCLUDE_FROM_ALL)
+  cusk_sources(fuzz_${reader} SOURCES fuzz/${reader}.cpp support/files.cpp)
+  target_include_directories(fuzz_${reader} PRIVATE .)
+  target_link_libraries(fuzz_${reader} PRIVATE cusk::io cusk_io_internal zip)
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+endforeach()
 
 add_executable(static_objects)
 cusk_sources(static_objects SOURCES cli/static_objects.cpp)

@@ -1,5 +1,7 @@
 #include "mpi/solve.hpp"
 
+#include <algorithm>
+
 #include <cusk/distributed.hpp>
 
 #include "results.hpp"
@@ -11,6 +13,14 @@ namespace {
 using namespace cusk;
 using distributed::Matrix;
 using distributed::Range;
+
+distributed::LoadOptions loading(const Operand& file, std::optional<Range> rows = {}) {
+  const io::LoadOptions& given = file.options();
+  return {.name = given.name,
+          .rows = rows,
+          .allow_outside = given.allow_outside,
+          .allow_huge = given.allow_huge};
+}
 
 class SpreadSolve {
  public:
@@ -34,7 +44,7 @@ class SpreadSolve {
 
  private:
   Operand describe_matrix() {
-    if (!Operand::names_gallery(arguments_.matrix)) return Operand(arguments_.matrix);
+    if (!Operand::names_gallery(arguments_.matrix)) return {arguments_.matrix, arguments_.reading};
     const auto [name, size] = Operand::system_in(arguments_.matrix);
     return {arguments_.matrix,
             gallery_.emplace(distributed::gallery::make(ranks_, name, size)).shape()};
@@ -52,23 +62,23 @@ class SpreadSolve {
   template <class T>
   Matrix<T> take_matrix() {
     if (gallery_) return converted<T>(*std::exchange(gallery_, std::nullopt));
-    const Location& where = operands_.matrix.location();
+    const Operand& matrix = operands_.matrix;
+    matrix.require_not_hollow();
     return converted<T>(
-        distributed::load_matrix<Wide<T>>(ranks_, where.file, {.name = where.name}));
+        distributed::load_matrix<Wide<T>>(ranks_, matrix.location().file, loading(matrix)));
   }
 
   // This rank's rows of Operand::vectors.
   template <class T>
   Array<T> read(const Operand& file, std::string_view name, std::int64_t length, Range own) const {
     file.require_vectors(name, length);
-    if (file.shape().empty() || file.shape()[0] != length) {
+    if (file.shape().empty() || file.shape()[0] != length ||
+        io::format_of(file.location().file) != io::Format::hdf5) {
       const DeviceScope on_host(Device::cpu());
       return rounded<T>(
           file.vectors<Wide<T>>(name, length)(slice(own.first, own.first + own.count)).to(device_));
     }
-    const Location& where = file.location();
-    const auto part =
-        distributed::load<Wide<T>>(ranks_, where.file, {.name = where.name, .rows = own});
+    const auto part = distributed::load<Wide<T>>(ranks_, file.location().file, loading(file, own));
     return rounded<T>(part.ndim() == 2 && part.shape(1) == 1 ? part.reshape(own.count) : part);
   }
 
@@ -80,14 +90,42 @@ class SpreadSolve {
         read<double>(file, "the coordinates", rows / each, {own.first / each, own.count / each}));
   }
 
+  // A block of rows at a time, so that the first rank need not hold x whole.
   template <class T>
-  void save(const Array<T>& x, const Location& out, const linalg::Report& report) const {
-    // Then the first rank need not hold it whole.
-    if (out.name.empty() && io::format_for(out.file) == io::Format::hdf5) {
-      return distributed::save(ranks_, out.file, "x", x);
+  void save_in_blocks(const Array<T>& x, Range own, std::int64_t rows,
+                      const std::filesystem::path& path) const {
+    Shape shape = x.shape();
+    shape[0] = rows;
+    std::optional<io::File> file;
+    if (rank_ == 0) {
+      file.emplace(path, io::Mode::append).start_replacing("x");
+      file->create<T>("x", shape);
+    }
+    constexpr std::int64_t block_elements = 1 << 22;
+    const std::int64_t columns = x.ndim() == 2 ? x.shape(1) : 1;
+    const std::int64_t step = block_elements / std::max<std::int64_t>(columns, 1) + 1;
+    const auto local = [&](std::int64_t row) {
+      return std::clamp<std::int64_t>(row - own.first, 0, own.count);
+    };
+    for (std::int64_t row = 0; row < rows; row += step) {
+      const Array<T> block = distributed::gather(ranks_, x(slice(local(row), local(row + step))));
+      if (file) file->write_part("x", {slice(row, row + step)}, block);
+    }
+    if (file) file->close();
+  }
+
+  template <class T>
+  void save(const Array<T>& x, Range own, std::int64_t rows, const linalg::Report& report) const {
+    const Location out = Location::of_output(*arguments_.out);
+    if (out.name.empty() && io::format_for(out.file) == io::Format::hdf5 && !is_worthless(report)) {
+      // The first rank finds the file busy before any block is sent, so it may start again alone.
+      return write_or_rescue(out,
+                             [&](const Location& to) { save_in_blocks(x, own, rows, to.file); });
     }
     const Array<T> whole = distributed::gather(ranks_, x);
-    if (rank_ == 0) save_result(out, {{"x", whole}}, "Status: " + to_string(report.status) + ".");
+    if (rank_ != 0) return;
+    save_result(out, {{"x", whole}}, "Status: " + to_string(report.status) + ".",
+                is_worthless(report));
   }
 
   template <class T>
@@ -109,7 +147,7 @@ class SpreadSolve {
 
     linalg::Solver<T> solver(a, options_);
     const linalg::Report report = solver.solve(b, x);
-    if (arguments_.out) save(x, Location::of_output(*arguments_.out), report);
+    if (arguments_.out) save(x, own, columns, report);
     if (rank_ == 0) draw_history(report, options_, arguments_);
     return {report, a.shape(0), a.nnz(), solver.hierarchy(), size_};
   }

@@ -8,14 +8,18 @@
 #include <cusk/io/load_save.hpp>
 
 #include "formats/source.hpp"
+#include "hdf5/attribute_copy.hpp"
 
 namespace cusk::detail {
 
-std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path);
-std::unique_ptr<Source> open_npy(const std::filesystem::path& path);
-std::unique_ptr<Source> open_npz(const std::filesystem::path& path);
-std::unique_ptr<Source> open_matrix_market(const std::filesystem::path& path);
-std::unique_ptr<Source> open_table(const std::filesystem::path& path);
+std::unique_ptr<Source> open_hdf5(const std::filesystem::path& path,
+                                  const io::LoadOptions& options);
+std::unique_ptr<Source> open_npy(const std::filesystem::path& path, const io::LoadOptions& options);
+std::unique_ptr<Source> open_npz(const std::filesystem::path& path, const io::LoadOptions& options);
+std::unique_ptr<Source> open_matrix_market(const std::filesystem::path& path,
+                                           const io::LoadOptions& options);
+std::unique_ptr<Source> open_table(const std::filesystem::path& path,
+                                   const io::LoadOptions& options);
 
 /// How a format with names stores a list of items.
 struct SavePlan {
@@ -23,6 +27,7 @@ struct SavePlan {
   bool keeps_others = false;  ///< The file exists, and only items of these names are replaced.
   bool compressed = false;
   std::string comment;
+  std::vector<hdf5::CopiedAttribute> attributes{};
 };
 
 void save_hdf5(const std::filesystem::path& path, const SavePlan& plan);

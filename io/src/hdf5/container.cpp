@@ -1,6 +1,5 @@
 #include "hdf5/container.hpp"
 
-#include <cerrno>
 #include <vector>
 
 #include <fcntl.h>
@@ -27,25 +26,13 @@ constexpr int64_t metadata_margin = int64_t{256} << 10;
 
 Id access_properties(Mode mode) {
   Id access(H5Pcreate(H5P_FILE_ACCESS));
-  // Both drivers have a descriptor, at which cusk's threads read and write.
-  H5Pset_fapl_sec2(access);
-  if (mode != Mode::write) H5Pset_driver(access, journaling_driver(), nullptr);
+  H5Pset_driver(access, journaling_driver(), nullptr);
   if (mode == Mode::read) return access;
   // The format of 1.8 allows large attributes, and unlike later ones opens after a kill.
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
   // The library must keep no data back: it would be stale, or fail when nobody can be told.
   H5Pset_sieve_buf_size(access, 0);
   H5Pset_cache(access, 0, 1, 0, 1);
-  if (mode == Mode::write) return access;
-  // Metadata then reaches the disk only in a flush, so in between the file stays as it was.
-  H5AC_cache_config_t cache{};
-  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
-  H5Pget_mdc_config(access, &cache);
-  cache.evictions_enabled = false;
-  cache.incr_mode = H5C_incr__off;
-  cache.flash_incr_mode = H5C_flash_incr__off;
-  cache.decr_mode = H5C_decr__off;
-  H5Pset_mdc_config(access, &cache);
   return access;
 }
 
@@ -77,6 +64,8 @@ Id link_properties() {
   return properties;
 }
 
+herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
+
 int descriptor_of(hid_t object, const Check& check) {
   const Id file = check.own(H5Iget_file_id(object));
   void* handle = nullptr;
@@ -84,8 +73,16 @@ int descriptor_of(hid_t object, const Check& check) {
   return *static_cast<int*>(handle);
 }
 
-Container::Container(const fs::path& path, Mode mode)
-    : mode_(mode), descriptor_{-1, path.string()} {
+Container::Container(const fs::path& path, const Container& input) : Container(path, Mode::read) {
+  allowed_ = input.allowed_;
+}
+
+Container::Container(const fs::path& path, Mode mode, const io::OpenOptions& options)
+    : mode_(mode),
+      allowed_(path, options.allow_outside),
+      size_limit_(path, is_unlimited(mode, options)),
+      unpacks_(options.unpack && mode == Mode::read),
+      descriptor_{-1, path.string()} {
   std::error_code unknown;
   if (mode == Mode::append && !fs::exists(path, unknown)) Container(path, Mode::write).commit();
   const Lock lock;
@@ -98,8 +95,8 @@ Container::Container(const fs::path& path, Mode mode)
   descriptor_.number = descriptor_of(file_, reading(""));
   // A child process would otherwise hold the file's lock for as long as it lives.
   fcntl(descriptor_.number, F_SETFD, FD_CLOEXEC);
-  // This cuts off what a killed writer has left past the end.
-  if (mode == Mode::append) write_index(file_);
+  descriptor_.journaled = journaled_file(descriptor_.number);
+  if (mode == Mode::append) Transaction(descriptor_).trim();
 }
 
 void Container::create(const fs::path& path) {
@@ -140,6 +137,12 @@ void Container::discard() noexcept {
   output_.reset();
 }
 
+bool Container::is_netcdf() const {
+  const Lock lock;
+  return lower_case(fs::path(descriptor_.name).extension().string()).starts_with(".nc") ||
+         H5Aexists(file_, "_NCProperties") > 0;
+}
+
 Check Container::reading(std::string_view name) const {
   return {subject_of(descriptor_.name, name)};
 }
@@ -149,20 +152,21 @@ Check Container::writing(std::string_view name) const {
 }
 
 std::string Container::existing_prefix(const std::string& name) const {
-  const Lock lock;
+  const Confinement confinement(allowed_);
   std::string found;
   while (found.size() < name.size()) {
     std::string longer = name.substr(0, name.find('/', found.size() + 1));
     if (H5Lexists(file_, longer.c_str(), H5P_DEFAULT) <= 0) break;
     found = std::move(longer);
   }
+  confinement.require_none_refused(reading(found).subject);
   return found;
 }
 
 bool Container::contains(const std::string& name) const { return existing_prefix(name) == name; }
 
 Id Container::open(const std::string& name) const {
-  const Lock lock;
+  const Confinement confinement(allowed_);
   const std::string found = existing_prefix(name);
   const Check check = reading(found);
   const Id access(H5Pcreate(H5P_LINK_ACCESS));
@@ -171,7 +175,9 @@ Id Container::open(const std::string& name) const {
   H5L_info_t link{};
   const bool is_link = !found.empty() && H5Lget_info(file_, path.c_str(), &link, access) >= 0 &&
                        link.type != H5L_TYPE_HARD;
-  if (is_link && H5Oexists_by_name(file_, path.c_str(), access) <= 0) {
+  const bool is_dangling = is_link && H5Oexists_by_name(file_, path.c_str(), access) <= 0;
+  confinement.require_none_refused(check.subject);
+  if (is_dangling) {
     throw io::NotFoundError(fmt::format(
         "{} is a link to something that is missing or cannot be opened", check.subject));
   }
@@ -183,6 +189,7 @@ Id Container::open(const std::string& name) const {
     return 0;
   };
   if (H5Iget_type(object) == H5I_GROUP) {
+    check(decode_links(object));
     check(H5Literate(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &present));
   }
   throw_not_found(check.subject, name.substr(found.empty() ? 0 : found.size() + 1), present);
@@ -231,15 +238,7 @@ void Container::reserve(int64_t bytes) {
   const auto start = static_cast<int64_t>(used);
   if (bytes <= reserved_end_ - start - metadata_margin) return;
   const int64_t length = std::min(bytes, INT64_MAX / 2) + 2 * metadata_margin;
-  int status = 0;
-  do {
-    status = fallocate(descriptor_.number, 0, start, length);
-  } while (status != 0 && errno == EINTR);
-  descriptor_.check_write(status == 0 || errno == EOPNOTSUPP);
-  const Lock lock;
-  // A gap at the end keeps space that is freed below it, and that the file on the disk still
-  // refers to, from being handed to new data.
-  if (mode_ == Mode::append && reserved_end_ == 0) writing("")(H5Fincrement_filesize(file_, 8));
+  descriptor_.allocate(start, length);
   reserved_end_ = start + length;
 }
 

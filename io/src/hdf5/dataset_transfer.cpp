@@ -11,10 +11,19 @@
 #include <cusk/io/error.hpp>
 
 #include "hdf5/dataset.hpp"
+#include "hdf5/driver.hpp"
 
 namespace cusk::detail::hdf5 {
+namespace {
 
 using std::int64_t;
+
+// The driver tells the library of no failed write.
+void require_written(const Descriptor& file) {
+  if (file.journaled) file.journaled->require_no_failure();
+}
+
+}  // namespace
 
 std::optional<ContiguousArray> Dataset::as_contiguous() const {
   const Lock lock;
@@ -23,7 +32,8 @@ std::optional<ContiguousArray> Dataset::as_contiguous() const {
     return std::nullopt;
   }
   const auto offset = static_cast<int64_t>(H5Dget_offset(id_));
-  return ContiguousArray({descriptor_of(id_, reading_), container_.descriptor().name}, offset,
+  const int number = descriptor_of(id_, reading_);
+  return ContiguousArray({number, container_.descriptor().name, journaled_file(number)}, offset,
                          stored_.subject, stored_.encoding, stored_.shape);
 }
 
@@ -53,6 +63,8 @@ UntypedArray Dataset::read(const io::Selection& selection, DType dtype, Device d
   require_readable();
   const Selected selected = select(selection);
   UntypedArray array = allocate(dtype, selected.shape(), device);
+  // Second, so that what no device holds is an OutOfMemoryError. No page has been touched yet.
+  require_modest(selected.slab(), dtype);
   read(selected.slab(), selected.in_stored_order(array));
   return array;
 }
@@ -60,11 +72,27 @@ UntypedArray Dataset::read(const io::Selection& selection, DType dtype, Device d
 void Dataset::read(const Hyperslab& slab, const UntypedArray& target) const {
   const Phase phase("HDF5 read");
   if (slab.size() == 0) return;
+  if (packing_ && packing_->changes_values()) return read_unpacked(slab, target);
   if (const auto contiguous = as_contiguous()) return contiguous->read(slab, target);
   if (has_plain_chunks()) {
     return read_tiles(stored_, slab, std::bind_front(&Dataset::read_chunks, this), target);
   }
   read_tiles(through_library(), slab, std::bind_front(&Dataset::read_by_library, this), target);
+}
+
+void Dataset::read_unpacked(const Hyperslab& slab, const UntypedArray& target) const {
+  const Packing& packing = packing_.value();
+  const bool by_chunks = has_plain_chunks();
+  const StoredArray stored = by_chunks ? stored_ : through_library();
+  StoredArray unpacked = stored;
+  unpacked.encoding = {packing.type_for(target.dtype)};
+  const auto read_tile = [&](const Hyperslab& tile, std::byte* elements) {
+    const Scratch raw(tile.size() * stored.encoding.dtype.bytes);
+    by_chunks ? read_chunks(tile, raw.data()) : read_by_library(tile, raw.data());
+    packing.unpack({stored.encoding, unpacked.encoding, stored.subject}, raw.data(), elements,
+                   tile.size());
+  };
+  read_tiles(unpacked, slab, read_tile, target);
 }
 
 void Dataset::write(const Hyperslab& slab, const UntypedArray& source) const {
@@ -128,6 +156,7 @@ void Dataset::write_by_library(const Hyperslab& tile, const std::byte* elements)
   }
   const auto [in_memory, in_file] = spaces_for(tile);
   writing_(H5Dwrite(id_, type_.in_memory, in_memory, in_file, H5P_DEFAULT, elements));
+  require_written(container_.descriptor());
 }
 
 std::optional<ChunkBytes> Dataset::fetch_chunk(const Shape& corner) const {
@@ -140,6 +169,7 @@ std::optional<ChunkBytes> Dataset::fetch_chunk(const Shape& corner) const {
                                       stored_.subject, chunk_bytes(), bytes));
   }
   ChunkBytes chunk(static_cast<int64_t>(bytes));
+  const ExpectedChunk expected(bytes);
   reading_(
       H5Dread_chunk(id_, H5P_DEFAULT, offsets.data(), &chunk.skipped_filters, chunk.memory.data()));
   return chunk;
@@ -183,6 +213,7 @@ void Dataset::write_chunks(const Hyperslab& tile, const std::byte* elements) con
     container_.reserve(chunk.size);
     writing_(H5Dwrite_chunk(id_, H5P_DEFAULT, chunk.skipped_filters, extents_of(corner).data(),
                             chunk.size, chunk.memory.data()));
+    require_written(container_.descriptor());
   }
 }
 

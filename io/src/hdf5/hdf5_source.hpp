@@ -8,18 +8,22 @@ namespace cusk::detail::hdf5 {
 /// The entries of an HDF5 file.
 class Hdf5Source final : public Source {
  public:
-  Hdf5Source(const std::filesystem::path& path, io::Mode mode)
-      : Source(path), container_(path, mode) {}
+  Hdf5Source(const std::filesystem::path& path, io::Mode mode, const io::OpenOptions& options)
+      : Source(path, Container::is_unlimited(mode, options)), container_(path, mode, options) {}
 
   Container& container() const { return container_; }
 
   /// Throws FormatError unless it is an array that can be read.
   Dataset dataset(const std::string& name) const;
 
+  /// Throws FormatError unless it is a dataset of text.
+  std::vector<std::string> strings(const std::string& name) const;
+
   std::vector<io::Entry> list(const std::string& group) const override;
   io::Entry find(const std::string& name) const override;
 
  protected:
+  double unpacked_bytes(const io::Entry& entry) const override;
   UntypedArray read_dense(const io::Entry& entry, DType dtype, Device device) const override;
   csr::Matrix read_sparse(const io::Entry& entry, DType dtype, DType index_type,
                           Device device) const override;
