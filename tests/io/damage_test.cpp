@@ -83,6 +83,7 @@ TEST_F(Damage, DatasetsThatWereNeverWrittenHaveALimit) {
   for (const char* name : {"wide", "fine", "bytes"}) {
     EXPECT_ERROR(FormatError, "set allow_huge", io::load(path, {.name = name})) << name;
   }
+  EXPECT_ERROR(FormatError, "as a matrix", io::load_csr(path, {.name = "set/a"}));
   EXPECT_ERROR(FormatError, "set allow_huge", io::load_all(path, {.name = "set"}));
   EXPECT_ERROR(FormatError, "set allow_huge",
                File(path).for_each_block("fine", [](const Array<double>&, const Shape&) {}));

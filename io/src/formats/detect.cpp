@@ -48,7 +48,6 @@ bool is_hdf5(const detail::InputFile& file) {
 
 bool has_banner(const std::filesystem::path& path) {
   detail::TextFile file(path, false);
-  file.limit_inflation(std::int64_t{16} << 20, "16 MiB for a header");
   detail::Scanner scanner(file);
   if (!scanner.next_line()) return false;
   const std::string start = detail::lower_case(scanner.rest_of_line().substr(0, 14));

@@ -169,6 +169,9 @@ csr::Matrix Source::matrix(const Entry& entry, DType dtype, DType index_type, De
   require_unambiguous(entry);
   require_modest_rows(entry);
   if (entry.kind == EntryKind::sparse) return read_sparse(entry, dtype, index_type, device);
+  // With its indices, and the vectors of its length that any use of a matrix needs.
+  constexpr double growth = 8;
+  limit_.require(unpacked_bytes(entry), subject(entry.name) + ", as a matrix,", growth);
   return csr::from_dense(read_dense(entry, dtype, device), index_type);
 }
 
