@@ -268,6 +268,8 @@ class RoundTrip(unittest.TestCase):
         banner = b"%%MatrixMarket matrix coordinate real general\n9 9 100000000\n1 1 1\n"
         (self.folder / "in.mtx.bz2").write_bytes(bz2.compress(banner) + blanks)
         self.assert_refused("in.mtx.bz2", "256 bytes for each entry; it has had 1 of")
+        (self.folder / "in.txt.bz2").write_bytes(bz2.compress(b"1 " * (1 << 17)) * 128)
+        self.assert_refused("in.txt.bz2", "line 1, counts as 512 MiB")
         comments = bz2.compress(b"%" * (1 << 20) + b"\n") * 80
         (self.folder / "in.txt.bz2").write_bytes(bz2.compress(b"1\n") + comments)
         self.assert_refused("in.txt.bz2", "limit of 64 MiB plus 1032 times")

@@ -123,8 +123,9 @@ void Dataset::apply_matlab_conventions() {
 
 void Dataset::apply_netcdf_conventions() {
   const Attributes attributes(id_, reading_.subject);
-  if (transposed_) return;
-  packing_ = Packing::of(attributes, stored_.encoding.dtype, container_.is_netcdf());
+  const DType stored = stored_.encoding.dtype;
+  if (transposed_ || (Packing::needs_netcdf(attributes, stored) && !container_.is_netcdf())) return;
+  packing_ = Packing::of(attributes, stored);
   if (!packing_ || !packing_->changes_values()) return;
   entry_.storage += (entry_.storage.empty() ? "packed as " : ", packed as ") + entry_.dtype;
   entry_.dtype = name_of(packing_->dtype());

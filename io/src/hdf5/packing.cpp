@@ -52,10 +52,9 @@ bool Packing::needs_netcdf(const Attributes& attributes, DType stored) {
   return stored.kind == Kind::real && has(names[0]) && std::ranges::count_if(names, has) == 1;
 }
 
-std::optional<Packing> Packing::of(const Attributes& attributes, DType stored, bool is_netcdf) {
+std::optional<Packing> Packing::of(const Attributes& attributes, DType stored) {
   if ((!is_integer(stored) && stored.kind != Kind::real) ||
-      std::ranges::none_of(names, [&](const char* name) { return attributes.has(name); }) ||
-      (!is_netcdf && needs_netcdf(attributes, stored))) {
+      std::ranges::none_of(names, [&](const char* name) { return attributes.has(name); })) {
     return std::nullopt;
   }
   Packing packing;
@@ -124,8 +123,9 @@ void Packing::unpack(const Conversion& conversion, const std::byte* stored, std:
   Conversion resigned = conversion;
   resigned.from.dtype = signed_as_;
   if (!is_long_integer(stored_)) return unpack_as<double>(resigned, stored, unpacked, count);
-  if (signed_as_ == dtype_of<int64_t>())
+  if (signed_as_ == dtype_of<int64_t>()) {
     return unpack_as<int64_t>(resigned, stored, unpacked, count);
+  }
   unpack_as<uint64_t>(resigned, stored, unpacked, count);
 }
 

@@ -17,7 +17,7 @@ namespace cusk::detail::hdf5 {
 class Packing {
  public:
   /// Nothing if a dataset's attributes describe none. The caller holds the lock.
-  static std::optional<Packing> of(const Attributes& attributes, DType stored, bool is_netcdf);
+  static std::optional<Packing> of(const Attributes& attributes, DType stored);
 
   /// Whether the attribute is one that unpacking applies.
   static bool uses(std::string_view attribute);
@@ -28,7 +28,7 @@ class Packing {
 
   /// Of the unpacked values.
   DType dtype() const { return dtype_; }
-  bool changes_values() const { return is_scaled_ || fills_.size() > 0 || signed_as_ != stored_; }
+  bool changes_values() const { return is_scaled_ || !fills_.empty() || signed_as_ != stored_; }
 
   /// The type to unpack to on the way to `target`. A computed value is rounded once, as text is.
   DType type_for(DType target) const;

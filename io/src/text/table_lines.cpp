@@ -33,6 +33,11 @@ bool Lines::next() {
       continue;
     }
     in_octave_header_ = false;
+    // Splitting a line takes up to this much for each of its bytes.
+    const double cell_bytes = 16 * static_cast<double>(line.size());
+    if (const SizeLimit& limit = file_.size_limit(); !limit.allows(cell_bytes)) {
+      limit.require(cell_bytes, fmt::format("{}, line {},", file_.name(), scanner_.line_number()));
+    }
     text_ = scanner_.whole_line();
     if (!has_labels && line.find('#') != std::string_view::npos) {
       text_.remove_suffix(line.size() - std::min(line.find(" # "), line.size()));

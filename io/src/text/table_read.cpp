@@ -120,7 +120,7 @@ class TableSource final : public Source {
   UntypedArray read(const io::Entry& entry, const Shape& shape, DType dtype, Device device,
                     const Take& take) const {
     const auto read_as = [&]<class T>(T /*type*/) {
-      const UntypedArray host = allocate(dtype_of<T>(), shape, Device::cpu());
+      UntypedArray host = allocate(dtype_of<T>(), shape, Device::cpu());
       auto* next = reinterpret_cast<T*>(host.data());
       Rows rows(file(), layout_, options_.allow_huge);
       while (rows.next() && rows.count() <= survey_.rows) take(rows, next);

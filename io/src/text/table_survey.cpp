@@ -41,10 +41,11 @@ class NumberedHeader {
       counts_ = counts_from_zero(rows.cells());
       return;
     }
-    for (std::size_t c = 0; counts_ && is_over_reals_ && c < columns; ++c) {
+    for (std::size_t c = 0; counts_ && c < columns; ++c) {
       const std::string_view cell = rows[c].substr(rows[c].starts_with('-') ? 1 : 0);
-      is_over_reals_ = !is_plain_integer(cell);
-      spells_whole_as_real_ |= !contains(cell, "eE") && index_in(cell).has_value();
+      const bool is_integer = is_plain_integer(cell);
+      is_over_reals_ &= !is_integer;
+      spells_whole_as_real_ |= !is_integer && !contains(cell, "eE") && index_in(cell).has_value();
     }
   }
 
@@ -52,7 +53,8 @@ class NumberedHeader {
   bool is_likely() const { return counts_ && is_over_reals_ && spells_whole_as_real_; }
 
   bool is_possible(int64_t rows, int64_t columns) const {
-    return counts_ && columns > 1 && rows > columns && (is_over_reals_ || rows == columns + 1);
+    return counts_ && columns > 1 && rows > 1 &&
+           (is_over_reals_ || spells_whole_as_real_ || rows == columns + 1);
   }
 
  private:
