@@ -38,9 +38,10 @@ TEST_F(Reading, AnAmbiguousSystemIsRefusedUntilAFlagSettlesIt) {
         {"find.txt", "--triplets --rhs b.txt", "--triplets"},
         {"zero.txt --triplets --rhs b.txt", "--index-base 0", "--index-base"},
         {"find.txt --triplets --rhs comma.csv", "--decimal-comma=comma.csv", "--decimal-comma"}}) {
-    SCOPED_TRACE(files + " " + flags);
+    const std::string settled = std::string(flags).append(" ").append(files);
+    SCOPED_TRACE(settled);
     expect_refusal("solve " + files, advice);
-    const Outcome outcome = cusk("solve --out x.npy " + flags + " " + files);
+    const Outcome outcome = cusk("solve --out x.npy " + settled);
     ASSERT_EQ(outcome.status, 0) << outcome.errors;
     const std::vector<double> x = io::load(folder / "x.npy").to_vector();
     ASSERT_EQ(x.size(), 3U);

@@ -112,8 +112,9 @@ std::vector<std::string> Hdf5Source::strings(const std::string& name) const {
   const Lock lock;
   const Check check = container_.reading(name);
   const Id id = container_.open(name);
-  if (H5Iget_type(id) != H5I_DATASET)
+  if (H5Iget_type(id) != H5I_DATASET) {
     throw io::FormatError(check.subject + " is a group, not text");
+  }
   const Id properties = check.own(H5Dget_create_plist(id));
   const double other_files = bytes_in_other_files(id, properties, container_, check);
   const Id type = check.own(H5Dget_type(id));
