@@ -163,6 +163,7 @@ TEST_F(Tables, TheHeaderOfPandasIsNeverTakenForARow) {
   for (const char* text : {"0,1,2\n0.5,0.25,1.5\n0.1,0.2,0.3\n", "0,1\n1,0.5\n1,1.0\n1,1.5\n"}) {
     EXPECT_ERROR(FormatError, "a header as pandas writes it", io::load_csr(file(text))) << text;
   }
+  EXPECT_ERROR(FormatError, "a header as pandas writes it", io::load(file("0;1\n4;-1,0\n")));
   const auto series = file("0\n1.5\n2.0\n");
   EXPECT_ERROR(FormatError, "a header as pandas writes it", io::load(series));
   EXPECT_TRUE(same_array(io::load(series, {.header = true}), asarray({1.5, 2.})));

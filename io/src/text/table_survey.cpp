@@ -49,12 +49,13 @@ class NumberedHeader {
     }
   }
 
-  // A writer that spells 2 as "2.0" would not have written this row.
-  bool is_likely() const { return counts_ && is_over_reals_ && spells_whole_as_real_; }
+  // A writer that spells 2 as "2.0" would not have written this row. Columns may differ in type.
+  bool is_likely(int64_t columns) const {
+    return counts_ && spells_whole_as_real_ && (is_over_reals_ || columns > 1);
+  }
 
   bool is_possible(int64_t rows, int64_t columns) const {
-    return counts_ && columns > 1 && rows > 1 &&
-           (is_over_reals_ || spells_whole_as_real_ || rows == columns + 1);
+    return counts_ && columns > 1 && rows > 1 && (is_over_reals_ || rows == columns + 1);
   }
 
  private:
@@ -164,12 +165,12 @@ class Surveyor {
   }
 
   void require_one_meaning() {
-    if (header_.is_likely() || header_.is_possible(found_.rows, columns_)) {
+    if (header_.is_likely(columns_) || header_.is_possible(found_.rows, columns_)) {
       found_.doubt = fmt::format(
           "is ambiguous: its first line counts from 0, so it could be a row, or a header as pandas "
           "writes it; {}",
           header_advice);
-      if (header_.is_likely()) fail(found_.doubt);
+      if (header_.is_likely(columns_)) fail(found_.doubt);
     }
     if (could_be_one_column_) {
       fail(fmt::format(
