@@ -77,6 +77,15 @@ TEST_F(BesideASynchronizingThread, TheDefaultsSetUpUpdateAndSolve) {
   }
 }
 
+// Large enough for cuDSS, where the build has it.
+TEST_F(BesideASynchronizingThread, ADirectSolveRunsOnTheGpu) {
+  const auto a = sparse::gallery::poisson5(200);
+  const auto b = sparse::gallery::rhs(a.shape(0));
+  EXPECT_TRUE(Solver<double>(a, {.method = Method::direct})
+                  .solve(b, zeros<double>(a.shape(0)))
+                  .converged());
+}
+
 TEST_F(BesideASynchronizingThread, EigenvaluesAreFound) {
   const auto a = sparse::gallery::poisson7(10);
   EXPECT_TRUE(linalg::eigsh(a, 2).report.converged());
@@ -85,8 +94,12 @@ TEST_F(BesideASynchronizingThread, EigenvaluesAreFound) {
 TEST_F(OtherThreads, MaySynchronizeWhileCusksOwnKernelsAreRecorded) {
   const auto a = sparse::gallery::poisson5(8);
   const auto b = ones<double>(64);
+  const RawKernel add(
+      "__global__ void add(const double* x, double* y) { y[threadIdx.x] += x[threadIdx.x]; }",
+      "add");
   const auto shifted = [&](const Array<const double>& x, const Array<double>& y) {
-    y.assign(matmul(a, x) + 0 * sum(x) + x);
+    y.assign(matmul(a, x) + 0 * sum(x));
+    add(1, 64, x, y);
     EXPECT_EQ(synchronize_from_another_thread(), cudaSuccess);
   };
   const auto x = zeros<double>(64);
