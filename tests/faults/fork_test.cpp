@@ -74,6 +74,16 @@ TEST_F(Fork, Transforms) {
   expect_same_in_children([] { return fft::irfft(fft::rfft(waves(1 << 17))); });
 }
 
+TEST_F(Fork, Files) {
+  const ScratchFolder folder;
+  for (const char* name : {"x.h5", "x.mtx"}) {
+    expect_same_in_children([&] {
+      io::save(folder / name, waves(name == std::string_view("x.h5") ? 1 << 21 : 1 << 17));
+      return io::load(folder / name);
+    });
+  }
+}
+
 TEST_F(Fork, WhileAnotherThreadKeepsTheAccountOfMemory) {
   const std::jthread other([](const std::stop_token& stop) {
     while (!stop.stop_requested()) memory_stats(Device::cpu());

@@ -7,6 +7,7 @@
 #include <omp.h>
 
 #include <cusk/core/stream.hpp>
+#include <cusk/internal/openmp.hpp>
 #include <cusk/internal/operands.hpp>
 
 namespace cusk::detail {
@@ -19,14 +20,16 @@ void run_workers(int workers, Device device, const std::function<bool()>& step) 
   std::atomic<bool> failed = false;
   std::exception_ptr first_error;
   // A team of OpenMP's, so that a copy inside a step does not start a team of its own.
+  with_openmp([&] {
 #pragma omp parallel num_threads(std::max(workers, 1))
-  try {
-    const StreamScope scope(stream);
-    while (!failed && step()) {
+    try {
+      const StreamScope scope(stream);
+      while (!failed && step()) {
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) first_error = std::current_exception();
     }
-  } catch (...) {
-    if (!failed.exchange(true)) first_error = std::current_exception();
-  }
+  });
   if (first_error) std::rethrow_exception(first_error);
 }
 
