@@ -141,6 +141,7 @@ cudaError_t GraphBuilder::end_capture() {
   cudaGraph_t captured = nullptr;
   const cudaError_t status = cudaStreamEndCapture(lanes_[0].stream, &captured);
   // The driver frees a graph whose capture went wrong, and would crash on freeing it again.
+  // NOLINTNEXTLINE(bugprone-unused-return-value)
   if (status != cudaSuccess) static_cast<void>(graph_.release());
   return status;
 }
