@@ -38,9 +38,11 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/hdf5/hdf5_source.cpp
     src/hdf5/in_turn.cpp
     src/hdf5/library.cpp
+    src/hdf5/object_header.cpp
     src/hdf5/open_file.cpp
     src/hdf5/outside_storage.cpp
     src/hdf5/packing.cpp
+    src/hdf5/raw_file.cpp
     src/hdf5/repack.cpp
     src/hdf5/save.cpp
     src/hdf5/sparse_group.cpp

@@ -155,7 +155,10 @@ add_test(NAME io.python COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/ro
                                 $<TARGET_FILE_DIR:cusk_cli>)
 add_test(NAME io.repack COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/repack.py
                                 $<TARGET_FILE_DIR:cusk_cli>)
-set_tests_properties(io.repack PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME io.damaged_headers
+         COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/damaged_headers.py
+                 $<TARGET_FILE_DIR:cusk_cli>)
+set_tests_properties(io.repack io.damaged_headers PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME example.cavity COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples/cavity.py
                                      $<TARGET_FILE:cavity>)
 set_tests_properties(io.python example.cavity PROPERTIES SKIP_RETURN_CODE 77)

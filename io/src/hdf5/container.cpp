@@ -14,6 +14,7 @@
 #include "formats/source.hpp"
 #include "hdf5/driver.hpp"
 #include "hdf5/filters.hpp"
+#include "hdf5/object_header.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -21,6 +22,12 @@ namespace {
 namespace fs = std::filesystem;
 using io::Mode;
 using std::int64_t;
+
+#if H5_VERSION_GE(1, 12, 0)
+using ObjectInfo = H5O_info1_t;
+#else
+using ObjectInfo = H5O_info_t;
+#endif
 
 constexpr int64_t metadata_margin = int64_t{256} << 10;
 
@@ -66,6 +73,8 @@ Id link_properties() {
 
 herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
 
+herr_t decode_attributes(hid_t object) { return H5Aexists(object, "\x7f no such attribute"); }
+
 int descriptor_of(hid_t object, const Check& check) {
   const Id file = check.own(H5Iget_file_id(object));
   void* handle = nullptr;
@@ -92,7 +101,11 @@ Container::Container(const fs::path& path, Mode mode, const io::OpenOptions& opt
   } else {
     open_existing(path);
   }
-  descriptor_.number = descriptor_of(file_, reading(""));
+  raw_ = RawFile(file_, reading(""));
+  descriptor_.number = raw_.descriptor;
+  ObjectInfo root{};
+  reading("")(H5Oget_info2(file_, &root, H5O_INFO_BASIC));
+  serial_ = root.fileno;
   // A child process would otherwise hold the file's lock for as long as it lives.
   fcntl(descriptor_.number, F_SETFD, FD_CLOEXEC);
   descriptor_.journaled = journaled_file(descriptor_.number);
@@ -140,7 +153,7 @@ void Container::discard() noexcept {
 bool Container::is_netcdf() const {
   const Lock lock;
   return lower_case(fs::path(descriptor_.name).extension().string()).starts_with(".nc") ||
-         H5Aexists(file_, "_NCProperties") > 0;
+         H5Aexists(open(""), "_NCProperties") > 0;
 }
 
 Check Container::reading(std::string_view name) const {
@@ -165,6 +178,19 @@ std::string Container::existing_prefix(const std::string& name) const {
 
 bool Container::contains(const std::string& name) const { return existing_prefix(name) == name; }
 
+void Container::require_header_at(unsigned long serial, haddr_t address, const Check& check) const {
+  if (serial != serial_) {
+    const std::string other = name_of_file(serial);
+    const Id file =
+        check.own(H5Fopen(other.c_str(), H5F_ACC_RDONLY, access_properties(Mode::read)));
+    return require_header(RawFile(file, check), address, check);
+  }
+  haddr_t& checked = checked_headers_[address % checked_headers_.size()];
+  if (mode_ == Mode::write || checked == address) return;
+  require_header(raw_, address, check);
+  checked = address;
+}
+
 Id Container::open(const std::string& name) const {
   const Confinement confinement(allowed_);
   const std::string found = existing_prefix(name);
@@ -172,8 +198,12 @@ Id Container::open(const std::string& name) const {
   const Id access(H5Pcreate(H5P_LINK_ACCESS));
   H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY);
   const std::string path = "/" + found;
+  ObjectInfo header{};
+  const bool exists =
+      H5Oget_info_by_name2(file_, path.c_str(), &header, H5O_INFO_BASIC, access) >= 0;
   H5L_info_t link{};
-  const bool is_link = !found.empty() && H5Lget_info(file_, path.c_str(), &link, access) >= 0 &&
+  const bool is_link = !exists && !found.empty() &&
+                       H5Lget_info(file_, path.c_str(), &link, access) >= 0 &&
                        link.type != H5L_TYPE_HARD;
   const bool is_dangling = is_link && H5Oexists_by_name(file_, path.c_str(), access) <= 0;
   confinement.require_none_refused(check.subject);
@@ -181,6 +211,7 @@ Id Container::open(const std::string& name) const {
     throw io::NotFoundError(fmt::format(
         "{} is a link to something that is missing or cannot be opened", check.subject));
   }
+  if (exists) require_header_at(header.fileno, header.addr, check);
   Id object = check.own(H5Oopen(file_, path.c_str(), access));
   if (found == name) return object;
   std::vector<std::string> present;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
@@ -13,6 +14,7 @@
 #include "formats/size_limit.hpp"
 #include "hdf5/allowed_files.hpp"
 #include "hdf5/library.hpp"
+#include "hdf5/raw_file.hpp"
 
 namespace cusk::detail::hdf5 {
 
@@ -52,8 +54,8 @@ class Container {
 
   bool contains(const std::string& name) const;
 
-  /// Throws NotFoundError, listing the group that lacks it, and FormatError for a link to a file
-  /// that is not allowed.
+  /// Throws NotFoundError, listing the group that lacks it, and FormatError for damage, or for a
+  /// link to a file that is not allowed.
   Id open(const std::string& name) const;
 
   /// Throws ValueError if a part of the path is not a group, or with `is_new` if the name is taken.
@@ -86,6 +88,7 @@ class Container {
   void write_index(hid_t file);
   void close();
   std::string existing_prefix(const std::string& name) const;
+  void require_header_at(unsigned long serial, haddr_t address, const Check& check) const;
 
   io::Mode mode_;
   AllowedFiles allowed_;
@@ -94,6 +97,10 @@ class Container {
   std::optional<OutputFile> output_;
   Id file_;
   Descriptor descriptor_;  // The library's own.
+  RawFile raw_;
+  unsigned long serial_ = 0;  // The library's number for the file.
+  // The latest few, since a header with many attributes is opened for each. Guarded by the lock.
+  mutable std::array<haddr_t, 61> checked_headers_{};
   std::atomic<std::int64_t> reserved_end_ = 0;
 };
 
@@ -106,6 +113,9 @@ Id link_properties();
 /// Negative if one of a group's links is damaged. Listing them would then crash the library, but a
 /// search decodes them one by one. The caller holds the lock.
 herr_t decode_links(hid_t group);
+
+/// The same for the attributes of an object.
+herr_t decode_attributes(hid_t object);
 
 /// Of the file that holds an object. The caller holds the lock.
 int descriptor_of(hid_t object, const Check& check);

@@ -45,6 +45,7 @@ struct Driver {
   H5FD_class_t base{};
   std::map<H5FD_t*, FileState, std::less<>> files;
   std::optional<std::size_t> chunk_bytes;  // Of an ExpectedChunk.
+  std::string last_closed;
 };
 
 Driver& driver() {
@@ -177,6 +178,7 @@ herr_t on_close(H5FD_t* file) {
   }
   // Closing alone would leave the lock with any forked child.
   on_unlock(file);
+  driver().last_closed = std::move(state_of(file).name);
   driver().files.erase(file);
   return driver().base.close(file);
 }
@@ -297,6 +299,12 @@ std::shared_ptr<JournaledFile> journaled_file(int descriptor) {
   if (found == driver().files.end()) return nullptr;
   const FileState& state = found->second;
   return state.is_writable || state.file->has_waiting_writes() ? state.file : nullptr;
+}
+
+std::string name_of_file(unsigned long serial) {
+  const auto found = std::ranges::find(driver().files, serial,
+                                       [](const auto& entry) { return entry.first->fileno; });
+  return found == driver().files.end() ? driver().last_closed : found->second.name;
 }
 
 ExpectedChunk::ExpectedChunk(std::size_t bytes) { driver().chunk_bytes = bytes; }

@@ -5,6 +5,7 @@
 // the library, which cannot recover from them, and a forked child from its parent's files.
 
 #include <memory>
+#include <string>
 
 #include "files/journaled_file.hpp"
 #include "hdf5/library.hpp"
@@ -16,6 +17,10 @@ hid_t journaling_driver();
 
 /// For Descriptor::journaled. Null for a file that is only read, and has no journal.
 std::shared_ptr<JournaledFile> journaled_file(int descriptor);
+
+/// The name of the file that the library gives that serial number. It must be open, or be the last
+/// one closed, as it is after the library has followed a link. The caller holds the lock.
+std::string name_of_file(unsigned long serial);
 
 /// For a chunk without filters, the library reports the size that it should have, and then reads
 /// the size in its index. While this lives, a read of elements of any other size fails.

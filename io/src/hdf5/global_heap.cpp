@@ -1,14 +1,12 @@
 #include "hdf5/global_heap.hpp"
 
-#include <optional>
 #include <string>
 
 #include <fmt/core.h>
 
 #include <cusk/io/error.hpp>
 
-#include "hdf5/container.hpp"
-#include "hdf5/driver.hpp"
+#include "hdf5/raw_file.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -22,14 +20,6 @@ constexpr std::string_view signature = "GCOL\1";
 constexpr uint64_t header_bytes = 16;
 
 constexpr std::string_view reference_tag = "cusk: a string's place in the heap";
-
-uint64_t little_endian(std::string_view bytes) {
-  uint64_t value = 0;
-  for (std::size_t i = bytes.size(); i-- > 0;) {
-    value = value << 8 | static_cast<unsigned char>(bytes[i]);
-  }
-  return value;
-}
 
 // The conversion from a string to the opaque type below, which leaves the file's bytes as they are.
 herr_t keep_references(hid_t source, hid_t target, H5T_cdata_t* state, std::size_t /*count*/,
@@ -61,7 +51,7 @@ void require_objects(std::string_view references, std::size_t address_bytes, con
                      uint64_t base) {
   constexpr uint64_t most_repeated_bytes = 256 << 20;
   const auto file_bytes = static_cast<uint64_t>(file.size());
-  std::map<uint64_t, std::map<uint64_t, uint64_t>> heaps;
+  std::map<uint64_t, std::map<uint64_t, HeapObject>> heaps;
   uint64_t all_bytes = 0;
   for (; !references.empty(); references.remove_prefix(address_bytes + 8)) {
     const uint64_t length = little_endian(references.substr(0, 4));
@@ -73,7 +63,7 @@ void require_objects(std::string_view references, std::size_t address_bytes, con
     if (is_new) heap->second = heap_objects(file, static_cast<int64_t>(base + address));
     // A writer may store a zero byte after the text.
     const auto object = heap->second.find(index);
-    if (object == heap->second.end() || object->second - length > 1) {
+    if (object == heap->second.end() || object->second.bytes - length > 1) {
       throw io::FormatError(
           fmt::format("the heap at byte {} lacks a string of {} bytes", base + address, length));
     }
@@ -91,7 +81,7 @@ bool starts_global_heap(std::string_view bytes) {
   return bytes.size() == smallest_heap && bytes.starts_with(signature);
 }
 
-std::map<uint64_t, uint64_t> heap_objects(const Descriptor& file, int64_t offset) {
+std::map<uint64_t, HeapObject> heap_objects(const Descriptor& file, int64_t offset) {
   const auto require = [&](bool holds) {
     if (holds) return;
     throw io::FormatError(fmt::format("the sizes in the heap at byte {} do not add up", offset));
@@ -107,7 +97,7 @@ std::map<uint64_t, uint64_t> heap_objects(const Descriptor& file, int64_t offset
   heap.resize(size);
   file.read_at(offset, heap.data(), std::ssize(heap));
 
-  std::map<uint64_t, uint64_t> objects;
+  std::map<uint64_t, HeapObject> objects;
   // A rest that is too short for a header is free.
   for (uint64_t at = header_bytes; size - at >= header_bytes;) {
     const uint64_t index = little_endian(std::string_view(heap).substr(at, 2));
@@ -115,7 +105,8 @@ std::map<uint64_t, uint64_t> heap_objects(const Descriptor& file, int64_t offset
     require(bytes <= size);
     // Object 0 is the free space, whose size includes its header.
     const uint64_t extent = index == 0 ? bytes : header_bytes + (bytes + 7) / 8 * 8;
-    require(extent >= header_bytes && extent <= size - at && objects.emplace(index, bytes).second);
+    const HeapObject object{offset + static_cast<int64_t>(at + header_bytes), bytes};
+    require(extent >= header_bytes && extent <= size - at && objects.emplace(index, object).second);
     at += extent;
   }
   objects.erase(0);
@@ -125,33 +116,13 @@ std::map<uint64_t, uint64_t> heap_objects(const Descriptor& file, int64_t offset
 void require_strings_in_heap(hid_t object, std::size_t count, const ElementReader& read,
                              const Check& check) {
   const Id file = check.own(H5Iget_file_id(object));
-  const Id properties = check.own(H5Fget_create_plist(file));
-  std::size_t address_bytes = 0;
-  hsize_t base = 0;
-  unsigned intent = 0;
-  check(H5Pget_sizes(properties, &address_bytes, nullptr));
-  check(H5Pget_userblock(properties, &base));
-  check(H5Fget_intent(file, &intent));
-  std::string references(count * (address_bytes + 8), '\0');
-  check(read(reference_type(address_bytes + 8, check), references.data()));
-
-  const int number = descriptor_of(object, check);
-  const auto find_damage = [&]() -> std::optional<std::string> {
-    try {
-      require_objects(references, address_bytes, {number, "the file", journaled_file(number)},
-                      base);
-    } catch (const io::FormatError& error) {
-      return error.what();
-    }
-    return std::nullopt;
+  const RawFile raw(file, check);
+  std::string references(count * (raw.address_bytes + 8), '\0');
+  check(read(reference_type(raw.address_bytes + 8, check), references.data()));
+  const auto inspect = [&](const Descriptor& bytes) {
+    require_objects(references, raw.address_bytes, bytes, raw.base);
   };
-  std::optional<std::string> damage = find_damage();
-  // New text may be only in the library's cache. This flush commits nothing.
-  if (damage && (intent & H5F_ACC_RDWR) != 0) {
-    check(H5Fflush(file, H5F_SCOPE_LOCAL));
-    damage = find_damage();
-  }
-  if (damage) throw io::FormatError(fmt::format("{} is damaged: {}", check.subject, *damage));
+  raw.require_whole(inspect, check);
 }
 
 }  // namespace cusk::detail::hdf5

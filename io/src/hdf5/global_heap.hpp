@@ -17,8 +17,13 @@ namespace cusk::detail::hdf5 {
 /// Whether the bytes are what the library reads first of a heap.
 bool starts_global_heap(std::string_view bytes);
 
-/// The size of each object, by its index. Throws FormatError unless they tile the heap.
-std::map<std::uint64_t, std::uint64_t> heap_objects(const Descriptor& file, std::int64_t offset);
+struct HeapObject {
+  std::int64_t offset;  ///< In the file.
+  std::uint64_t bytes;
+};
+
+/// Each object, by its index. Throws FormatError unless they tile the heap.
+std::map<std::uint64_t, HeapObject> heap_objects(const Descriptor& file, std::int64_t offset);
 
 /// Reads an attribute or a dataset into a buffer, as the given type in memory.
 using ElementReader = std::function<herr_t(hid_t, void*)>;

@@ -12,6 +12,7 @@
 
 #include "files/messages.hpp"
 #include "formats/source.hpp"
+#include "hdf5/dataset.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -55,6 +56,7 @@ class StorageCheck {
     }
     const auto count = static_cast<double>(H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset))));
     const auto size = static_cast<double>(H5Tget_size(Id(H5Dget_type(dataset))));
+    require_compact_storage(dataset, properties, count * size, check);
     require_raw_files(properties, static_cast<std::int64_t>(std::clamp(count * size, 0.0, 0x1p62)),
                       check);
   }

@@ -29,6 +29,7 @@ herr_t collect(hid_t /*parent*/, const char* name, const Info* /*info*/, void* n
 
 Names attributes_of(hid_t object, const Check& check) {
   Names names;
+  check(decode_attributes(object));
   check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect<H5A_info_t>, &names));
   return names;
 }
@@ -89,10 +90,9 @@ std::optional<Survey> survey_of(const Container& file) {
   for (const std::string& name : names) {
     H5L_info_t link{};
     if (name != "/") check(H5Lget_info(file.id(), name.c_str(), &link, H5P_DEFAULT));
-    const auto summary =
-        link.type != H5L_TYPE_HARD
-            ? Summary()
-            : summary_of(check.own(H5Oopen(file.id(), name.c_str(), H5P_DEFAULT)), check);
+    const auto summary = link.type != H5L_TYPE_HARD
+                             ? Summary()
+                             : summary_of(file.open(name == "/" ? "" : name), check);
     if (!summary) return std::nullopt;
     survey[name] = *summary;
   }
