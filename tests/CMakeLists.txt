@@ -97,7 +97,7 @@ cusk_test(fft DEVICES ${fft_devices} LINK cusk::fft cusk_core_internal
 target_include_directories(fft_test PRIVATE ${PROJECT_SOURCE_DIR}/fft/src)
 cusk_test(random LINK cusk::random
   SOURCES random/distributions_test.cpp random/generator_test.cpp random/sampling_test.cpp)
-cusk_test(io LINK cusk::io
+cusk_test(io LINK cusk::io HDF5::HDF5
   SOURCES io/checkpoint_test.cpp io/formats_test.cpp io/hdf5_test.cpp io/read_test.cpp
           io/table_test.cpp io/write_test.cpp io/damage_test.cpp io/packing_test.cpp)
 add_executable(checkpoint_writer)

@@ -1,5 +1,7 @@
 // Files that are damaged, or that are small and claim to be huge.
 
+#include <hdf5.h>
+
 #include "io/samples.hpp"
 
 namespace {
@@ -53,6 +55,44 @@ TEST_F(Damage, AChunkOfAnotherSizeInItsIndexIsRefused) {
     std::string bytes = whole;
     bytes[size + 1] = changed;
     EXPECT_ERROR(FormatError, "a chunk the wrong size", io::load(folder.write("b.h5", bytes)));
+  }
+}
+
+TEST_F(Damage, AttributesAreNotListedIfOneCannotBeDecoded) {
+  // The library's default format has no checksums.
+  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t scalar = H5Screate(H5S_SCALAR);
+  for (const char* name : {"one", "two", "three", "victim"}) {
+    H5Aclose(H5Acreate2(file, name, H5T_NATIVE_INT, scalar, H5P_DEFAULT, H5P_DEFAULT));
+  }
+  H5Sclose(scalar);
+  ASSERT_GE(H5Fclose(file), 0);
+  std::string bytes = contents_of(path);
+  bytes.at(bytes.find("victim") - 8) = 5;  // Its version.
+  const File whole(path);
+  const File damaged(folder.write("b.h5", bytes));
+  // A list that fails midway would free the attributes of the list before it once more.
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_EQ(whole.attributes("/").size(), 4U);
+    EXPECT_ERROR(FormatError, "bad version number for attribute", damaged.attributes("/"));
+  }
+}
+
+TEST_F(Damage, ANewHeaderIsNotJudgedByTheOldBytesInItsPlace) {
+  File file(path, Mode::write);
+  // As a header, these bytes would hold a layout of no known kind.
+  const std::vector<std::int64_t> header{1, 0x18, 0x80008, 0x0903};
+  std::vector<std::int64_t> headers(4096);
+  for (std::size_t i = 0; i < headers.size(); ++i) headers[i] = header[i % header.size()];
+  file.write("old", asarray(headers));
+  file.write("last", counting(4096));
+  file.close();
+  file = File(path, Mode::append);
+  file.remove("old");
+  for (int number = 0; number < 64; ++number) {
+    const std::string name = std::to_string(number);
+    file.write(name, counting(1, number));
+    EXPECT_TRUE(same_array(file.read(name), counting(1, number)));
   }
 }
 

@@ -27,8 +27,23 @@ def chunks(file):
     file.create_dataset("a", data=VALUES, chunks=(4,), compression="gzip")
 
 
+def scaled(file):
+    file.create_dataset("a", data=np.arange(9, dtype=">i4"), chunks=(4,), scaleoffset=0)
+
+
 def bools(file):
     file["a"] = VALUES > 1
+
+
+def named(file):
+    file["type"] = np.dtype(bool)
+    file.create_dataset("a", data=VALUES > 1, dtype=file["type"])
+
+
+def named_in_attribute(file):
+    file["type"] = np.dtype(bool)
+    file["a"] = VALUES
+    file["a"].attrs.create("flag", True, dtype=file["type"])
 
 
 def attributes(file):
@@ -75,13 +90,14 @@ with tempfile.TemporaryDirectory() as folder:
 
     for path in "a.h5:a", "a.h5:soft", "link.h5:far/a":
         require_refusal(chunks, CHUNKED, 0, 0, "its chunks are empty", path)
-    require_refusal(chunks, CHUNKED, 2, 0, "number of axes")
+    require_refusal(chunks, CHUNKED, 2, 1, "number of axes")
     require_refusal(bools, BOOL, 7, 4, "sizes in an enum")
     require_refusal(bools, BOOL, 15, 4, "sizes in an enum", userblock_size=512)
-    require_refusal(attributes, BOOL, 15, 4, "sizes in an enum")
+    for holder in named, named_in_attribute, attributes:
+        require_refusal(holder, BOOL, 15, 4, "sizes in an enum")
     require_refusal(attributes, b"last\0", -3, 7, "sizes in an attribute")
-    # The attribute's version. Listing the attributes would free one that was never decoded.
-    require_refusal(attributes, b"last\0", -8, 2, "bad version number for attribute")
+    for parameter in 2, 4:
+        require_refusal(scaled, b"scaleoffset", 19 + 4 * parameter, 4, "is for other chunks")
     # The source becomes compact, with no elements.
     require_refusal(virtual, CONTIGUOUS, 8, 0, "its header holds 0")
 

@@ -29,6 +29,20 @@ std::optional<DType> dtype_of_matlab(const std::string& type) {
   return dtype_named(type);
 }
 
+// The scale-offset filter keeps its own note of a chunk's size, and the library trusts both.
+void require_scale_offset(hid_t properties, double elements, double element_bytes,
+                          const Check& check) {
+  std::array<unsigned, 5> values{};
+  std::size_t count = values.size();
+  if (H5Pget_filter_by_id2(properties, H5Z_FILTER_SCALEOFFSET, nullptr, &count, values.data(), 0,
+                           nullptr, nullptr) < 0 ||
+      count < values.size()) {
+    return;
+  }
+  if (values[2] == elements && values[4] == element_bytes) return;
+  throw io::FormatError(check.subject + " is damaged: its scale-offset filter is for other chunks");
+}
+
 }  // namespace
 
 // The library would read past their end.
@@ -165,6 +179,9 @@ void Dataset::require_readable() const {
   const Lock lock;
   const auto element_bytes = static_cast<double>(H5Tget_size(reading_.own(H5Dget_type(id_))));
   require_compact_storage(id_, properties_, elements_of(stored_.shape) * element_bytes, reading_);
+  if (chunks_ && !pipeline_.runs_here()) {
+    require_scale_offset(properties_, elements_of(*chunks_), element_bytes, reading_);
+  }
   bytes_in_other_files_ = bytes_in_other_files(id_, properties_, container_, reading_);
 }
 

@@ -54,9 +54,9 @@ enum class Message : uint64_t {
   continuation = 16
 };
 
-// Leaves out those that only refer to a shared message.
+// A message that is shared only says where the real one is.
 void for_each_message(const RawFile& raw, const Descriptor& file, uint64_t address,
-                      const std::function<void(Message, std::string_view)>& visit) {
+                      const std::function<void(Message, std::string_view, bool)>& visit) {
   const auto file_bytes = static_cast<uint64_t>(file.size());
   uint64_t bytes_left = 2 * file_bytes;  // It ends a cycle of continuations.
   const auto read = [&](uint64_t at, uint64_t count) {
@@ -88,7 +88,7 @@ void for_each_message(const RawFile& raw, const Descriptor& file, uint64_t addre
       const std::string_view body = rest.substr(head_bytes, field(rest, type_bytes, 2));
       const bool is_shared = (field(rest, type_bytes + 2) & 2) != 0;
       rest.remove_prefix(head_bytes + body.size());
-      if (!is_shared) visit(type, body);
+      visit(type, body, is_shared);
       if (type == Message::continuation) {
         blocks.emplace_back(field(body, 0, raw.address_bytes) + frame_bytes,
                             field(body, raw.address_bytes, raw.length_bytes) - 2 * frame_bytes);
@@ -107,7 +107,16 @@ void require_type(std::string_view type) {
   }
 }
 
-void require_attribute(std::string_view attribute) {
+// A shared message of version 2 holds the address of a named type. Later ones have checksums.
+void require_named_type(const RawFile& raw, const Descriptor& file, std::string_view shared) {
+  if (field(shared, 0) != 2) return;
+  for_each_message(raw, file, field(shared, 2, raw.address_bytes),
+                   [](Message type, std::string_view body, bool is_shared) {
+                     if (type == Message::datatype && !is_shared) require_type(body);
+                   });
+}
+
+void require_attribute(const RawFile& raw, const Descriptor& file, std::string_view attribute) {
   const uint64_t version = field(attribute, 0);
   if (version > 3) return;  // The library knows best whether that is damage.
   const auto padded = [&](uint64_t bytes) { return version == 1 ? (bytes + 7) / 8 * 8 : bytes; };
@@ -117,7 +126,8 @@ void require_attribute(std::string_view attribute) {
     throw io::FormatError("the sizes in an attribute do not add up");
   }
   const bool has_shared_type = version > 1 && (field(attribute, 1) & 1) != 0;
-  if (!has_shared_type) require_type(attribute.substr(type_at, type_bytes));
+  const std::string_view type = attribute.substr(type_at, type_bytes);
+  has_shared_type ? require_named_type(raw, file, type) : require_type(type);
 }
 
 // The library divides each extent by the chunk's. A chunk has one more, the size of an element.
@@ -176,12 +186,16 @@ void require_header(const RawFile& file, uint64_t address, const Check& check) {
     // Of two messages of one type, the library takes the first.
     std::optional<uint64_t> rank;
     std::optional<std::string> layout;
-    for_each_message(file, bytes, address, [&](Message type, std::string_view body) {
-      if (type == Message::dataspace && !rank) rank = field(body, 1);
-      if (type == Message::layout && !layout) layout = body;
-      if (type == Message::datatype) require_type(body);
-      if (type == Message::attribute) require_attribute(body);
-    });
+    for_each_message(file, bytes, address,
+                     [&](Message type, std::string_view body, bool is_shared) {
+                       if (is_shared && type == Message::datatype)
+                         require_named_type(file, bytes, body);
+                       if (is_shared) return;
+                       if (type == Message::dataspace && !rank) rank = field(body, 1);
+                       if (type == Message::layout && !layout) layout = body;
+                       if (type == Message::datatype) require_type(body);
+                       if (type == Message::attribute) require_attribute(file, bytes, body);
+                     });
     if (layout) require_layout(file, bytes, *layout, rank);
   };
   file.require_whole(inspect, check);
