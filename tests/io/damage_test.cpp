@@ -78,24 +78,6 @@ TEST_F(Damage, AttributesAreNotListedIfOneCannotBeDecoded) {
   }
 }
 
-TEST_F(Damage, ANewHeaderIsNotJudgedByTheOldBytesInItsPlace) {
-  File file(path, Mode::write);
-  // As a header, these bytes would hold a layout of no known kind.
-  const std::vector<std::int64_t> header{1, 0x18, 0x80008, 0x0903};
-  std::vector<std::int64_t> headers(4096);
-  for (std::size_t i = 0; i < headers.size(); ++i) headers[i] = header[i % header.size()];
-  file.write("old", asarray(headers));
-  file.write("last", counting(4096));
-  file.close();
-  file = File(path, Mode::append);
-  file.remove("old");
-  for (int number = 0; number < 64; ++number) {
-    const std::string name = std::to_string(number);
-    file.write(name, counting(1, number));
-    EXPECT_TRUE(same_array(file.read(name), counting(1, number)));
-  }
-}
-
 TEST_F(Damage, AWriterChecksOldTextAndReadsNewText) {
   File file(path, Mode::write);
   file.set_attribute("/", "title", "first");

@@ -193,14 +193,18 @@ void Container::require_header_at(unsigned long serial, haddr_t address, const C
 
 Id Container::open(const std::string& name) const {
   const Confinement confinement(allowed_);
-  const std::string found = existing_prefix(name);
-  const Check check = reading(found);
   const Id access(H5Pcreate(H5P_LINK_ACCESS));
   H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY);
-  const std::string path = "/" + found;
   ObjectInfo header{};
-  const bool exists =
-      H5Oget_info_by_name2(file_, path.c_str(), &header, H5O_INFO_BASIC, access) >= 0;
+  const auto locate = [&](const std::string& object) {
+    return H5Oget_info_by_name2(file_, ("/" + object).c_str(), &header, H5O_INFO_BASIC, access) >=
+           0;
+  };
+  bool exists = locate(name);
+  const std::string found = exists ? name : existing_prefix(name);
+  if (found != name) exists = locate(found);
+  const Check check = reading(found);
+  const std::string path = "/" + found;
   H5L_info_t link{};
   const bool is_link = !exists && !found.empty() &&
                        H5Lget_info(file_, path.c_str(), &link, access) >= 0 &&
