@@ -186,16 +186,15 @@ void require_header(const RawFile& file, uint64_t address, const Check& check) {
     // Of two messages of one type, the library takes the first.
     std::optional<uint64_t> rank;
     std::optional<std::string> layout;
-    for_each_message(file, bytes, address,
-                     [&](Message type, std::string_view body, bool is_shared) {
-                       if (is_shared && type == Message::datatype)
-                         require_named_type(file, bytes, body);
-                       if (is_shared) return;
-                       if (type == Message::dataspace && !rank) rank = field(body, 1);
-                       if (type == Message::layout && !layout) layout = body;
-                       if (type == Message::datatype) require_type(body);
-                       if (type == Message::attribute) require_attribute(file, bytes, body);
-                     });
+    const auto visit = [&](Message type, std::string_view body, bool is_shared) {
+      if (is_shared && type == Message::datatype) require_named_type(file, bytes, body);
+      if (is_shared) return;
+      if (type == Message::dataspace && !rank) rank = field(body, 1);
+      if (type == Message::layout && !layout) layout = body;
+      if (type == Message::datatype) require_type(body);
+      if (type == Message::attribute) require_attribute(file, bytes, body);
+    };
+    for_each_message(file, bytes, address, visit);
     if (layout) require_layout(file, bytes, *layout, rank);
   };
   file.require_whole(inspect, check);
