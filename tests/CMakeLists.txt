@@ -97,7 +97,7 @@ cusk_test(fft DEVICES ${fft_devices} LINK cusk::fft cusk_core_internal
 target_include_directories(fft_test PRIVATE ${PROJECT_SOURCE_DIR}/fft/src)
 cusk_test(random LINK cusk::random
   SOURCES random/distributions_test.cpp random/generator_test.cpp random/sampling_test.cpp)
-cusk_test(io LINK cusk::io
+cusk_test(io LINK cusk::io HDF5::HDF5
   SOURCES io/checkpoint_test.cpp io/formats_test.cpp io/hdf5_test.cpp io/read_test.cpp
           io/table_test.cpp io/write_test.cpp io/damage_test.cpp io/packing_test.cpp)
 add_executable(checkpoint_writer)
@@ -155,7 +155,10 @@ add_test(NAME io.python COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/ro
                                 $<TARGET_FILE_DIR:cusk_cli>)
 add_test(NAME io.repack COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/repack.py
                                 $<TARGET_FILE_DIR:cusk_cli>)
-set_tests_properties(io.repack PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME io.damaged_headers
+         COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/damaged_headers.py
+                 $<TARGET_FILE_DIR:cusk_cli>)
+set_tests_properties(io.repack io.damaged_headers PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME example.cavity COMMAND ${CUSK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples/cavity.py
                                      $<TARGET_FILE:cavity>)
 set_tests_properties(io.python example.cavity PROPERTIES SKIP_RETURN_CODE 77)
