@@ -184,7 +184,10 @@ class Arnoldi {
 
  private:
   Complex value_of(C theta) const {
-    return wanted_.kind == Kind::nearest ? wanted_.sigma + 1.0 / Complex(theta) : Complex(theta);
+    // In the widest type, since a value far below sigma cancels in this sum.
+    using Wide = std::complex<long double>;
+    return wanted_.kind == Kind::nearest ? Complex(Wide(wanted_.sigma) + 1.0L / Wide(theta))
+                                         : Complex(theta);
   }
 
   void extend(int64_t j) {

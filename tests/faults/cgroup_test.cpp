@@ -61,7 +61,7 @@ TEST(Cgroup, WithoutALowerLimitTheMachinesMemoryHolds) {
 
 }  // namespace
 
-// C++'s file streams open through this.
+// C++'s file streams open through one of these two, depending on the library's version.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 extern "C" std::FILE* fopen64(const char* path, const char* mode) {
   if (kernel_files == nullptr) {
@@ -76,3 +76,6 @@ extern "C" std::FILE* fopen64(const char* path, const char* mode) {
             std::ssize(found->second));
   return file;
 }
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+extern "C" std::FILE* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
