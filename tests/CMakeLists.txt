@@ -107,7 +107,7 @@ add_library(faulty_file_system MODULE)
 cusk_sources(faulty_file_system SOURCES io/faulty_file_system.cpp)
 set_target_properties(faulty_file_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(io_test checkpoint_writer)
-cusk_test(durability LINK cusk::io HDF5::HDF5 nlohmann_json::nlohmann_json
+cusk_test(durability LINK fmt::fmt cusk::io HDF5::HDF5 nlohmann_json::nlohmann_json
   SOURCES cli/output_test.cpp io/checkpoint_faults_test.cpp io/checkpoint_sharing_test.cpp)
 add_dependencies(durability_test checkpoint_writer cusk_cli faulty_file_system)
 cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/matrices_test.cpp)

@@ -1,5 +1,7 @@
 // What the program's outputs do to the files that are there.
 
+#include <fmt/core.h>
+
 #include <cusk/io.hpp>
 
 #include "cli/program.hpp"
@@ -23,12 +25,12 @@ TEST_F(Output, ReplacesOnlyWhatItWrites) {
   for (const std::string file : {"run.h5", "run.npz"}) {
     SCOPED_TRACE(file);
     io::save_all(folder / file, {{"A", io::load_csr(folder / "a.mtx")}, {"mesh/n", 4}, {"x", 9.0}});
-    ASSERT_EQ(cusk("solve " + file + ":A --out " + file).status, 0);
+    ASSERT_EQ(cusk(fmt::format("solve {0}:A --out {0}", file)).status, 0);
     ASSERT_EQ(cusk("eigs a.mtx -k 1 --out " + file).status, 0);
     EXPECT_EQ(names_in(folder / file), (Names{"A", "eigenvalues", "eigenvectors", "mesh/n", "x"}));
     EXPECT_NEAR(io::load(folder / file, {.name = "x"})(1).item(), 2, 1e-12);
     EXPECT_TRUE(
-        contains(cusk("solve a.mtx --rhs " + file + ":x --out " + file).errors, "an input"));
+        contains(cusk(fmt::format("solve a.mtx --rhs {0}:x --out {0}", file)).errors, "an input"));
   }
 }
 
@@ -70,10 +72,11 @@ TEST_F(Output, ProgramsThatWriteOneFileAllSucceed) {
       built("libfaulty_file_system.so");
   for (const std::string& environment : {std::string(), without_locks}) {
     for (const std::string file : {"sweep.h5", "sweep.npz"}) {
-      SCOPED_TRACE(file + " " + environment);
+      SCOPED_TRACE(fmt::format("{} {}", file, environment));
       const Outcome outcome =
-          shell("{ for name in a b c d e f; do " + environment + " " + built("cusk") +
-                " solve a.mtx --out " + file + ":$name >/dev/null & done; wait; }");
+          shell(fmt::format("{{ for name in a b c d e f; do {} {} solve a.mtx --out {}:$name "
+                            ">/dev/null & done; wait; }}",
+                            environment, built("cusk"), file));
       EXPECT_EQ(outcome.errors, "");
       EXPECT_EQ(names_in(folder / file), (Names{"a", "b", "c", "d", "e", "f"}));
       fs::remove(folder / file);

@@ -23,6 +23,14 @@ int64_t nearest_to(Eigenvalue value, const std::vector<Eigenvalue>& others) {
   return std::ranges::min_element(others, {}, distance) - others.begin();
 }
 
+double distance_to_others(const std::vector<Eigenvalue>& values, int64_t i) {
+  double least = HUGE_VAL;
+  for (int64_t j = 0; j < std::ssize(values); ++j) {
+    if (j != i) least = std::min(least, std::abs(values[j] - values[i]));
+  }
+  return least;
+}
+
 // Element (i, j) is y_i^H B x_j. For a real T it is y_i^T B x_j, unless `conjugates`.
 template <class T>
 ComplexMatrix products_of(const Pairs<T>& y, const std::optional<FastOperator<T>>& b,
@@ -121,10 +129,7 @@ void estimate_by_left_vectors(const Pencil<T>& pencil, Pairs<T>& pairs, const Pa
     const double of_left = left.errors[nearest_to(values[i], left_values)];
     const double error = conditions(i).item() * std::max(pairs.errors[i], of_left);
     pairs.errors[i] = error;
-    double apart = gap(values[i]);
-    for (int64_t j = 0; j < pairs.size(); ++j) {
-      if (j != i) apart = std::min(apart, std::abs(values[j] - values[i]));
-    }
+    const double apart = std::min(gap(values[i]), distance_to_others(values, i));
     if (!is_poor(pencil, pairs, i)) continue;
     const bool stands_apart = error < 1e-3 * apart;
     if (!stands_apart && accuracy_of(pencil, pairs, i) != Accuracy::zero) continue;
