@@ -62,6 +62,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/tridiagonal.cpp
     src/factor/vendor.cpp
     src/krylov/hessenberg.cpp
+    src/operator/composite.cpp
     src/operator/fast_operator.cpp
     src/operator/linear_operator.cpp
     src/operator/space.cpp
@@ -70,6 +71,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/precond/preconditioner.cpp
     src/solver/acceptance.cpp
     src/solver/agreement.cpp
+    src/solver/catalogue.cpp
     src/solver/choice.cpp
     src/solver/condition.cpp
     src/solver/correction.cpp
@@ -83,7 +85,6 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/solver/least_squares.cpp
     src/solver/method.cpp
     src/solver/named_options.cpp
-    src/solver/names.cpp
     src/solver/problems.cpp
     src/solver/rank.cpp
     src/solver/refinement.cpp

@@ -53,7 +53,7 @@ cusk_test(sparse LINK cusk_sparse_internal
 cusk_test(linalg LINK cusk::linalg cusk_linalg_internal
   SOURCES linalg/adjoint_test.cpp linalg/boundary_test.cpp linalg/failure_test.cpp
           linalg/interface_test.cpp linalg/least_squares_test.cpp linalg/methods_test.cpp
-          linalg/named_options_test.cpp linalg/precond_test.cpp
+          linalg/named_options_test.cpp linalg/precond_test.cpp linalg/composite_test.cpp
           linalg/reuse_test.cpp linalg/singular_test.cpp
           linalg/changed_matrix_test.cpp linalg/fill_test.cpp linalg/symmetry_test.cpp)
 add_library(cusk_factor_checks STATIC)
@@ -114,7 +114,8 @@ cusk_test(data LINK cusk::io cusk::linalg SOURCES data/formats_test.cpp data/mat
 cusk_test(cli LINK cusk::io cusk::linalg nlohmann_json::nlohmann_json
   SOURCES cli/cli_test.cpp cli/diagnostics_test.cpp cli/reading_test.cpp cli/symmetry_test.cpp)
 cusk_test(c LINK cusk::c cusk::linalg cusk_linalg_internal fmt::fmt OpenMP::OpenMP_CXX
-  SOURCES bindings/errors_test.cpp bindings/matrix_test.cpp bindings/solver_test.cpp)
+  SOURCES bindings/errors_test.cpp bindings/function_test.cpp bindings/matrix_test.cpp
+          bindings/solver_test.cpp)
 target_include_directories(c_test PRIVATE ${PROJECT_SOURCE_DIR}/bindings/c/src)
 cusk_test(faults LINK cusk::c cusk::fft cusk::io cusk::linalg cusk::random
   SOURCES faults/allocation_test.cpp faults/endurance_test.cpp)

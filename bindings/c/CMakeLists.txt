@@ -5,6 +5,7 @@ cusk_module(c "Sparse matrices and solvers, for C" FOR_C
     src/arrays.cpp
     src/boundary.cpp
     src/$<IF:$<TARGET_EXISTS:cusk_io>,files,files_absent>.cpp
+    src/function.cpp
     src/import.cpp
     src/masked_traps.cpp
     src/matrix.cpp

@@ -26,6 +26,7 @@ TEST(Update, RedoesTheNumbersAndAsksTheDriverForNothing) {
                                    {gallery("elasticity", 16), {}},
                                    {gallery("elasticity", 16), with_modes}}) {
     const System<double> system(a);
+    reset_peak_memory();
     Solver solver(system.a, options);
     const Report first = solve_from_zero(solver, system);
     const MemoryStats before = memory_stats();
@@ -35,8 +36,7 @@ TEST(Update, RedoesTheNumbersAndAsksTheDriverForNothing) {
     EXPECT_LE(std::abs(second.iterations - first.iterations), 1);
     EXPECT_NEAR(second.history.at(2) / first.history.at(2), 1, 1e-3);
     EXPECT_EQ(solver.hierarchy().levels.front().aggregation_ms, 0);
-    EXPECT_EQ(memory_stats().driver_allocations, before.driver_allocations);
-    EXPECT_EQ(memory_stats().bytes_in_use, before.bytes_in_use);
+    EXPECT_TRUE(took_no_new_memory(before));
   }
 }
 

@@ -69,6 +69,12 @@ inline OwnedSolver solver_of(cusk_matrix matrix) {
   return solver;
 }
 
+inline const cusk_report& report_of(cusk_solver solver) {
+  const cusk_report* report = nullptr;
+  if (cusk_solver_get_report(solver, &report) != CUSK_SUCCESS) throw cusk::Error(cusk_last_error());
+  return *report;
+}
+
 }  // namespace support
 
 #define EXPECT_OK(...) EXPECT_TRUE(support::succeeds(__VA_ARGS__))

@@ -1,7 +1,33 @@
 ! fortran_test DEVICE, or "stop" for a failure without `stat`.
+
+module own_functions
+  use, intrinsic :: iso_c_binding
+  implicit none
+contains
+
+  ! The matrix (2 -1 0; -1 2 -1; 0 -1 2), times the number at `context`.
+  integer(c_int) function multiply(x, y, stream, context) bind(c)
+    real(c_double), intent(in) :: x(3)
+    real(c_double), intent(out) :: y(3)
+    type(c_ptr), value :: stream, context
+    real(c_double), pointer :: factor
+    call c_f_pointer(context, factor)
+    y = factor*(2*x - eoshift(x, 1) - eoshift(x, -1))
+    multiply = merge(1, 0, c_associated(stream))
+  end function
+
+  integer(c_int) function cancel(iterations, residual, context) bind(c)
+    integer(c_int64_t), value :: iterations
+    real(c_double), value :: residual
+    type(c_ptr), value :: context
+    cancel = merge(1, 0, iterations > 0 .and. residual > 0 .and. .not. c_associated(context))
+  end function
+end module
+
 program fortran_test
   use, intrinsic :: iso_c_binding
   use cusk
+  use own_functions
   implicit none
 
   ! The matrix (2 -1 0; -1 2 -1; 0 -1 2), with its diagonal first.
@@ -22,6 +48,7 @@ program fortran_test
   call associate_names()
   call pointers()
   call spaces()
+  call functions()
   call files()
   call errors()
   print '(2a)', "PASSED with cusk ", cusk_version()
@@ -169,6 +196,34 @@ contains
     call cusk_solver_set_coordinates(solver, node)
     call cusk_solver_set_coordinates(solver, transpose(node), stat)
     call expect_error(CUSK_ERROR_VALUE, "dimensions must be 2 or 3, not 1")
+    call finish()
+  end subroutine
+
+  subroutine functions()
+    real(c_double), target :: factor
+    real(c_double) :: x(3)
+    type(cusk_matrix) :: inverse
+    type(cusk_report) :: report
+    factor = 4
+    x = 0
+    call cusk_matrix_create_function(matrix, 3, 3, CUSK_FLOAT64, c_funloc(multiply), &
+                                     context=c_loc(factor))
+    call cusk_solver_create(solver, matrix)
+    call cusk_solver_set_callback(solver, c_funloc(cancel))
+    call cusk_solver_solve(solver, b, x, stat)
+    call cusk_solver_get_report(solver, report)
+    call expect(stat == CUSK_NOT_CONVERGED .and. report%status == "cancelled", "a callback")
+
+    call cusk_solver_set_callback(solver)
+    call cusk_matrix_create_csr(inverse, 3, 3, [1, 4, 7, 10], [1, 2, 3, 1, 2, 3, 1, 2, 3], &
+                                real([3, 2, 1, 2, 4, 2, 1, 2, 3], c_double))
+    call cusk_solver_set_preconditioner(solver, inverse)
+    call cusk_solver_set_option(solver, "method", "cg")
+    x = 0
+    call cusk_solver_solve(solver, b, x)
+    call cusk_solver_get_report(solver, report)
+    call expect(all(abs(4*x - solution) < 1e-12) .and. report%iterations == 1, "a function")
+    call cusk_matrix_destroy(inverse)
     call finish()
   end subroutine
 

@@ -12,12 +12,6 @@ using namespace cusk;
 using namespace support;
 namespace gallery = sparse::gallery;
 
-const cusk_report& report_of(cusk_solver solver) {
-  const cusk_report* report = nullptr;
-  if (cusk_solver_get_report(solver, &report) != CUSK_SUCCESS) throw Error(cusk_last_error());
-  return *report;
-}
-
 // From zero.
 Array<double> solved(cusk_solver solver, const Array<double>& b) {
   Array<double> x = zeros<double>(b.shape());

@@ -26,6 +26,8 @@ foreach(device cpu cuda)
   cusk_mpi_test(distributed.${device} ${on_ranks} 4 $<TARGET_FILE:mpi_tests> ${device})
   set_tests_properties(distributed.${device} PROPERTIES LABELS ${device})
 endforeach()
+cusk_mpi_test(distributed.collective_sums ${CMAKE_COMMAND} -E env CUSK_MPI_ALLREDUCE=1 ${on_ranks} 4
+              $<TARGET_FILE:mpi_tests> cpu --gtest_filter=Errors.*:*Solvers*)
 
 if(CUSK_WITH_CUDA)
   add_executable(mpi_fake_gpus)

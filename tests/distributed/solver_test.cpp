@@ -4,6 +4,17 @@
 #include "ranks/communicator.hpp"
 
 namespace {
+std::int64_t collective_sums = 0;
+}
+
+// MPI's profiling interface lets a program stand in for a call.
+int MPI_Iallreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op op,
+                   MPI_Comm comm, MPI_Request* request) {
+  if (op == MPI_SUM) ++collective_sums;
+  return PMPI_Iallreduce(from, to, count, type, op, comm, request);
+}
+
+namespace {
 
 using namespace cusk;
 using namespace support;
@@ -123,6 +134,32 @@ TEST(Solvers, WaitForSumsOnceForEachFusedStep) {
         }
       },
       2);
+}
+
+TEST(Solvers, SumByMpisCollectiveOnlyIfAsked) {
+  on_groups(
+      [](const Group& group) {
+        const SpreadSystem system(group, System<double>(reference::gallery("poisson5", 30)));
+        for (const Method method : {Method::cg, Method::bicgstab, Method::gmres}) {
+          const int64_t before = collective_sums;
+          const Report report = system.solve({.method = method, .restart = 50});
+          EXPECT_TRUE(report.converged()) << report;
+          EXPECT_EQ(collective_sums - before > report.iterations,
+                    std::getenv("CUSK_MPI_ALLREDUCE") != nullptr);
+        }
+      },
+      2);
+}
+
+TEST(Solvers, ServeAsPreconditioners) {
+  on_groups([](const Group& group) {
+    const SpreadSystem system(group, System<double>(reference::gallery("poisson5", 30)));
+    const Report report =
+        system.solve({.M = Solver<double>(system.a, {.method = Method::cg, .rtol = 1e-5})});
+    EXPECT_TRUE(report.converged()) << report;
+    EXPECT_LE(report.iterations, 3);
+    EXPECT_LE(system.true_residual(), 1e-8);
+  });
 }
 
 TEST(Solvers, RepeatBitForBit) {

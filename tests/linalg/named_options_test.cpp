@@ -1,10 +1,9 @@
-#include <cusk/linalg.hpp>
-
-#include "support/checks.hpp"
+#include "linalg/systems.hpp"
 
 namespace {
 
 using namespace cusk;
+using namespace support;
 using linalg::set_option;
 
 TEST(NamedOptions, ReachEveryField) {
@@ -71,6 +70,26 @@ TEST(NamedOptions, ARefusalNamesItsCauseAndChangesNothing) {
   EXPECT_ERROR(ValueError, "cg, fcg", set_option(options, "method", "pcg"));
   EXPECT_EQ(options.rtol, 0.5);
   EXPECT_EQ(options.restart, 7);
+}
+
+TEST(NamedOptions, TheReportNamesThoseThatNothingUsed) {
+  using Names = std::vector<std::string>;
+  const System<double> system(reference::gallery("poisson5", 50));
+  const auto unused = [&](const std::vector<std::pair<const char*, const char*>>& settings) {
+    linalg::SolverOptions options;
+    for (const auto& [name, value] : settings) linalg::set_option(options, name, value);
+    return system.solve(options).unused_options;
+  };
+  EXPECT_EQ(unused({{"rtol", "1e-4"}, {"sweeps", "2"}, {"direct_memory_limit", "1"}}), Names{});
+  EXPECT_EQ(unused({{"precond", "sgs"}, {"sweeps", "2"}}), Names{"sweeps"});
+  EXPECT_EQ(unused({{"method", "gmres"}, {"restart", "9"}, {"precond", "ilu0"}, {"shift", "0.1"}}),
+            Names{});
+  EXPECT_EQ(unused({{"method", "cg"}, {"restart", "9"}, {"degree", "3"}}),
+            (Names{"degree", "restart"}));
+
+  Solver solver(system.a, {.precond = Precond::jacobi, .near_null_space = ones<double>(2500)});
+  const Report report = solver.solve(ones<double>({2500, 2}), zeros<double>({2500, 2}));
+  EXPECT_TRUE(contains(to_string(report), "Nothing in this solve used near_null_space."));
 }
 
 }  // namespace

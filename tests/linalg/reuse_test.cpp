@@ -112,16 +112,16 @@ TEST(Reuse, ATimeStepAsksTheDriverForNothing) {
       options.precond = Precond::jacobi;
     }
     trim_memory();
+    reset_peak_memory();
     Solver solver(system.a, options);
     const Report report = solver.solve(system.b, system.x, {.maxiter = 5});
-    reset_peak_memory();
     const MemoryStats first = memory_stats();
+    reset_peak_memory();
     system.a *= 1.5;
     solver.update(system.a);
     EXPECT_EQ(solver.solve(system.b, system.x, {.maxiter = 5}).iterations, 5);
     const MemoryStats second = memory_stats();
-    EXPECT_EQ(second.driver_allocations, first.driver_allocations) << report;
-    EXPECT_EQ(second.bytes_in_use, first.bytes_in_use) << report;
+    EXPECT_TRUE(took_no_new_memory(first)) << report;
     // The check of symmetry takes half a byte for each entry, and the columns' norms one vector.
     const std::size_t vectors = is_least_squares(options.method) ? 1 : 0;
     EXPECT_LT(second.peak_bytes - second.bytes_in_use, (2 * vectors + 1) * system.b.nbytes() / 2)

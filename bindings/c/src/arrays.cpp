@@ -15,6 +15,8 @@ constexpr std::array dtypes{
     dtype_of<std::int32_t>(), dtype_of<std::int64_t>(),        dtype_of<float>(),
     dtype_of<double>(),       dtype_of<std::complex<float>>(), dtype_of<std::complex<double>>()};
 
+}  // namespace
+
 Device home_of(std::string_view name, cusk_memory memory, Device device) {
   if (memory == CUSK_MEMORY_HOST) return Device::cpu();
   if (memory != CUSK_MEMORY_DEVICE) {
@@ -29,8 +31,6 @@ Device home_of(std::string_view name, cusk_memory memory, Device device) {
   }
   return device;
 }
-
-}  // namespace
 
 DType dtype_from(cusk_type type, std::string_view name) {
   if (type < CUSK_INT32 || type > CUSK_COMPLEX128) {

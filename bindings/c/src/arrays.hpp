@@ -2,10 +2,10 @@
 
 // The caller's arrays, checked and wrapped.
 
-#include <complex>
 #include <string_view>
 
 #include <cusk/c.h>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/sparse/csr.hpp>
 
 namespace cusk::detail::c {
@@ -15,6 +15,9 @@ DType dtype_from(cusk_type type, std::string_view name);
 cusk_type type_code(DType dtype);
 
 void require_scalars(DType dtype, std::string_view name);
+
+/// Where memory of that kind lies, for work on `device`. Throws for an unknown or impossible kind.
+Device home_of(std::string_view name, cusk_memory memory, Device device);
 
 /// An argument, with its name for messages.
 struct Lent {
@@ -35,13 +38,5 @@ struct Lent {
 
 /// `device` is where the work will be done.
 Lent lend(std::string_view name, const cusk_array& array, Device device);
-
-/// Calls `work` with a value of the scalar type.
-template <class Work>
-auto with_scalar(DType dtype, const Work& work) {
-  if (dtype == dtype_of<double>()) return work(0.0);
-  if (dtype == dtype_of<float>()) return work(0.0F);
-  return dtype.bytes == 8 ? work(std::complex<float>()) : work(std::complex<double>());
-}
 
 }  // namespace cusk::detail::c

@@ -53,7 +53,7 @@ cusk_status note_failure(const char* function) noexcept {
     keep_message(function, is<std::bad_alloc>(error) ? "out of host memory" : error.what());
     return status_of(error);
   } catch (...) {
-    keep_message(function, "an allocator threw something that is no std::exception");
+    keep_message(function, "an allocator or a callback threw something that is no std::exception");
     return CUSK_ERROR_OTHER;
   }
 }

@@ -27,7 +27,17 @@ void Matrix::spread_as(std::shared_ptr<const SpreadMatrix> spread, std::int64_t 
   info_.all_rows = spread_->space().whole[0];
 }
 
+void Matrix::require_entries() const {
+  if (is_function()) throw ValueError("the matrix is a function, and so has no entries");
+}
+
+csr::Matrix Matrix::entries() const {
+  require_entries();
+  return spread_ ? spread_->local_rows() : entries_;
+}
+
 void Matrix::set_values(const Lent& values) {
+  require_entries();
   values.require_type(dtype());
   values.require_size(given_values_, "as many as the matrix was made with");
   if (spread_) {
@@ -92,7 +102,7 @@ void multiply(const Matrix& a, const Lent& x, const Lent& y) {
   y.require_size(a.shape()[0], "one for each row");
   const bool is_there = y.array.buffer.device() == a.device();
   const UntypedArray product = is_there ? y.array : allocate(dtype, a.shape()[0], a.device());
-  with_scalar(dtype, [&]<class T>(T /*type*/) {
+  with_scalar_type(dtype, [&]<class T>(T /*type*/) {
     a.as_operator<T>().matvec(Array<const T>(x.on(a.device())), Array<T>(product));
   });
   if (!is_there) assign(y.array, product);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cusk/internal/csr_indices.hpp>
 #include <cusk/internal/space.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 #include <cusk/sparse/assembly.hpp>
@@ -29,6 +30,14 @@ class Matrix {
   explicit Matrix(csr::Matrix entries, csr::SharedAssembly plan = nullptr,
                   std::int64_t planned_values = 0);
 
+  /// One that is known only by its products.
+  template <class T>
+  explicit Matrix(const linalg::LinearOperator<T>& function)
+      : Matrix(
+            csr::without_entries(function.shape(), dtype_of<T>(), csr::int32, function.device())) {
+    function_ = function;
+  }
+
   /// Hands its rows over to a matrix across ranks that was made from them.
   void spread_as(std::shared_ptr<const SpreadMatrix> spread, std::int64_t own_columns);
 
@@ -37,10 +46,12 @@ class Matrix {
   /// The lengths of b and x.
   const Shape& shape() const { return entries_.shape; }
 
-  csr::Matrix entries() const { return spread_ ? spread_->local_rows() : entries_; }
+  /// Throws ValueError for a function.
+  csr::Matrix entries() const;
 
   template <class T>
   linalg::LinearOperator<T> as_operator() const {
+    if (is_function()) return std::get<linalg::LinearOperator<T>>(function_.held);
     if (spread_) return std::get<linalg::LinearOperator<T>>(spread_->as_operator().held);
     if (entries_.index_type().bytes == 4) return sparse::Csr<T, std::int32_t>(entries_);
     return sparse::Csr<T, std::int64_t>(entries_);
@@ -56,7 +67,11 @@ class Matrix {
   void set_values(const Lent& values);
 
  private:
-  csr::Matrix entries_;  // Left empty once it is spread.
+  bool is_function() const { return function_.held.index() != 0; }
+  void require_entries() const;
+
+  csr::Matrix entries_;  // Left empty for a function, and once it is spread.
+  AnyOperator function_;
   std::shared_ptr<const SpreadMatrix> spread_;
   csr::SharedAssembly plan_;
   std::int64_t given_values_;

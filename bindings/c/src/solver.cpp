@@ -43,7 +43,7 @@ linalg::NullSpace Solver::space_of(const Lent& vectors, int count) const {
   if (count == 0) return {};
   require_scalars(vectors.array.dtype, vectors.name);
   const UntypedArray rows = reshape(copy(vectors.array, matrix_->device()), {count, length});
-  return with_scalar(rows.dtype, [&]<class T>(T /*type*/) {
+  return with_scalar_type(rows.dtype, [&]<class T>(T /*type*/) {
     return linalg::NullSpace(Array<T>(transpose(rows)));
   });
 }
@@ -78,6 +78,27 @@ void Solver::set_coordinates(const Lent& coordinates, int dimensions) {
   forget_setup();
 }
 
+void Solver::set_preconditioner(std::shared_ptr<const Matrix> inverse) {
+  if (inverse && inverse->dtype() != matrix_->dtype()) {
+    throw ValueError(fmt::format("the preconditioner is {}, but the solver is for {}",
+                                 name_of(inverse->dtype()), name_of(matrix_->dtype())));
+  }
+  inverse_ = std::move(inverse);
+  forget_setup();
+}
+
+// Through the members, so that one callback can replace another without a new set-up.
+void Solver::set_callback(cusk_callback callback, void* context) {
+  if ((callback == nullptr) != (callback_ == nullptr)) forget_setup();
+  callback_ = callback;
+  context_ = context;
+  options_.callback = nullptr;
+  if (callback == nullptr) return;
+  options_.callback = [this](const linalg::Progress& progress) {
+    return callback_(progress.iterations, progress.estimated_relative_residual, context_) == 0;
+  };
+}
+
 void Solver::keep_preconditioner(bool keeps) {
   if (update_options_.keep_preconditioner && !keeps) version_.reset();
   update_options_.keep_preconditioner = keeps;
@@ -86,16 +107,20 @@ void Solver::keep_preconditioner(bool keeps) {
 void Solver::set_up() {
   // Ranks may differ in the calls that they have made, or that have failed.
   const Space space = matrix_->space();
-  if (space.any(solver_.index() == 0)) forget_setup();
+  const bool has_new_inverse = inverse_ && inverse_->version() != version_of_inverse_;
+  if (space.any(solver_.index() == 0 || has_new_inverse)) forget_setup();
   if (solver_.index() != 0 && !space.any(version_ != matrix_->version())) return;
-  with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
+  with_scalar_type(matrix_->dtype(), [&]<class T>(T /*type*/) {
     if (auto* solver = std::get_if<linalg::Solver<T>>(&solver_)) {
       solver->update(matrix_->as_operator<T>(), update_options_);
     } else {
-      solver_ = linalg::Solver<T>(matrix_->as_operator<T>(), options_);
+      linalg::SolverOptions options = options_;
+      if (inverse_) options.M = inverse_->as_operator<T>();
+      solver_ = linalg::Solver<T>(matrix_->as_operator<T>(), std::move(options));
     }
   });
   version_ = matrix_->version();
+  if (inverse_) version_of_inverse_ = inverse_->version();
 }
 
 linalg::Report Solver::run(const cusk_array& given_b, const cusk_array& given_x) {
@@ -108,7 +133,7 @@ linalg::Report Solver::run(const cusk_array& given_b, const cusk_array& given_x)
   x.require_size(matrix_->shape()[1], "one for each column");
   set_up();
   const UntypedArray solution = x.on(device);
-  linalg::Report report = with_scalar(matrix_->dtype(), [&]<class T>(T /*type*/) {
+  linalg::Report report = with_scalar_type(matrix_->dtype(), [&]<class T>(T /*type*/) {
     return std::get<linalg::Solver<T>>(solver_).solve(
         Array<const T>(b.on(device)), Array<T>(solution),
         {.rtol = options_.rtol, .atol = options_.atol, .maxiter = options_.maxiter});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mutex>
+#include <atomic>
 #include <variant>
 
 #include <cusk/linalg/solver.hpp>
@@ -21,6 +21,8 @@ class Solver {
   void set_null_space(const Lent& vectors, int count);
   void set_near_null_space(const Lent& vectors, int count);
   void set_coordinates(const Lent& coordinates, int dimensions);
+  void set_preconditioner(std::shared_ptr<const Matrix> inverse);
+  void set_callback(cusk_callback callback, void* context);
   void keep_preconditioner(bool keeps);
 
   void set_up();
@@ -30,7 +32,7 @@ class Solver {
 
   const cusk_report& report();
 
-  std::mutex in_use;
+  std::atomic<bool> is_in_use = false;
 
  private:
   // The report's texts are made only when asked for.
@@ -45,6 +47,10 @@ class Solver {
   void forget_setup() { solver_.emplace<std::monostate>(); }
 
   std::shared_ptr<const Matrix> matrix_;
+  std::shared_ptr<const Matrix> inverse_;  // The user's preconditioner.
+  std::int64_t version_of_inverse_ = 0;    // Of the values that solver_ has.
+  cusk_callback callback_ = nullptr;
+  void* context_ = nullptr;
   linalg::SolverOptions options_;
   linalg::UpdateOptions update_options_;
   std::variant<std::monostate, linalg::Solver<float>, linalg::Solver<double>,

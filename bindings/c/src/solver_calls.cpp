@@ -13,8 +13,13 @@ template <class Work>
 cusk_status with_solver(const char* function, cusk_solver handle, const Work& work) {
   return guarded(function, [&] {
     const auto solver = solvers().at(handle);
-    const std::unique_lock lock(solver->in_use, std::try_to_lock);
-    if (!lock) throw StatusError(CUSK_ERROR_HANDLE, "the solver is in use by another thread");
+    // No mutex, which a callback on the thread that holds it may not even try.
+    if (solver->is_in_use.exchange(true)) {
+      throw StatusError(CUSK_ERROR_HANDLE,
+                        "the solver is in use by another thread, or by the solve that called this");
+    }
+    const auto release = [](Solver* own) { own->is_in_use = false; };
+    const std::unique_ptr<Solver, decltype(release)> use(solver.get());
     work(*solver);
   });
 }
@@ -66,6 +71,16 @@ cusk_status cusk_solver_set_coordinates(cusk_solver solver, cusk_array coordinat
 
 cusk_status cusk_solver_set_matrix(cusk_solver solver, cusk_matrix matrix) {
   return with_solver(__func__, solver, [&](Solver& own) { own.set_matrix(matrices().at(matrix)); });
+}
+
+cusk_status cusk_solver_set_preconditioner(cusk_solver solver, cusk_matrix inverse) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_preconditioner(inverse != nullptr ? matrices().at(inverse) : nullptr);
+  });
+}
+
+cusk_status cusk_solver_set_callback(cusk_solver solver, cusk_callback callback, void* context) {
+  return with_solver(__func__, solver, [&](Solver& own) { own.set_callback(callback, context); });
 }
 
 cusk_status cusk_solver_keep_preconditioner(cusk_solver solver, int keep) {

@@ -87,7 +87,7 @@ cusk_status cusk_matrix_create_csr_mpi(cusk_matrix* matrix, MPI_Comm communicato
                                    lend("indices", indices, device), lend("values", values, device),
                                    base, device});
     const auto state = spread::new_matrix(communicator, first_row - base, own.entries(), {});
-    return with_scalar(own.dtype(), [&]<class T>(T /*type*/) {
+    return with_scalar_type(own.dtype(), [&]<class T>(T /*type*/) {
       return spread_over(communicator, own, distributed::Matrix<T>(state));
     });
   });
@@ -107,7 +107,7 @@ cusk_status cusk_matrix_read_mpi(cusk_matrix* matrix, MPI_Comm communicator, con
   return create(__func__, matrix, communicator, [&] {
     const DType dtype = dtype_from(type, "the matrix");
     require_scalars(dtype, "the matrix");
-    return with_scalar(dtype, [&]<class T>(T /*type*/) {
+    return with_scalar_type(dtype, [&]<class T>(T /*type*/) {
       const auto a = distributed::load_matrix<T>(communicator, not_null(path, "path"),
                                                  {.name = name_or(name, "")});
       return spread_over(communicator, Matrix(a.local_rows().untyped()), a);

@@ -79,6 +79,17 @@ module cusk_c_interface
       integer(c_int), value :: base
     end function
 
+    integer(c_int) function c_matrix_create_function( &
+        matrix, rows, columns, scalar_type, memory, multiply, multiply_adjoint, context) &
+        bind(c, name="cusk_matrix_create_function")
+      import
+      type(c_ptr), intent(out) :: matrix
+      integer(c_int64_t), value :: rows, columns
+      integer(c_int), value :: scalar_type, memory
+      type(c_funptr), value :: multiply, multiply_adjoint
+      type(c_ptr), value :: context
+    end function
+
     integer(c_int) function c_matrix_set_values(matrix, values) &
         bind(c, name="cusk_matrix_set_values")
       import
@@ -160,6 +171,19 @@ module cusk_c_interface
         bind(c, name="cusk_solver_set_matrix")
       import
       type(c_ptr), value :: solver, matrix
+    end function
+
+    integer(c_int) function c_solver_set_preconditioner(solver, inverse) &
+        bind(c, name="cusk_solver_set_preconditioner")
+      import
+      type(c_ptr), value :: solver, inverse
+    end function
+
+    integer(c_int) function c_solver_set_callback(solver, callback, context) &
+        bind(c, name="cusk_solver_set_callback")
+      import
+      type(c_ptr), value :: solver, context
+      type(c_funptr), value :: callback
     end function
 
     integer(c_int) function c_solver_keep_preconditioner(solver, keep) &

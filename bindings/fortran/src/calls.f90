@@ -13,6 +13,7 @@ module cusk_calls
   public :: cusk_last_error, cusk_version, cusk_set_device, cusk_set_stream
   public :: cusk_host_array, cusk_device_array
   public :: cusk_matrix_create_csr, cusk_matrix_create_coo, cusk_matrix_set_values
+  public :: cusk_matrix_create_function, cusk_solver_set_preconditioner, cusk_solver_set_callback
   public :: cusk_matrix_get_info, cusk_matrix_get_csr, cusk_matrix_multiply, cusk_matrix_destroy
   public :: cusk_solver_create, cusk_solver_set_option, cusk_solver_set_null_space
   public :: cusk_solver_set_near_null_space, cusk_solver_set_coordinates, cusk_solver_set_matrix
@@ -50,6 +51,9 @@ module cusk_calls
   end interface
   interface cusk_matrix_create_coo
     module procedure create_coo_32, create_coo_64
+  end interface
+  interface cusk_matrix_create_function
+    module procedure create_function_32, create_function_64
   end interface
   interface cusk_matrix_set_values
     module procedure set_values
@@ -180,6 +184,37 @@ contains
                                       values, one_unless(base)), stat)
   end subroutine
 
+  subroutine create_function_32(matrix, rows, columns, type, multiply, adjoint, context, &
+                                on_device, stat)
+    type(cusk_matrix), intent(out) :: matrix
+    integer(c_int32_t), intent(in) :: rows, columns
+    integer(c_int), intent(in) :: type
+    type(c_funptr), intent(in) :: multiply
+    type(c_funptr), intent(in), optional :: adjoint
+    type(c_ptr), intent(in), optional, target :: context
+    logical, intent(in), optional :: on_device
+    integer, intent(out), optional :: stat
+    call create_function_64(matrix, int(rows, c_int64_t), int(columns, c_int64_t), type, &
+                            multiply, adjoint, context, on_device, stat)
+  end subroutine
+
+  subroutine create_function_64(matrix, rows, columns, type, multiply, adjoint, context, &
+                                on_device, stat)
+    type(cusk_matrix), intent(out) :: matrix
+    integer(c_int64_t), intent(in) :: rows, columns
+    integer(c_int), intent(in) :: type
+    type(c_funptr), intent(in) :: multiply
+    type(c_funptr), intent(in), optional :: adjoint
+    type(c_ptr), intent(in), optional, target :: context
+    logical, intent(in), optional :: on_device
+    integer, intent(out), optional :: stat
+    integer(c_int) :: memory
+    memory = CUSK_MEMORY_HOST
+    if (present(on_device)) memory = merge(CUSK_MEMORY_DEVICE, CUSK_MEMORY_HOST, on_device)
+    call conclude(c_matrix_create_function(matrix%handle, rows, columns, type, memory, multiply, &
+                                           function_or_null(adjoint), or_null(context)), stat)
+  end subroutine
+
   subroutine set_values(matrix, values, stat)
     type(cusk_matrix), intent(in) :: matrix
     type(cusk_array), intent(in), target :: values
@@ -304,6 +339,25 @@ contains
     type(cusk_matrix), intent(in) :: matrix
     integer, intent(out), optional :: stat
     call conclude(c_solver_set_matrix(solver%handle, matrix%handle), stat)
+  end subroutine
+
+  subroutine cusk_solver_set_preconditioner(solver, inverse, stat)
+    type(cusk_solver), intent(in) :: solver
+    type(cusk_matrix), intent(in), optional :: inverse
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: handle
+    handle = c_null_ptr
+    if (present(inverse)) handle = inverse%handle
+    call conclude(c_solver_set_preconditioner(solver%handle, handle), stat)
+  end subroutine
+
+  subroutine cusk_solver_set_callback(solver, callback, context, stat)
+    type(cusk_solver), intent(in) :: solver
+    type(c_funptr), intent(in), optional :: callback
+    type(c_ptr), intent(in), optional, target :: context
+    integer, intent(out), optional :: stat
+    call conclude(c_solver_set_callback(solver%handle, function_or_null(callback), &
+                                        or_null(context)), stat)
   end subroutine
 
   subroutine cusk_solver_keep_preconditioner(solver, keep, stat)

@@ -1,11 +1,11 @@
-! Between Fortran's ways and C's: statuses, strings and the base of indices.
+! Between Fortran's ways and C's: statuses, strings and optional arguments.
 module cusk_conversions
   use, intrinsic :: iso_fortran_env, only: error_unit
   use cusk_c_interface
   implicit none
   private
 
-  public :: conclude, copy_text, to_c, one_unless
+  public :: conclude, copy_text, to_c, one_unless, or_null, function_or_null
 
 contains
 
@@ -49,6 +49,18 @@ contains
     integer, intent(in), optional :: base
     one_unless = 1
     if (present(base)) one_unless = int(base, c_int)
+  end function
+
+  type(c_ptr) function or_null(pointer)
+    type(c_ptr), intent(in), optional, target :: pointer
+    or_null = c_null_ptr
+    if (present(pointer)) or_null = pointer
+  end function
+
+  type(c_funptr) function function_or_null(pointer)
+    type(c_funptr), intent(in), optional :: pointer
+    function_or_null = c_null_funptr
+    if (present(pointer)) function_or_null = pointer
   end function
 
 end module

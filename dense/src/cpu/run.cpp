@@ -185,8 +185,8 @@ void run_on_cpu(Pass pass) {
   const DType dtype = pass.code.back().dtype;
   const Shared tiled = std::make_shared<const TiledPass>(std::move(pass));
   if (!reduction) return map(tiled);
-  with_tag_among<double, int64_t, uint64_t, std::complex<double>>(
-      dtype, [&]<class Tag>(Tag /*tag*/) { reduce<Tag>(tiled, *reduction); });
+  with_type_among<double, int64_t, uint64_t, std::complex<double>>(
+      dtype, [&]<class T>(T /*type*/) { reduce<Tag<T>>(tiled, *reduction); });
 }
 
 }  // namespace cusk::detail::dense

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <cusk/dense/detail/promotion.hpp>
+#include <cusk/internal/dispatch.hpp>
 
 #include "portable/numbers.hpp"
 
@@ -18,20 +19,10 @@ struct Tag {
                                     std::conditional_t<dtype == half, scalar::Half, T>>;
 };
 
-/// Calls `work` with the Tag of `dtype`, which must be one of the types.
-template <class First, class... Rest, class Work>
-auto with_tag_among(DType dtype, const Work& work) {
-  if constexpr (sizeof...(Rest) > 0) {
-    if (dtype != dtype_of<First>()) return with_tag_among<Rest...>(dtype, work);
-  }
-  return work(Tag<First>{});
-}
-
+/// Calls `work` with the Tag of `dtype`.
 template <class Work>
 auto with_tag(DType dtype, const Work& work) {
-  return with_tag_among<double, float, std::int64_t, std::int32_t, bool, std::complex<double>,
-                        std::complex<float>, float16, std::int8_t, std::int16_t, std::uint8_t,
-                        std::uint16_t, std::uint32_t, std::uint64_t>(dtype, work);
+  return with_element_type(dtype, [&]<class T>(T /*type*/) { return work(Tag<T>{}); });
 }
 
 }  // namespace cusk::detail::dense

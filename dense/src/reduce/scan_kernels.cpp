@@ -2,6 +2,7 @@
 // from its carry. CUB's single pass adds in an order that changes from run to run.
 
 #include <cusk/dense/calculus.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/internal/for_each.hpp>
 #include <cusk/internal/step.hpp>
 
@@ -166,11 +167,11 @@ UntypedArray cumulate(Op op, const Term& x, const AxisSelection& axis) {
     scan(device, layout, op == Op::multiply, reinterpret_cast<const K*>(in.data_to_read()),
          reinterpret_cast<K*>(out.data()));
   };
-  if (is_integer(dtype)) run(uint64_t{});
-  if (dtype == float32) run(float{});
-  if (dtype == float64) run(double{});
-  if (dtype == complex64) run(Complex<float>{});
-  if (dtype == complex128) run(Complex<double>{});
+  if (is_integer(dtype)) {
+    run(uint64_t{});
+  } else {
+    with_kernel_type(dtype, run);
+  }
   return materialize(cast(given ? out : reshape(out, out.size()), total_type(x.dtype())));
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cusk/distributed/files.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/io.hpp>
 
 #include "halo/shipping.hpp"
@@ -64,8 +65,7 @@ UntypedArray read_part(const fs::path& path, const io::Entry& entry, Slice rows,
     }
     return io::load<T>(path, on_host(entry.name, options))(rows).to(device).untyped();
   };
-  if (dtype.kind == DType::Kind::real) return dtype.bytes == 4 ? read(0.0F) : read(0.0);
-  return dtype.bytes == 8 ? read(std::complex<float>()) : read(std::complex<double>());
+  return with_scalar_type(dtype, read);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include <cusk/distributed/files.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/io/file.hpp>
 
 #include "matrix/state.hpp"
@@ -64,10 +65,7 @@ class Collection {
 };
 
 void create(io::File& file, std::string_view name, DType dtype, const Shape& shape) {
-  if (dtype == dtype_of<float>()) return file.create<float>(name, shape);
-  if (dtype == dtype_of<double>()) return file.create<double>(name, shape);
-  if (dtype.bytes == 8) return file.create<std::complex<float>>(name, shape);
-  file.create<std::complex<double>>(name, shape);
+  with_scalar_type(dtype, [&]<class T>(T /*type*/) { file.create<T>(name, shape); });
 }
 
 }  // namespace

@@ -161,7 +161,7 @@ csr::Matrix own_block(const csr::Matrix& a, const Border& border, int64_t own) {
   for_each(device, a.rows() + 1,
            StartOwnRow{integers(a.indptr), integers(border.positions), border.positions.size(),
                        csr::values_out<int32_t>(block.indptr)});
-  csr::with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     for_each_row(RowTeams::of(device, a.rows(), nnz, 2),
                  CopyOwnRow<K>{integers(a.indptr), integers(a.indices), integers(block.indptr),
                                csr::values_in<K>(a.data), csr::values_out<int32_t>(block.indices),
@@ -171,7 +171,7 @@ csr::Matrix own_block(const csr::Matrix& a, const Border& border, int64_t own) {
 }
 
 void add_product(const Strip& a, const UntypedArray& x, const UntypedArray& y) {
-  csr::with_scalar_type(y.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(y.dtype, [&]<class K>(K /*type*/) {
     reduce_ranges(
         y.buffer.device(), a.rows.size(),
         AddRow<K>{integers(a.rows), integers(a.entries.indptr), integers(a.entries.indices),

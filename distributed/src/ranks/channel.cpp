@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -24,12 +27,18 @@ Channel::Channel(MPI_Comm given) {
   MPI_Comm_set_errhandler(own_, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(own_, &rank_);
   MPI_Comm_size(own_, &size_);
+  const char* setting = std::getenv("CUSK_MPI_ALLREDUCE");
+  int is_wanted = setting != nullptr && std::string_view(setting) == "1" ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &is_wanted, 1, MPI_INT, MPI_MIN, own_);
+  if (is_wanted != 0) MPI_Comm_dup(own_, &for_sums_);
 }
 
 Channel::~Channel() {
   int is_over = 0;
   MPI_Finalized(&is_over);
-  if (is_over == 0) MPI_Comm_free(&own_);
+  if (is_over != 0) return;
+  MPI_Comm_free(&own_);
+  if (has_collective_sums()) MPI_Comm_free(&for_sums_);
 }
 
 void Channel::trade(std::span<const Trade> trades, const std::function<void()>& meanwhile) const {
@@ -56,6 +65,27 @@ void Channel::trade(std::span<const Trade> trades, const std::function<void()>& 
   }
 }
 
+// Not the blocking form, which could not match that of a rank that must also refuse trades.
+void Channel::start_sum(Sums& sums, MPI_Request& request) const {
+  MPI_Iallreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
+                 for_sums_, &request);
+}
+
+void Channel::add_up(std::span<double> sums) {
+  while (!sums.empty()) {
+    Sums padded{};
+    const std::span part = sums.first(std::min(sums.size(), padded.size() - 1));
+    std::ranges::copy(part, padded.begin());
+    MPI_Request request = MPI_REQUEST_NULL;
+    start_sum(padded, request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    has_met_marked_sum_ = padded.back() != 0;
+    if (has_met_marked_sum_) throw PartnerFailed();
+    std::copy_n(padded.begin(), part.size(), part.begin());
+    sums = sums.subspan(part.size());
+  }
+}
+
 void Channel::refuse_until(MPI_Request& all_are_here) const {
   std::vector<std::byte> dropped;
   for (int is_done = 0; is_done == 0; MPI_Test(&all_are_here, &is_done, MPI_STATUS_IGNORE)) {
@@ -77,12 +107,19 @@ void Channel::settle(const std::exception_ptr& failure) {
   std::array<std::int64_t, 3> least{cause.exists() ? rank_ : size_, mark, -mark};
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, own_, &request);
+  const bool owes_marked_sum = has_collective_sums() && !std::exchange(has_met_marked_sum_, false);
+  Sums marked{};
+  marked.back() = 1;
+  MPI_Request marked_sum = MPI_REQUEST_NULL;
+  if (failure && owes_marked_sum) start_sum(marked, marked_sum);
   if (failure) refuse_until(request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   tag_ = 1 - tag_;
 
   const auto culprit = static_cast<int>(least[0]);
   if (culprit == size_) return;
+  if (!failure && owes_marked_sum) start_sum(marked, marked_sum);
+  MPI_Wait(&marked_sum, MPI_STATUS_IGNORE);
   if (least[1] == -least[2]) std::rethrow_exception(failure);
   MPI_Bcast(&cause, sizeof cause, MPI_BYTE, culprit, own_);
   // A type of the user's own cannot travel, but it need not be lost where it was thrown.

@@ -5,7 +5,12 @@
 // Ranks only ever trade: each of a pair sends the other one message. A rank that has failed answers
 // every message with a refusal, which makes its partner fail too. So all of them come to settle(),
 // where they learn the cause, and no message or request is left over.
+//
+// Sums may also go through MPI's collective. Each has the same length, so that a rank that has
+// failed can join the next one, and mark it. A marked sum fails on all ranks, so there is at most
+// one.
 
+#include <array>
 #include <cstddef>
 #include <exception>
 #include <functional>
@@ -43,14 +48,28 @@ class Channel {
   /// Calls `meanwhile` while the messages travel. Throws PartnerFailed.
   void trade(std::span<const Trade> trades, const std::function<void()>& meanwhile = nullptr) const;
 
+  /// Whether $CUSK_MPI_ALLREDUCE is 1 on all ranks.
+  bool has_collective_sums() const { return for_sums_ != MPI_COMM_NULL; }
+
+  /// Adds all ranks' numbers by MPI's collective. Throws PartnerFailed.
+  void add_up(std::span<double> sums);
+
   /// Ends a stretch of trades, which threw `failure` here unless that is null. If it threw on any
   /// rank, this throws on all.
   void settle(const std::exception_ptr& failure);
 
  private:
+  /// The numbers, and last the count of ranks that have failed. Switches add up to 256 bytes at
+  /// once.
+  using Sums = std::array<double, 32>;
+
+  void start_sum(Sums& sums, MPI_Request& request) const;
   void refuse_until(MPI_Request& all_are_here) const;
 
   MPI_Comm own_ = MPI_COMM_NULL;
+  MPI_Comm for_sums_ =
+      MPI_COMM_NULL;  // Apart, since ranks order a marked sum and settle() differently.
+  bool has_met_marked_sum_ = false;
   int rank_ = 0;
   int size_ = 1;
   int tag_ = 0;  // It alternates, since a rank may start the next stretch early.

@@ -83,6 +83,18 @@ void Communicator::allreduce(void* data, std::size_t bytes, Add add) const {
   if (stands_in) trade({rank() + paired, own, {}});
 }
 
+void Communicator::add_up(std::span<double> sums) const {
+  if (channel_.has_collective_sums()) {
+    ++reductions_;
+    return channel_.add_up(sums);
+  }
+  allreduce(sums.data(), sums.size_bytes(), [](void* left, const void* right, std::size_t bytes) {
+    for (std::size_t i = 0; i < bytes / sizeof(double); ++i) {
+      static_cast<double*>(left)[i] += static_cast<const double*>(right)[i];
+    }
+  });
+}
+
 // It returns only once every rank has entered it, and then it returns on all.
 void Communicator::await_all() const {
   allreduce(nullptr, 0, [](void* /*left*/, const void* /*right*/, std::size_t /*bytes*/) {});

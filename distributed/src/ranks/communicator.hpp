@@ -27,6 +27,7 @@ class Communicator final : public Ranks {
   int size() const { return channel_.size(); }
 
   void allreduce(void* data, std::size_t bytes, Add add) const override;
+  void add_up(std::span<double> sums) const override;
   void together(const std::function<void()>& work) const override;
   void recoverably(const std::function<void()>& work) const override;
   void require_same(std::string_view name, const std::string& text) const override;

@@ -11,6 +11,7 @@
 #include <cusk/linalg/methods.hpp>
 #include <cusk/linalg/named_options.hpp>
 #include <cusk/linalg/null_space.hpp>
+#include <cusk/linalg/operator_algebra.hpp>
 #include <cusk/linalg/operator_functions.hpp>
 #include <cusk/linalg/options.hpp>
 #include <cusk/linalg/preconditioner.hpp>

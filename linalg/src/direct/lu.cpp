@@ -22,8 +22,8 @@ void Lu<W>::factor(const csr::Matrix& a) try {
   require_room_to_order(a, sizeof(W), memory_limit_);
   const std::pair sizes(a.rows(), a.nnz());
   const bool tries_gpu = suits_gpu(a) && sizes != left_to_host_;
-  const double tolerance = csr::with_scalar_type(
-      a.data.dtype, []<class K>(K /*type*/) { return symmetry_tolerance<K>(); });
+  const double tolerance =
+      with_kernel_type(a.data.dtype, []<class K>(K /*type*/) { return symmetry_tolerance<K>(); });
   if (tries_gpu) {
     const bool is_hermitian = !find_asymmetry(a, Mirror::conjugate, tolerance);
     factors_ = gpu_.factor(balanced_.emplace(a, a.device(), is_hermitian));

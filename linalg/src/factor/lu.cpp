@@ -1,3 +1,5 @@
+#include <cusk/linalg/linear_operator.hpp>
+
 #include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
 #include "factor/refinement.hpp"
@@ -138,6 +140,17 @@ Array<T> linalg::LuFactorization<T>::solve(const Array<const T>& b, Trans trans)
   const auto x = sides.stacked();
   detail::factor::solve_and_refine(*factors_, x, trans);
   return sides.checked(x);
+}
+
+template <detail::Scalar T>
+linalg::LuFactorization<T>::operator LinearOperator<T>() const {
+  const auto solver = [*this](Trans trans) {
+    return [*this, trans](const Array<const T>& b) { return solve(b, trans); };
+  };
+  return {factors_->lu.matrices().shape(),
+          solver(Trans::none),
+          solver(Trans::adjoint),
+          {.device = factors_->lu.device()}};
 }
 
 #define CUSK_INSTANTIATE(T)                                                                      \

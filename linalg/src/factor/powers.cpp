@@ -110,10 +110,8 @@ UntypedArray inverse_of(const UntypedArray& a) {
     throw ValueError(fmt::format("a matrix of {} has no negative powers; convert it with astype",
                                  name_of(a.dtype)));
   }
-  return csr::with_scalar_type(a.dtype, [&]<class K>(K) {
-    using T = std::conditional_t<is_complex<K>, std::complex<Real<K>>, K>;
-    return linalg::inv(Array<const T>(a)).untyped();
-  });
+  return with_scalar_type(
+      a.dtype, [&]<class T>(T /*type*/) { return linalg::inv(Array<const T>(a)).untyped(); });
 }
 
 }  // namespace

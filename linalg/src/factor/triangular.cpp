@@ -4,6 +4,7 @@
 
 #include <cusk/dense/products.hpp>
 #include <cusk/linalg/error.hpp>
+#include <cusk/linalg/linear_operator.hpp>
 
 #include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
@@ -156,6 +157,12 @@ Array<T> linalg::CholeskyFactorization<T>::solve(const Array<const T>& b) const 
   const auto x = sides.stacked();
   detail::factor::solve_with_cholesky(*lower_, x);
   return sides.checked(x);
+}
+
+template <detail::Scalar T>
+linalg::CholeskyFactorization<T>::operator LinearOperator<T>() const {
+  const auto solver = [*this](const Array<const T>& b) { return solve(b); };
+  return {lower_->matrices().shape(), solver, solver, {.device = lower_->device()}};
 }
 
 template <class T>

@@ -15,6 +15,7 @@ struct Scalars {
 
 template <class K>
 struct Dots {
+  using IsPlainSum = void;
   Wide<K> shadow_r{};
   double r_r = 0;
   friend CUSK_HOST_DEVICE Dots operator+(Dots a, Dots b) {

@@ -11,6 +11,7 @@ namespace {
 using namespace cg;
 
 struct Dots {
+  using IsPlainSum = void;
   double r_z = 0;
   double other = 0;
   friend CUSK_HOST_DEVICE Dots operator+(Dots a, Dots b) {

@@ -16,6 +16,7 @@ struct Scalars {
 };
 
 struct Dots {
+  using IsPlainSum = void;
   double r_r = 0, r_z = 0, z_w = 0, z_q = 0;
   friend CUSK_HOST_DEVICE Dots operator+(Dots a, Dots b) {
     return {a.r_r + b.r_r, a.r_z + b.r_z, a.z_w + b.z_w, a.z_q + b.z_q};

@@ -8,6 +8,7 @@ namespace {
 
 template <class K>
 struct ProductSums {
+  using IsPlainSum = void;
   Wide<K> dot{};
   double squared = 0;
   friend CUSK_HOST_DEVICE ProductSums operator+(ProductSums a, ProductSums b) {

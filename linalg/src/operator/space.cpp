@@ -13,12 +13,6 @@ struct Least {
   friend Least operator+(Least a, Least b) { return {std::min(a.value, b.value)}; }
 };
 
-void add_doubles(void* left, const void* right, std::size_t bytes) {
-  for (std::size_t i = 0; i < bytes / sizeof(double); ++i) {
-    static_cast<double*>(left)[i] += static_cast<const double*>(right)[i];
-  }
-}
-
 }  // namespace
 
 double Space::largest(double own) const { return -allreduce(Least<double>{-own}).value; }
@@ -32,7 +26,7 @@ std::optional<std::int64_t> Space::earliest(std::optional<std::int64_t> own,
 void Space::add_up(const Array<double>& own) const {
   if (!is_spread()) return;
   std::vector<double> sums = own.to_vector();
-  ranks->allreduce(sums.data(), own.nbytes(), add_doubles);
+  ranks->add_up(sums);
   own.assign(Array<double>::borrow(sums.data(), own.shape(), Device::cpu()));
 }
 

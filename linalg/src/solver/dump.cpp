@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <cusk/internal/csr_indices.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/internal/option_settings.hpp>
 #include <cusk/internal/trace.hpp>
 
@@ -78,19 +79,14 @@ void write_matrix(const fs::path& path, const csr::Matrix& given) {
 }
 
 void write_columns(const fs::path& path, const UntypedArray& columns) {
-  const auto write_if = [&]<class T>(T /*type*/) {
-    if (columns.dtype != dtype_of<T>()) return;
+  with_scalar_type(columns.dtype, [&]<class T>(T /*type*/) {
     const std::vector<T> values = Array<const T>(transpose(columns)).to_vector();
     write_file(path, [&](std::ostream& file) {
       const int64_t count = columns.shape.size() == 2 ? columns.shape[1] : 1;
       file << banner<T>("array") << fmt::format("{} {}\n", columns.shape[0], count);
       for (const T value : values) file << line_of(value);
     });
-  };
-  write_if(0.0F);
-  write_if(0.0);
-  write_if(std::complex<float>());
-  write_if(std::complex<double>());
+  });
 }
 
 template <class T>

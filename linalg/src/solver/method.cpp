@@ -89,7 +89,7 @@ void make_method(Parts<T>& parts, const linalg::LinearOperator<T>& a,
   KrylovPointer<T> method = method_for(parts, problem, options);
   method->record();
   parts.method = std::move(method);
-  parts.recorded_generation = m ? m->implementation().generation() : 0;
+  parts.recorded_generation = generation_of(a, m);
 }
 
 #define CUSK_INSTANTIATE(T)                                              \

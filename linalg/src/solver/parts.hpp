@@ -63,7 +63,7 @@ struct Parts {
   double span_of_column_norms = 1;
 
   KrylovPointer<T> method{};
-  int64_t recorded_generation = 0;  ///< The preconditioner's, when the method was made.
+  int64_t recorded_generation = 0;  ///< See generation_of.
   mutable bool has_had_guess = false;
 
   struct Scales {
@@ -82,6 +82,14 @@ typename Parts<T>::Scales measure_scales(const Parts<T>& parts, double damp);
 template <class T>
 std::optional<linalg::LinearOperator<T>> preconditioner_of(const Parts<T>& parts,
                                                            const linalg::SolverOptions& options);
+
+/// Changes when a recording of the method has gone out of date. A matrix has a snapshot instead.
+template <class T>
+int64_t generation_of(const linalg::LinearOperator<T>& a,
+                      const std::optional<linalg::LinearOperator<T>>& m) {
+  const int64_t of_a = a.implementation().is_function() ? a.implementation().generation() : 0;
+  return of_a + (m ? m->implementation().generation() : 0);
+}
 
 /// Makes the chosen method from the other parts, and records it. If this throws, there is none.
 template <class T>

@@ -1,6 +1,7 @@
+#include <array>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <cusk/linalg/report.hpp>
 
@@ -19,6 +20,16 @@ std::string count_of(std::int64_t iterations) {
 }
 
 }  // namespace
+
+std::string to_string(Status status) {
+  // In the order of the enumerators.
+  constexpr std::array names{"converged",  "iteration_limit", "stagnated", "not_positive_definite",
+                             "not_finite", "cancelled",       "breakdown", "inconsistent",
+                             "inaccurate", "out_of_memory"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::ostream& operator<<(std::ostream& out, Status status) { return out << to_string(status); }
 
 std::string to_string(const Attempt& attempt) {
   const std::string method = name_of(attempt.method, attempt.precond);
@@ -54,6 +65,9 @@ std::string to_string(const Report& report) {
     text += fmt::format(" It also tried {}.", to_string(attempt));
   }
   for (const std::string& adjustment : report.adjustments) text += fmt::format(" {}.", adjustment);
+  if (!report.unused_options.empty()) {
+    text += fmt::format(" Nothing in this solve used {}.", fmt::join(report.unused_options, ", "));
+  }
   return text;
 }
 

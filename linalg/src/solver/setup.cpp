@@ -8,6 +8,7 @@
 #include "accuracy/vectors.hpp"
 #include "operator/vector_kernels.hpp"
 #include "solver/agreement.hpp"
+#include "solver/catalogue.hpp"
 #include "solver/stopwatch.hpp"
 
 namespace cusk::detail {
@@ -52,7 +53,7 @@ void carry_over(const Parts<T>& old, Parts<T>& kept, bool keeps_factors) {
 
 template <class T>
 Setup<T>::Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions options)
-    : a_(a), options_(std::move(options)) {}
+    : a_(a), options_(std::move(options)), special_options_(special_options(options_)) {}
 
 template <class T>
 void Setup<T>::update(const linalg::LinearOperator<T>& a, bool keeps_preconditioner) {
@@ -99,7 +100,7 @@ const Parts<T>& Setup<T>::prepare() {
   if (upkeep_.take_going_back() || !parts_) refresh(true);
   const Operator<T>& a = a_.implementation();
   const auto m = preconditioner_of(*parts_, options_);
-  if (!parts_->method || (m && m->implementation().generation() != parts_->recorded_generation)) {
+  if (!parts_->method || generation_of(a_, m) != parts_->recorded_generation) {
     require_solvable(a_, options_);
     make_method(*parts_, a_, options_);
   }
@@ -134,6 +135,21 @@ void Setup<T>::complete(linalg::Report& report) {
   const std::vector<std::string> changes = upkeep_.take_adjustments();
   report.adjustments.insert(report.adjustments.begin(), changes.begin(), changes.end());
   if (parts_ && parts_->inverse) report.factored_on = parts_->inverse->factored_on();
+}
+
+template <class T>
+std::vector<std::string> Setup<T>::unused_options(const linalg::Report& report) const {
+  std::vector<std::string> unused = special_options_;
+  cross_off(unused, options_.method);
+  cross_off(unused, report.method);
+  cross_off(unused, report.precond);
+  for (const linalg::Attempt& attempt : report.attempts) {
+    cross_off(unused, attempt.method);
+    cross_off(unused, attempt.precond);
+  }
+  // A multigrid that has failed is not among the attempts.
+  if (caution() == Caution::no_multigrid) cross_off(unused, Precond::amg);
+  return unused;
 }
 
 template <class T>

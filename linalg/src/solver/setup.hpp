@@ -61,6 +61,9 @@ class Setup {
   /// Notes how fast a solve was, and gives it the changes since the last.
   void complete(linalg::Report& report);
 
+  /// The options that nothing has read in the solve of this report.
+  std::vector<std::string> unused_options(const linalg::Report& report) const;
+
   linalg::Hierarchy hierarchy();
 
   const linalg::LinearOperator<T>& a() const { return a_; }
@@ -89,6 +92,7 @@ class Setup {
 
   linalg::LinearOperator<T> a_;
   linalg::SolverOptions options_;
+  std::vector<std::string> special_options_;
   std::unique_ptr<Parts<T>> parts_;
   bool keeps_preconditioner_ = false;
   bool preconditioner_is_old_ = false;

@@ -60,6 +60,10 @@ void add_column(Report& all, Report column) {
   all.normal_residual = std::max(all.normal_residual, column.normal_residual);
   all.error_estimate = std::max(all.error_estimate, column.error_estimate);
   all.limited_by_precision = all.limited_by_precision || column.limited_by_precision;
+  if (all.columns.empty()) all.unused_options = column.unused_options;
+  std::erase_if(all.unused_options, [&](const std::string& name) {
+    return std::ranges::count(column.unused_options, name) == 0;
+  });
   all.columns.push_back(std::move(column));
 }
 
@@ -89,6 +93,7 @@ Report solve_vector(detail::Setup<T>& setup, const Array<const T>& b, const Arra
   const detail::Phase phase("solve");
   const auto guess = detail::wants_dump() ? std::optional(x.copy()) : std::nullopt;
   Report report = detail::climb(setup, b, x, limits);
+  report.unused_options = setup.unused_options(report);
   if (guess && !report.converged() && report.status != Status::cancelled) {
     SolverOptions options = setup.options();
     options.rtol = limits.rtol;
@@ -143,11 +148,62 @@ Report solve_columns(detail::Setup<T>& kept, const Array<const T>& b, const Arra
   return all;
 }
 
+template <class T>
+void require_idle(const detail::Setup<T>& setup) {
+  if (setup.is_busy) throw ValueError("a solver cannot be used from within its own callbacks");
+}
+
+template <class T>
+Report solve_with(detail::Setup<T>& kept, const Array<const T>& b, const Array<T>& x,
+                  const SolveOptions& options) {
+  require_idle(kept);
+  const Busy busy(kept.is_busy);
+  Report report;
+  kept.run_together(kept.space(), [&] { report = solve_columns(kept, b, x, options); });
+  return report;
+}
+
+template <class T>
+class SolverOperator final : public detail::Operator<T> {
+ public:
+  explicit SolverOperator(const std::shared_ptr<detail::Setup<T>>& setup)
+      : detail::Operator<T>({setup->a().shape(1), setup->a().shape(0)}, setup->a().device(),
+                            setup->space().transposed()),
+        setup_(setup) {}
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override {
+    y.assign(T(0));
+    const Report report = solve_with<T>(*setup_, x, y, {});
+    const bool stops_as_asked =
+        report.status == Status::iteration_limit && setup_->options().maxiter;
+    if (report.converged() || stops_as_asked) return;
+    throw LinAlgError("a solver that serves as an operator failed: " + to_string(report));
+  }
+
+  bool recordable() const override { return false; }
+  bool is_function() const override { return true; }
+
+  // The options' M and null space are A's own, and need not suit its adjoint.
+  std::shared_ptr<const detail::Operator<T>> adjoint() const override {
+    const SolverOptions& options = setup_->options();
+    if (options.M.held.index() != 0 || !options.null_space.empty()) return nullptr;
+    const auto of_a = setup_->a().implementation().adjoint();
+    if (!of_a) return nullptr;
+    const LinearOperator<T> a(detail::Unchecked{}, of_a);
+    const auto setup = std::make_shared<detail::Setup<T>>(a, options);
+    set_up(*setup, a, {});
+    return std::make_shared<SolverOperator>(setup);
+  }
+
+ private:
+  std::shared_ptr<detail::Setup<T>> setup_;
+};
+
 }  // namespace
 
 template <detail::Scalar T>
 Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
-    : setup_(std::make_unique<detail::Setup<T>>(a, std::move(options))) {
+    : setup_(std::make_shared<detail::Setup<T>>(a, std::move(options))) {
   set_up(*setup_, a, {});
 }
 
@@ -161,30 +217,31 @@ template <detail::Scalar T>
 Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
 
 template <detail::Scalar T>
-detail::Setup<T>& Solver<T>::setup() const {
+const std::shared_ptr<detail::Setup<T>>& Solver<T>::setup() const {
   if (!setup_) throw ValueError("this solver has been moved from");
-  if (setup_->is_busy) throw ValueError("a solver cannot be used from within its own callbacks");
-  return *setup_;
+  require_idle(*setup_);
+  return setup_;
 }
 
 template <detail::Scalar T>
 void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
-  set_up(setup(), a, options);
+  set_up(*setup(), a, options);
 }
 
 template <detail::Scalar T>
 Hierarchy Solver<T>::hierarchy() const {
-  return setup().hierarchy();
+  return setup()->hierarchy();
+}
+
+template <detail::Scalar T>
+Solver<T>::operator LinearOperator<T>() const {
+  return {detail::Unchecked{}, std::make_shared<SolverOperator<T>>(setup())};
 }
 
 template <detail::Scalar T>
 Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
                                   const SolveOptions& options) {
-  detail::Setup<T>& kept = setup();
-  const Busy busy(kept.is_busy);
-  Report report;
-  kept.run_together(kept.space(), [&] { report = solve_columns(kept, b, x, options); });
-  return report;
+  return solve_with(*setup(), b, x, options);
 }
 
 #define CUSK_INSTANTIATE(T) template class Solver<T>;

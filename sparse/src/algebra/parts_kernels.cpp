@@ -76,7 +76,7 @@ Matrix triangle(const Matrix& a, int64_t k, bool lower) {
 }
 
 Matrix without_zeros(const Matrix& a) {
-  return with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  return with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     return keep_entries(a, IsNonzero<K>{values_in<K>(a.data)}).with(a.data);
   });
 }

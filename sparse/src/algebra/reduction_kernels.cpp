@@ -115,7 +115,7 @@ UntypedArray shaped(const UntypedArray& result, std::optional<int> axis, bool ke
 UntypedArray norm_of(const UntypedArray& values, Order order, DType dtype) {
   const Device device = values.buffer.device();
   UntypedArray result = allocate(dtype, {}, device);
-  with_scalar_type(values.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(values.dtype, [&]<class K>(K /*type*/) {
     transform_reduce(ReductionScratch(device, values.size()), values.size(),
                      SizeOf<K>{values_in<K>(values)},
                      StoreNorm{order, result.data(), dtype.bytes == 4});
@@ -126,7 +126,7 @@ UntypedArray norm_of(const UntypedArray& values, Order order, DType dtype) {
 UntypedArray norms_along(int axis, const Matrix& given, Order order, DType dtype) {
   const Matrix a = axis == 0 ? transpose(given) : given;
   UntypedArray norms = allocate(dtype, a.rows(), a.device());
-  with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     reduce_ranges(
         a.device(), a.rows(),
         RowNorms<K>{
@@ -154,7 +154,7 @@ UntypedArray sum(const Matrix& a, const ReduceOptions& options) {
   if (axis) {
     sum_runs(sums, {lines.data}, lines.indptr);
   } else {
-    with_scalar_type(sums.dtype, [&]<class K>(K /*type*/) {
+    with_kernel_type(sums.dtype, [&]<class K>(K /*type*/) {
       transform_reduce(ReductionScratch(a.device(), a.nnz()), a.nnz(),
                        Widened<K>{values_in<K>(a.data)}, StoreRounded<K>{values_out<K>(sums)});
     });
@@ -166,7 +166,7 @@ UntypedArray norm(const Matrix& a, const NormOptions& options) {
   const std::optional<int> axis = only_axis(options.axis);
   const Order order = options.ord ? order_of(*options.ord, axis.has_value()) : Order::two;
   const DType dtype =
-      with_scalar_type(a.data.dtype, []<class K>(K /*type*/) { return dtype_of<Real<K>>(); });
+      with_kernel_type(a.data.dtype, []<class K>(K /*type*/) { return dtype_of<Real<K>>(); });
   const Step step(a.device(), "sparse norm");
   if (axis) return shaped(norms_along(*axis, a, order, dtype), axis, options.keepdims);
   if (order == Order::two) return shaped(norm_of(a.data, order, dtype), axis, options.keepdims);
@@ -179,7 +179,7 @@ bool is_symmetric(const Matrix& a, bool conjugated, const sparse::SymmetryOption
     throw ValueError("rtol and atol must not be negative or NaN");
   }
   if (a.rows() != a.columns()) return false;
-  return with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  return with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     const K* values = values_in<K>(a.data);
     if (options.up_to_rounding && !find_first(a.device(), a.nnz(), IsNonFinite<K>{values}) &&
         !find_asymmetry(a, conjugated ? Mirror::conjugate : Mirror::equal,

@@ -202,7 +202,7 @@ std::shared_ptr<Constraints> plan_constraints(const Matrix& a, const UntypedArra
   require_one_dimensional("unknowns", unknowns);
   require_same_device("unknowns", unknowns.buffer.device(), "the matrix", device);
   require_in_range("unknowns", unknowns, a.rows(), "rows", INT64_MIN);
-  const double diagonal = with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) -> double {
+  const double diagonal = with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) -> double {
     return static_cast<Real<K>>(options.diagonal.value_or(1));
   });
   if (diagonal == 0 || !std::isfinite(diagonal)) {
@@ -240,7 +240,7 @@ void eliminate(Constraints& constraints, const Matrix& a) {
   prepare_to_write(a.data);
   const Step step(a.device(), "eliminate");
   const Traced& touched = constraints.touched;
-  with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     const auto number = static_cast<Real<K>>(constraints.diagonal.value_or(1));
     const K diagonal = from_real<K>(number);
     const TouchedEntries<K> entries{
@@ -276,7 +276,7 @@ void impose(const Constraints& constraints, const UntypedArray& values, const Un
   prepare_to_write(b);
   const Step step(a.device(), "impose");
   const UntypedArray given = may_overlap(values, b) ? copy(values, a.device()) : values;
-  with_scalar_type(b.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(b.dtype, [&]<class K>(K /*type*/) {
     const Pattern& touched = constraints.touched.pattern;
     K* const b_after = values_out<K>(constraints.b_after);
     auto* const state = pointer_to<State>(constraints.state);

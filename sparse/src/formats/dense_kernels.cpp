@@ -44,7 +44,7 @@ Matrix from_dense(const UntypedArray& dense, DType index_type) {
   const Device device = dense.buffer.device();
   const UntypedArray elements = contiguous(dense);
   const UntypedArray before = new_counts(dense.size(), device);
-  return with_scalar_type(dense.dtype, [&]<class K>(K /*type*/) {
+  return with_kernel_type(dense.dtype, [&]<class K>(K /*type*/) {
     for_each(device, dense.size(), MarkNonzero<K>{values_in<K>(elements), to_write(before)});
     const int64_t nnz = scan(before);
     Matrix a{new_pattern(dense.shape, nnz, index_type, device), allocate(dense.dtype, nnz, device)};
@@ -59,7 +59,7 @@ Matrix from_dense(const UntypedArray& dense, DType index_type) {
 UntypedArray to_dense(const Matrix& a) {
   UntypedArray dense = zero_values(a.data.dtype, a.shape, a.device());
   const UntypedArray rows = rows_of(a);
-  with_scalar_type(dense.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(dense.dtype, [&]<class K>(K /*type*/) {
     for_each(a.device(), a.nnz(),
              SpreadEntry<K>{to_read(rows), to_read(a.indices), values_in<K>(a.data), a.columns(),
                             values_out<K>(dense)});

@@ -207,7 +207,7 @@ class SymmetryTest {
 std::optional<Coordinates> find_asymmetry(const csr::Matrix& a, Mirror mirror, double tolerance,
                                           const AcrossRanks& ranks) {
   return csr::coordinates_of(
-      a, csr::with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+      a, with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
         return a.index_type() == csr::int32
                    ? SymmetryTest<K, int32_t>(a, mirror, tolerance).run(ranks)
                    : SymmetryTest<K, int64_t>(a, mirror, tolerance).run(ranks);

@@ -159,7 +159,7 @@ void list_dense_rows(const Pattern& a, const Pattern& b, const Pattern& product)
 }
 
 void sum_dense_rows(const Matrix& a, const Matrix& b, const Matrix& product) {
-  with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     with_index_type(a.index_type(), [&]<class Index>(Index /*type*/) {
       const TypedPattern<Index> left(a);
       const TypedPattern<Index> right(b);

@@ -176,7 +176,7 @@ void HeavyRows::add_products(const Matrix& a, const Matrix& b, const Matrix& pro
     const UntypedArray products = allocate(a.data.dtype, count, device);
     combine(Op::multiply, products, from_a, from_b);
     const Sorted sorted = sort_keys(places, product.nnz() - 1);
-    with_scalar_type(products.dtype, [&]<class K>(K /*type*/) {
+    with_kernel_type(products.dtype, [&]<class K>(K /*type*/) {
       reduce_ranges(device, count,
                     AddRun<K>{to_read(sorted.keys), to_read(sorted.order), count,
                               values_in<K>(products), values_out<K>(product.data)});

@@ -63,7 +63,7 @@ int lanes_for(const Bin& bin, int slot_bytes) {
 }  // namespace
 
 void sum_products(const Bin& bin, const Matrix& a, const Matrix& b, const Matrix& product) {
-  with_scalar_type(a.data.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
     with_index_type(a.index_type(), [&]<class Index>(Index /*type*/) {
       using Typed = TypedPattern<Index>;
       constexpr int slot_bytes = sizeof(K) + sizeof(Index);

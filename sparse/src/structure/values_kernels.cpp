@@ -81,7 +81,7 @@ struct SumRuns {
 }  // namespace
 
 void combine(Op op, const UntypedArray& target, const Source& a, const Source& b) {
-  with_scalar_type(target.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(target.dtype, [&]<class K>(K /*type*/) {
     for_each(target.buffer.device(), target.size(),
              Combine<K>{op, SourceView<K>(a), SourceView<K>(b), values_out<K>(target)});
   });
@@ -95,7 +95,7 @@ Matrix combined(Op op, const Pattern& pattern, const Source& a, const Source& b)
 
 void scatter(const UntypedArray& target, const UntypedArray& positions,
              const UntypedArray& values) {
-  with_scalar_type(target.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(target.dtype, [&]<class K>(K /*type*/) {
     for_each(target.buffer.device(), positions.size(),
              Scatter<K>{SourceView<K>({values}), to_read(positions), values_out<K>(target)});
   });
@@ -104,8 +104,8 @@ void scatter(const UntypedArray& target, const UntypedArray& positions,
 UntypedArray converted_values(const UntypedArray& values, DType dtype) {
   const UntypedArray source = contiguous(values);
   UntypedArray target = allocate(dtype, values.shape, values.buffer.device());
-  with_scalar_type(values.dtype, [&]<class From>(From /*type*/) {
-    with_scalar_type(dtype, [&]<class To>(To /*type*/) {
+  with_kernel_type(values.dtype, [&]<class From>(From /*type*/) {
+    with_kernel_type(dtype, [&]<class To>(To /*type*/) {
       for_each(
           target.buffer.device(), target.size() * (is_complex<To> ? 2 : 1),
           Convert<Real<From>, Real<To>>{values_in<Real<From>>(source), values_out<Real<To>>(target),
@@ -123,7 +123,7 @@ UntypedArray zero_values(DType dtype, const Shape& shape, Device device) {
 
 void sum_runs(const UntypedArray& target, const Source& source, const UntypedArray& starts,
               bool add) {
-  with_scalar_type(target.dtype, [&]<class K>(K /*type*/) {
+  with_kernel_type(target.dtype, [&]<class K>(K /*type*/) {
     reduce_ranges(target.buffer.device(), target.size(),
                   SumRuns<K>{values_in<K>(source.values), to_read(source.positions),
                              to_read(starts), values_out<K>(target), add});

@@ -37,8 +37,7 @@ class CpuSubstitution final : public Substitution {
   CpuSubstitution(Matrix triangle, bool lower) : a_(std::move(triangle)), lower_(lower) {}
 
   void solve(const UntypedArray& b, const UntypedArray& x) override {
-    with_scalar_type(b.dtype, [&]<class K>(K /*type*/) {
-      using T = std::conditional_t<is_complex<K>, std::complex<Real<K>>, K>;
+    with_scalar_type(b.dtype, [&]<class T>(T /*type*/) {
       launch_on_cpu(1, [a = view_of(a_), values = values_in<T>(a_.data), lower = lower_,
                         from = values_in<T>(b), to = values_out<T>(x)](int64_t /*block*/) {
         substitute(a, values, lower, from, to);

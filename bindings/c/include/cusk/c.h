@@ -15,7 +15,7 @@ typedef int cusk_status;
 enum {
   CUSK_SUCCESS = 0,
   CUSK_NOT_CONVERGED = 1, /* x is the best that was found, and the report says why. */
-  CUSK_ERROR_HANDLE = 2,  /* Null, destroyed, of the other kind, or in use by another thread. */
+  CUSK_ERROR_HANDLE = 2,  /* Null, destroyed, of the other kind, or in use by another call. */
   CUSK_ERROR_VALUE = 3,
   CUSK_ERROR_SHAPE = 4,
   CUSK_ERROR_INDEX = 5,
@@ -90,6 +90,17 @@ cusk_status cusk_matrix_create_coo(cusk_matrix* matrix, int64_t rows, int64_t co
                                    cusk_array row_indices, cusk_array column_indices,
                                    cusk_array values, int base);
 
+/* Writes the product with x into y, and returns 0. Any other value ends the call that needed the
+ * product, with CUSK_ERROR_OTHER. Work on device memory belongs on `stream`, a cudaStream_t. */
+typedef int (*cusk_function)(const void* x, void* y, void* stream, void* context);
+
+/* A matrix that is known only by its products. The functions get x and y in the given kind of
+ * memory, and `context` as it is. Only least squares needs `multiply_adjoint`, which may be null.
+ * Keep `context` until the matrix and its solvers are destroyed. */
+cusk_status cusk_matrix_create_function(cusk_matrix* matrix, int64_t rows, int64_t columns,
+                                        cusk_type type, cusk_memory memory, cusk_function multiply,
+                                        cusk_function multiply_adjoint, void* context);
+
 /* New values, in the order of the first ones; the matrix's solvers follow at their next solve. Call
  * it also after writing into shared values. If the first were shared, so are these device ones. */
 cusk_status cusk_matrix_set_values(cusk_matrix matrix, cusk_array values);
@@ -98,7 +109,7 @@ cusk_status cusk_matrix_set_values(cusk_matrix matrix, cusk_array values);
 typedef struct cusk_matrix_info {
   int64_t rows;
   int64_t columns;
-  int64_t nnz; /* After repeats have been added up. */
+  int64_t nnz; /* After repeats have been added up; 0 for a function. */
   cusk_type type;
   cusk_type index_type;
   int gpu; /* The CUDA device, or -1 for the CPU. */
@@ -144,6 +155,17 @@ cusk_status cusk_solver_set_coordinates(cusk_solver solver, cusk_array coordinat
 
 /* Turns to another matrix of the same type, with all options as they are. */
 cusk_status cusk_solver_set_matrix(cusk_solver solver, cusk_matrix matrix);
+
+/* Your own preconditioner: a matrix, often a function, whose products approximate those of A's
+ * inverse. Null takes it back. */
+cusk_status cusk_solver_set_preconditioner(cusk_solver solver, cusk_matrix inverse);
+
+/* Returns 0 to go on. Any other value cancels the solve, which then returns CUSK_NOT_CONVERGED
+ * with the best x so far. The residual is the method's own estimate. */
+typedef int (*cusk_callback)(int64_t iterations, double relative_residual, void* context);
+
+/* Solves call it between iterations, about ten times a second. Null takes it back. */
+cusk_status cusk_solver_set_callback(cusk_solver solver, cusk_callback callback, void* context);
 
 /* While `keep` is not zero, new values leave the preconditioner as it is. With zero again, it
  * catches up. */

@@ -111,12 +111,20 @@ Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
 
 namespace cusk::linalg {
 
+template <detail::Scalar T>
+class LinearOperator;
+
 /// The pivoted LU factors of square matrices, as a shared handle that threads may use at once.
 template <detail::Scalar T>
 class LuFactorization {
  public:
+  using value_type = T;
+
   /// b is as for linalg::solve.
   Array<T> solve(const Array<const T>& b, Trans trans = Trans::none) const;
+
+  /// The inverse as an operator. Throws ShapeError for the factors of a batch.
+  operator LinearOperator<T>() const;
 
   // Moving copies the handle, so the source stays usable.
   LuFactorization(const LuFactorization&) = default;
@@ -133,7 +141,10 @@ class LuFactorization {
 template <detail::Scalar T>
 class CholeskyFactorization {
  public:
+  using value_type = T;
+
   Array<T> solve(const Array<const T>& b) const;
+  operator LinearOperator<T>() const;
 
   CholeskyFactorization(const CholeskyFactorization&) = default;
   CholeskyFactorization& operator=(const CholeskyFactorization&) = default;

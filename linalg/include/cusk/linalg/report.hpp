@@ -87,6 +87,10 @@ struct Report {
   /// x has converged, but rounding it to this precision leaves a residual above the default `rtol`.
   bool limited_by_precision = false;
 
+  /// The options that differ from their defaults, but that no method or preconditioner of this
+  /// solve reads, such as `sweeps` with `sgs`.
+  std::vector<std::string> unused_options{};
+
   bool converged() const { return status == Status::converged; }
 };
 

@@ -19,6 +19,8 @@ namespace cusk::linalg {
 template <detail::Scalar T>
 class Solver {
  public:
+  using value_type = T;
+
   /// Keeps a handle to A, chooses what the options leave open, and sets up. Waits.
   explicit Solver(const LinearOperator<T>& a, SolverOptions options = {});
 
@@ -43,11 +45,16 @@ class Solver {
   /// Of the solver's own preconditioner.
   Hierarchy hierarchy() const;
 
+  /// A's inverse as an operator, which shares this solver and sees its updates. Each product is a
+  /// solve from zero. One that fails throws LinAlgError, unless it stops at a `maxiter` that the
+  /// options give.
+  operator LinearOperator<T>() const;
+
  private:
   Report solve_evaluated(const Array<const T>& b, const Array<T>& x, const SolveOptions& options);
-  detail::Setup<T>& setup() const;
+  const std::shared_ptr<detail::Setup<T>>& setup() const;
 
-  std::unique_ptr<detail::Setup<T>> setup_;
+  std::shared_ptr<detail::Setup<T>> setup_;
 };
 
 template <class Matrix>

@@ -11,4 +11,8 @@ namespace cusk::detail {
 /// the callback have none.
 std::map<std::string, std::string> settings_of(const linalg::SolverOptions& options);
 
+/// The names that parse_method and parse_precond take, with commas between them.
+std::string method_names();
+std::string preconditioner_names();
+
 }  // namespace cusk::detail

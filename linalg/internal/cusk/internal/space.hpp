@@ -2,16 +2,21 @@
 
 // How the solvers reach other processes without knowing MPI. In one process it all does nothing.
 
+#include <array>
+#include <bit>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include <cusk/core/array.hpp>
+#include <cusk/internal/portable.hpp>
 
 namespace cusk::detail {
 
@@ -26,6 +31,9 @@ class Ranks {
   /// Leaves the same bits in every rank's host memory.
   virtual void allreduce(void* data, std::size_t bytes, Add add) const = 0;
 
+  /// The same for plain sums, which a network may be able to add by itself.
+  virtual void add_up(std::span<double> sums) const = 0;
+
   /// Runs `work`, within which the ranks may communicate. If it throws on any rank, the outermost
   /// of these calls throws on all.
   virtual void together(const std::function<void()>& work) const = 0;
@@ -35,6 +43,12 @@ class Ranks {
 
   /// Throws ValueError on all ranks unless the text is the same on all.
   virtual void require_same(std::string_view name, const std::string& text) const = 0;
+};
+
+/// A number, or a struct that declares that its `+` only adds doubles, member by member.
+template <class Sum>
+concept PlainSum = std::same_as<Sum, double> || std::same_as<Sum, Complex<double>> || requires {
+  typename Sum::IsPlainSum;
 };
 
 /// Where an operator's rows and columns lie among those of all ranks.
@@ -47,20 +61,31 @@ struct Space {
   bool is_spread() const { return ranks != nullptr; }
   std::int64_t whole_rows(std::int64_t own) const { return is_spread() ? whole[0] : own; }
 
+  /// That of the operator's adjoint or inverse.
+  Space transposed() const {
+    return is_spread() ? Space{ranks, {whole[1], whole[0]}, first_column, first_row} : Space{};
+  }
+
   /// For any trivially copyable type with `+`.
   template <class Sum>
   Sum allreduce(Sum own) const {
     static_assert(std::is_trivially_copyable_v<Sum>);
     if (!is_spread()) return own;
-    ranks->allreduce(&own, sizeof own, [](void* left, const void* right, std::size_t /*bytes*/) {
-      Sum first;
-      Sum second;
-      std::memcpy(&first, left, sizeof first);
-      std::memcpy(&second, right, sizeof second);
-      first = first + second;
-      std::memcpy(left, &first, sizeof first);
-    });
-    return own;
+    if constexpr (PlainSum<Sum>) {
+      auto sums = std::bit_cast<std::array<double, sizeof(Sum) / sizeof(double)>>(own);
+      ranks->add_up(sums);
+      return std::bit_cast<Sum>(sums);
+    } else {
+      ranks->allreduce(&own, sizeof own, [](void* left, const void* right, std::size_t /*bytes*/) {
+        Sum first;
+        Sum second;
+        std::memcpy(&first, left, sizeof first);
+        std::memcpy(&second, right, sizeof second);
+        first = first + second;
+        std::memcpy(left, &first, sizeof first);
+      });
+      return own;
+    }
   }
 
   bool any(bool own) const { return allreduce(own ? 1 : 0) > 0; }

@@ -4,18 +4,11 @@
 // come from, whatever their type, and then call these.
 
 #include <cusk/internal/csr_indices.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/internal/scalar_math.hpp>
 #include <cusk/sparse/algebra.hpp>
 
 namespace cusk::detail::csr {
-
-/// Calls `work` with a value of the type that stands for `dtype` in a kernel.
-template <class Work>
-auto with_scalar_type(DType dtype, const Work& work) {
-  if (dtype == dtype_of<double>()) return work(0.0);
-  if (dtype == dtype_of<float>()) return work(0.0F);
-  return dtype.bytes == 8 ? work(Complex<float>{}) : work(Complex<double>{});
-}
 
 template <class K>
 const K* values_in(const UntypedArray& array) {

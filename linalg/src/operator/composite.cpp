@@ -1,0 +1,288 @@
+// Operators that are made of others. Each product takes its intermediate vectors from the pool, so
+// that threads can share an operator, and one operand can occur twice.
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <cusk/dense.hpp>
+#include <cusk/internal/operands.hpp>
+#include <cusk/linalg/operator_algebra.hpp>
+
+#include "operator/operator.hpp"
+#include "operator/vector_kernels.hpp"
+
+namespace cusk {
+namespace detail {
+namespace {
+
+using linalg::LinearOperator;
+
+template <class T>
+using Operands = std::vector<LinearOperator<T>>;
+
+template <class T>
+class Composite : public Operator<T> {
+ public:
+  Composite(const Shape& shape, Device device, Operands<T> operands)
+      : Operator<T>(shape, device), operands_(std::move(operands)) {
+    for (const LinearOperator<T>& operand : operands_) {
+      require_one_process(operand.implementation(), "an operand");
+      require_same_device("an operand", operand.device(), "the first operand", device);
+      shapes_.push_back(operand.shape());
+    }
+  }
+
+  bool is_function() const final { return true; }
+
+  bool recordable() const final {
+    return std::ranges::all_of(operands_, [](auto& a) { return a.implementation().recordable(); });
+  }
+
+  int64_t generation() const final {
+    int64_t sum = 0;
+    for (const LinearOperator<T>& a : operands_) sum += a.implementation().generation();
+    return sum;
+  }
+
+  std::shared_ptr<const Operator<T>> adjoint() const final {
+    Operands<T> adjoints;
+    for (const LinearOperator<T>& a : operands_) {
+      auto adjoint = a.implementation().adjoint();
+      if (!adjoint) return nullptr;
+      adjoints.emplace_back(Unchecked{}, std::move(adjoint));
+    }
+    return adjoint_from(std::move(adjoints));
+  }
+
+ protected:
+  /// Takes the operands' adjoints, in the operands' order.
+  virtual std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const = 0;
+
+  /// An update may have given a preconditioner or factors another matrix.
+  const Operator<T>& operand(std::size_t i) const {
+    const LinearOperator<T>& a = operands_[i];
+    if (a.shape() != shapes_[i] || a.device() != this->device()) {
+      throw ShapeError(fmt::format("an operand had shape {} on {}, but now has {} on {}",
+                                   to_string(shapes_[i]), to_string(this->device()),
+                                   to_string(a.shape()), to_string(a.device())));
+    }
+    return a.implementation();
+  }
+
+  Array<T> product_with(std::size_t i, const Array<const T>& x) const {
+    auto y = empty<T>(shapes_[i][0], this->device());
+    operand(i).apply(x, y);
+    return y;
+  }
+
+ private:
+  Operands<T> operands_;
+  std::vector<Shape> shapes_;
+};
+
+template <class T>
+class Identity final : public Composite<T> {
+ public:
+  Identity(int64_t n, Device device) : Composite<T>({n, n}, device, {}) {}
+  void apply(const Array<const T>& x, const Array<T>& y) const override { y.assign(x); }
+
+ private:
+  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> /*adjoints*/) const override {
+    return std::make_shared<Identity>(*this);
+  }
+};
+
+template <class T>
+class Scaled final : public Composite<T> {
+ public:
+  Scaled(T factor, const LinearOperator<T>& a)
+      : Composite<T>(a.shape(), a.device(), {a}), factor_(factor) {}
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override {
+    this->operand(0).apply(x, y);
+    if (std::imag(factor_) == 0) return scale<T>(std::real(factor_), y, y);
+    y *= factor_;
+  }
+
+ private:
+  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const override {
+    T conjugate = factor_;
+    if constexpr (is_complex<T>) conjugate = std::conj(factor_);
+    return std::make_shared<Scaled>(conjugate, adjoints[0]);
+  }
+
+  T factor_;
+};
+
+template <class T>
+class Product final : public Composite<T> {
+ public:
+  Product(const LinearOperator<T>& a, const LinearOperator<T>& b)
+      : Composite<T>({a.shape(0), b.shape(1)}, a.device(), {a, b}) {}
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override {
+    this->operand(0).apply(this->product_with(1, x), y);
+  }
+
+ private:
+  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const override {
+    return std::make_shared<Product>(adjoints[1], adjoints[0]);
+  }
+};
+
+struct Place {
+  Slice rows, columns;
+  int64_t block_row, block_column;
+};
+
+/// Operands at places in one matrix. Those at the same place add up, so this serves for sums too.
+/// Every row and every column has one.
+template <class T>
+class Blocks final : public Composite<T> {
+ public:
+  Blocks(const Shape& shape, const Operands<T>& operands, std::vector<Place> places)
+      : Composite<T>(shape, operands[0].device(), operands), places_(std::move(places)) {}
+
+  void apply(const Array<const T>& x, const Array<T>& y) const override {
+    std::vector<bool> is_written(places_.size());
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+      const Place& place = places_[i];
+      const Array<T> rows = y(place.rows);
+      if (is_written[place.block_row]) {
+        add_scaled<T>(rows, 1, this->product_with(i, x(place.columns)), rows);
+      } else {
+        this->operand(i).apply(x(place.columns), rows);
+        is_written[place.block_row] = true;
+      }
+    }
+  }
+
+ private:
+  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const override {
+    std::vector<Place> mirrored;
+    mirrored.reserve(places_.size());
+    for (const Place& place : places_) {
+      mirrored.push_back({place.columns, place.rows, place.block_column, place.block_row});
+    }
+    return std::make_shared<Blocks>(Shape(this->shape()[1], this->shape()[0]), adjoints, mirrored);
+  }
+
+  std::vector<Place> places_;
+};
+
+// The lengths of a block operator's rows or columns of blocks, as its blocks give them.
+class Partition {
+ public:
+  Partition(std::string_view line, std::size_t count) : line_(line), lengths_(count) {}
+
+  void note(std::size_t place, int64_t length) {
+    if (lengths_[place].value_or(length) != length) {
+      throw ShapeError(fmt::format("the blocks in {0} {1} have both {2} and {3} {0}s", line_, place,
+                                   *lengths_[place], length));
+    }
+    lengths_[place] = length;
+  }
+
+  /// Where each starts, and then the total.
+  std::vector<int64_t> starts() const {
+    std::vector<int64_t> all{0};
+    for (const auto& length : lengths_) {
+      if (!length) {
+        throw ValueError(fmt::format("all blocks in {} {} are empty, so its size is not known",
+                                     line_, all.size() - 1));
+      }
+      all.push_back(all.back() + *length);
+    }
+    return all;
+  }
+
+ private:
+  std::string_view line_;
+  std::vector<std::optional<int64_t>> lengths_;
+};
+
+}  // namespace
+
+template <class T>
+LinearOperator<T> operator_sum(const LinearOperator<T>& a, const LinearOperator<T>& b) {
+  if (a.shape() != b.shape()) {
+    throw ShapeError(fmt::format("operators of shapes {} and {} cannot be added",
+                                 to_string(a.shape()), to_string(b.shape())));
+  }
+  const Place whole{slice(), slice(), 0, 0};
+  return {Unchecked{},
+          std::make_shared<Blocks<T>>(a.shape(), Operands<T>{a, b}, std::vector{whole, whole})};
+}
+
+template <class T>
+LinearOperator<T> scaled_operator(T factor, const LinearOperator<T>& a) {
+  return {Unchecked{}, std::make_shared<Scaled<T>>(factor, a)};
+}
+
+template <class T>
+LinearOperator<T> operator_product(const LinearOperator<T>& a, const LinearOperator<T>& b) {
+  if (a.shape(1) != b.shape(0)) {
+    throw ShapeError(fmt::format("operators of shapes {} and {} cannot be multiplied",
+                                 to_string(a.shape()), to_string(b.shape())));
+  }
+  return {Unchecked{}, std::make_shared<Product<T>>(a, b)};
+}
+
+}  // namespace detail
+
+namespace linalg {
+
+template <detail::Scalar T>
+LinearOperator<T> identity_operator(std::int64_t n, Device device) {
+  if (n < 0) throw ShapeError(fmt::format("an identity cannot have {} rows", n));
+  return {detail::Unchecked{}, std::make_shared<detail::Identity<T>>(n, device)};
+}
+
+template <detail::Scalar T>
+LinearOperator<T> block_operator(
+    const std::vector<std::vector<std::optional<LinearOperator<T>>>>& blocks) {
+  if (blocks.empty()) throw ValueError("a block operator needs at least one block");
+  detail::Partition rows("row", blocks.size());
+  detail::Partition columns("column", blocks[0].size());
+  detail::Operands<T> operands;
+  std::vector<std::pair<std::int64_t, std::int64_t>> indices;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i].size() != blocks[0].size()) {
+      throw ShapeError(fmt::format("row {} has {} blocks, but row 0 has {}", i, blocks[i].size(),
+                                   blocks[0].size()));
+    }
+    for (std::size_t j = 0; j < blocks[i].size(); ++j) {
+      const auto& block = blocks[i][j];
+      if (!block) continue;
+      rows.note(i, block->shape(0));
+      columns.note(j, block->shape(1));
+      operands.push_back(*block);
+      indices.emplace_back(i, j);
+    }
+  }
+  const std::vector<std::int64_t> tops = rows.starts();
+  const std::vector<std::int64_t> lefts = columns.starts();
+  std::vector<detail::Place> places;
+  places.reserve(indices.size());
+  for (const auto& [i, j] : indices) {
+    places.push_back({slice(tops[i], tops[i + 1]), slice(lefts[j], lefts[j + 1]), i, j});
+  }
+  return {detail::Unchecked{},
+          std::make_shared<detail::Blocks<T>>(Shape(tops.back(), lefts.back()), operands, places)};
+}
+
+}  // namespace linalg
+
+#define CUSK_INSTANTIATE(T)                                                                        \
+  template linalg::LinearOperator<T> detail::operator_sum(const linalg::LinearOperator<T>&,        \
+                                                          const linalg::LinearOperator<T>&);       \
+  template linalg::LinearOperator<T> detail::scaled_operator(T, const linalg::LinearOperator<T>&); \
+  template linalg::LinearOperator<T> detail::operator_product(const linalg::LinearOperator<T>&,    \
+                                                              const linalg::LinearOperator<T>&);   \
+  template linalg::LinearOperator<T> linalg::identity_operator(std::int64_t, Device);              \
+  template linalg::LinearOperator<T> linalg::block_operator(                                       \
+      const std::vector<std::vector<std::optional<linalg::LinearOperator<T>>>>&);
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+
+}  // namespace cusk
