@@ -38,6 +38,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/eigen/lobpcg.cpp
     src/eigen/onenormest.cpp
     src/eigen/pairs.cpp
+    src/eigen/penalty_rows.cpp
     src/eigen/pencil.cpp
     src/eigen/policy.cpp
     src/eigen/rayleigh_ritz.cpp

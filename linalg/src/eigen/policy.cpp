@@ -7,6 +7,7 @@
 #include "eigen/balance.hpp"
 #include "eigen/error_estimate.hpp"
 #include "eigen/lobpcg.hpp"
+#include "eigen/penalty_rows.hpp"
 #include "eigen/shift.hpp"
 #include "krylov/iteration.hpp"
 #include "precond/state.hpp"
@@ -54,6 +55,7 @@ class Attempts {
                    [&](const Request<T>& r) { return search(pencil_, plain(pencil_), r); })) {
       try_near_zero();
     }
+    if (!has_converged()) try_beside_penalty_rows();
     return best_;
   }
 
@@ -228,6 +230,17 @@ class Attempts {
     const double sigma = request_.which == Which::largest ? distance : -distance;
     if (!has_converged() || shifted(pencil_, sigma, request_.memory_limit).factors) {
       best_ = completed_around(pencil_, sigma, request_, *best_);
+    }
+  }
+
+  void try_beside_penalty_rows() {
+    const bool wants_an_end = !request_.sigma && request_.center == 0.0 &&
+                              request_.which <= Which::smallest;
+    if constexpr (!is_single<T>) {
+      if (!wants_an_end || !pencil_.has_entries() || pencil_.has_massless_rows) return;
+      keep(search_beside_penalty_rows<T>(pencil_, request_, [&](auto& part, auto& request) {
+        return find(part, request, {});
+      }));
     }
   }
 

@@ -71,6 +71,30 @@ std::optional<Estimate> nearer_shift(const Pencil<T>& pencil, const Finding<T>& 
   return Estimate{value, distance};
 }
 
+// Values that are tiny beside sigma are known only to its rounding, and so their vectors mix. A
+// search that allows for that rounding shows where they are, and the shift then moves beside them.
+template <class T>
+std::optional<Finding<T>> search_far_from(const Pencil<T>& pencil, double sigma,
+                                          const Request<T>& request) {
+  Pencil<T> rounded = pencil;
+  rounded.scale += 10 * std::abs(sigma);
+  const Finding<T> rough = search(rounded, shifted(pencil, sigma, request.memory_limit), request);
+  const double reach = distances(rough.pairs, 0).max;
+  const double margin = reach / 10 + 10 * roundings * epsilon_of<T> * rounded.scale;
+  if (!rough.next || !(reach + margin < std::abs(sigma) / 100)) return std::nullopt;
+
+  const double side = sigma > 0 ? 1 : -1;
+  const double shift = rough.pairs.values.front().real() + side * margin;
+  Finding<T> found = search_around(pencil, shift, request);
+  // Only if all lie behind the shift are they also the nearest to sigma.
+  const auto is_behind = [&](Eigenvalue value) { return side * (shift - value.real()) > 0; };
+  if (!found.report.converged() || !std::ranges::all_of(found.pairs.values, is_behind)) {
+    return std::nullopt;
+  }
+  found.add_work(rough.report);
+  return found;
+}
+
 // The values just above the inverse's shift. Where they are crowded as seen from there, or swamped
 // by nearer ones, the shift moves up to them.
 template <class T>
@@ -137,6 +161,11 @@ Finding<T> search_around(const Pencil<T>& pencil, Eigenvalue sigma, const Reques
   }
   Finding<T> found = nearest(pencil, sigma, inverse_at(sigma), request);
   if (found.report.status != Status::stagnated) return found;
+  if (pencil.is_hermitian && distances(found.pairs, 0).max < 1e-3 * std::abs(sigma)) {
+    auto beside = search_far_from(pencil, sigma.real(), request);
+    if (beside) beside->add_work(found.report);
+    return beside.value_or(found);
+  }
 
   // The rounding of a value very near to sigma spoils the others, so the shift steps back from it.
   // If that is too far for the nearest values, they get a search of their own.
