@@ -45,17 +45,21 @@ double error_of(const Vector& found, const Vector& exact, const EigenProblem& pr
   return worst;
 }
 
-// Empty if even higher precision cannot tell them, which two runs of Arnoldi's method show.
+// Empty if even higher precision cannot tell them, which runs of Arnoldi's method with different
+// rounding show. Two would agree by chance on one in some hundred values that are only rounding.
 Vector exact_values(const EigenProblem& problem) {
   WantedValues more = problem.wanted;
   const reference::Matrix& a = problem.unscaled_a;
   const reference::Matrix& m = problem.unscaled_m;
   more.count += problem.spare_values;
   if (problem.is_unscaled_hermitian) return eigenvalues_by_bisection(a, m, more, Precision::higher);
-  const Vector first = eigenvalues_by_arnoldi(a, m, more, Precision::higher, 1);
+  Vector first = eigenvalues_by_arnoldi(a, m, more, Precision::higher, 1);
   if (first.empty()) return {};
-  const Vector second = eigenvalues_by_arnoldi(a, m, more, Precision::higher, 2);
-  return error_of(second, first, problem) <= error_of_solvable / 10 ? first : Vector{};
+  for (const std::uint64_t seed : {2, 3}) {
+    const Vector again = eigenvalues_by_arnoldi(a, m, more, Precision::higher, seed);
+    if (!(error_of(again, first, problem) <= error_of_solvable / 10)) return {};
+  }
+  return first;
 }
 
 Vector reference_values(const EigenProblem& problem, Precision precision) {
