@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <sstream>
+
+#include <reference/sparse_algebra.hpp>
 
 #include <cusk/dense.hpp>
 #include <cusk/linalg.hpp>
@@ -45,21 +48,34 @@ double error_of(const Vector& found, const Vector& exact, const EigenProblem& pr
   return worst;
 }
 
-// Empty if even higher precision cannot tell them, which runs of Arnoldi's method with different
-// rounding show. Two would agree by chance on one in some hundred values that are only rounding.
+reference::Matrix reversed(const reference::Matrix& a) {
+  reference::Indices order(a.rows);
+  std::iota(order.rbegin(), order.rend(), 0);
+  return submatrix(a, order, order);
+}
+
+// Empty if even higher precision cannot tell them, which runs with different rounding show.
 Vector exact_values(const EigenProblem& problem) {
   WantedValues more = problem.wanted;
   const reference::Matrix& a = problem.unscaled_a;
   const reference::Matrix& m = problem.unscaled_m;
   more.count += problem.spare_values;
-  if (problem.is_unscaled_hermitian) return eigenvalues_by_bisection(a, m, more, Precision::higher);
-  Vector first = eigenvalues_by_arnoldi(a, m, more, Precision::higher, 1);
+  Vector first = problem.is_unscaled_hermitian
+                     ? eigenvalues_by_bisection(a, m, more, Precision::higher)
+                     : eigenvalues_by_arnoldi(a, m, more, Precision::higher, 1);
   if (first.empty()) return {};
-  for (const std::uint64_t seed : {2, 3}) {
-    const Vector again = eigenvalues_by_arnoldi(a, m, more, Precision::higher, seed);
-    if (!(error_of(again, first, problem) <= error_of_solvable / 10)) return {};
-  }
-  return first;
+  const auto agrees = [&](const Vector& again) {
+    return error_of(again, first, problem) <= error_of_solvable / 10;
+  };
+  // Bisection does not pivot, so a singular leading block can feign an eigenvalue. And two runs of
+  // Arnoldi's method may agree by chance on a value that is only rounding.
+  const bool is_confirmed =
+      problem.is_unscaled_hermitian
+          ? agrees(eigenvalues_by_bisection(a, m, more, Precision::of_double)) ||
+                agrees(eigenvalues_by_bisection(reversed(a), reversed(m), more, Precision::higher))
+          : agrees(eigenvalues_by_arnoldi(a, m, more, Precision::higher, 2)) &&
+                agrees(eigenvalues_by_arnoldi(a, m, more, Precision::higher, 3));
+  return is_confirmed ? first : Vector{};
 }
 
 Vector reference_values(const EigenProblem& problem, Precision precision) {

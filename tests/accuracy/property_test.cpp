@@ -16,6 +16,13 @@ void expect_right(accuracy::Trial (*attempt)(std::uint64_t, std::int64_t), std::
   }
 }
 
+void expect_eigenvalues(std::initializer_list<std::uint64_t> seeds, std::int64_t most_rows) {
+  for (const std::uint64_t seed : seeds) {
+    const accuracy::Trial trial = accuracy::try_eigenvalues(seed, most_rows);
+    EXPECT_TRUE(trial.converged && !trial.is_wrong()) << seed << ": " << trial.description;
+  }
+}
+
 TEST(Property, SolutionsAreRightOrNotConverged) {
   expect_right(accuracy::try_linear_system, 80, 5000);
 }
@@ -46,16 +53,13 @@ TEST(Property, NearlySingularProblemsAreSolved) {
 // Beyond the quick forms' seeds: a smoothly graded conductivity, two drifts that spoil the vectors.
 TEST(Property, HoldsOnRareProblems) {
   EXPECT_FALSE(accuracy::try_linear_system(117, 50'000).is_wrong());
-  for (const std::uint64_t seed : {429, 432}) {
-    const accuracy::Trial trial = accuracy::try_eigenvalues(seed, 1500);
-    EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
-  }
+  expect_eigenvalues({429, 432}, 1500);
 }
 
-TEST(Property, ANonsymmetricValueFarBelowSigmaKeepsItsDigits) {
-  const accuracy::Trial trial = accuracy::try_eigenvalues(201128, 400);
-  EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
-}
+TEST(Property, ANonsymmetricValueFarBelowSigmaKeepsItsDigits) { expect_eigenvalues({201128}, 400); }
+
+// The drift spans 2^7000, so inverse iteration overflows.
+TEST(Property, AVectorConvergesWhereADriftIsFarOutOfRange) { expect_eigenvalues({75}, 50'000); }
 
 // Its LU factors fill one of SuperLU's arrays to the last element.
 TEST(Property, HoldsWhereFactorsOutgrowTheirReserve) {
@@ -63,11 +67,14 @@ TEST(Property, HoldsWhereFactorsOutgrowTheirReserve) {
 }
 
 // A value far below sigma, and a consistent mass whose rounding outweighs that of A.
-TEST(Property, HoldsOnRareMasses) {
-  for (const std::uint64_t seed : {200842, 200979}) {
-    const accuracy::Trial trial = accuracy::try_eigenvalues(seed, 500);
-    EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
-  }
+TEST(Property, HoldsOnRareMasses) { expect_eigenvalues({200842, 200979}, 500); }
+
+TEST(Property, VectorsConvergeWhereSigmaDwarfsTheirValues) {
+  expect_eigenvalues({202500, 300688, 300902, 400774, 401264}, 400);
+}
+
+TEST(Property, OrdinaryEigenvaluesAreFoundBesideThoseOfPenaltyRows) {
+  expect_eigenvalues({201714, 300032, 300262, 301784, 301932}, 400);
 }
 
 }  // namespace

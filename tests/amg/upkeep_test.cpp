@@ -18,15 +18,18 @@ Report solve_from_zero(Solver<double>& solver, const System<double>& system) {
   return report;
 }
 
-TEST(Update, RedoesTheNumbersAndAsksTheDriverForNothing) {
+std::vector<std::pair<Matrix, linalg::SolverOptions>> systems_to_update() {
   const linalg::SolverOptions with_modes{.near_null_space =
                                              linalg::rigid_body_modes(grid_points(16))};
-  for (const auto& [a, options] : {std::pair{gallery("jumps7", 40), linalg::SolverOptions{}},
-                                   {gallery("convdiff7", 30), {}},
-                                   {gallery("elasticity", 16), {}},
-                                   {gallery("elasticity", 16), with_modes}}) {
+  return {{gallery("jumps7", 40), {}},
+          {gallery("convdiff7", 30), {}},
+          {gallery("elasticity", 16), {}},
+          {gallery("elasticity", 16), with_modes}};
+}
+
+TEST(Update, RedoesTheNumbersInPlace) {
+  for (const auto& [a, options] : systems_to_update()) {
     const System<double> system(a);
-    reset_peak_memory();
     Solver solver(system.a, options);
     const Report first = solve_from_zero(solver, system);
     const MemoryStats before = memory_stats();
@@ -36,7 +39,21 @@ TEST(Update, RedoesTheNumbersAndAsksTheDriverForNothing) {
     EXPECT_LE(std::abs(second.iterations - first.iterations), 1);
     EXPECT_NEAR(second.history.at(2) / first.history.at(2), 1, 1e-3);
     EXPECT_EQ(solver.hierarchy().levels.front().aggregation_ms, 0);
-    EXPECT_TRUE(took_no_new_memory(before));
+    EXPECT_EQ(memory_stats().bytes_in_use, before.bytes_in_use);
+  }
+}
+
+TEST(Update, AsksTheDriverForNothing) {
+  if (Device::current().is_cpu()) GTEST_SKIP() << "only a GPU has a pool";
+  for (const auto& [a, options] : systems_to_update()) {
+    const System<double> system(a);
+    Solver solver(system.a, options);
+    solve_from_zero(solver, system);
+    const MemoryStats before = memory_stats();
+    system.a.data() *= 1024;
+    solver.update(system.a);
+    solve_from_zero(solver, system);
+    EXPECT_EQ(memory_stats().driver_allocations, before.driver_allocations);
   }
 }
 

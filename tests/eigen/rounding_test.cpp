@@ -30,23 +30,30 @@ Csr<double> pinned_string(int64_t n, double penalty) {
   return to_device<double>(add(tridiagonal(n), reference::diagonal_matrix(ends)));
 }
 
-TEST(Rounding, PenaltyRowsLetNoWrongPairPass) {
+TEST(Rounding, PenaltyRowsHideNoOtherValue) {
   for (const int64_t n : {20, 400}) {
     for (const double penalty : {1e12, 1e16, 1e20, 1e30}) {
       SCOPED_TRACE(testing::Message() << n << ' ' << penalty);
       const auto a = pinned_string(n, penalty);
-      const auto expect_true = [&](const Array<double>& values, const linalg::EigenReport& report) {
-        Vector small = to_reference(values);
-        std::erase_if(small, [&](Complex value) { return std::abs(value / penalty - 1.0) < 1e-8; });
-        EXPECT_TRUE(!report.converged() || are_among(small, string_modes(n - 2), 1e-7)) << report;
+      const Vector lowest = best(string_modes(n - 2), 4, [](Complex z) { return -z.real(); });
+      const Vector highest{string_mode(n - 2, n - 3), string_mode(n - 2, n - 2), penalty, penalty};
+      const auto expect = [&](const Vector& expected, const Array<double>& values,
+                              const linalg::EigenReport& report) {
+        EXPECT_TRUE(report.converged()) << report;
+        const std::vector<double> rising = sort(values).to_vector();
+        for (int i = 0; i < 4; ++i) EXPECT_NEAR(rising[i] / expected[i].real(), 1, 1e-7) << report;
       };
       for (const Which which : {Which::largest, Which::smallest}) {
-        const auto pairs = linalg::eigsh(a, 4, {.which = which, .maxiter = 100});
-        expect_true(pairs.eigenvalues, pairs.report);
-        EXPECT_TRUE(which == Which::largest || pairs.report.converged()) << pairs.report;
+        const auto pairs = linalg::eigsh(a, 4, {.which = which});
+        expect(which == Which::largest ? highest : lowest, pairs.eigenvalues, pairs.report);
       }
-      const auto triplets = linalg::svds(a, 4, {.maxiter = 100});
-      expect_true(triplets.s, triplets.report);
+      // The penalties swamp the other singular values, and the report must say so.
+      const auto huge = linalg::svds(a, 2);
+      EXPECT_TRUE(huge.report.converged()) << huge.report;
+      EXPECT_NEAR(huge.s(1).item() / penalty, 1, 1e-7);
+      const auto more = linalg::svds(a, 4, {.maxiter = 100});
+      const bool is_right = std::abs(more.s(3).item() / highest[0].real() - 1) < 1e-7;
+      EXPECT_EQ(more.report.converged(), is_right) << more.report;
     }
   }
 }

@@ -121,7 +121,11 @@ TEST(Reuse, ATimeStepAsksTheDriverForNothing) {
     solver.update(system.a);
     EXPECT_EQ(solver.solve(system.b, system.x, {.maxiter = 5}).iterations, 5);
     const MemoryStats second = memory_stats();
-    EXPECT_TRUE(took_no_new_memory(first)) << report;
+    // The CPU has no pool. There the peak shows whether one would have had to grow.
+    EXPECT_TRUE(Device::current().is_cuda() ? second.driver_allocations == first.driver_allocations
+                                            : second.peak_bytes <= first.peak_bytes)
+        << report;
+    EXPECT_EQ(second.bytes_in_use, first.bytes_in_use) << report;
     // The check of symmetry takes half a byte for each entry, and the columns' norms one vector.
     const std::size_t vectors = is_least_squares(options.method) ? 1 : 0;
     EXPECT_LT(second.peak_bytes - second.bytes_in_use, (2 * vectors + 1) * system.b.nbytes() / 2)

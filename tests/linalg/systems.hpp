@@ -71,21 +71,6 @@ Matrix rescaled(Matrix a) {
   return a;
 }
 
-/// A GPU's pool shows whether it has had to grow. The CPU has no pool, and there the peak shows
-/// whether one would have had to.
-inline testing::AssertionResult took_no_new_memory(const cusk::MemoryStats& before) {
-  const cusk::MemoryStats now = cusk::memory_stats();
-  const bool has_grown = cusk::Device::current().is_cuda()
-                             ? now.driver_allocations > before.driver_allocations
-                             : now.peak_bytes > before.peak_bytes;
-  if (!has_grown && now.bytes_in_use == before.bytes_in_use) return testing::AssertionSuccess();
-  return testing::AssertionFailure()
-         << "bytes in use went from " << before.bytes_in_use << " to " << now.bytes_in_use
-         << ", their peak from " << before.peak_bytes << " to " << now.peak_bytes
-         << ", and the pool grew " << now.driver_allocations - before.driver_allocations
-         << " times";
-}
-
 /// Each of its entries, zeros included, through products.
 template <class T>
 Matrix entries_of(const LinearOperator<T>& a) {

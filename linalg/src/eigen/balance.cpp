@@ -115,7 +115,8 @@ template <class Step>
 bool iterate_with(const csr::Matrix& matrix, const Pencil<C>& pencil, Pairs<C>& one,
                   std::size_t memory_limit, const Step& step) {
   try {
-    const SparseInverse<C> inverse(*sparse_operator<C>(matrix), direct::Pivots::stable, memory_limit);
+    const SparseInverse<C> inverse(*sparse_operator<C>(matrix), direct::Pivots::stable,
+                                   memory_limit);
     for (int steps = 0; steps < 3 && !one.have_converged[0]; ++steps) {
       step(inverse);
       one.vectors /= pencil.weighted_norm(one.vectors);
@@ -144,8 +145,8 @@ bool mend_by_least_residual(const Pencil<C>& pencil, Pairs<C>& one, int64_t seed
       csr::astype(shifted_matrix(pencil, one.values[0]), dtype_of<C>(), dtype_of<int64_t>()));
   const double d = offset_from(pencil, one) * (pencil.masses ? usual_size(*pencil.masses) : 1);
   const auto damping = d * sparse::eye<C, int64_t>(n, pencil.device());
-  const csr::Matrix augmented = csr::bmat(
-      {{damping.untyped(), b.untyped()}, {b.adjoint().untyped(), (-damping).untyped()}});
+  const csr::Matrix augmented =
+      csr::bmat({{damping.untyped(), b.untyped()}, {b.adjoint().untyped(), (-damping).untyped()}});
   const auto both = empty<C>(2 * n, pencil.device());
   // Magnified rounding may have left nothing of the true vector.
   fill_at_random(one.vectors, seed);

@@ -35,7 +35,7 @@ class Balance {
 };
 
 /// Where D is large, `restore` magnifies a vector's rounding. This mends each vector whose residual
-/// shows that, by inverse iteration at its value, if the factors fit.
+/// shows that, by an iteration at its value, if the factors fit.
 template <class T>
 void polish(const Pencil<T>& pencil, Pairs<T>& pairs, std::size_t memory_limit);
 

@@ -31,7 +31,8 @@ class PenaltyRows {
   /// The pencil without the penalty rows and their columns.
   Pencil<T> of_other_rows() const {
     return pencil_.transformed([this](const linalg::LinearOperator<T>& a) {
-      const sparse::Csr<T, int64_t> all(csr::astype(entries_of(a), dtype_of<T>(), dtype_of<int64_t>()));
+      const sparse::Csr<T, int64_t> all(
+          csr::astype(entries_of(a), dtype_of<T>(), dtype_of<int64_t>()));
       return linalg::LinearOperator<T>(sparse::submatrix(all, others_, others_));
     });
   }

@@ -82,6 +82,9 @@ class Pencil {
   /// A's usual row against M's. Unlike a norm, it takes no notice of penalty rows.
   double scale = 0;
 
+  /// Without it any finite residual passes, which leaves the test to an exact inverse.
+  bool tests_residuals = true;
+
  private:
   void judge(Pairs<T>& pairs, std::vector<double>* errors) const;
   const Array<double>& rows_of_a() const;

@@ -234,13 +234,12 @@ class Attempts {
   }
 
   void try_beside_penalty_rows() {
-    const bool wants_an_end = !request_.sigma && request_.center == 0.0 &&
-                              request_.which <= Which::smallest;
+    const bool wants_an_end =
+        !request_.sigma && request_.center == 0.0 && request_.which <= Which::smallest;
     if constexpr (!is_single<T>) {
       if (!wants_an_end || !pencil_.has_entries() || pencil_.has_massless_rows) return;
-      keep(search_beside_penalty_rows<T>(pencil_, request_, [&](auto& part, auto& request) {
-        return find(part, request, {});
-      }));
+      keep(search_beside_penalty_rows<T>(
+          pencil_, request_, [&](auto& part, auto& request) { return find(part, request, {}); }));
     }
   }
 

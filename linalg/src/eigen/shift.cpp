@@ -71,28 +71,50 @@ std::optional<Estimate> nearer_shift(const Pencil<T>& pencil, const Finding<T>& 
   return Estimate{value, distance};
 }
 
-// Values that are tiny beside sigma are known only to its rounding, and so their vectors mix. A
-// search that allows for that rounding shows where they are, and the shift then moves beside them.
+// Whether all the pairs that have not converged have values that are tiny beside sigma.
 template <class T>
-std::optional<Finding<T>> search_far_from(const Pencil<T>& pencil, double sigma,
-                                          const Request<T>& request) {
-  Pencil<T> rounded = pencil;
-  rounded.scale += 10 * std::abs(sigma);
-  const Finding<T> rough = search(rounded, shifted(pencil, sigma, request.memory_limit), request);
-  const double reach = distances(rough.pairs, 0).max;
-  const double margin = reach / 10 + 10 * roundings * epsilon_of<T> * rounded.scale;
-  if (!rough.next || !(reach + margin < std::abs(sigma) / 100)) return std::nullopt;
-
-  const double side = sigma > 0 ? 1 : -1;
-  const double shift = rough.pairs.values.front().real() + side * margin;
-  Finding<T> found = search_around(pencil, shift, request);
-  // Only if all lie behind the shift are they also the nearest to sigma.
-  const auto is_behind = [&](Eigenvalue value) { return side * (shift - value.real()) > 0; };
-  if (!found.report.converged() || !std::ranges::all_of(found.pairs.values, is_behind)) {
-    return std::nullopt;
+bool fails_only_far_below(const Pairs<T>& pairs, Eigenvalue sigma) {
+  for (int64_t i = 0; i < pairs.size(); ++i) {
+    const bool is_tiny = std::abs(pairs.values[i]) < 1e-3 * std::abs(sigma);
+    if (!pairs.have_converged[i] && !is_tiny) return false;
   }
-  found.add_work(rough.report);
-  return found;
+  return !pairs.all_have_converged();
+}
+
+// Values that are tiny beside sigma are known only to its rounding, and so their vectors mix. A
+// search that tests only the exact inverse's residuals shows which values are wanted, and the tiny
+// ones are then found again from a shift beside them.
+template <class T>
+std::optional<Finding<T>> search_far_from(const Pencil<T>& pencil, Eigenvalue sigma,
+                                          const Request<T>& request) {
+  std::optional inverse = shifted(pencil, sigma, request.memory_limit);
+  if (!inverse->factors) return std::nullopt;
+  Pencil<T> lenient = pencil;
+  lenient.tests_residuals = false;
+  Finding<T> rough = search(lenient, *inverse, request);
+  inverse.reset();
+  // Off the real line, the order of the values as seen from sigma must be known already.
+  if (!rough.next || !(pencil.is_hermitian || rough.report.converged())) return std::nullopt;
+  Pairs<T>& pairs = rough.pairs;
+  pencil.judge_residuals(pairs);
+  if (!fails_only_far_below(pairs, sigma)) return std::nullopt;
+
+  const Pairs<T> tiny = pairs.selected(split_by_accuracy(pencil, pairs).second);
+  const double rounding = 10 * roundings * epsilon_of<T> * std::abs(sigma);
+  const double margin = distances(tiny, 0).max / 10 + 10 * rounding;
+  const Eigenvalue shift = narrowed<T>(tiny.values.front() + margin * sigma / std::abs(sigma));
+  if (!(std::abs(shift) < std::abs(sigma) / 100)) return std::nullopt;
+  const double radius = distances(tiny, shift).max + 2 * rounding;
+  for (int64_t i = 0; i < pairs.size(); ++i) {
+    if (std::abs(pairs.values[i] - shift) <= radius) pairs.have_converged[i] = false;
+  }
+  Finding<T> found = completed_around(pencil, shift, request, rough);
+  const auto was_seen = [&](Eigenvalue value) {
+    return distances(pairs, value).min <= rounding + allowed_error(pencil.tol) * std::abs(value);
+  };
+  const bool is_right =
+      found.pairs.all_have_converged() && std::ranges::all_of(found.pairs.values, was_seen);
+  return is_right ? std::optional(found) : std::nullopt;
 }
 
 // The values just above the inverse's shift. Where they are crowded as seen from there, or swamped
@@ -161,10 +183,11 @@ Finding<T> search_around(const Pencil<T>& pencil, Eigenvalue sigma, const Reques
   }
   Finding<T> found = nearest(pencil, sigma, inverse_at(sigma), request);
   if (found.report.status != Status::stagnated) return found;
-  if (pencil.is_hermitian && distances(found.pairs, 0).max < 1e-3 * std::abs(sigma)) {
-    auto beside = search_far_from(pencil, sigma.real(), request);
-    if (beside) beside->add_work(found.report);
-    return beside.value_or(found);
+  if (fails_only_far_below(found.pairs, sigma)) {
+    if (auto beside = search_far_from(pencil, sigma, request)) {
+      beside->add_work(found.report);
+      return *beside;
+    }
   }
 
   // The rounding of a value very near to sigma spoils the others, so the shift steps back from it.
