@@ -41,6 +41,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/eigen/penalty_rows.cpp
     src/eigen/pencil.cpp
     src/eigen/policy.cpp
+    src/eigen/polish.cpp
     src/eigen/rayleigh_ritz.cpp
     src/eigen/report.cpp
     src/eigen/rounding.cpp

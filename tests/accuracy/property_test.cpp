@@ -70,7 +70,11 @@ TEST(Property, HoldsWhereFactorsOutgrowTheirReserve) {
 TEST(Property, HoldsOnRareMasses) { expect_eigenvalues({200842, 200979}, 500); }
 
 TEST(Property, VectorsConvergeWhereSigmaDwarfsTheirValues) {
-  expect_eigenvalues({202500, 300688, 300902, 400774, 401264}, 400);
+  expect_eigenvalues({202500, 300688, 300902, 400774, 401264, 500038}, 400);
+}
+
+TEST(Property, VectorsArePolishedWhereTheirResidualsStall) {
+  expect_eigenvalues({500330, 501816, 502782}, 400);
 }
 
 TEST(Property, OrdinaryEigenvaluesAreFoundBesideThoseOfPenaltyRows) {

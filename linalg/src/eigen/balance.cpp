@@ -1,12 +1,8 @@
 #include "eigen/balance.hpp"
 
 #include <cusk/dense.hpp>
-#include <cusk/linalg/error.hpp>
 #include <cusk/linalg/solver.hpp>
 #include <cusk/sparse.hpp>
-
-#include "eigen/shifted_inverse.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -103,60 +99,6 @@ Array<T> scaled_into_range(const Array<T>& block, const Array<double>& exponents
   return astype<T>(block * exp2(minimum(exponents - std::round(top), 1000.0)));
 }
 
-using C = std::complex<double>;
-
-// A distance from the pair's value that is far below any tolerance, but above rounding.
-double offset_from(const Pencil<C>& pencil, const Pairs<C>& one) {
-  return 1e-12 * (std::abs(one.values[0]) + pencil.least_row());
-}
-
-// Calls `step(factors of the matrix)` a few times. Returns whether the one pair then passes.
-template <class Step>
-bool iterate_with(const csr::Matrix& matrix, const Pencil<C>& pencil, Pairs<C>& one,
-                  std::size_t memory_limit, const Step& step) {
-  try {
-    const SparseInverse<C> inverse(*sparse_operator<C>(matrix), direct::Pivots::stable,
-                                   memory_limit);
-    for (int steps = 0; steps < 3 && !one.have_converged[0]; ++steps) {
-      step(inverse);
-      one.vectors /= pencil.weighted_norm(one.vectors);
-      pencil.judge_residuals(one);
-    }
-  } catch (const linalg::LinAlgError&) {
-    return false;
-  }
-  return one.have_converged[0];
-}
-
-// The shift is just beside the value, so that the copies of a repeated one stay apart.
-bool mend_by_inverse_iteration(const Pencil<C>& pencil, Pairs<C>& one, std::size_t memory_limit) {
-  const csr::Matrix b = shifted_matrix(pencil, one.values[0] + offset_from(pencil, one));
-  return iterate_with(b, pencil, one, memory_limit, [&](const SparseInverse<C>& inverse) {
-    inverse.solve(pencil.mass_times(one.vectors)(0), one.vectors(0), linalg::Trans::none, true);
-  });
-}
-
-// Far from normal, the inverse of B = A - value M may overflow. That of B^H B + d^2 cannot, and it
-// leads to the vector of least residual. It is applied as a part of [d B; B^H -d]'s inverse.
-bool mend_by_least_residual(const Pencil<C>& pencil, Pairs<C>& one, int64_t seed,
-                            std::size_t memory_limit) {
-  const int64_t n = pencil.size();
-  const sparse::Csr<C, int64_t> b(
-      csr::astype(shifted_matrix(pencil, one.values[0]), dtype_of<C>(), dtype_of<int64_t>()));
-  const double d = offset_from(pencil, one) * (pencil.masses ? usual_size(*pencil.masses) : 1);
-  const auto damping = d * sparse::eye<C, int64_t>(n, pencil.device());
-  const csr::Matrix augmented =
-      csr::bmat({{damping.untyped(), b.untyped()}, {b.adjoint().untyped(), (-damping).untyped()}});
-  const auto both = empty<C>(2 * n, pencil.device());
-  // Magnified rounding may have left nothing of the true vector.
-  fill_at_random(one.vectors, seed);
-  return iterate_with(augmented, pencil, one, memory_limit, [&](const SparseInverse<C>& inverse) {
-    inverse.solve(concatenate<C>({zeros<C>(n, pencil.device()), one.vectors(0)}), both,
-                  linalg::Trans::none, true);
-    one.vectors(0) = both(slice(n, none));
-  });
-}
-
 }  // namespace
 
 template <class T>
@@ -198,32 +140,7 @@ void Balance<T>::restore(Pairs<T>& pairs) const {
   }
 }
 
-template <class T>
-void polish(const Pencil<T>& pencil, Pairs<T>& pairs, std::size_t memory_limit) {
-  pencil.judge_residuals(pairs);
-  if (pairs.all_have_converged()) return;
-  const Pencil<C> in_complex = pencil.template transformed<C>(widened<C, T>);
-  const Pairs<C> all = converted<C>(pairs);
-  try {
-    for (int64_t i = 0; i < all.size(); ++i) {
-      if (all.have_converged[i]) continue;
-      Pairs<C> one = all.selected({i});
-      if (mend_by_inverse_iteration(in_complex, one, memory_limit) ||
-          mend_by_least_residual(in_complex, one, i, memory_limit)) {
-        all.vectors(i) = one.vectors(0);
-      }
-    }
-  } catch (const OutOfMemoryError&) {
-    // The remaining pairs fail the test of their residuals.
-  }
-  pairs = converted<T>(all);
-}
-
 #define CUSK_INSTANTIATE(T) template class Balance<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
-
-template void polish(const Pencil<double>&, Pairs<double>&, std::size_t);
-template void polish(const Pencil<std::complex<double>>&, Pairs<std::complex<double>>&,
-                     std::size_t);
 
 }  // namespace cusk::detail::eigen

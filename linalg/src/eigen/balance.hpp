@@ -23,7 +23,8 @@ class Balance {
   /// A multiple of D^-1 v.
   Array<T> balanced(const Array<T>& v) const;
 
-  /// Turns the balanced pencil's unit vectors into the given one's.
+  /// Turns the balanced pencil's unit vectors into the given one's. Where D is large, that
+  /// magnifies their rounding, and they need polishing.
   void restore(Pairs<T>& pairs) const;
 
  private:
@@ -33,10 +34,5 @@ class Balance {
   Pencil<T> balanced_;
   Array<double> exponents_;  // D itself may be far out of range.
 };
-
-/// Where D is large, `restore` magnifies a vector's rounding. This mends each vector whose residual
-/// shows that, by an iteration at its value, if the factors fit.
-template <class T>
-void polish(const Pencil<T>& pencil, Pairs<T>& pairs, std::size_t memory_limit);
 
 }  // namespace cusk::detail::eigen

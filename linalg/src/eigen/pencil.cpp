@@ -118,7 +118,7 @@ std::optional<Pencil<T>> Pencil<T>::adjoint() const {
   const bool may_differ = given_m && given_m->implementation().as_sparse() != nullptr;
   Pencil other({Unchecked{}, of_a}, may_differ ? given_m->adjoint() : given_m, name_of_m_,
                is_hermitian, tol);
-  other.tests_residuals = tests_residuals;
+  other.residual_slack = residual_slack;
   return other;
 }
 
@@ -199,8 +199,7 @@ void Pencil<T>::judge(Pairs<T>& pairs, std::vector<double>* errors) const {
       const double in_m = m ? std::abs(pairs.values[i]) * rounding_in_product(*m, x) : 0;
       allowed = std::max(allowed, (rounding_in_product(a, x) + in_m) / length);
     }
-    pairs.have_converged[i] =
-        tests_residuals ? left <= allowed && std::isfinite(allowed) : std::isfinite(left);
+    pairs.have_converged[i] = left / residual_slack <= allowed && std::isfinite(allowed);
     if (errors == nullptr) continue;
     (*errors)[i] = left;
     if (!masses || left == 0) continue;

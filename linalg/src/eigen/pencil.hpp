@@ -26,7 +26,9 @@ class Pencil {
   Pencil<U> transformed(const Change& change) const {
     std::optional<linalg::LinearOperator<U>> mass;
     if (given_m) mass = change(*given_m);
-    return {change(given_a), mass, name_of_m_, is_hermitian, tol};
+    Pencil<U> other(change(given_a), mass, name_of_m_, is_hermitian, tol);
+    other.residual_slack = residual_slack;
+    return other;
   }
 
   /// Nothing for a function without `rmatvec`.
@@ -82,8 +84,8 @@ class Pencil {
   /// A's usual row against M's. Unlike a norm, it takes no notice of penalty rows.
   double scale = 0;
 
-  /// Without it any finite residual passes, which leaves the test to an exact inverse.
-  bool tests_residuals = true;
+  /// Residuals may be so many times larger than usual, in a search whose vectors will be replaced.
+  double residual_slack = 1;
 
  private:
   void judge(Pairs<T>& pairs, std::vector<double>* errors) const;

@@ -8,6 +8,8 @@
 #include "eigen/error_estimate.hpp"
 #include "eigen/lobpcg.hpp"
 #include "eigen/penalty_rows.hpp"
+#include "eigen/polish.hpp"
+#include "eigen/rayleigh_ritz.hpp"
 #include "eigen/shift.hpp"
 #include "krylov/iteration.hpp"
 #include "precond/state.hpp"
@@ -281,6 +283,30 @@ std::optional<Finding<T>> find_balanced(const Pencil<T>& pencil, Request<T> requ
   return judged_again(pencil, found);
 }
 
+// Rounding in a shared basis can keep residuals up long after the values have settled. So this
+// search has a looser test of the residuals, but not of the values, and then polishes each vector
+// alone.
+template <class T>
+std::optional<Finding<T>> find_and_polish(const Pencil<T>& pencil, const Request<T>& request,
+                                          const linalg::EigsOptions& options) {
+  Pencil<T> loose = pencil;
+  loose.residual_slack = 1e4;
+  Finding<T> found = find_balanced(loose, request, options).value();
+  if (!found.report.converged()) return std::nullopt;
+  polish(pencil, found.pairs, request.memory_limit);
+  if (!found.pairs.all_have_converged()) return std::nullopt;
+  if (!pencil.is_hermitian) return found;
+  try {
+    // This makes the vectors orthonormal again.
+    found.pairs = RayleighRitz<T>::of(pencil, found.pairs.vectors).value().pairs();
+  } catch (const linalg::LinAlgError&) {
+    // Two vectors of a repeated value have become one.
+    return std::nullopt;
+  }
+  conclude(pencil, found);
+  return found.report.converged() ? std::optional(found) : std::nullopt;
+}
+
 template <class T>
 Finding<T> find_in_double(const Pencil<T>& pencil, const Request<T>& request,
                           const linalg::EigsOptions& options) {
@@ -330,7 +356,18 @@ Finding<T> find(const Pencil<T>& pencil, const Request<T>& request,
       return second;
     }
   }
-  return find_balanced(pencil, request, options).value();
+  Finding<T> found = find_balanced(pencil, request, options).value();
+  if constexpr (!is_single<T>) {
+    const bool has_stalled = found.report.status == Status::stagnated &&
+                             !found.pairs.all_have_converged() && pencil.residual_slack == 1;
+    if (auto polished = has_stalled && pencil.has_entries()
+                            ? find_and_polish(pencil, request, options)
+                            : std::nullopt) {
+      polished->add_work(found.report);
+      return *polished;
+    }
+  }
+  return found;
 }
 
 #define CUSK_INSTANTIATE(T) \

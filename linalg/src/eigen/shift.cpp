@@ -71,14 +71,13 @@ std::optional<Estimate> nearer_shift(const Pencil<T>& pencil, const Finding<T>& 
   return Estimate{value, distance};
 }
 
-// Whether all the pairs that have not converged have values that are tiny beside sigma.
+// Whether there are pairs that are not resolved, and all their values are tiny beside sigma.
 template <class T>
-bool fails_only_far_below(const Pairs<T>& pairs, Eigenvalue sigma) {
-  for (int64_t i = 0; i < pairs.size(); ++i) {
-    const bool is_tiny = std::abs(pairs.values[i]) < 1e-3 * std::abs(sigma);
-    if (!pairs.have_converged[i] && !is_tiny) return false;
-  }
-  return !pairs.all_have_converged();
+bool fails_only_far_below(const Pencil<T>& pencil, const Pairs<T>& pairs, Eigenvalue sigma) {
+  const std::vector<int64_t> open = split_by_accuracy(pencil, pairs).second;
+  return !open.empty() && std::ranges::all_of(open, [&](int64_t i) {
+    return std::abs(pairs.values[i]) < 1e-3 * std::abs(sigma);
+  });
 }
 
 // Values that are tiny beside sigma are known only to its rounding, and so their vectors mix. A
@@ -90,14 +89,14 @@ std::optional<Finding<T>> search_far_from(const Pencil<T>& pencil, Eigenvalue si
   std::optional inverse = shifted(pencil, sigma, request.memory_limit);
   if (!inverse->factors) return std::nullopt;
   Pencil<T> lenient = pencil;
-  lenient.tests_residuals = false;
+  lenient.residual_slack = HUGE_VAL;
   Finding<T> rough = search(lenient, *inverse, request);
   inverse.reset();
   // Off the real line, the order of the values as seen from sigma must be known already.
   if (!rough.next || !(pencil.is_hermitian || rough.report.converged())) return std::nullopt;
   Pairs<T>& pairs = rough.pairs;
   pencil.judge_residuals(pairs);
-  if (!fails_only_far_below(pairs, sigma)) return std::nullopt;
+  if (!fails_only_far_below(pencil, pairs, sigma)) return std::nullopt;
 
   const Pairs<T> tiny = pairs.selected(split_by_accuracy(pencil, pairs).second);
   const double rounding = 10 * roundings * epsilon_of<T> * std::abs(sigma);
@@ -183,7 +182,7 @@ Finding<T> search_around(const Pencil<T>& pencil, Eigenvalue sigma, const Reques
   }
   Finding<T> found = nearest(pencil, sigma, inverse_at(sigma), request);
   if (found.report.status != Status::stagnated) return found;
-  if (fails_only_far_below(found.pairs, sigma)) {
+  if (fails_only_far_below(pencil, found.pairs, sigma)) {
     if (auto beside = search_far_from(pencil, sigma, request)) {
       beside->add_work(found.report);
       return *beside;
