@@ -99,8 +99,9 @@ void PreconditionerState<T>::update(const Inspection<T>& matrix) {
     kept->refresh(source);
   }
   if (!method_) {
-    const csr::Matrix entries = matrix.entries();
-    FixedRows<T>::follow(penalties_, entries, matrix.diagonal().penalties);
+    const DiagonalSurvey& diagonal = matrix.diagonal();
+    FixedRows<T>::follow(penalties_, matrix.entries(), diagonal.penalties);
+    is_negative_ = diagonal.not_positive && !diagonal.has_both_signs && !diagonal.not_invertible;
   }
   approximation_ = std::move(kept);
 }

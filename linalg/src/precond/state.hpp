@@ -22,6 +22,9 @@ class PreconditionerState final : public Operator<T> {
   /// Those of its matrix, which stand in for a function's. A solver's own does not look for them.
   const std::optional<FixedRows<T>>& penalties() const { return penalties_; }
 
+  /// Whether its matrix's diagonal is negative throughout. A solver's own does not look.
+  bool is_negative() const { return is_negative_; }
+
   void apply(const Array<const T>& x, const Array<T>& y) const override { current().apply(x, y); }
   std::optional<Array<T>> as_diagonal() const override { return current().as_diagonal(); }
   bool recordable() const override { return !this->space().is_spread(); }
@@ -42,7 +45,14 @@ class PreconditionerState final : public Operator<T> {
   std::optional<FixedRows<T>> penalties_;
   ApproximationPointer<T> approximation_;
   int64_t generation_ = 0;
+  bool is_negative_ = false;
 };
+
+/// Null unless the operator is a Preconditioner.
+template <class T>
+const PreconditionerState<T>* as_preconditioner(const linalg::LinearOperator<T>& m) {
+  return dynamic_cast<const PreconditionerState<T>*>(&m.implementation());
+}
 
 void validate(const linalg::PrecondOptions& options);
 

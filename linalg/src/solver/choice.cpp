@@ -219,6 +219,11 @@ Choice choose(const linalg::SolverOptions& options, const Inspection<T>* matrix,
         !options.null_space.untyped() && rows.annihilates_constant && matrix->is_hermitian();
     if (choice.has_constant_null_space) traits.emplace_back("has the constant as a null vector");
   }
+  if (const auto* m = users_preconditioner<T>(options); m != nullptr && is_cg(choice.method)) {
+    // CG's fused step for a diagonal M knows no sign.
+    const auto* ours = as_preconditioner(*m);
+    choice.is_negative = ours != nullptr && ours->is_negative() && !ours->as_diagonal();
+  }
   if (traits.size() > 1) traits.back().insert(0, "and ");
   if (!traits.empty()) choice.reason = fmt::format("A {}", fmt::join(traits, ", "));
   return choice;

@@ -105,8 +105,7 @@ const Parts<T>& Setup<T>::prepare() {
     make_method(*parts_, a_, options_);
   }
   if (a.is_function() && m) {
-    const auto* ours = dynamic_cast<const PreconditionerState<T>*>(&m->implementation());
-    if (ours != nullptr) parts_->penalties = ours->penalties();
+    if (const auto* ours = as_preconditioner(*m)) parts_->penalties = ours->penalties();
   }
   // Least squares' test relies on A's norm, and only a sparse matrix shows when it has changed.
   if (parts_->adjoint && a.as_sparse() == nullptr) parts_->scales.reset();
