@@ -9,6 +9,7 @@ target_link_libraries(cusk_cli_parts PUBLIC cusk::io cusk::linalg CLI11::CLI11 f
                       nlohmann_json::nlohmann_json)
 target_link_libraries(cusk_cli_parts PUBLIC cusk_io_internal)
 target_compile_definitions(cusk_cli_parts PUBLIC CUSK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cusk_cli_parts PRIVATE cusk_linalg_internal)
 
 function(cusk_program target name)
   add_executable(${target})

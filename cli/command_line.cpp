@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/option_settings.hpp>
+
 #include "output.hpp"
 
 namespace cli {
@@ -21,15 +23,10 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
       ->type_name("FILE");
   solve->add_option("--out", arguments.out, "Write x here, converged or not, as the extension says")
       ->type_name("FILE");
-  solve
-      ->add_option("--method", arguments.method,
-                   "auto, cg, fcg, cg-single-reduction, minres, gmres, fgmres, bicgstab, idr, "
-                   "least-squares, lsqr, lsmr or direct")
+  solve->add_option("--method", arguments.method, cusk::detail::method_names())
       ->type_name("NAME")
       ->default_str("auto");
-  solve
-      ->add_option("--precond", arguments.precond,
-                   "auto, none, jacobi, block-jacobi, chebyshev, sgs, ilu0, ic0, fsai or amg")
+  solve->add_option("--precond", arguments.precond, cusk::detail::preconditioner_names())
       ->type_name("NAME")
       ->default_str("auto");
   solve->add_option("--rtol", arguments.rtol,

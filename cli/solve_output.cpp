@@ -66,6 +66,7 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
          {"limited_by_precision", report.limited_by_precision},
          {"choice", report.choice},
          {"adjustments", report.adjustments},
+         {"unused_options", report.unused_options},
          {"attempts", attempts_of(report)},
          {"factored_on",
           report.factored_on ? nlohmann::ordered_json(to_string(*report.factored_on)) : nullptr},
@@ -97,6 +98,9 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
       fmt::print("also tried         {}\n", to_string(attempt));
     }
     for (const std::string& note : report.adjustments) fmt::print("note               {}\n", note);
+    for (const std::string& name : report.unused_options) {
+      fmt::print("unused option      {}\n", name);
+    }
     if (arguments.shows_hierarchy) fmt::print("\n{}", to_string(hierarchy));
   }
 }

@@ -49,6 +49,9 @@ TEST_F(Program, TakesAGuessAndOptionsByName) {
   folder.write("x.txt", "1.5 2 1.5\n");
   EXPECT_EQ(cusk("solve a.mtx --method cg --guess x.txt --json").json().at("iterations"), 0);
   EXPECT_EQ(cusk("solve --set method=idr a.mtx --json").json().at("method"), "idr");
+  EXPECT_EQ(cusk("solve a.mtx --precond sgs --set sweeps=2 --json").json().at("unused_options"),
+            nlohmann::json::array({"sweeps"}));
+  EXPECT_TRUE(contains(cusk("solve --help").out, "block-jacobi, chebyshev"));
   ASSERT_EQ(cusk("solve a.mtx --single --out x.npy").status, 0);
   EXPECT_EQ(io::info(folder / "x.npy").dtype, "float32");
   EXPECT_TRUE(contains(cusk("solve a.mtx --set sweeps").errors, "NAME=VALUE"));
