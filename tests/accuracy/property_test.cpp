@@ -77,6 +77,8 @@ TEST(Property, VectorsArePolishedWhereTheirResidualsStall) {
   expect_eigenvalues({500330, 501816, 502782}, 400);
 }
 
+TEST(Property, TheShiftMovesUpToACrowdThatHasConverged) { expect_eigenvalues({601732}, 400); }
+
 TEST(Property, OrdinaryEigenvaluesAreFoundBesideThoseOfPenaltyRows) {
   expect_eigenvalues({201714, 300032, 300262, 301784, 301932}, 400);
 }
