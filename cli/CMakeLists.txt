@@ -6,8 +6,7 @@ cusk_sources(cusk_cli_parts SOURCES command_line.cpp location.cpp operand.cpp ou
                                     reading.cpp results.cpp solve_input.cpp solve_output.cpp)
 target_include_directories(cusk_cli_parts PUBLIC .)
 target_link_libraries(cusk_cli_parts PUBLIC cusk::io cusk::linalg CLI11::CLI11 fmt::fmt
-                      nlohmann_json::nlohmann_json)
-target_link_libraries(cusk_cli_parts PUBLIC cusk_io_internal)
+                      nlohmann_json::nlohmann_json cusk_io_internal)
 target_compile_definitions(cusk_cli_parts PUBLIC CUSK_VERSION="${PROJECT_VERSION}")
 
 function(cusk_program target name)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cusk/internal/write_file.hpp>
 #include <cusk/sparse.hpp>
 
 #include "commands.hpp"
@@ -96,7 +97,7 @@ MatrixFacts examine(const Operand& operand, const InfoArguments& arguments,
   progress.show("examining");
   const std::vector<Index> indptr = a.indptr().to_vector();
   if (arguments.spy) {
-    write_file(*arguments.spy, spy_on(a.shape(), indptr, a.indices()).draw(operand.text()));
+    detail::write_file(*arguments.spy, spy_on(a.shape(), indptr, a.indices()).draw(operand.text()));
   }
   return {a.nnz(), symmetry_of(a), row_lengths(indptr),
           std::ranges::count(a.diagonal().to_vector(), T(0))};

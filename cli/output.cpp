@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <iostream>
+#include <string_view>
 #include <utility>
 
 #include <fmt/core.h>
@@ -10,7 +11,6 @@
 #include <unistd.h>
 
 #include <cusk/core/error.hpp>
-#include <cusk/internal/write_file.hpp>
 
 namespace cli {
 namespace {
@@ -31,10 +31,6 @@ std::string printable(const std::string& text) {
   std::ranges::replace_if(
       valid, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return valid;
-}
-
-void write_file(const std::filesystem::path& path, std::string_view contents) {
-  cusk::detail::write_file(path, contents);
 }
 
 void print_problem(std::string message) {

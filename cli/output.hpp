@@ -2,9 +2,7 @@
 
 #include <array>
 #include <csignal>
-#include <filesystem>
 #include <string>
-#include <string_view>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -16,9 +14,6 @@ void print_json(const nlohmann::ordered_json& object);
 
 /// Valid UTF-8 with no control characters, which a name in a file need not be.
 std::string printable(const std::string& text);
-
-/// On any error an existing file is left as it was.
-void write_file(const std::filesystem::path& path, std::string_view contents);
 
 /// One line on standard error.
 void print_problem(std::string message);

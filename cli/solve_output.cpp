@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cusk/internal/write_file.hpp>
+
 #include "output.hpp"
 #include "plot.hpp"
 
@@ -104,7 +106,7 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
 void draw_history(const linalg::Report& report, const linalg::SolverOptions& options,
                   const SolveArguments& arguments) {
   const double rtol = options.rtol.value_or(arguments.is_single ? 1e-5 : 1e-8);
-  if (arguments.plot) write_file(*arguments.plot, plot_history(report, rtol));
+  if (arguments.plot) detail::write_file(*arguments.plot, plot_history(report, rtol));
 }
 
 }  // namespace cli

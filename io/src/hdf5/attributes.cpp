@@ -85,11 +85,6 @@ bool Attributes::has(const std::string& name) const {
   return !name.empty() && Check{subject_}(H5Aexists(object_, name.c_str())) > 0;
 }
 
-bool Attributes::is_large(const std::string& name) const {
-  const Lock lock;
-  return has(name) && name.size() + H5Aget_storage_size(open(name)) > 2048;
-}
-
 std::vector<std::string> Attributes::names() const {
   const Lock lock;
   std::vector<std::string> names;

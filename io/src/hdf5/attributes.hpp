@@ -21,9 +21,6 @@ class Attributes {
   bool has(const std::string& name) const;
   std::vector<std::string> names() const;
 
-  /// Whether it exists, and may have a place of its own in the file.
-  bool is_large(const std::string& name) const;
-
   /// Nothing if there is no such attribute, or if it is not numbers.
   std::optional<DType> number_type(const std::string& name) const;
   bool is_text(const std::string& name) const;
