@@ -12,6 +12,9 @@ namespace cusk::detail {
 /// No deflate stream inflates further.
 inline constexpr std::int64_t greatest_ratio = 1032;
 
+/// What an entry of a sparse matrix counts against the limit, if a text gives them in any order.
+inline constexpr double bytes_to_sort_an_entry = 32;
+
 /// How much a file may unpack to. A few bytes can declare gigabytes, so the limit is a fixed amount
 /// plus what gzip could have packed into the file.
 class SizeLimit {

@@ -92,8 +92,6 @@ Container::Container(const fs::path& path, Mode mode, const io::OpenOptions& opt
       size_limit_(path, is_unlimited(mode, options)),
       unpacks_(options.unpack && mode == Mode::read),
       descriptor_{-1, path.string()} {
-  std::error_code unknown;
-  if (mode == Mode::append && !fs::exists(path, unknown)) Container(path, Mode::write).commit();
   const Lock lock;
   register_lzf();
   if (mode == Mode::write) {

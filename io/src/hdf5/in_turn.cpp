@@ -24,8 +24,9 @@ std::unique_ptr<Hdf5Source> open_in_turn(const std::filesystem::path& path, io::
   // The wait for the turn counts, or a queue behind one open File would take a minute for each.
   Clock::time_point deadline = Clock::now() + patience;
   const Turn turn(path);
-  // An empty file is what mktemp leaves.
-  if (std::error_code missing; mode == io::Mode::append && file_size(path, missing) == 0) {
+  // An empty file, as mktemp leaves it, counts as missing.
+  if (std::error_code unknown;
+      mode == io::Mode::append && (!exists(path, unknown) || file_size(path, unknown) == 0)) {
     Container(path, io::Mode::write).commit();
   }
   deadline = std::max(deadline, Clock::now() + 2s);

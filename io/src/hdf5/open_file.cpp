@@ -14,7 +14,6 @@
 
 #include <cusk/internal/operands.hpp>
 
-#include "hdf5/driver.hpp"
 #include "hdf5/in_turn.hpp"
 
 namespace cusk::detail {
@@ -90,8 +89,8 @@ std::vector<JournaledFile::Range> free_space_of(hid_t file) {
 
 OpenFile::OpenFile(const std::filesystem::path& path, Mode mode, const io::OpenOptions& options)
     : own_source_(hdf5::open_in_turn(path, mode, options)), process_(getpid()) {
-  if (mode != Mode::read) journaled_ = hdf5::journaled_file(container().descriptor().number);
-  if (journaled_ && mode == Mode::write) journaled_->rename(source.file());
+  if (mode != Mode::read) journaled_ = container().descriptor().journaled;
+  if (mode == Mode::write) journaled_->rename(source.file());
   OpenFiles::all().add(this);
 }
 

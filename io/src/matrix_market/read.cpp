@@ -23,7 +23,6 @@ void require_loadable(MmReader& reader) {
     reader.refuse("the file is complex, and a real type was asked for");
   }
   const io::MmInfo& info = reader.info();
-  constexpr double bytes_to_sort_an_entry = 32;
   const double bytes = static_cast<double>(info.entries) *
                        (info.symmetry == MmSymmetry::general ? 1 : 2) *
                        (info.format == io::MmFormat::array ? sizeof(T) : bytes_to_sort_an_entry);

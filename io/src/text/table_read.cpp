@@ -68,7 +68,6 @@ class TableSource final : public Source {
 
   csr::Matrix read_sparse(const io::Entry& entry, DType dtype, DType index_type,
                           Device device) const override {
-    constexpr double bytes_to_sort_an_entry = 32;
     limit().require(static_cast<double>(entry.nnz) * bytes_to_sort_an_entry, file());
     std::vector<int64_t> row_indices;
     std::vector<int64_t> column_indices;
