@@ -8,7 +8,6 @@
 #include <cusk/io/error.hpp>
 
 #include "files/messages.hpp"
-#include "hdf5/container.hpp"
 #include "hdf5/types.hpp"
 #include "transfer/tiles.hpp"
 
@@ -92,7 +91,8 @@ std::vector<std::string> Attributes::names() const {
     static_cast<std::vector<std::string>*>(all)->emplace_back(name);
     return 0;
   };
-  Check{subject_}(decode_attributes(object_));
+  // A damaged attribute would crash the listing, but a search decodes them one by one.
+  has("\x7f no such attribute");
   Check{subject_}(H5Aiterate2(object_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
   return names;
 }

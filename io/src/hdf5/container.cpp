@@ -1,5 +1,6 @@
 #include "hdf5/container.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <fcntl.h>
@@ -56,6 +57,10 @@ void require_signature(const fs::path& path) {
   throw io::FormatError(fmt::format("{} is not an HDF5 file: {}", path.string(), cause));
 }
 
+// Negative if one of a group's links is damaged. Listing them would then crash the library, but a
+// search decodes them one by one.
+herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
+
 }  // namespace
 
 Id untimed(hid_t kind) {
@@ -71,9 +76,26 @@ Id link_properties() {
   return properties;
 }
 
-herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
-
-herr_t decode_attributes(hid_t object) { return H5Aexists(object, "\x7f no such attribute"); }
+// The library visits each group once, so a cycle of links does no harm.
+std::vector<Link> links_below(hid_t group, const Check& check) {
+  std::vector<Link> links;
+  const auto collect = [](hid_t top, const char* path, const H5L_info_t* info,
+                          void* all) -> herr_t {
+    static_cast<std::vector<Link>*>(all)->push_back({path, info->type});
+    // The library enters a group next.
+    if (info->type == H5L_TYPE_HARD) {
+      const Id below(H5Gopen2(top, path, H5P_DEFAULT));
+      if (below >= 0 && decode_links(below) < 0) return -1;
+    }
+    return std::ranges::count(std::string_view(path), '/') >= deepest_nesting ? 1 : 0;
+  };
+  check(decode_links(group));
+  if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &links)) > 0) {
+    throw io::FormatError(fmt::format("{} has groups nested deeper than the limit of {} levels",
+                                      check.subject, deepest_nesting));
+  }
+  return links;
+}
 
 int descriptor_of(hid_t object, const Check& check) {
   const Id file = check.own(H5Iget_file_id(object));

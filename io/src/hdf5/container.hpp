@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <cusk/io/file_options.hpp>
 
@@ -110,12 +111,13 @@ Id untimed(hid_t kind);
 /// UTF-8 names, with missing groups created.
 Id link_properties();
 
-/// Negative if one of a group's links is damaged. Listing them would then crash the library, but a
-/// search decodes them one by one. The caller holds the lock.
-herr_t decode_links(hid_t group);
+struct Link {
+  std::string path;  ///< From the group that is listed.
+  H5L_type_t type;
+};
 
-/// The same for the attributes of an object.
-herr_t decode_attributes(hid_t object);
+/// At any depth. Throws FormatError if a link is damaged. The caller holds the lock.
+std::vector<Link> links_below(hid_t group, const Check& check);
 
 /// Of the file that holds an object. The caller holds the lock.
 int descriptor_of(hid_t object, const Check& check);

@@ -20,32 +20,6 @@ namespace {
 using io::Entry;
 using io::EntryKind;
 
-struct Link {
-  std::string path;
-  H5L_type_t type;
-};
-
-// The library visits each group once, so a cycle of links does no harm.
-std::vector<Link> links_below(hid_t group, const Check& check) {
-  std::vector<Link> links;
-  const auto collect = [](hid_t top, const char* path, const H5L_info_t* info,
-                          void* all) -> herr_t {
-    static_cast<std::vector<Link>*>(all)->push_back({path, info->type});
-    // The library enters a group next.
-    if (info->type == H5L_TYPE_HARD) {
-      const Id below(H5Gopen2(top, path, H5P_DEFAULT));
-      if (below >= 0 && decode_links(below) < 0) return -1;
-    }
-    return std::ranges::count(std::string_view(path), '/') >= deepest_nesting ? 1 : 0;
-  };
-  check(decode_links(group));
-  if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &links)) > 0) {
-    throw io::FormatError(fmt::format("{} has groups nested deeper than the limit of {} levels",
-                                      check.subject, deepest_nesting));
-  }
-  return links;
-}
-
 // MATLAB keeps the contents of cells and objects there.
 bool is_hidden(const std::string& name) {
   return name.starts_with("#refs#") || name.starts_with("#subsystem#");

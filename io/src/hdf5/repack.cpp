@@ -13,26 +13,12 @@
 #include <cusk/internal/write_file.hpp>
 
 #include "formats/source.hpp"
+#include "hdf5/attributes.hpp"
 #include "hdf5/container.hpp"
 #include "hdf5/global_heap.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
-
-using Names = std::vector<std::string>;
-
-template <class Info>
-herr_t collect(hid_t /*parent*/, const char* name, const Info* /*info*/, void* names) {
-  static_cast<Names*>(names)->emplace_back(name);
-  return 0;
-}
-
-Names attributes_of(hid_t object, const Check& check) {
-  Names names;
-  check(decode_attributes(object));
-  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect<H5A_info_t>, &names));
-  return names;
-}
 
 // Whether a copy of its bytes means the same in another file. The other kinds hold addresses.
 bool is_portable(hid_t type) {
@@ -42,7 +28,7 @@ bool is_portable(hid_t type) {
 
 // What a copy of an object must agree in.
 struct Summary {
-  Names attributes;
+  std::vector<std::string> attributes;
   hsize_t links = 0;
   hsize_t bytes = 0;
 
@@ -53,7 +39,7 @@ struct Summary {
 std::optional<Summary> summary_of(hid_t object, const Check& check) {
   const bool is_group = H5Iget_type(object) == H5I_GROUP;
   if (!is_group && H5Iget_type(object) != H5I_DATASET) return std::nullopt;
-  Summary summary{attributes_of(object, check)};
+  Summary summary{Attributes(object, check.subject).names()};
   const Id properties =
       check.own(is_group ? H5Gget_create_plist(object) : H5Dget_create_plist(object));
   unsigned attribute_order = 0;
@@ -84,15 +70,12 @@ using Survey = std::map<std::string, Summary>;
 
 std::optional<Survey> survey_of(const Container& file) {
   const Check check = file.reading("");
-  Names names{"/"};
-  check(H5Lvisit(file.id(), H5_INDEX_NAME, H5_ITER_INC, collect<H5L_info_t>, &names));
+  std::vector<Link> links = links_below(file.open(""), check);
+  links.push_back({"/", H5L_TYPE_HARD});
   Survey survey;
-  for (const std::string& name : names) {
-    H5L_info_t link{};
-    if (name != "/") check(H5Lget_info(file.id(), name.c_str(), &link, H5P_DEFAULT));
-    const auto summary = link.type != H5L_TYPE_HARD
-                             ? Summary()
-                             : summary_of(file.open(name == "/" ? "" : name), check);
+  for (const auto& [name, type] : links) {
+    const auto summary =
+        type == H5L_TYPE_HARD ? summary_of(file.open(normal_name(name)), check) : Summary();
     if (!summary) return std::nullopt;
     survey[name] = *summary;
   }
