@@ -7,7 +7,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-namespace fs = std::filesystem;
 
 Complex sum_of(const Vector& values) {
   return std::accumulate(values.begin(), values.end(), Complex());

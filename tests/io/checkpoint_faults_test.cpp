@@ -10,9 +10,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using io::File;
-using io::Mode;
-namespace fs = std::filesystem;
 
 class Interrupted : public WriterTest {
  protected:

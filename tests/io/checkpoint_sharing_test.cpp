@@ -14,10 +14,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using io::File;
-using io::Mode;
-using Names = std::vector<std::string>;
-namespace fs = std::filesystem;
 
 // A child's exit ends here, after the handlers of cusk and HDF5 but before a sanitizer's, to which
 // all that the parent's threads own would be a leak.

@@ -4,10 +4,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using io::File;
-using io::FileError;
-using io::Mode;
-namespace fs = std::filesystem;
 
 class Checkpoint : public WriterTest {
  protected:
@@ -105,7 +101,7 @@ TEST_F(Checkpoint, AppendingGoesOnOnceTheDiskHasRoomAgain) {
   }
   file.append("u", steps(1));
   file.close();
-  EXPECT_EQ(names_of(io::list(path)), (std::vector<std::string>{"old", "u"}));
+  EXPECT_EQ(names_of(io::list(path)), (Names{"old", "u"}));
   EXPECT_TRUE(same_array(File(path).read("u"), steps));
 }
 

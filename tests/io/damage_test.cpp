@@ -8,9 +8,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using io::File;
-using io::FormatError;
-using io::Mode;
 
 class Damage : public testing::Test {
  protected:
@@ -135,7 +132,7 @@ TEST_F(Damage, NoMemberOfAnNpzLeadsOutOfItsFolder) {
   }
   EXPECT_EQ(files_in(folder), 0);
   io::savez(folder / "a.npz", {{"/a..b/..c", 1}, {"t:0", 2}});
-  EXPECT_EQ(names_of(io::list(folder / "a.npz")), (std::vector<std::string>{"a..b/..c", "t:0"}));
+  EXPECT_EQ(names_of(io::list(folder / "a.npz")), (Names{"a..b/..c", "t:0"}));
 }
 
 }  // namespace

@@ -10,9 +10,6 @@ namespace {
 using namespace cusk;
 using namespace support;
 using namespace std::string_literals;
-using io::FormatError;
-using Names = std::vector<std::string>;
-using Cases = std::vector<std::pair<std::string, std::string>>;
 
 class Formats : public testing::Test {
  protected:
@@ -128,9 +125,7 @@ TEST_F(Formats, NpyHeadersOfOtherWriters) {
                     {"'|O', 'shape': ()}", "pickled"},
                     {"[('a', '<f8')], 'shape': ()}", "records"},
                     {"'<f8'}", "must have descr, fortran_order and shape"}};
-  for (const auto& bad : cases) {
-    EXPECT_ERROR(FormatError, bad.second, io::load(npy(start + bad.first)));
-  }
+  expect_refusals(cases, [&](const std::string& text) { io::load(npy(start + text)); });
   EXPECT_ERROR(FormatError, "version is 4", io::load(folder.write("a.npy", "\x93NUMPY\4\0"s)));
   EXPECT_ERROR(FormatError, "limit is 65535",
                io::load(folder.write("a.npy", "\x93NUMPY\2\0\0\0\0\1"s)));

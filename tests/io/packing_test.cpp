@@ -8,10 +8,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using io::File;
-using io::FormatError;
-using io::Mode;
-using Names = std::vector<std::string>;
 
 class Packing : public testing::Test {
  protected:

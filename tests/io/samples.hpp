@@ -13,6 +13,13 @@
 
 namespace support {
 
+using cusk::io::File;
+using cusk::io::FileError;
+using cusk::io::FormatError;
+using cusk::io::Mode;
+using Names = std::vector<std::string>;
+namespace fs = std::filesystem;
+
 /// `first`, `first + 1` and so on, in row-major order.
 inline cusk::Array<double> counting(const cusk::Shape& shape, double first = 0) {
   std::vector<double> values(std::accumulate(shape.begin(), shape.end(), 1, std::multiplies()));
@@ -29,14 +36,22 @@ inline testing::AssertionResult same_array(const cusk::Array<double>& actual,
                                      << to_string(expected.shape()) << ' ' << expected;
 }
 
-inline std::vector<std::string> names_of(const std::vector<cusk::io::Entry>& entries) {
-  std::vector<std::string> names(entries.size());
+inline Names names_of(const std::vector<cusk::io::Entry>& entries) {
+  Names names(entries.size());
   std::ranges::transform(entries, names.begin(), &cusk::io::Entry::name);
   return names;
 }
 
+/// Each case is a text, and a part of the message with which `read(text)` must refuse it.
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+template <class Read>
+void expect_refusals(const Cases& cases, const Read& read) {
+  for (const auto& bad : cases) EXPECT_ERROR(FormatError, bad.second, read(bad.first)) << bad.first;
+}
+
 inline std::ptrdiff_t files_in(const ScratchFolder& folder) {
-  return std::distance(std::filesystem::directory_iterator(folder.path()), {});
+  return std::distance(fs::directory_iterator(folder.path()), {});
 }
 
 /// While it lives, no file can grow past `bytes`.

@@ -7,8 +7,6 @@ namespace {
 using namespace cusk;
 using namespace support;
 using namespace std::string_literals;
-using io::FormatError;
-using Cases = std::vector<std::pair<std::string, std::string>>;
 
 class Tables : public testing::Test {
  protected:
@@ -81,9 +79,7 @@ TEST_F(Tables, AmbiguousOrBrokenTablesAreNamed) {
       {"a b\n3 1.5 2\n7 2.5 4\n", "one name fewer"},
       {"b\n", "no numbers"},
       {"", "no numbers"}};
-  for (const auto& bad : cases) {
-    EXPECT_ERROR(FormatError, bad.second, io::load(folder.write("b.txt", bad.first))) << bad.first;
-  }
+  expect_refusals(cases, [&](const std::string& text) { io::load(folder.write("b.txt", text)); });
 }
 
 TEST_F(Tables, AMatrixAsProgramsSaveIt) {
@@ -212,9 +208,7 @@ TEST_F(Tables, TripletsAreAMatrixOnlyWhenTheCallerSaysSo) {
                     {"1 1 4\n2.5 1 3\n", "line 2: the row and the column of a triplet must be"},
                     {"1 4\n2 3\n", "has 2 columns"},
                     {"3 3 7\n" + triplets, "a header that gives the sizes"}};
-  for (const auto& bad : cases) {
-    EXPECT_ERROR(FormatError, bad.second, io::load_csr(file(bad.first), options));
-  }
+  expect_refusals(cases, [&](const std::string& text) { io::load_csr(file(text), options); });
   EXPECT_TRUE(
       same_array(io::load(file("3 3 7\n" + triplets), {.header = true, .triplets = true}), matrix));
   EXPECT_ERROR(ValueError, "0 or 1", io::load(file(triplets), {.index_base = 2}));
@@ -238,9 +232,7 @@ TEST_F(Tables, OctavesCommentsSayWhatFollows) {
       {"matrix\n# ndims: 3\n1 1 1\n7\n", "'ndims: 3'"},
       {"matrix\n# rows: 3\n# columns: 2\n1 2\n", "has 1 lines of 2 values, but Octave's"},
       {"sparse matrix\n# nnz: 1\n# rows: 2\n# columns: 2\n3 1 1\n", "the row is 3"}};
-  for (const auto& bad : cases) {
-    EXPECT_ERROR(FormatError, bad.second, io::load(file(start + bad.first)));
-  }
+  expect_refusals(cases, [&](const std::string& text) { io::load(file(start + text)); });
   EXPECT_EQ(io::load(file("# name: run 7\n# type: load\n2\n")).item(), 2);
 }
 
