@@ -61,7 +61,7 @@ class Operand {
   cusk::Array<T> vectors(std::string_view name, std::int64_t length) const {
     require_vectors(name, length);
     cusk::io::LoadOptions options = options_;
-    // A point load is a small file, and the matrix has justified its length.
+    // A sparse vector can be a tiny file of great length, which the matrix has justified.
     options.allow_huge |= shape() == cusk::Shape(length) || shape() == cusk::Shape(length, 1);
     const cusk::Array<T> all = cusk::io::load<T>(location_.file, options);
     return all.size() == length ? all.reshape(length) : all;

@@ -14,7 +14,7 @@ struct ReadArguments {
   /// What a flag holds when it names no file, and so is for all.
   static constexpr const char* all_files = "true";
 
-  // Each holds the files that it is for.
+  // Each of these flags holds the files that it was given for.
   std::vector<std::string> header, no_header, decimal_comma, decimal_point;
 
   bool triplets = false;

@@ -71,7 +71,7 @@ void read_journal(const Descriptor& file, Overlay& writes) {
   if (end < 0) return;
   Trailer trailer;
   file.read_at(end, &trailer, trailer_bytes);
-  // If the copy is not whole, none of its writes has been made.
+  // If the journal is not whole, none of its writes has been made.
   if (trailer.signature != Trailer().signature || trailer.start < 0 || trailer.start > end ||
       checksum_of(file, trailer.start, end) != trailer.checksum) {
     return;

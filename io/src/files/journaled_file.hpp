@@ -85,8 +85,8 @@ class JournaledFile {
   Overlay waiting_;
   bool is_protected_ = false;
   std::int64_t committed_end_ = 0;
-  std::map<std::int64_t, std::int64_t> unused_;  // From the end of whole pages to their start.
-  bool needs_journal_ = false;                   // Some of its writes have been made, and some not.
+  std::map<std::int64_t, std::int64_t> unused_;  // The start of each unused range, by its end.
+  bool needs_journal_ = false;                   // The waiting writes are only partly made.
 
   std::shared_ptr<void> changes_ = std::make_shared<char>();
 

@@ -45,7 +45,8 @@ State state_of(const fs::path& path) {
   return is_dead || has_expired ? State::lapsed : State::held;
 }
 
-// Under a second lease, or another waiter could remove the one that has been taken meanwhile.
+// A second lease guards the removal. Otherwise two waiters could both find the lease lapsed, and
+// the slower would remove the one that the faster has just taken.
 void remove_if_lapsed(const fs::path& path) {
   if (state_of(path) != State::lapsed) return;
   const auto guard = Lease::try_to_take(path.string() + "~");

@@ -33,7 +33,7 @@ void sync_by_name(const fs::path& path, const std::string& name) {
   close(file.number);
 }
 
-// If `from` has none, `to` loses the one that its folder gave it.
+// If `from` has no access list, `to` loses the one that its folder gave it.
 void copy_access_list(const fs::path& from, const fs::path& to) {
   constexpr const char* attribute = "system.posix_acl_access";
   std::vector<char> list(XATTR_SIZE_MAX);
@@ -53,7 +53,7 @@ void copy_access(const fs::path& from, const fs::path& to) {
                          chown(to.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
   copy_access_list(from, to);
   mode_t mode = old.st_mode & ALLPERMS;
-  // To the old file, the members of another group were among the others.
+  // If the group cannot be kept, the new one gets no more rights than the old file gave everybody.
   if (!has_group) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
   chmod(to.c_str(), mode);
 }

@@ -7,7 +7,7 @@
 
 namespace cusk::detail {
 
-/// A name in the folder of `file`, made of its own, which is shortened if it is very long.
+/// The path of `file` with a prefix and a suffix around its name. A very long name is shortened.
 std::filesystem::path beside(const std::filesystem::path& file, std::string_view prefix,
                              std::string_view suffix);
 

@@ -30,7 +30,7 @@ class SizeLimit {
   void require(double bytes, std::string_view subject, double widening = 1) const;
 
   /// The same for a sparse matrix that is made dense. Only one with fewer entries than rows or
-  /// columns is limited: any other has paid for its shape.
+  /// columns is limited: the file of any other is at least as long as the matrix's longer side.
   void require_dense(const Shape& shape, std::int64_t entries, int element_bytes,
                      std::string_view subject) const;
 

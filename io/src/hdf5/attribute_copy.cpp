@@ -35,7 +35,8 @@ void read_those_of(const Hdf5Source& source, const io::Entry& entry, const std::
       copy.skipped.push_back(entry.name + "@" + name);
     }
   }
-  // The copy is no netCDF file, so it takes a second attribute, of no effect, to stay packed.
+  // A lone scale_factor is applied only in a netCDF file, which the copy is not. A _FillValue of
+  // NaN changes no value, and makes it count there too.
   if (entry.kind == io::EntryKind::array && source.container().is_netcdf()) {
     if (Packing::needs_netcdf(attributes, dtype_named(entry.dtype))) {
       const double fill = NAN;

@@ -39,7 +39,7 @@ class Container {
   const AllowedFiles& allowed_files() const { return allowed_; }
   const SizeLimit& size_limit() const { return size_limit_; }
 
-  /// A file that is written grows, and holds what the caller has put there.
+  /// Whether the size limit is lifted. It is for a writer, whose file holds its own data.
   static bool is_unlimited(io::Mode mode, const io::OpenOptions& options) {
     return options.allow_huge || mode != io::Mode::read;
   }
@@ -100,7 +100,8 @@ class Container {
   Descriptor descriptor_;  // The library's own.
   RawFile raw_;
   unsigned long serial_ = 0;  // The library's number for the file.
-  // The latest few, since a header with many attributes is opened for each. Guarded by the lock.
+  // The addresses of some headers that were found whole, since an object is opened again for each
+  // of its attributes. Guarded by the lock.
   mutable std::array<haddr_t, 61> checked_headers_{};
   std::atomic<std::int64_t> reserved_end_ = 0;
 };

@@ -45,7 +45,6 @@ void require_scale_offset(hid_t properties, double elements, double element_byte
 
 }  // namespace
 
-// The library would read past their end.
 void require_compact_storage(hid_t dataset, hid_t properties, double bytes, const Check& check) {
   if (H5Pget_layout(properties) != H5D_COMPACT) return;
   const hsize_t stored = H5Dget_storage_size(dataset);

@@ -38,7 +38,7 @@ class Dataset {
   /// What reading a part counts against the size limit. It comes after require_readable().
   double unpacked_bytes(const Hyperslab& slab) const;
 
-  /// Throws FormatError if reading it as `dtype` is past that limit.
+  /// Throws FormatError if reading the part as `dtype` is past the size limit.
   void require_modest(const Hyperslab& slab, DType dtype) const;
 
   /// Throws ValueError if a write could change another file, or lose a value.
@@ -94,7 +94,8 @@ class Dataset {
   mutable double bytes_in_other_files_ = 0;
 };
 
-/// Throws FormatError if the dataset keeps its elements in its header, and has too few there.
+/// Throws FormatError if the dataset keeps its elements in its header, and has too few there:
+/// the library would read past their end.
 void require_compact_storage(hid_t dataset, hid_t properties, double bytes, const Check& check);
 
 /// A dataset with no storage yet. Unless it is `zeroed`, every element must be written.

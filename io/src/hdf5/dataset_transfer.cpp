@@ -18,7 +18,7 @@ namespace {
 
 using std::int64_t;
 
-// The driver tells the library of no failed write.
+// cusk's driver hides a failed write from the library, so the library's success proves nothing.
 void require_written(const Descriptor& file) {
   if (file.journaled) file.journaled->require_no_failure();
 }

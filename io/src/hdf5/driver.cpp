@@ -42,7 +42,7 @@ struct FileState {
 // Guarded by the lock.
 struct Driver {
   hid_t id = H5I_INVALID_HID;
-  H5FD_class_t base{};
+  H5FD_class_t base{};  // The functions of the default driver, which ours wrap.
   std::map<H5FD_t*, FileState, std::less<>> files;
   std::optional<std::size_t> chunk_bytes;  // Of an ExpectedChunk.
   std::string last_closed;
@@ -79,7 +79,7 @@ int64_t end_of(H5FD_t* file) {
   return static_cast<int64_t>(driver().base.get_eoa(file, H5FD_MEM_DEFAULT));
 }
 
-// The base keeps its own note of where the file ends.
+// The default driver keeps its own note of where the file ends.
 void tell_base_the_end(H5FD_t* file) { driver().base.truncate(file, H5P_DEFAULT, false); }
 
 void commit_file(H5FD_t* file, FileState& state) {
@@ -98,7 +98,8 @@ int on_compare(const H5FD_t* first, const H5FD_t* second) {
 }
 
 // The library would let all threads share one open file, where each could commit, or read, what
-// another has half done. A reader whose turn it is meets no save, but only a File, and may join it.
+// another has half done. One exception: a reader that holds the Turn may share a writer's file,
+// since that writer is then an open File, and not a save under way.
 void require_no_other_thread(H5FD_t* file) {
   const FileState& ours = state_of(file);
   for (const auto& [other, theirs] : driver().files) {
@@ -145,14 +146,14 @@ herr_t on_lock(H5FD_t* file, hbool_t exclusively) {
   });
 }
 
-// Not at opening, because the library locks a file after that, unless the user has turned locks
-// off. Two writers would destroy the file, so they exclude each other in any case.
+// Recovery needs the file's lock, which the library takes between opening and the first read. Two
+// writers would destroy the file, so where locks are missing or turned off, they take a lease.
 void before_first_read(H5FD_t* file, FileState& state) {
   if (state.is_writable && !state.is_locked) {
     state.lease = Lease::try_to_take(lease_of(state));
     if (!state.lease) report_busy();
   }
-  // The base took the size before the lock, and a writer may have finished in between.
+  // The default driver took the size before the lock, and a writer may have finished since.
   if (std::cmp_not_equal(driver().base.get_eof(file, H5FD_MEM_DEFAULT), state.file->size())) {
     report_busy();
   }

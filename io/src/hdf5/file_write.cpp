@@ -127,7 +127,7 @@ void File::create_group(std::string_view name) {
   file.guarding([&] { file.container().create_group(normal_name(name)); });
 }
 
-// Both flush, so that new data can go straight to the space that they free.
+// resize() and remove() flush, so that new data can go straight to the space that they free.
 
 void File::resize(std::string_view name, std::int64_t length) {
   OpenFile& file = changeable_at_rest(opened());

@@ -16,7 +16,7 @@ using std::uint64_t;
 
 constexpr std::string_view signature = "GCOL\1";
 
-// That of a heap and that of an object alike, each with a size in its second half.
+// A heap and each of its objects start with this many bytes, of which the last 8 are a size.
 constexpr uint64_t header_bytes = 16;
 
 constexpr std::string_view reference_tag = "cusk: a string's place in the heap";

@@ -54,7 +54,7 @@ enum class Message : uint64_t {
   continuation = 16
 };
 
-// A message that is shared only says where the real one is.
+// Calls `visit(type, body, is_shared)`. The body of a shared message only points to the real one.
 void for_each_message(const RawFile& raw, const Descriptor& file, uint64_t address,
                       const std::function<void(Message, std::string_view, bool)>& visit) {
   const auto file_bytes = static_cast<uint64_t>(file.size());

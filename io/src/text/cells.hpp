@@ -30,7 +30,7 @@ void split(std::string_view line, std::string_view separators, Cells& cells);
 /// How many cells there are before the empty ones at the end; at least one.
 std::size_t filled_width(const Cells& cells);
 
-/// For each stretch between tabs, whether anything is in it.
+/// A character for each stretch between tabs: 1 if anything is in it, and otherwise 0.
 std::string filled_fields(std::string_view line);
 
 /// A spreadsheet's "#N/A" or "#DIV/0!", in any language, which must not pass for a comment.
@@ -53,7 +53,8 @@ bool could_have_thousands(std::string_view text);
 /// Whether the comma of "-1,5e3" could be a decimal comma.
 bool could_have_decimal_comma(std::string_view text);
 
-/// A mistyped or missing number is no name, so that it is not dropped with the header.
+/// Whether the cell could name a column. A mistyped or missing number cannot, so that its row is
+/// not dropped as a header.
 bool is_name(std::string_view cell);
 
 /// Whether the cells from `first` on are 0, 1, 2 and so on, as pandas names its columns.

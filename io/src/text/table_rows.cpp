@@ -50,7 +50,8 @@ void Rows::require_width() {
                              may_be_decimal ? comma_advice : ""));
 }
 
-// Tabs that only indent or align leave no gaps that move between as many fields.
+// Among blanks, two tabs in a row either align the values or enclose an empty cell. It is a cell if
+// a row has as many tabs as the first, but its values between other ones.
 void Rows::require_same_gaps() {
   if (count_ == 0) fields_ = filled_fields(lines_.text());
   if (fields_.find('0') == std::string::npos) return;

@@ -24,7 +24,7 @@ class Rows {
   const Lines& lines() const { return lines_; }
   const Scanner& scanner() const { return lines_.scanner(); }
 
-  /// With the current one.
+  /// The rows so far, with the current one.
   std::int64_t count() const { return count_; }
 
  private:

@@ -78,16 +78,17 @@ struct Indices {
     if (are_all && rows.count() == 1) first_value = index_in(rows[2]);
   }
 
-  // Of a matrix with several rows and columns, and no more of either than entries.
+  // Triplets are suspected only of a matrix with several rows and columns, and no more of either
+  // than entries.
   bool could_be_triplets(int64_t rows) const {
     return are_all && least[0] < most[0] && least[1] < most[1] && std::ranges::max(most) <= rows;
   }
 
-  // Matrix Market's line of sizes, without its banner.
+  // Whether the first row could be Matrix Market's line of sizes, in a file that lost its banner.
   bool start_with_sizes(int64_t rows) const { return first == most && first_value == rows - 1; }
 
   bool are_all = false;
-  int64_t last_line = 0;  // That was looked at.
+  int64_t last_line = 0;  // The first without indices, if there is one.
   std::array<int64_t, 2> least{INT64_MAX, INT64_MAX}, most{}, first{};
   std::optional<int64_t> first_value{};
 };
