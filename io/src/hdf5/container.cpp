@@ -1,6 +1,8 @@
 #include "hdf5/container.hpp"
 
 #include <algorithm>
+#include <random>
+#include <utility>
 #include <vector>
 
 #include <fcntl.h>
@@ -9,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cusk/internal/write_file.hpp>
 #include <cusk/io/error.hpp>
 
 #include "files/messages.hpp"
@@ -77,11 +80,14 @@ Id link_properties() {
 }
 
 // The library visits each group once, so a cycle of links does no harm.
-std::vector<Link> links_below(hid_t group, const Check& check) {
+std::vector<Link> links_below(hid_t group, const Check& check, std::size_t most) {
   std::vector<Link> links;
+  std::pair state(&links, most);
   const auto collect = [](hid_t top, const char* path, const H5L_info_t* info,
                           void* all) -> herr_t {
-    static_cast<std::vector<Link>*>(all)->push_back({path, info->type});
+    const auto [found, limit] = *static_cast<decltype(state)*>(all);
+    found->push_back({path, info->type});
+    if (found->size() > limit) return 1;
     // The library enters a group next.
     if (info->type == H5L_TYPE_HARD) {
       const Id below(H5Gopen2(top, path, H5P_DEFAULT));
@@ -90,7 +96,8 @@ std::vector<Link> links_below(hid_t group, const Check& check) {
     return std::ranges::count(std::string_view(path), '/') >= deepest_nesting ? 1 : 0;
   };
   check(decode_links(group));
-  if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &links)) > 0) {
+  if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &state)) > 0 &&
+      links.size() <= most) {
     throw io::FormatError(fmt::format("{} has groups nested deeper than the limit of {} levels",
                                       check.subject, deepest_nesting));
   }
@@ -282,6 +289,17 @@ Id Container::create_group(const std::string& name) {
 void Container::unlink(const std::string& name) {
   const Lock lock;
   writing(name)(H5Ldelete(file_, name.c_str(), H5P_DEFAULT));
+}
+
+std::string Container::rename_aside(const std::string& name) {
+  const Lock lock;
+  std::string spare = fmt::format("{}.cusk-{:08x}", name, std::random_device()());
+  writing(name)(H5Lmove(file_, name.c_str(), file_, spare.c_str(), link_properties(), H5P_DEFAULT));
+  return spare;
+}
+
+bool Container::is_at_its_path() const {
+  return is_named(descriptor_.number, target_of(descriptor_.name));
 }
 
 void Container::reserve(int64_t bytes) {

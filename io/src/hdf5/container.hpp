@@ -68,6 +68,12 @@ class Container {
   Id create_group(const std::string& name);
   void unlink(const std::string& name);
 
+  /// Gives an object a random name in the same group, and returns that.
+  std::string rename_aside(const std::string& name);
+
+  /// Whether the path still leads to this file. A save without a name replaces a file at any time.
+  bool is_at_its_path() const;
+
   /// Takes disk space for that much data and some metadata, or throws FileError. The library cannot
   /// recover from a write of its own that fails, so this comes before every change.
   void reserve(std::int64_t bytes = 0);
@@ -117,8 +123,9 @@ struct Link {
   H5L_type_t type;
 };
 
-/// At any depth. Throws FormatError if a link is damaged. The caller holds the lock.
-std::vector<Link> links_below(hid_t group, const Check& check);
+/// At any depth. It stops once it has more than `most`, and throws FormatError if a link is
+/// damaged. The caller holds the lock.
+std::vector<Link> links_below(hid_t group, const Check& check, std::size_t most = SIZE_MAX);
 
 /// Of the file that holds an object. The caller holds the lock.
 int descriptor_of(hid_t object, const Check& check);

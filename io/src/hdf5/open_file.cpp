@@ -166,7 +166,7 @@ void OpenFile::overwrite(const hdf5::WriteJob& job) {
   }
 }
 
-void OpenFile::start_replacing(const std::string& name) {
+void OpenFile::start_replacing(const std::string& name, bool reuses_space) {
   hdf5::Container& file = container();
   file.require_room_for(name, false);
   const bool exists = file.contains(name);
@@ -178,7 +178,9 @@ void OpenFile::start_replacing(const std::string& name) {
   }
   file.reserve();
   is_replacing_ = true;
-  if (exists) file.unlink(name);
+  if (!exists) return;
+  if (reuses_space) return file.unlink(name);
+  replaced_.push_back(file.rename_aside(name));
 }
 
 void OpenFile::flush() {
@@ -188,6 +190,7 @@ void OpenFile::flush() {
 
 void OpenFile::close() {
   if (is_inherited()) return;
+  for (; !replaced_.empty(); replaced_.pop_back()) container().unlink(replaced_.back());
   is_replacing_ = false;
   // A File that the program has left open when it called H5close has been closed with the library.
   if (container().mode() == Mode::append && journaled_->was_closed_whole()) return settle();

@@ -3,6 +3,7 @@
 #include <exception>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <sys/types.h>
 
@@ -46,9 +47,10 @@ struct OpenFile {
   /// all changes since the last flush.
   void overwrite(const hdf5::WriteJob& job);
 
-  /// Removes the array or matrix of that name, if there is one, for a new one to take its place and
-  /// its space. From then on, only close() commits.
-  void start_replacing(const std::string& name);
+  /// Frees the name of an array or a matrix for a new one. From then on, only close() commits. With
+  /// `reuses_space` the old one goes at once, and a new one in its space needs the journal.
+  /// Without, it keeps its space until close().
+  void start_replacing(const std::string& name, bool reuses_space = true);
 
   void flush();
   void close();
@@ -77,6 +79,7 @@ struct OpenFile {
   std::shared_ptr<JournaledFile> journaled_;
   pid_t process_;
   bool is_replacing_ = false;
+  std::vector<std::string> replaced_;  // The names under which old items wait for close().
   bool is_abandoned_ = false;
   int exceptions_at_opening_ = std::uncaught_exceptions();
 };

@@ -1,5 +1,6 @@
 #include "hdf5/repack.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <optional>
@@ -10,11 +11,9 @@
 #include <unistd.h>
 
 #include <cusk/core/error.hpp>
-#include <cusk/internal/write_file.hpp>
 
 #include "formats/source.hpp"
 #include "hdf5/attributes.hpp"
-#include "hdf5/container.hpp"
 #include "hdf5/global_heap.hpp"
 
 namespace cusk::detail::hdf5 {
@@ -68,9 +67,10 @@ std::optional<Summary> summary_of(hid_t object, const Check& check) {
 
 using Survey = std::map<std::string, Summary>;
 
-std::optional<Survey> survey_of(const Container& file) {
+std::optional<Survey> survey_of(const Container& file, std::size_t most_names = SIZE_MAX) {
   const Check check = file.reading("");
-  std::vector<Link> links = links_below(file.open(""), check);
+  std::vector<Link> links = links_below(file.open(""), check, most_names);
+  if (links.size() > most_names) return std::nullopt;
   links.push_back({"/", H5L_TYPE_HARD});
   Survey survey;
   for (const auto& [name, type] : links) {
@@ -82,16 +82,25 @@ std::optional<Survey> survey_of(const Container& file) {
   return survey;
 }
 
+std::int64_t bytes_in(const Survey& survey) {
+  constexpr hsize_t bytes_per_name = 512;
+  hsize_t bytes = 0;
+  for (const auto& [name, summary] : survey) bytes += summary.bytes + bytes_per_name;
+  // A damaged file can claim any size.
+  return static_cast<std::int64_t>(std::min<hsize_t>(bytes, INT64_MAX / 8));
+}
+
 // Whether a new file could take its place unnoticed.
 bool is_replaceable(const Container& file) {
   const Id properties(H5Fget_create_plist(file.id()));
   hsize_t user_block = 0;
   H5F_fspace_strategy_t strategy{};
   struct stat status {};
-  // A File of this program that has it open for writing shows in the descriptor.
-  return !file.descriptor().journaled && fstat(file.descriptor().number, &status) == 0 &&
-         status.st_nlink == 1 && status.st_uid == geteuid() &&
-         H5Pget_userblock(properties, &user_block) >= 0 && user_block == 0 &&
+  // A File of this program that has it open too would go on writing to the old one.
+  return H5Fget_obj_count(file.id(), H5F_OBJ_FILE) == 1 &&
+         fstat(file.descriptor().number, &status) == 0 && status.st_nlink == 1 &&
+         status.st_uid == geteuid() && H5Pget_userblock(properties, &user_block) >= 0 &&
+         user_block == 0 &&
          H5Pget_file_space_strategy(properties, &strategy, nullptr, nullptr) >= 0 &&
          strategy == H5F_FSPACE_STRATEGY_FSM_AGGR;
 }
@@ -116,7 +125,7 @@ void copy_attribute(hid_t from, hid_t to, const std::string& name, const Check& 
 }
 
 // One call keeps the objects that have several names whole, but it cannot copy onto the root.
-void copy_contents(const Container& from, const Container& to, const Survey& survey) {
+void copy_objects(const Container& from, const Container& to, const Survey& survey) {
   const Check check = to.writing("");
   std::string staging = "copy";
   while (survey.contains(staging)) staging += '_';
@@ -140,29 +149,54 @@ void copy_contents(const Container& from, const Container& to, const Survey& sur
 
 }  // namespace
 
-void repack_if_wasteful(const std::filesystem::path& path, std::uintmax_t size_before) try {
-  constexpr std::uintmax_t bytes_per_name = 512;
-  constexpr std::uintmax_t harmless_bytes = 1 << 20;
-  std::error_code unknown;
-  const std::uintmax_t size = file_size(path, unknown);
-  if (unknown || size < harmless_bytes || std::bit_floor(size) <= size_before) return;
+bool is_due_for_survey(std::int64_t size_before, std::int64_t size_after) {
+  constexpr std::int64_t harmless_bytes = 1 << 20;
+  if (size_after < harmless_bytes) return false;
+  const auto step = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(size_after) / 4);
+  return size_after / step > size_before / step;
+}
 
+std::optional<std::int64_t> size_of_copy(const Container& file,
+                                         const std::vector<std::string>& left_out,
+                                         std::size_t most_names) try {
+  const Lock lock;
+  auto survey = is_replaceable(file) ? survey_of(file, most_names) : std::nullopt;
+  if (!survey) return std::nullopt;
+  // A sparse matrix is the parent of its arrays.
+  std::erase_if(*survey, [&](const auto& entry) {
+    return std::ranges::count(left_out, entry.first) > 0 ||
+           std::ranges::count(left_out, parent_of(entry.first)) > 0;
+  });
+  return bytes_in(*survey);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+// So copying adds at most two bytes for every three that were replaced. With the quarter by which a
+// file can grow between surveys, it stays within about three times its contents.
+bool is_wasteful(std::int64_t size, std::int64_t size_of_copy) {
+  return size >= size_of_copy * 5 / 2;
+}
+
+bool copy_contents(const Container& from, Container& to) {
+  const Lock lock;
+  const auto survey = survey_of(from);
+  if (!survey) return false;
+  to.reserve(bytes_in(*survey));
+  copy_objects(from, to, *survey);
+  return survey_of(to) == survey;
+}
+
+void repack_if_wasteful(const std::filesystem::path& path, std::int64_t size_before) try {
+  std::error_code unknown;
+  const auto size = static_cast<std::int64_t>(file_size(path, unknown));
+  if (unknown || !is_due_for_survey(size_before, size)) return;
   // While it is open here, other programs cannot write it.
   const Container old(path, io::Mode::read);
-  std::optional<Container> copy;
-  {
-    const Lock lock;
-    const auto survey = is_replaceable(old) ? survey_of(old) : std::nullopt;
-    if (!survey) return;
-    std::uintmax_t used = 0;
-    for (const auto& [name, summary] : *survey) used += summary.bytes + bytes_per_name;
-    if (size < used + used / 2) return;
-    copy.emplace(path, io::Mode::write).reserve(static_cast<std::int64_t>(used));
-    copy_contents(old, *copy, *survey);
-    if (survey_of(*copy) != survey) return;
-  }
-  // A save without a name needs no turn, and may have replaced the file meanwhile.
-  if (is_named(old.descriptor().number, target_of(path))) copy->commit();
+  const auto needed = size_of_copy(old);
+  if (!needed || !is_wasteful(size, *needed)) return;
+  Container copy(path, io::Mode::write);
+  if (copy_contents(old, copy) && old.is_at_its_path()) copy.commit();
 } catch (const Error&) {
   // The save has succeeded, and the file is only larger than it need be.
 }

@@ -24,6 +24,18 @@ UntypedArray fitted(const UntypedArray& values, const Dataset& dataset,
 
 }  // namespace
 
+std::vector<UntypedArray> arrays_of(const Storable& item) {
+  const csr::Matrix* matrix = item.matrix();
+  if (matrix == nullptr) return {*item.array()};
+  return {matrix->indptr, matrix->indices, matrix->data};
+}
+
+std::int64_t bytes_of(const Storable& item) {
+  std::int64_t bytes = 0;
+  for (const UntypedArray& array : arrays_of(item)) bytes += array.size() * array.dtype.bytes;
+  return bytes;
+}
+
 WriteJob::WriteJob(Container& container, std::string name)
     : container_(&container),
       name_(std::move(name)),

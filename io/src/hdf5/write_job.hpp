@@ -12,6 +12,12 @@
 
 namespace cusk::detail::hdf5 {
 
+/// The array itself, or the three of a sparse matrix.
+std::vector<UntypedArray> arrays_of(const Storable& item);
+
+/// Of all those, before any compression.
+std::int64_t bytes_of(const Storable& item);
+
 /// A write whose datasets exist and whose arguments are checked. Only the elements are missing, and
 /// any thread may store them.
 class WriteJob {

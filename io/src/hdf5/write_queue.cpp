@@ -12,12 +12,6 @@ using std::int64_t;
 
 constexpr std::size_t most_pending = 64;
 
-std::vector<UntypedArray> arrays_of(const Storable& item) {
-  const csr::Matrix* matrix = item.matrix();
-  if (matrix == nullptr) return {*item.array()};
-  return {matrix->indptr, matrix->indices, matrix->data};
-}
-
 Storable copy_of(const Storable& item, Device device) {
   const csr::Matrix* a = item.matrix();
   if (a == nullptr) return Storable(copy(*item.array(), device));
@@ -75,8 +69,7 @@ Snapshot WriteQueue::snapshot(const Storable& item) {
     const UntypedArray on_host{memory, -reach.low, view.dtype, view.shape, view.strides};
     return {Storable(on_host), Stream(Device::cpu()), bytes};
   }
-  int64_t bytes = 0;
-  for (const UntypedArray& array : arrays) bytes += array.size() * array.dtype.bytes;
+  const int64_t bytes = bytes_of(item);
   return {copy_to_host(item, bytes), Stream(Device::cpu()), bytes};
 }
 
