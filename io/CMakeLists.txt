@@ -47,6 +47,7 @@ cusk_module(io "HDF5, NumPy, Matrix Market and text files"
     src/hdf5/save.cpp
     src/hdf5/sparse_group.cpp
     src/hdf5/types.cpp
+    src/hdf5/whole_storage.cpp
     src/hdf5/write_job.cpp
     src/hdf5/write_queue.cpp
     src/matrix_market/any_type.cpp

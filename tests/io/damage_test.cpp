@@ -55,6 +55,23 @@ TEST_F(Damage, AChunkOfAnotherSizeInItsIndexIsRefused) {
   }
 }
 
+// Such a save would copy the rest of the file, and the library crashes if a copy fails.
+TEST_F(Damage, ALargeSaveSucceedsBesideADamagedIndexOfChunks) {
+  const auto u = counting(550'000);
+  File file(path, Mode::write);
+  file.write("other", counting(512), {.chunks = Shape(256), .gzip = 1});
+  file.write("u", zeros<double>(u.shape()));
+  file.close();
+  const std::string whole = contents_of(path);
+  // The node's signature, its number of chunks, and the first one's size and address.
+  for (const std::size_t at : {0, 7, 27, 52}) {
+    std::string bytes = whole;
+    bytes.at(whole.find("TREE") + at) ^= 0x40;
+    io::save(folder.write("b.h5", bytes), u, {.name = "u"});
+    EXPECT_TRUE(same_array(io::load(folder / "b.h5", {.name = "u"}), u)) << at;
+  }
+}
+
 TEST_F(Damage, AttributesAreNotListedIfOneCannotBeDecoded) {
   // The library's default format has no checksums.
   const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);

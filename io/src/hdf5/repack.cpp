@@ -15,6 +15,7 @@
 #include "formats/source.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/global_heap.hpp"
+#include "hdf5/whole_storage.hpp"
 
 namespace cusk::detail::hdf5 {
 namespace {
@@ -28,6 +29,7 @@ bool is_portable(hid_t type) {
 // What a copy of an object must agree in.
 struct Summary {
   std::vector<std::string> attributes;
+  bool is_dataset = false;
   hsize_t links = 0;
   hsize_t bytes = 0;
 
@@ -38,7 +40,7 @@ struct Summary {
 std::optional<Summary> summary_of(hid_t object, const Check& check) {
   const bool is_group = H5Iget_type(object) == H5I_GROUP;
   if (!is_group && H5Iget_type(object) != H5I_DATASET) return std::nullopt;
-  Summary summary{Attributes(object, check.subject).names()};
+  Summary summary{Attributes(object, check.subject).names(), !is_group};
   const Id properties =
       check.own(is_group ? H5Gget_create_plist(object) : H5Dget_create_plist(object));
   unsigned attribute_order = 0;
@@ -182,6 +184,9 @@ bool copy_contents(const Container& from, Container& to) {
   const Lock lock;
   const auto survey = survey_of(from);
   if (!survey) return false;
+  for (const auto& [name, summary] : *survey) {
+    if (summary.is_dataset) require_whole_storage(from.open(name), from.reading(name));
+  }
   to.reserve(bytes_in(*survey));
   copy_objects(from, to, *survey);
   return survey_of(to) == survey;

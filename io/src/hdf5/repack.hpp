@@ -27,7 +27,8 @@ std::optional<std::int64_t> size_of_copy(const Container& file,
 /// Whether a copy is worth its cost.
 bool is_wasteful(std::int64_t size, std::int64_t size_of_copy);
 
-/// Fills a new file from one that has a size_of_copy(). Returns whether the two agree.
+/// Fills a new file from one that has a size_of_copy(). Returns whether the two agree, and throws
+/// FormatError for damage.
 bool copy_contents(const Container& from, Container& to);
 
 /// For a closed file that has grown from `size_before`. It leaves the file alone on any failure.
