@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "io/checkpoint_test.hpp"
 
@@ -23,6 +24,12 @@ class Interrupted : public WriterTest {
     file.close();
   }
 
+  void create_for_saving(std::int64_t columns = 1000, std::int64_t other_columns = 1) {
+    saved_shape_ = {40, columns};
+    other_ = counting({40, other_columns});
+    io::save_all(path, {{"u", zeros<double>(saved_shape_)}, {"step", 0}, {"other", other_}});
+  }
+
   // Each of these checks that all of the file is of one step, and returns that.
   int overwritten_step() const {
     const File file(path);
@@ -35,8 +42,9 @@ class Interrupted : public WriterTest {
   int saved_step() const {
     const io::Bundle all = io::load_all(path);
     const int step = all.array<int>("step").item();
-    EXPECT_TRUE(same_array(all.array("u"), full<double>({40, 1000}, step)));
-    EXPECT_EQ(all.array("other").item(), 7);
+    EXPECT_TRUE(same_array(all.array("u"), full<double>(saved_shape_, step)));
+    EXPECT_TRUE(same_array(all.array("other"), other_));
+    EXPECT_EQ(all.names(), (Names{"other", "step", "u"}));
     return step;
   }
 
@@ -44,8 +52,8 @@ class Interrupted : public WriterTest {
   using Run = std::function<bool(const std::string& arguments, int opportunity)>;
 
   // Interrupts one step at its first opportunity, then at its second, and so on.
-  void interrupt(const Run& run, const std::string& mode,
-                 const std::function<int()>& step_in_file) {
+  void interrupt(const Run& run, const std::string& mode, const std::function<int()>& step_in_file,
+                 int least_opportunities = 4) {
     const std::string bytes = contents_of(path);
     const int before = step_in_file();
     int opportunity = 1;
@@ -58,7 +66,7 @@ class Interrupted : public WriterTest {
       folder.write("a.h5", bytes);
     }
     EXPECT_EQ(step_in_file(), before + 1);
-    EXPECT_GT(opportunity, 4);
+    EXPECT_GT(opportunity, least_opportunities);
   }
 
   void interrupt_every_mode(const Run& run) {
@@ -66,9 +74,34 @@ class Interrupted : public WriterTest {
     interrupt(run, "append", [&] { return whole_steps(); });
     create_for_overwriting();
     interrupt(run, "overwrite", [&] { return overwritten_step(); });
-    io::save_all(path, {{"u", zeros<double>({40, 1000})}, {"step", 0}, {"other", 7}});
+    create_for_saving();
     interrupt(run, "save", [&] { return saved_step(); });
   }
+
+  // Returns whether the writer ended before the fault could strike.
+  bool escapes(const std::string& arguments, const std::string& fault) const {
+    run_writer(arguments, fault);
+    return !contains(contents_of(folder / "errors"), "fault");
+  }
+
+  struct Totals {
+    double bytes = 0;
+    int syncs = 0;
+  };
+  Totals totals_of(const std::string& arguments) const {
+    EXPECT_TRUE(run_writer(arguments, "PRINTS_TOTALS=1"));
+    Totals totals;
+    EXPECT_TRUE(std::istringstream(contents_of(folder / "errors")) >> totals.bytes >> totals.syncs);
+    return totals;
+  }
+
+  // With 40 rows, just enough for a save to avoid the journal.
+  static constexpr std::int64_t many_columns = 14'000;
+  static constexpr double many_bytes = 40.0 * many_columns * sizeof(double);
+
+ private:
+  Shape saved_shape_;
+  Array<double> other_ = zeros<double>(0);
 };
 
 TEST_F(Interrupted, AKilledWriterLeavesAWholeFile) {
@@ -126,9 +159,43 @@ TEST_F(Interrupted, SoDoesAnyOneSyncThatFailsAndDropsItsPages) {
 TEST_F(Interrupted, SoDoesAnyOneWriteThatFails) {
   interrupt_every_mode([&](const std::string& arguments, int write) {
     // The writer goes on without a journal that has no room, so its success proves no end.
-    run_writer(arguments, "FAILING_WRITE=" + std::to_string(write));
-    return !contains(contents_of(folder / "errors"), "fault");
+    return escapes(arguments, "FAILING_WRITE=" + std::to_string(write));
   });
+}
+
+// Beside little else it goes into a new file, and beside as much again to the file's end.
+TEST_F(Interrupted, ALargeSaveOverANameIsAllOrNothing) {
+  for (const std::int64_t other_columns : {many_columns / 10, many_columns}) {
+    for (const std::string fault : {"KILLED_AT_CHANGE=", "FAILING_SYNC=", "FAILING_WRITE="}) {
+      SCOPED_TRACE(fault + " beside " + std::to_string(other_columns));
+      const auto run = [&](const std::string& arguments, int call) {
+        const std::string setting = fault + std::to_string(call);
+        return fault.starts_with("KILLED") ? run_writer(arguments, setting)
+                                           : escapes(arguments, setting);
+      };
+      create_for_saving(many_columns, other_columns);
+      interrupt(
+          run, "save", [&] { return saved_step(); }, 2);
+    }
+  }
+}
+
+TEST_F(Interrupted, ALargeSaveOverANameIsWrittenOnce) {
+  for (const std::int64_t other_columns : {std::int64_t{1}, 3 * many_columns}) {
+    create_for_saving(many_columns, other_columns);
+    EXPECT_NEAR(totals_of("save 1").bytes / many_bytes, 1, 0.02) << other_columns;
+    EXPECT_EQ(saved_step(), 1);
+  }
+  // In the long run, the copies that close the gaps count too.
+  EXPECT_LT(totals_of("save 12").bytes / many_bytes, 12 * 5.0 / 3);
+  EXPECT_EQ(saved_step(), 13);
+}
+
+TEST_F(Interrupted, ASaveWhoseNewFileFailsGoesIntoTheOldOne) {
+  create_for_saving(many_columns);
+  ASSERT_TRUE(run_writer("save 1", "FAILING_WRITE=1"));
+  EXPECT_TRUE(contains(contents_of(folder / "errors"), "fault"));
+  EXPECT_EQ(saved_step(), 1);
 }
 
 TEST_F(Interrupted, AFailedSyncDoesNotReplaceAFile) {
@@ -164,7 +231,7 @@ TEST_F(Interrupted, AppendersTakeTurnsWithOrWithoutLocks) {
 
 TEST_F(Interrupted, WithoutLocksAKilledWriterKeepsNobodyOut) {
   const std::string no_locks = "FLOCK_FAILS_WITH=37";
-  io::save_all(path, {{"u", zeros<double>({40, 1000})}, {"step", 0}, {"other", 7}});
+  create_for_saving();
   const std::vector leases{folder / ".a.h5.cusk-turn", folder / ".a.h5.cusk-open"};
   for (const bool is_on_another_machine : {false, true}) {
     ASSERT_FALSE(run_writer("save 1", no_locks + " KILLED_AT_CHANGE=2"));

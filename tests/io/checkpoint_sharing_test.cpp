@@ -96,6 +96,41 @@ TEST_F(Sharing, ArraysThatOutgrowTheirPlacesDoNotGrowTheFileWithoutBound) {
   }
 }
 
+TEST_F(Sharing, LargeSavesKeepTheFileWithinThreeTimesItsContents) {
+  constexpr std::int64_t size = 550'000;
+  on_four_threads([&](int thread) {
+    for (int round = 0; round < 6; ++round) {
+      io::save(path, counting(size, thread + round), {.name = std::to_string(thread)});
+      EXPECT_LT(fs::file_size(path), 3.2 * 4 * size * sizeof(double));
+    }
+  });
+  EXPECT_EQ(names_of(io::list(path)), (Names{"0", "1", "2", "3"}));
+  for (int thread = 0; thread < 4; ++thread) {
+    EXPECT_TRUE(same_array(File(path).read(std::to_string(thread)), counting(size, thread + 5)));
+  }
+  EXPECT_EQ(files_in(folder), 1);
+}
+
+TEST_F(Sharing, AFileThatIsHeldInAnotherWayIsNeitherReplacedNorGrown) {
+  constexpr std::int64_t size = 550'000;
+  const auto save_some = [&](int first) {
+    for (int round = 0; round < 4; ++round) {
+      io::save(path, counting(size, first + round), {.name = "u"});
+    }
+    EXPECT_LT(fs::file_size(path), 1.3 * size * sizeof(double));
+  };
+  File file(path, Mode::append);
+  save_some(0);
+  file.write("t", 1.0);
+  file.close();
+
+  fs::create_hard_link(path, folder / "link.h5");
+  save_some(4);
+  const File linked(folder / "link.h5");
+  EXPECT_TRUE(same_array(linked.read("u"), counting(size, 7)));
+  EXPECT_EQ(linked.read("t").item(), 1);
+}
+
 TEST_F(Sharing, ThreadsThatAppendTakeTurns) {
   on_four_threads([&](int /*thread*/) {
     for (int round = 0; round < 5; ++round) {

@@ -75,8 +75,9 @@ void overwrite_steps(const char* path, int steps) {
 
 void save_steps(const char* path, int steps) {
   const int first = io::load<int>(path, {.name = "step"}).item() + 1;
+  const Shape shape = io::info(path, "u").shape;
   for (int step = first; step < first + steps; ++step) {
-    io::save_all(path, {{"u", full<double>({40, 1000}, step)}, {"step", step}}, {.name = "/"});
+    io::save_all(path, {{"u", full<double>(shape, step)}, {"step", step}}, {.name = "/"});
     confirm();
   }
 }

@@ -6,7 +6,8 @@
 //   FAILING_SYNC                             that fsync fails, and what was written since the one
 //                                            before is lost, as on NFS with a full quota
 //
-// Calls are counted from 1. The last two write "fault" to standard error when they strike.
+// Calls are counted from 1. The last two write "fault" to standard error when they strike. With
+// PRINTS_TOTALS=1, the numbers of bytes written and of syncs go there at exit.
 
 #include <cerrno>
 #include <csignal>
@@ -34,6 +35,7 @@ struct State {
   long changes = 0;
   long writes = 0;
   long syncs = 0;
+  std::size_t bytes = 0;
 };
 
 State& state() {
@@ -60,6 +62,11 @@ int strike(int code) {
   return fail_with(code);
 }
 
+[[gnu::destructor]] void print_totals() {
+  if (setting("PRINTS_TOTALS") != 0)
+    std::fprintf(stderr, "%zu %ld\n", state().bytes, state().syncs);
+}
+
 template <class... Arguments>
 int unless_set(const char* name, long call, Arguments... arguments) {
   const long code = setting(name);
@@ -82,6 +89,7 @@ int fallocate(int file, int mode, off_t at, off_t count) {
 ssize_t pwrite(int file, const void* bytes, size_t count, off_t at) {
   const std::lock_guard lock(state().mutex);
   count_change();
+  state().bytes += count;
   if (++state().writes == setting("FAILING_WRITE")) return strike(ENOSPC);
   if (state().syncs + 1 == setting("FAILING_SYNC")) {
     std::string old_bytes(count, '\0');

@@ -52,26 +52,38 @@ def describe(item):
 
 
 def save_shrinks(addition=lambda _file: None, **options):
+    """Whether both a small save under a new name and a large one over an old name close the gap."""
+    small = shrinks("small.npy", addition, options)
+    Path("second-name.h5").unlink(missing_ok=True)
+    assert shrinks("large.npy", addition, options) == small
+    return small
+
+
+def shrinks(source, addition, options):
+    x = np.load(source)
     with h5py.File("a.h5", "w", **options) as file:
         file["gap"] = np.ones(450_000)
         fill(file)
         addition(file)
+        if source == "large.npy":
+            file["x"] = np.zeros(x.size)
         file["last"] = np.ones(5000)
         del file["gap"]
     with h5py.File("a.h5") as file:
         before = describe(file)
-    subprocess.run([CUSK, "convert", "x.npy", "a.h5:x"], check=True, capture_output=True)
+    subprocess.run([CUSK, "convert", source, "a.h5:x"], check=True, capture_output=True)
     with h5py.File("a.h5") as file:
         assert describe(file) == before
         assert file["copy/again"] == file["series"]
-        np.testing.assert_array_equal(file["x"], np.load("x.npy"))
+        np.testing.assert_array_equal(file["x"], x)
     assert not list(Path().glob("*.tmp"))
-    return Path("a.h5").stat().st_size < 1_000_000
+    return Path("a.h5").stat().st_size < x.nbytes + 200_000
 
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    np.save("x.npy", np.arange(100_000.0))
+    np.save("small.npy", np.arange(100_000.0))
+    np.save("large.npy", np.arange(1_200_000.0))
     assert save_shrinks()
     assert save_shrinks(libver=("v108", "v108"))
     assert save_shrinks(libver=("v110", "v110"))
