@@ -83,6 +83,16 @@ void Descriptor::sync() const {
               errno == not_supported);
 }
 
+void Descriptor::write_eagerly_at(std::int64_t offset, std::string_view bytes) const {
+  // Smaller writes are better left for the system to merge.
+  constexpr std::int64_t least_bytes = 256 << 10;
+  write_at(offset, bytes.data(), std::ssize(bytes));
+  if (std::ssize(bytes) < least_bytes) return;
+  // A file system may lack the call, but a fault that it reports might not be reported again.
+  check_write(sync_file_range(number, offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE) == 0 ||
+              (errno != EIO && errno != ENOSPC && errno != EDQUOT));
+}
+
 void Descriptor::allocate(std::int64_t offset, std::int64_t count) const {
   if (journaled) journaled->require_no_failure();
   int status = 0;

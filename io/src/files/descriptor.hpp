@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace cusk::detail {
 
@@ -24,6 +25,10 @@ struct Descriptor {
   void write_at(std::int64_t offset, const void* bytes, std::int64_t count) const;
   void set_size(std::int64_t bytes) const;
   void sync() const;
+
+  /// As write_at(), for bytes that will soon be synced: the disk starts on them while the caller
+  /// prepares the next. Not for a journaled file.
+  void write_eagerly_at(std::int64_t offset, std::string_view bytes) const;
 
   /// Takes disk space for those bytes, where the file system can. Throws FileError if it has none.
   void allocate(std::int64_t offset, std::int64_t count) const;

@@ -52,7 +52,7 @@ void write_journal(const Descriptor& file, const Overlay& writes, int64_t end, i
   std::string records;
   const auto store_records = [&] {
     trailer.add_to_checksum(records);
-    file.write_at(at, records.data(), std::ssize(records));
+    file.write_eagerly_at(at, records);
     at += std::ssize(records);
     records.clear();
   };

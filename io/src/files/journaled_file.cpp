@@ -140,9 +140,8 @@ void JournaledFile::store_journal(int64_t end) {
 
 void JournaledFile::make_waiting_writes(int64_t end) {
   needs_journal_ = true;
-  waiting_.for_each_block(end, [&](int64_t offset, std::string_view bytes) {
-    file_.write_at(offset, bytes.data(), std::ssize(bytes));
-  });
+  waiting_.for_each_block(
+      end, [&](int64_t offset, std::string_view bytes) { file_.write_eagerly_at(offset, bytes); });
   file_.sync();
   needs_journal_ = false;
   committed_end_ = end;
