@@ -191,6 +191,15 @@ TEST_F(Interrupted, ALargeSaveOverANameIsWrittenOnce) {
   EXPECT_EQ(saved_step(), 13);
 }
 
+TEST_F(Interrupted, AnOverwriteThatWaitsInMemoryIsWrittenTwice) {
+  create_for_overwriting(many_columns);
+  const Totals one = totals_of("overwrite 1");
+  const Totals two = totals_of("overwrite 2");
+  // The other two datasets add less than a tenth.
+  EXPECT_NEAR((two.bytes - one.bytes) / many_bytes, 2.1, 0.1);
+  EXPECT_LE(two.syncs - one.syncs, 5);
+}
+
 TEST_F(Interrupted, ASaveWhoseNewFileFailsGoesIntoTheOldOne) {
   create_for_saving(many_columns);
   ASSERT_TRUE(run_writer("save 1", "FAILING_WRITE=1"));
