@@ -63,8 +63,8 @@ int strike(int code) {
 }
 
 [[gnu::destructor]] void print_totals() {
-  if (setting("PRINTS_TOTALS") != 0)
-    std::fprintf(stderr, "%zu %ld\n", state().bytes, state().syncs);
+  if (setting("PRINTS_TOTALS") == 0) return;
+  std::fprintf(stderr, "%zu %ld\n", state().bytes, state().syncs);
 }
 
 template <class... Arguments>
