@@ -8,9 +8,6 @@ namespace {
 
 using namespace cusk;
 using namespace support;
-using io::File;
-using io::FormatError;
-using io::Mode;
 
 class Damage : public testing::Test {
  protected:
@@ -55,6 +52,23 @@ TEST_F(Damage, AChunkOfAnotherSizeInItsIndexIsRefused) {
     std::string bytes = whole;
     bytes[size + 1] = changed;
     EXPECT_ERROR(FormatError, "a chunk the wrong size", io::load(folder.write("b.h5", bytes)));
+  }
+}
+
+// Such a save would copy the rest of the file, and the library crashes if a copy fails.
+TEST_F(Damage, ALargeSaveSucceedsBesideADamagedIndexOfChunks) {
+  const auto u = counting(550'000);
+  File file(path, Mode::write);
+  file.write("other", counting(512), {.chunks = Shape(256), .gzip = 1});
+  file.write("u", zeros<double>(u.shape()));
+  file.close();
+  const std::string whole = contents_of(path);
+  // The node's signature, its number of chunks, and the first one's size and address.
+  for (const std::size_t at : {0, 7, 27, 52}) {
+    std::string bytes = whole;
+    bytes.at(whole.find("TREE") + at) ^= 0x40;
+    io::save(folder.write("b.h5", bytes), u, {.name = "u"});
+    EXPECT_TRUE(same_array(io::load(folder / "b.h5", {.name = "u"}), u)) << at;
   }
 }
 
@@ -135,7 +149,7 @@ TEST_F(Damage, NoMemberOfAnNpzLeadsOutOfItsFolder) {
   }
   EXPECT_EQ(files_in(folder), 0);
   io::savez(folder / "a.npz", {{"/a..b/..c", 1}, {"t:0", 2}});
-  EXPECT_EQ(names_of(io::list(folder / "a.npz")), (std::vector<std::string>{"a..b/..c", "t:0"}));
+  EXPECT_EQ(names_of(io::list(folder / "a.npz")), (Names{"a..b/..c", "t:0"}));
 }
 
 }  // namespace

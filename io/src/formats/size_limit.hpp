@@ -12,6 +12,9 @@ namespace cusk::detail {
 /// No deflate stream inflates further.
 inline constexpr std::int64_t greatest_ratio = 1032;
 
+/// What an entry of a sparse matrix counts against the limit, if a text gives them in any order.
+inline constexpr double bytes_to_sort_an_entry = 32;
+
 /// How much a file may unpack to. A few bytes can declare gigabytes, so the limit is a fixed amount
 /// plus what gzip could have packed into the file.
 class SizeLimit {
@@ -27,7 +30,7 @@ class SizeLimit {
   void require(double bytes, std::string_view subject, double widening = 1) const;
 
   /// The same for a sparse matrix that is made dense. Only one with fewer entries than rows or
-  /// columns is limited: any other has paid for its shape.
+  /// columns is limited: the file of any other is at least as long as the matrix's longer side.
   void require_dense(const Shape& shape, std::int64_t entries, int element_bytes,
                      std::string_view subject) const;
 

@@ -1,5 +1,8 @@
 #include "hdf5/container.hpp"
 
+#include <algorithm>
+#include <random>
+#include <utility>
 #include <vector>
 
 #include <fcntl.h>
@@ -8,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cusk/internal/write_file.hpp>
 #include <cusk/io/error.hpp>
 
 #include "files/messages.hpp"
@@ -56,6 +60,10 @@ void require_signature(const fs::path& path) {
   throw io::FormatError(fmt::format("{} is not an HDF5 file: {}", path.string(), cause));
 }
 
+// Negative if one of a group's links is damaged. Listing them would then crash the library, but a
+// search decodes them one by one.
+herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
+
 }  // namespace
 
 Id untimed(hid_t kind) {
@@ -71,9 +79,30 @@ Id link_properties() {
   return properties;
 }
 
-herr_t decode_links(hid_t group) { return H5Lexists(group, "\x7f no such link", H5P_DEFAULT); }
-
-herr_t decode_attributes(hid_t object) { return H5Aexists(object, "\x7f no such attribute"); }
+// The library visits each group once, so a cycle of links does no harm.
+std::vector<Link> links_below(hid_t group, const Check& check, std::size_t most) {
+  std::vector<Link> links;
+  std::pair state(&links, most);
+  const auto collect = [](hid_t top, const char* path, const H5L_info_t* info,
+                          void* all) -> herr_t {
+    const auto [found, limit] = *static_cast<decltype(state)*>(all);
+    found->push_back({path, info->type});
+    if (found->size() > limit) return 1;
+    // The library enters a group next.
+    if (info->type == H5L_TYPE_HARD) {
+      const Id below(H5Gopen2(top, path, H5P_DEFAULT));
+      if (below >= 0 && decode_links(below) < 0) return -1;
+    }
+    return std::ranges::count(std::string_view(path), '/') >= deepest_nesting ? 1 : 0;
+  };
+  check(decode_links(group));
+  if (check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect, &state)) > 0 &&
+      links.size() <= most) {
+    throw io::FormatError(fmt::format("{} has groups nested deeper than the limit of {} levels",
+                                      check.subject, deepest_nesting));
+  }
+  return links;
+}
 
 int descriptor_of(hid_t object, const Check& check) {
   const Id file = check.own(H5Iget_file_id(object));
@@ -92,8 +121,6 @@ Container::Container(const fs::path& path, Mode mode, const io::OpenOptions& opt
       size_limit_(path, is_unlimited(mode, options)),
       unpacks_(options.unpack && mode == Mode::read),
       descriptor_{-1, path.string()} {
-  std::error_code unknown;
-  if (mode == Mode::append && !fs::exists(path, unknown)) Container(path, Mode::write).commit();
   const Lock lock;
   register_lzf();
   if (mode == Mode::write) {
@@ -262,6 +289,17 @@ Id Container::create_group(const std::string& name) {
 void Container::unlink(const std::string& name) {
   const Lock lock;
   writing(name)(H5Ldelete(file_, name.c_str(), H5P_DEFAULT));
+}
+
+std::string Container::rename_aside(const std::string& name) {
+  const Lock lock;
+  std::string spare = fmt::format("{}.cusk-{:08x}", name, std::random_device()());
+  writing(name)(H5Lmove(file_, name.c_str(), file_, spare.c_str(), link_properties(), H5P_DEFAULT));
+  return spare;
+}
+
+bool Container::is_at_its_path() const {
+  return is_named(descriptor_.number, target_of(descriptor_.name));
 }
 
 void Container::reserve(int64_t bytes) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <cusk/io/file_options.hpp>
 
@@ -38,7 +39,7 @@ class Container {
   const AllowedFiles& allowed_files() const { return allowed_; }
   const SizeLimit& size_limit() const { return size_limit_; }
 
-  /// A file that is written grows, and holds what the caller has put there.
+  /// Whether the size limit is lifted. It is for a writer, whose file holds its own data.
   static bool is_unlimited(io::Mode mode, const io::OpenOptions& options) {
     return options.allow_huge || mode != io::Mode::read;
   }
@@ -66,6 +67,12 @@ class Container {
 
   Id create_group(const std::string& name);
   void unlink(const std::string& name);
+
+  /// Gives an object a random name in the same group, and returns that.
+  std::string rename_aside(const std::string& name);
+
+  /// Whether the path still leads to this file. A save without a name replaces a file at any time.
+  bool is_at_its_path() const;
 
   /// Takes disk space for that much data and some metadata, or throws FileError. The library cannot
   /// recover from a write of its own that fails, so this comes before every change.
@@ -99,7 +106,8 @@ class Container {
   Descriptor descriptor_;  // The library's own.
   RawFile raw_;
   unsigned long serial_ = 0;  // The library's number for the file.
-  // The latest few, since a header with many attributes is opened for each. Guarded by the lock.
+  // The addresses of some headers that were found whole, since an object is opened again for each
+  // of its attributes. Guarded by the lock.
   mutable std::array<haddr_t, 61> checked_headers_{};
   std::atomic<std::int64_t> reserved_end_ = 0;
 };
@@ -110,12 +118,14 @@ Id untimed(hid_t kind);
 /// UTF-8 names, with missing groups created.
 Id link_properties();
 
-/// Negative if one of a group's links is damaged. Listing them would then crash the library, but a
-/// search decodes them one by one. The caller holds the lock.
-herr_t decode_links(hid_t group);
+struct Link {
+  std::string path;  ///< From the group that is listed.
+  H5L_type_t type;
+};
 
-/// The same for the attributes of an object.
-herr_t decode_attributes(hid_t object);
+/// At any depth. It stops once it has more than `most`, and throws FormatError if a link is
+/// damaged. The caller holds the lock.
+std::vector<Link> links_below(hid_t group, const Check& check, std::size_t most = SIZE_MAX);
 
 /// Of the file that holds an object. The caller holds the lock.
 int descriptor_of(hid_t object, const Check& check);

@@ -14,7 +14,6 @@
 
 #include <cusk/internal/operands.hpp>
 
-#include "hdf5/driver.hpp"
 #include "hdf5/in_turn.hpp"
 
 namespace cusk::detail {
@@ -90,8 +89,8 @@ std::vector<JournaledFile::Range> free_space_of(hid_t file) {
 
 OpenFile::OpenFile(const std::filesystem::path& path, Mode mode, const io::OpenOptions& options)
     : own_source_(hdf5::open_in_turn(path, mode, options)), process_(getpid()) {
-  if (mode != Mode::read) journaled_ = hdf5::journaled_file(container().descriptor().number);
-  if (journaled_ && mode == Mode::write) journaled_->rename(source.file());
+  if (mode != Mode::read) journaled_ = container().descriptor().journaled;
+  if (mode == Mode::write) journaled_->rename(source.file());
   OpenFiles::all().add(this);
 }
 
@@ -167,7 +166,7 @@ void OpenFile::overwrite(const hdf5::WriteJob& job) {
   }
 }
 
-void OpenFile::start_replacing(const std::string& name) {
+void OpenFile::start_replacing(const std::string& name, bool reuses_space) {
   hdf5::Container& file = container();
   file.require_room_for(name, false);
   const bool exists = file.contains(name);
@@ -179,7 +178,9 @@ void OpenFile::start_replacing(const std::string& name) {
   }
   file.reserve();
   is_replacing_ = true;
-  if (exists) file.unlink(name);
+  if (!exists) return;
+  if (reuses_space) return file.unlink(name);
+  replaced_.push_back(file.rename_aside(name));
 }
 
 void OpenFile::flush() {
@@ -189,6 +190,7 @@ void OpenFile::flush() {
 
 void OpenFile::close() {
   if (is_inherited()) return;
+  for (; !replaced_.empty(); replaced_.pop_back()) container().unlink(replaced_.back());
   is_replacing_ = false;
   // A File that the program has left open when it called H5close has been closed with the library.
   if (container().mode() == Mode::append && journaled_->was_closed_whole()) return settle();
