@@ -385,12 +385,14 @@ TEST(Solves, MultigridAsMKeepsItsSign) {
   const System<double> system(reference::scale(-1, gallery("poisson7", 20)));
   const Report own = system.solve({.method = Method::cg, .precond = Precond::amg});
   const linalg::Preconditioner m(system.a, Precond::amg);
-  for (const Method method : {Method::cg, Method::fcg, Method::cg_single_reduction, Method::automatic}) {
+  for (const Method method :
+       {Method::cg, Method::fcg, Method::cg_single_reduction, Method::automatic}) {
     system.x.assign(0.0);
     const Report report = system.solve({.method = method, .M = m});
     EXPECT_TRUE(report.converged()) << report;
     EXPECT_LE(system.true_residual(), 1e-8);
-    EXPECT_LE(report.iterations, own.iterations * (method == Method::automatic ? 2 : 1) + 1) << report;
+    EXPECT_LE(report.iterations, own.iterations * (method == Method::automatic ? 2 : 1) + 1)
+        << report;
   }
 }
 

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cusk/io.hpp>
@@ -157,6 +158,20 @@ TEST(Write, KeepsTheGroup) {
     EXPECT_EQ(status.st_gid, groups[0]) << name;
     EXPECT_EQ(status.st_mode & ALLPERMS, 0660) << name;
   }
+}
+
+TEST(Write, KeepsExtendedAttributes) {
+  const ScratchFolder folder;
+  const fs::path path = folder / "a.h5";
+  const auto large = zeros<double>(1 << 20);
+  io::save(path, large, {.name = "u"});
+  if (setxattr(path.c_str(), "user.run", "7", 1, 0) != 0) {
+    GTEST_SKIP() << "this file system has no extended attributes";
+  }
+  io::save(path, large, {.name = "u"});
+  char run = 0;
+  EXPECT_EQ(getxattr(path.c_str(), "user.run", &run, 1), 1);
+  EXPECT_EQ(run, '7');
 }
 
 TEST(Write, SavingUnderOneNameAgainTakesNoMoreSpace) {

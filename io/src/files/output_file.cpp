@@ -33,15 +33,20 @@ void sync_by_name(const fs::path& path, const std::string& name) {
   close(file.number);
 }
 
-// If `from` has no access list, `to` loses the one that its folder gave it.
-void copy_access_list(const fs::path& from, const fs::path& to) {
-  constexpr const char* attribute = "system.posix_acl_access";
-  std::vector<char> list(XATTR_SIZE_MAX);
-  const ssize_t bytes = getxattr(from.c_str(), attribute, list.data(), list.size());
-  if (bytes > 0) {
-    setxattr(to.c_str(), attribute, list.data(), bytes, 0);
-  } else {
-    removexattr(to.c_str(), attribute);
+// Copies the access list, and the attributes that users give files, such as tags.
+void copy_extended_attributes(const fs::path& from, const fs::path& to) {
+  constexpr const char* access_list = "system.posix_acl_access";
+  // If `from` has none, `to` must lose the one that its folder gave it.
+  removexattr(to.c_str(), access_list);
+  std::vector<char> names(XATTR_LIST_MAX);
+  std::vector<char> value(XATTR_SIZE_MAX);
+  const ssize_t length = listxattr(from.c_str(), names.data(), names.size());
+  for (ssize_t start = 0; start < length;) {
+    const std::string name = names.data() + start;
+    start += std::ssize(name) + 1;
+    if (name != access_list && !name.starts_with("user.")) continue;
+    const ssize_t bytes = getxattr(from.c_str(), name.c_str(), value.data(), value.size());
+    if (bytes >= 0) setxattr(to.c_str(), name.c_str(), value.data(), bytes, 0);
   }
 }
 
@@ -51,7 +56,7 @@ void copy_access(const fs::path& from, const fs::path& to) {
   if (stat(from.c_str(), &old) != 0) return;
   const bool has_group = chown(to.c_str(), old.st_uid, old.st_gid) == 0 ||
                          chown(to.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
-  copy_access_list(from, to);
+  copy_extended_attributes(from, to);
   mode_t mode = old.st_mode & ALLPERMS;
   // If the group cannot be kept, the new one gets no more rights than the old file gave everybody.
   if (!has_group) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;

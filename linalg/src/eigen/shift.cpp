@@ -65,8 +65,9 @@ std::optional<Estimate> nearer_shift(const Pencil<T>& pencil, const Finding<T>& 
                                      double sigma) {
   std::vector<int64_t> open = split_by_accuracy(pencil, found.pairs).second;
   // A crowd around the last value has kept the search from showing that none is missing.
-  if (open.empty() && found.report.status == Status::iteration_limit)
+  if (open.empty() && found.report.status == Status::iteration_limit) {
     open = {found.pairs.size() - 1};
+  }
   if (open.empty() || found.report.status == Status::not_finite) return std::nullopt;
   const double value = found.pairs.values[open.front()].real();
   const double distance = std::max(30 * found.pairs.errors[open.front()], 1e-7 * std::abs(value));
