@@ -1,6 +1,7 @@
 // Matrix Market behind load() and save(), where types are known only at run time.
 
 #include <cusk/internal/csr_indices.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/io/matrix_market.hpp>
 
 #include "formats/formats.hpp"
@@ -11,14 +12,6 @@ namespace cusk::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using Complex = std::complex<double>;
-
-template <class Visit>
-auto with_scalar(DType dtype, const Visit& visit) {
-  if (dtype == dtype_of<float>()) return visit(float{});
-  if (dtype == dtype_of<std::complex<float>>()) return visit(std::complex<float>{});
-  return dtype.kind == DType::Kind::complex ? visit(Complex{}) : visit(double{});
-}
 
 bool is_integer(DType dtype) {
   return dtype.kind != DType::Kind::real && dtype.kind != DType::Kind::complex;
@@ -47,7 +40,7 @@ class MatrixMarketSource final : public Source {
   UntypedArray read_dense(const io::Entry& /*entry*/, DType dtype, Device device) const override {
     MmReader reader(file(), allow_huge_);
     const UntypedArray read = is_integer(dtype) ? read_array<int64_t>(reader, device).untyped()
-                                                : with_scalar(dtype, [&]<class T>(T) {
+                                                : with_scalar_type(dtype, [&]<class T>(T) {
                                                     return read_array<T>(reader, device).untyped();
                                                   });
     return converted_exactly(read, dtype, file());
@@ -56,7 +49,7 @@ class MatrixMarketSource final : public Source {
   csr::Matrix read_sparse(const io::Entry& /*entry*/, DType dtype, DType index_type,
                           Device device) const override {
     MmReader reader(file(), allow_huge_);
-    return csr::from_triplets(with_scalar(
+    return csr::from_triplets(with_scalar_type(
         dtype, [&]<class T>(T) { return read_triplets<T>(reader, index_type, device); }));
   }
 

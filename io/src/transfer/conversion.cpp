@@ -6,11 +6,11 @@
 #include <complex>
 #include <cstring>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/io/error.hpp>
 
 namespace cusk::detail {
@@ -19,21 +19,6 @@ namespace {
 using std::int64_t;
 using Kind = DType::Kind;
 using Complex = std::complex<double>;
-using Elements =
-    std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, int64_t, std::uint8_t, std::uint16_t,
-               std::uint32_t, std::uint64_t, float16, float, double, std::complex<float>, Complex>;
-
-template <class Visit>
-void for_each_element_type(const Visit& visit) {
-  std::apply([&](auto... samples) { (visit(samples), ...); }, Elements());
-}
-
-template <class Visit>
-void with_type(DType dtype, const Visit& visit) {
-  for_each_element_type([&]<class T>(T sample) {
-    if (dtype_of<T>() == dtype) visit(sample);
-  });
-}
 
 // Values pass through the widest type of their kind, which needs a quarter of the loops.
 template <class T>
@@ -109,7 +94,7 @@ template <class Wide>
 
 template <class Wide>
 void narrow_all(const Conversion& conversion, const Wide* wide, std::byte* target, int64_t count) {
-  with_type(conversion.to.dtype, [&]<class T>(T result) {
+  with_element_type(conversion.to.dtype, [&]<class T>(T result) {
     for (int64_t i = 0; i < count; ++i) {
       if (!narrow(wide[i], result)) refuse(conversion, wide[i]);
       std::memcpy(target + i * sizeof(T), &result, sizeof(T));
@@ -168,7 +153,7 @@ void Conversion::operator()(const std::byte* source, std::byte* target, int64_t 
     if (needs_no_arithmetic(from.dtype, to.dtype)) {
       std::memcpy(out, in, length * to.dtype.bytes);
     } else {
-      with_type(from.dtype, [&]<class T>(T /*sample*/) {
+      with_element_type(from.dtype, [&]<class T>(T /*sample*/) {
         std::array<Widest<T>, batch> wide;
         widen<T>(in, wide.data(), length);
         narrow_all(*this, wide.data(), out, length);
@@ -188,19 +173,20 @@ UntypedArray converted_exactly(const UntypedArray& array, DType dtype, const std
 }
 
 std::optional<DType> element_type(Kind kind, std::size_t bytes) {
-  std::optional<DType> found;
-  for_each_element_type([&]<class T>(T /*sample*/) {
-    if (dtype_of<T>().kind == kind && sizeof(T) == bytes) found = dtype_of<T>();
-  });
-  return found;
+  const DType wanted{kind, static_cast<std::uint8_t>(bytes)};
+  const DType found = with_element_type(wanted, []<class T>(T /*type*/) { return dtype_of<T>(); });
+  return found.kind == kind && found.bytes == bytes ? std::optional(found) : std::nullopt;
 }
 
 DType dtype_named(std::string_view name) {
-  std::optional<DType> found;
-  for_each_element_type([&]<class T>(T /*sample*/) {
-    if (name_of(dtype_of<T>()) == name) found = dtype_of<T>();
-  });
-  return found.value();
+  for (const Kind kind :
+       {Kind::boolean, Kind::signed_integer, Kind::unsigned_integer, Kind::real, Kind::complex}) {
+    for (std::size_t bytes = 1; bytes <= sizeof(Complex); bytes *= 2) {
+      const std::optional<DType> found = element_type(kind, bytes);
+      if (found && name_of(*found) == name) return *found;
+    }
+  }
+  throw ValueError(fmt::format("no element type is named {}", name));
 }
 
 DType scalar_type_for(DType dtype) {
