@@ -8,10 +8,10 @@ std::int64_t collective_sums = 0;
 }
 
 // MPI's profiling interface lets a program stand in for a call.
-int MPI_Iallreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op op,
+int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                    MPI_Comm comm, MPI_Request* request) {
   if (op == MPI_SUM) ++collective_sums;
-  return PMPI_Iallreduce(from, to, count, type, op, comm, request);
+  return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
 
 namespace {

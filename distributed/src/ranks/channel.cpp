@@ -65,10 +65,13 @@ void Channel::trade(std::span<const Trade> trades, const std::function<void()>& 
   }
 }
 
-// Not the blocking form, which could not match that of a rank that must also refuse trades.
-void Channel::start_sum(Sums& sums, MPI_Request& request) const {
+// The non-blocking form, since a rank that has failed must refuse trades meanwhile.
+void Channel::reduce(Sums& sums, const std::function<void()>& meanwhile) const {
+  MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
                  for_sums_, &request);
+  if (meanwhile) meanwhile();
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 void Channel::add_up(std::span<double> sums) {
@@ -76,9 +79,7 @@ void Channel::add_up(std::span<double> sums) {
     Sums padded{};
     const std::span part = sums.first(std::min(sums.size(), padded.size() - 1));
     std::ranges::copy(part, padded.begin());
-    MPI_Request request = MPI_REQUEST_NULL;
-    start_sum(padded, request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    reduce(padded);
     has_met_marked_sum_ = padded.back() != 0;
     if (has_met_marked_sum_) throw PartnerFailed();
     std::copy_n(padded.begin(), part.size(), part.begin());
@@ -105,21 +106,25 @@ void Channel::settle(const std::exception_ptr& failure) {
   Cause cause = cause_of(failure);
   const std::int64_t mark = cause.fingerprint();
   std::array<std::int64_t, 3> least{cause.exists() ? rank_ : size_, mark, -mark};
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, own_, &request);
+  const auto await_all = [&] {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, own_, &request);
+    if (failure) refuse_until(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  };
   const bool owes_marked_sum = has_collective_sums() && !std::exchange(has_met_marked_sum_, false);
   Sums marked{};
   marked.back() = 1;
-  MPI_Request marked_sum = MPI_REQUEST_NULL;
-  if (failure && owes_marked_sum) start_sum(marked, marked_sum);
-  if (failure) refuse_until(request);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  if (failure && owes_marked_sum) {
+    reduce(marked, await_all);
+  } else {
+    await_all();
+    if (owes_marked_sum && least[0] != size_) reduce(marked);
+  }
   tag_ = 1 - tag_;
 
   const auto culprit = static_cast<int>(least[0]);
   if (culprit == size_) return;
-  if (!failure && owes_marked_sum) start_sum(marked, marked_sum);
-  MPI_Wait(&marked_sum, MPI_STATUS_IGNORE);
   if (least[1] == -least[2]) std::rethrow_exception(failure);
   MPI_Bcast(&cause, sizeof cause, MPI_BYTE, culprit, own_);
   // A type of the user's own cannot travel, but it need not be lost where it was thrown.

@@ -59,16 +59,15 @@ class Channel {
   void settle(const std::exception_ptr& failure);
 
  private:
-  /// The numbers, and last the count of ranks that have failed. Switches add up to 256 bytes at
-  /// once.
+  /// The numbers, and last the count of ranks that have failed. Networks add only short messages.
   using Sums = std::array<double, 32>;
 
-  void start_sum(Sums& sums, MPI_Request& request) const;
+  void reduce(Sums& sums, const std::function<void()>& meanwhile = nullptr) const;
   void refuse_until(MPI_Request& all_are_here) const;
 
   MPI_Comm own_ = MPI_COMM_NULL;
-  MPI_Comm for_sums_ =
-      MPI_COMM_NULL;  // Apart, since ranks order a marked sum and settle() differently.
+  // Its own communicator, since ranks may join a marked sum before or after they settle.
+  MPI_Comm for_sums_ = MPI_COMM_NULL;
   bool has_met_marked_sum_ = false;
   int rank_ = 0;
   int size_ = 1;

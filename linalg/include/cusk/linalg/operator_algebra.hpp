@@ -71,8 +71,8 @@ detail::OperatorFor<A> operator-(const A& a) {
 template <class A, class B>
 requires detail::Composable<A, B> detail::OperatorFor<A>
 operator-(const A& a, const B& b) {
-  const detail::OperatorFor<B> subtracted = b;
-  return a + -subtracted;
+  using T = typename A::value_type;
+  return a + detail::scaled_operator<T>(-1, b);
 }
 
 /// The identity of n rows, as in `A - sigma * identity_operator<double>(n)`.

@@ -72,6 +72,7 @@ struct Space {
     static_assert(std::is_trivially_copyable_v<Sum>);
     if (!is_spread()) return own;
     if constexpr (PlainSum<Sum>) {
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): a Sum may be one double
       auto sums = std::bit_cast<std::array<double, sizeof(Sum) / sizeof(double)>>(own);
       ranks->add_up(sums);
       return std::bit_cast<Sum>(sums);
