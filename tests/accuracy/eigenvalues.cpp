@@ -63,7 +63,8 @@ Vector exact_values(const EigenProblem& problem) {
   Vector first = problem.is_unscaled_hermitian
                      ? eigenvalues_by_bisection(a, m, more, Precision::higher)
                      : eigenvalues_by_arnoldi(a, m, more, Precision::higher, 1);
-  if (first.empty()) return {};
+  // Arnoldi's method can take a tight cluster for fewer values, in every run.
+  if (first.empty() || std::abs(first.back() - first.front()) > problem.widest_span) return {};
   const auto agrees = [&](const Vector& again) {
     return error_of(again, first, problem) <= error_of_solvable / 10;
   };

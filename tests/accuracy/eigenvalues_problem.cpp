@@ -34,7 +34,8 @@ class Generator {
                          .unscaled_m = rounded(from_triplets(n_, n_, m_)),
                          .is_unscaled_hermitian = !is_chain && flow_ == 0,
                          .zero_level = zero_level_,
-                         .spare_values = is_chain ? 0 : 2};
+                         .spare_values = is_chain ? 0 : 2,
+                         .widest_span = widest_span_};
     problem.a = problem.unscaled_a;
     if (mass_ != Mass::none && mass_ != Mass::in_rows) problem.m = problem.unscaled_m;
     if (!is_hermitian_ && mass_ != Mass::consistent) scale_exactly(problem);
@@ -88,6 +89,8 @@ class Generator {
   void build_markov_chain() {
     const int64_t groups = 1 + below(4);
     const double leak = power_of_ten(-12, -1);
+    // Each group has an eigenvalue within twice the leak of the first, rounding aside.
+    widest_span_ = 2 * leak + 1e-5;
     const bool is_generator = chance(0.4);
     text_ << "a Markov " << (is_generator ? "generator" : "chain") << " of " << groups
           << " groups that leak " << leak;
@@ -288,6 +291,7 @@ class Generator {
   double penalty_ = 0;
   WantedValues wanted_{};
   double zero_level_ = 0;
+  double widest_span_ = HUGE_VAL;
 };
 
 }  // namespace

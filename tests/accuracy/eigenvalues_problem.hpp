@@ -26,6 +26,9 @@ struct EigenProblem {
 
   /// So many values after the wanted ones may nearly tie with them, and would then do as well.
   std::int64_t spare_values;
+
+  /// By construction, the wanted values are no further apart.
+  double widest_span;
 };
 
 struct ScalarKind {

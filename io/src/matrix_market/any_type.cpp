@@ -25,7 +25,7 @@ class MatrixMarketSource final : public Source {
   std::vector<io::Entry> list(const std::string& group) const override {
     if (!group.empty()) return {};
     const bool is_sparse = info_.format == io::MmFormat::coordinate && info_.shape.size() == 2;
-    const DType dtype = info_.field == io::MmField::complex   ? dtype_of<Complex>()
+    const DType dtype = info_.field == io::MmField::complex   ? dtype_of<std::complex<double>>()
                         : info_.field == io::MmField::integer ? csr::int64
                                                               : dtype_of<double>();
     return {
