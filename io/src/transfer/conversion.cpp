@@ -18,13 +18,12 @@ namespace {
 
 using std::int64_t;
 using Kind = DType::Kind;
-using Complex = std::complex<double>;
 
 // Values pass through the widest type of their kind, which needs a quarter of the loops.
 template <class T>
 using Widest = std::conditional_t<std::is_integral_v<T>,
                                   std::conditional_t<std::is_signed_v<T>, int64_t, std::uint64_t>,
-                                  std::conditional_t<is_complex<T>, Complex, double>>;
+                                  std::conditional_t<is_complex<T>, std::complex<double>, double>>;
 
 constexpr int64_t batch = 1024;
 
@@ -140,7 +139,7 @@ bool Conversion::may_fail() const {
 }
 
 void Conversion::operator()(const std::byte* source, std::byte* target, int64_t count) const {
-  std::array<std::byte, batch * sizeof(Complex)> in_order;
+  std::array<std::byte, batch * sizeof(std::complex<double>)> in_order;
   for (int64_t done = 0; done < count; done += batch) {
     const int64_t length = std::min(batch, count - done);
     const std::byte* in = source + done * from.dtype.bytes;
@@ -181,7 +180,7 @@ std::optional<DType> element_type(Kind kind, std::size_t bytes) {
 DType dtype_named(std::string_view name) {
   for (const Kind kind :
        {Kind::boolean, Kind::signed_integer, Kind::unsigned_integer, Kind::real, Kind::complex}) {
-    for (std::size_t bytes = 1; bytes <= sizeof(Complex); bytes *= 2) {
+    for (std::size_t bytes = 1; bytes <= sizeof(std::complex<double>); bytes *= 2) {
       const std::optional<DType> found = element_type(kind, bytes);
       if (found && name_of(*found) == name) return *found;
     }
