@@ -43,6 +43,18 @@ nlohmann::ordered_json levels_of(const linalg::Hierarchy& hierarchy) {
   return levels;
 }
 
+void print_choices(const linalg::Report& report) {
+  if (!report.choice.empty()) fmt::print("chosen because     {}\n", report.choice);
+  if (report.factored_on) fmt::print("factored on        {}\n", to_string(*report.factored_on));
+  for (const linalg::Attempt& attempt : report.attempts) {
+    fmt::print("also tried         {}\n", to_string(attempt));
+  }
+  for (const std::string& note : report.adjustments) fmt::print("note               {}\n", note);
+  for (const std::string& name : report.unused_options) {
+    fmt::print("unused option      {}\n", name);
+  }
+}
+
 }  // namespace
 
 void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool json) {
@@ -94,15 +106,7 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
       fmt::print("condition number   at least {:.3g}, with the preconditioner\n",
                  *report.condition_estimate);
     }
-    if (!report.choice.empty()) fmt::print("chosen because     {}\n", report.choice);
-    if (report.factored_on) fmt::print("factored on        {}\n", to_string(*report.factored_on));
-    for (const linalg::Attempt& attempt : report.attempts) {
-      fmt::print("also tried         {}\n", to_string(attempt));
-    }
-    for (const std::string& note : report.adjustments) fmt::print("note               {}\n", note);
-    for (const std::string& name : report.unused_options) {
-      fmt::print("unused option      {}\n", name);
-    }
+    print_choices(report);
     if (arguments.shows_hierarchy) fmt::print("\n{}", to_string(hierarchy));
   }
 }
