@@ -44,7 +44,7 @@ TEST(Rounding, PenaltyRowsHideNoOtherValue) {
         for (int i = 0; i < 4; ++i) EXPECT_NEAR(rising[i] / expected[i].real(), 1, 1e-7) << report;
       };
       for (const Which which : {Which::largest, Which::smallest}) {
-        const auto pairs = linalg::eigsh(a, 4, {.which = which});
+        const auto pairs = linalg::eigsh(a, 4, {.which = which, .maxiter = 100});
         expect(which == Which::largest ? highest : lowest, pairs.eigenvalues, pairs.report);
       }
       // The penalties swamp the other singular values, and the report must say so.
@@ -52,7 +52,9 @@ TEST(Rounding, PenaltyRowsHideNoOtherValue) {
       EXPECT_TRUE(huge.report.converged()) << huge.report;
       EXPECT_NEAR(huge.s(1).item() / penalty, 1, 1e-7);
       const auto more = linalg::svds(a, 4, {.maxiter = 100});
-      const bool is_right = std::abs(more.s(3).item() / highest[0].real() - 1) < 1e-7;
+      const std::vector<double> s = sort(more.s).to_vector();
+      const bool is_right = std::ranges::equal(
+          s, highest, [](double x, Complex z) { return std::abs(x / z.real() - 1) < 1e-7; });
       EXPECT_EQ(more.report.converged(), is_right) << more.report;
     }
   }
