@@ -8,7 +8,7 @@ using namespace cusk;
 using namespace support;
 using linalg::block_operator;
 
-// Without zeros, so that its pattern is that of `entries_of`.
+// A random matrix, rounded to T so that the device and the reference hold the same entries.
 template <class T>
 Matrix dense_sample(Random& random, std::int64_t rows, std::int64_t columns) {
   return to_reference(to_device<T>(from_dense(columns, random.vector(rows * columns))));

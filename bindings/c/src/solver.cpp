@@ -17,13 +17,17 @@ bool share_a_setup(linalg::SolverOptions old, const linalg::SolverOptions& next)
   return settings_of(old) == settings_of(next) && old.null_space.empty() == next.null_space.empty();
 }
 
+void require_dtype(const Matrix& given, std::string_view role, DType of_solver) {
+  if (given.dtype() != of_solver) {
+    throw ValueError(fmt::format("the {} is {}, but the solver is for {}", role,
+                                 name_of(given.dtype()), name_of(of_solver)));
+  }
+}
+
 }  // namespace
 
 void Solver::set_matrix(std::shared_ptr<const Matrix> matrix) {
-  if (matrix->dtype() != matrix_->dtype()) {
-    throw ValueError(fmt::format("the matrix is {}, but the solver is for {}",
-                                 name_of(matrix->dtype()), name_of(matrix_->dtype())));
-  }
+  require_dtype(*matrix, "matrix", matrix_->dtype());
   matrix_ = std::move(matrix);
   version_.reset();
 }
@@ -79,15 +83,13 @@ void Solver::set_coordinates(const Lent& coordinates, int dimensions) {
 }
 
 void Solver::set_preconditioner(std::shared_ptr<const Matrix> inverse) {
-  if (inverse && inverse->dtype() != matrix_->dtype()) {
-    throw ValueError(fmt::format("the preconditioner is {}, but the solver is for {}",
-                                 name_of(inverse->dtype()), name_of(matrix_->dtype())));
-  }
+  if (inverse) require_dtype(*inverse, "preconditioner", matrix_->dtype());
   inverse_ = std::move(inverse);
   forget_setup();
 }
 
-// Through the members, so that one callback can replace another without a new set-up.
+// The solver's callback reads callback_ and context_ at each call, so the user can replace them
+// without a new set-up.
 void Solver::set_callback(cusk_callback callback, void* context) {
   if ((callback == nullptr) != (callback_ == nullptr)) forget_setup();
   callback_ = callback;

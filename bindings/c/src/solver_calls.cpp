@@ -13,7 +13,8 @@ template <class Work>
 cusk_status with_solver(const char* function, cusk_solver handle, const Work& work) {
   return guarded(function, [&] {
     const auto solver = solvers().at(handle);
-    // No mutex, which a callback on the thread that holds it may not even try.
+    // A flag guards the solver because a callback may come back here on the same thread, where
+    // try_lock on a mutex is undefined.
     if (solver->is_in_use.exchange(true)) {
       throw StatusError(CUSK_ERROR_HANDLE,
                         "the solver is in use by another thread, or by the solve that called this");

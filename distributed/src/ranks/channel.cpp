@@ -106,7 +106,7 @@ void Channel::settle(const std::exception_ptr& failure) {
   Cause cause = cause_of(failure);
   const std::int64_t mark = cause.fingerprint();
   std::array<std::int64_t, 3> least{cause.exists() ? rank_ : size_, mark, -mark};
-  const auto await_all = [&] {
+  const auto find_least = [&] {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, own_, &request);
     if (failure) refuse_until(request);
@@ -116,9 +116,9 @@ void Channel::settle(const std::exception_ptr& failure) {
   Sums marked{};
   marked.back() = 1;
   if (failure && owes_marked_sum) {
-    reduce(marked, await_all);
+    reduce(marked, find_least);
   } else {
-    await_all();
+    find_least();
     if (owes_marked_sum && least[0] != size_) reduce(marked);
   }
   tag_ = 1 - tag_;
