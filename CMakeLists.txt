@@ -6,6 +6,7 @@ if(NOT DEFINED BUILD_SHARED_LIBS)
 endif()
 option(CUSK_BENCHMARKS "Build cusk-bench (needs cuSPARSE)" OFF)
 option(CUSK_FFTW "Build the transforms of the CPU, on FFTW, which is under the GPL" ON)
+option(CUSK_UNITY "Compile each folder of a library as one file, which is much faster" ON)
 option(CUSK_WERROR "Treat the C++ compiler's warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

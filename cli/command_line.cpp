@@ -58,9 +58,12 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
       ->type_name("FILE")
       ->excludes("--coordinates");
   solve->add_flag("--single", arguments.is_single, "Work in single precision");
-  solve->add_option("--set", arguments.settings, "Any option of the library, such as sweeps=2")
+  solve
+      ->add_option("--set", arguments.settings,
+                   "Any option of the library, such as sweeps=2 or field.0.precond=amg")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  add_hints(*solve, arguments.hints);
   solve->add_option("--plot", arguments.plot, "Draw the residual's history in this .svg file")
       ->type_name("FILE");
   solve
@@ -72,6 +75,12 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   add_reading(*solve, arguments.reading);
   solve->footer("Example: cusk solve gallery:poisson7:64 --out x.mtx");
   return solve;
+}
+
+void add_hints(CLI::App& command, std::vector<std::string>& hints) {
+  command.add_option("--hint", hints, "A fact about the system: " + cusk::detail::hint_names())
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
 }
 
 void add_reading(CLI::App& command, ReadArguments& arguments) {

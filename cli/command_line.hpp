@@ -21,6 +21,7 @@ struct CommonArguments {
 
 CLI::App* add_solve(CLI::App& app, SolveArguments& arguments);
 
+void add_hints(CLI::App& command, std::vector<std::string>& hints);
 void add_reading(CLI::App& command, ReadArguments& arguments);
 
 /// After a command's own options.

@@ -31,6 +31,7 @@ struct SolveArguments {
   std::optional<std::string> plot;
   std::optional<std::size_t> direct_memory;
   std::vector<std::string> settings;
+  std::vector<std::string> hints;
   bool is_single = false;
   ReadArguments reading;
 };
@@ -44,6 +45,7 @@ struct EigsArguments {
   double tol = 1e-8;
   std::optional<double> maxiter;
   std::optional<std::string> out;
+  std::vector<std::string> hints;
   ReadArguments reading;
 };
 

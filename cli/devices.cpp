@@ -9,7 +9,7 @@
 namespace cli {
 namespace {
 
-void print_as_json() {
+void list_as_json() {
   nlohmann::ordered_json result{{"default", to_string(cusk::Device::current())}};
   for (const cusk::DeviceInfo& info : cusk::devices()) {
     auto& entry =
@@ -23,7 +23,7 @@ void print_as_json() {
   print_json(result);
 }
 
-void print_as_text() {
+void list_as_text() {
   for (const cusk::DeviceInfo& info : cusk::devices()) {
     const std::string processors =
         info.device.is_cpu()
@@ -40,9 +40,9 @@ void print_as_text() {
 
 ExitStatus list_devices(bool json) {
   if (json) {
-    print_as_json();
+    list_as_json();
   } else {
-    print_as_text();
+    list_as_text();
   }
   return done;
 }

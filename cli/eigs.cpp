@@ -4,6 +4,7 @@
 #include <cusk/linalg.hpp>
 
 #include "commands.hpp"
+#include "hints.hpp"
 #include "operand.hpp"
 #include "output.hpp"
 #include "results.hpp"
@@ -63,10 +64,13 @@ Spectrum find_as(const Operand& matrix, const std::optional<Operand>& mass,
     mass->require_room_for(least_vectors, sizeof(T));
     options.M = mass->matrix<T, Index>();
   }
+  const HintFiles hints = hint_files(arguments.hints, arguments.reading);
+  options.hints = load_hints(hints, a.shape(1));
   const bool is_hermitian = sparse::is_hermitian(a, {.up_to_rounding = true});
   if (arguments.out) {
     std::vector inputs{matrix.location()};
     if (mass) inputs.push_back(mass->location());
+    for (const auto& hint : hints) inputs.push_back(hint.second.location());
     require_result_savable(*arguments.out, inputs, detail::is_complex<T> || !is_hermitian,
                            {"eigenvectors", "eigenvalues"});
   }
@@ -100,6 +104,7 @@ ExitStatus eigs(const EigsArguments& arguments, bool json) {
                 {"products", report.products},
                 {"device", device},
                 {"note", report.note},
+                {"unused_options", report.unused_options},
                 {"reason", report.reason}});
   } else {
     fmt::print("method   {}, on {}\nstatus   {}\n\n{:<{}} residual\n", report.method, device,
@@ -111,6 +116,7 @@ ExitStatus eigs(const EigsArguments& arguments, bool json) {
           report.residuals[i]);
     }
     if (!report.note.empty()) fmt::print("\nnote     {}\n", report.note);
+    for (const std::string& name : report.unused_options) fmt::print("unused   {}\n", name);
   }
   return verdict(report.converged(), report.reason);
 }

@@ -27,6 +27,7 @@ CLI::App* add_eigs(CLI::App& app, cli::EigsArguments& arguments) {
       ->type_name("INT");
   eigs->add_option("--out", arguments.out, "Write the vectors here, one in each column")
       ->type_name("FILE");
+  cli::add_hints(*eigs, arguments.hints);
   add_reading(*eigs, arguments.reading);
   eigs->footer("Example: cusk eigs gallery:poisson5:200 -k 4 --which smallest --out modes.npy");
   return eigs;

@@ -15,7 +15,7 @@ using namespace cusk;
 template <class T, class Index>
 Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
                  const SolveArguments& arguments, ProgressLine& progress) {
-  const auto& [matrix, rhs, guess, null_space, near_null_space, coordinates] = operands;
+  const auto& [matrix, rhs, guess, null_space, near_null_space, coordinates, hints] = operands;
   suit_method_to(matrix, options);
   constexpr std::size_t least_vectors = 7;
   matrix.require_room_for(least_vectors, sizeof(T));
@@ -42,6 +42,7 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
     options.near_null_space = linalg::rigid_body_modes(
         coordinates->vectors<double>("the coordinates", shape[0]).reshape(shape));
   }
+  options.hints = load_hints(hints, columns);
   progress.show("setting up");
   linalg::Solver<T> solver(a, options);
   const linalg::Report report = solver.solve(b, x);

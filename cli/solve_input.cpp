@@ -17,6 +17,7 @@ Operands::Operands(Operand a, const SolveArguments& arguments) : matrix(std::mov
   }
   near_null_space = Operand::if_given(arguments.near_null_space, reading);
   coordinates = Operand::if_given(arguments.coordinates, reading);
+  hints = hint_files(arguments.hints, arguments.reading);
 }
 
 linalg::SolverOptions options_of(const SolveArguments& arguments) {
@@ -52,6 +53,7 @@ void require_usable_outputs(const Operands& operands, const SolveArguments& argu
                               &operands.near_null_space, &operands.coordinates}) {
     if (*operand) inputs.push_back((*operand)->location());
   }
+  for (const auto& hint : operands.hints) inputs.push_back(hint.second.location());
   if (arguments.plot) require_drawable(*arguments.plot, inputs);
   if (arguments.out) require_result_savable(*arguments.out, inputs, operands.is_complex());
 }

@@ -7,6 +7,7 @@
 #include <cusk/linalg.hpp>
 
 #include "commands.hpp"
+#include "hints.hpp"
 #include "operand.hpp"
 
 namespace cli {
@@ -16,6 +17,7 @@ struct Operands {
 
   Operand matrix;
   std::optional<Operand> rhs, guess, null_space, near_null_space, coordinates;
+  HintFiles hints;
 
   bool is_complex() const {
     return matrix.is_complex() || (rhs && rhs->is_complex()) || (guess && guess->is_complex()) ||

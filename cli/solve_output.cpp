@@ -45,6 +45,7 @@ nlohmann::ordered_json levels_of(const linalg::Hierarchy& hierarchy) {
 
 void print_choices(const linalg::Report& report) {
   if (!report.choice.empty()) fmt::print("chosen because     {}\n", report.choice);
+  for (const std::string& part : report.nested) fmt::print("within it          {}\n", part);
   if (report.factored_on) fmt::print("factored on        {}\n", to_string(*report.factored_on));
   for (const linalg::Attempt& attempt : report.attempts) {
     fmt::print("also tried         {}\n", to_string(attempt));
@@ -81,6 +82,9 @@ void print_outcome(const Outcome& outcome, const SolveArguments& arguments, bool
          {"choice", report.choice},
          {"adjustments", report.adjustments},
          {"unused_options", report.unused_options},
+         {"nested", report.nested},
+         {"rtol", report.rtol},
+         {"atol", report.atol},
          {"attempts", attempts_of(report)},
          {"factored_on",
           report.factored_on ? nlohmann::ordered_json(to_string(*report.factored_on)) : nullptr},

@@ -1,11 +1,41 @@
 # How cusk's libraries and programs are compiled, linked and installed.
 
+# Replaces the files in the list with one for each folder, which includes them. Most of a file's
+# time goes to its headers, which nvcc parses three times. CMake's own unity builds take no CUDA
+# before 3.31.
+function(cusk_unite list prefix)
+  set(united "")
+  set(names "")
+  foreach(file IN LISTS ${list})
+    # A generator expression stays as it is.
+    if(file MATCHES "^(src/)?(([a-z0-9_]+)/)?[a-z0-9_/]+\\.cpp$")
+      set(name ${prefix}_${CMAKE_MATCH_3}.cpp)
+      list(APPEND names ${name})
+      string(APPEND text_of_${name}
+             "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${file}\"\n#undef CUSK_INSTANTIATE\n")
+    else()
+      list(APPEND united ${file})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES names)
+  foreach(name IN LISTS names)
+    file(CONFIGURE OUTPUT unity/${name} CONTENT "${text_of_${name}}")
+    list(APPEND united ${CMAKE_CURRENT_BINARY_DIR}/unity/${name})
+  endforeach()
+  set(${list} ${united} PARENT_SCOPE)
+endfunction()
+
 # Adds sources and the project's compiler settings to a target.
 #   SOURCES  host code
 #   KERNELS  host/device functors: compiled by nvcc for both back ends, or as C++ for the CPU alone
 #   CUDA     code that only a CUDA build has
+#   UNITE    compiles each folder's SOURCES as one file, and likewise its KERNELS
 function(cusk_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS;CUDA")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "UNITE" "" "SOURCES;KERNELS;CUDA")
+  if(arg_UNITE AND CUSK_UNITY)
+    cusk_unite(arg_SOURCES ${target})
+    cusk_unite(arg_KERNELS ${target}_kernels)
+  endif()
   set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
     # g++ 12 reports overlaps that cannot happen in std::string's concatenation.
@@ -67,7 +97,7 @@ function(cusk_module name description)
   cmake_parse_arguments(PARSE_ARGV 2 arg "FOR_C" "" "SOURCES;KERNELS;CUDA")
   set(target cusk_${name})
   cusk_library(${name} "${description}")
-  cusk_sources(${target} SOURCES ${arg_SOURCES} KERNELS ${arg_KERNELS} CUDA ${arg_CUDA})
+  cusk_sources(${target} UNITE SOURCES ${arg_SOURCES} KERNELS ${arg_KERNELS} CUDA ${arg_CUDA})
   set(scope PUBLIC)
   if(arg_FOR_C)
     set(scope PRIVATE)

@@ -8,14 +8,11 @@ find_library(CUSK_COLAMD colamd REQUIRED)
 
 cusk_module(linalg "Solvers, factorizations and eigenvalues"
   SOURCES
-    src/amg/amg.cpp
-    src/amg/cycle.cpp
-    src/amg/hierarchy.cpp
-    src/amg/multigrid.cpp
-    src/amg/recipe.cpp
-    src/amg/source.cpp
-    src/amg/transfer.cpp
-    src/amg/whole_slices.cpp
+    src/base/halo/halo.cpp
+    src/base/halo/parts.cpp
+    src/base/halo/shipping.cpp
+    src/base/space.cpp
+    src/base/validation.cpp
     src/direct/augmented.cpp
     src/direct/fill.cpp
     src/direct/gpu_lu.cpp
@@ -24,6 +21,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/direct/least_squares.cpp
     src/direct/lu.cpp
     src/direct/ordering.cpp
+    src/direct/preconditioner.cpp
     src/direct/singular.cpp
     src/direct/superlu.cpp
     src/direct/superlu_memory.cpp
@@ -63,56 +61,61 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/triangular.cpp
     src/factor/tridiagonal.cpp
     src/factor/vendor.cpp
+    src/krylov/condition.cpp
     src/krylov/hessenberg.cpp
+    src/krylov/methods.cpp
+    src/krylov/problems.cpp
+    src/multigrid/coarsening/smoothed_aggregation.cpp
+    src/multigrid/cycle.cpp
+    src/multigrid/galerkin.cpp
+    src/multigrid/gathered.cpp
+    src/multigrid/hierarchy.cpp
+    src/multigrid/levels.cpp
+    src/multigrid/multigrid.cpp
+    src/multigrid/recipe.cpp
+    src/multigrid/recovery.cpp
+    src/multigrid/source.cpp
+    src/multigrid/storage/whole_slices.cpp
     src/operator/composite.cpp
+    src/operator/distributed_operator.cpp
     src/operator/fast_operator.cpp
     src/operator/linear_operator.cpp
-    src/operator/space.cpp
+    src/operator/matrix_info.cpp
     src/operator/sparse_operator.cpp
+    src/precond/identity.cpp
     src/precond/jacobi.cpp
-    src/precond/preconditioner.cpp
-    src/solver/acceptance.cpp
+    src/precond/node.cpp
     src/solver/agreement.cpp
+    src/solver/attempt.cpp
+    src/solver/best_iterate.cpp
     src/solver/catalogue.cpp
     src/solver/choice.cpp
-    src/solver/condition.cpp
+    src/solver/convergence.cpp
     src/solver/correction.cpp
-    src/solver/course.cpp
     src/solver/diagnosis.cpp
+    src/solver/driver.cpp
     src/solver/dump.cpp
+    src/solver/error_check.cpp
     src/solver/error_estimate.cpp
-    src/solver/incumbent.cpp
-    src/solver/judge.cpp
-    src/solver/ladder.cpp
+    src/solver/fallback_chain.cpp
+    src/solver/hints.cpp
     src/solver/least_squares.cpp
     src/solver/method.cpp
+    src/solver/monitor.cpp
     src/solver/named_options.cpp
-    src/solver/problems.cpp
+    src/solver/nested.cpp
+    src/solver/options.cpp
     src/solver/rank.cpp
-    src/solver/refinement.cpp
     src/solver/report.cpp
     src/solver/scales.cpp
     src/solver/setup.cpp
     src/solver/solver.cpp
-    src/solver/upkeep.cpp
+    src/solver/users_preconditioner.cpp
   KERNELS
-    src/accuracy/columns.cpp
-    src/accuracy/subsystems.cpp
-    src/accuracy/vectors.cpp
-    src/amg/aggregation.cpp
-    src/amg/blocks.cpp
-    src/amg/coarse_rows.cpp
-    src/amg/input_scale.cpp
-    src/amg/near_null.cpp
-    src/amg/packed_rows.cpp
-    src/amg/passes.cpp
-    src/amg/prolongator.cpp
-    src/amg/rescaling.cpp
-    src/amg/rigid_body_modes.cpp
-    src/amg/smoother.cpp
-    src/amg/strength.cpp
-    src/amg/survey.cpp
-    src/amg/symmetrizer.cpp
+    src/base/halo/border.cpp
+    src/base/halo/numbering.cpp
+    src/base/projection.cpp
+    src/base/vector_kernels.cpp
     src/direct/balance.cpp
     src/direct/refine.cpp
     src/eigen/filter_kernels.cpp
@@ -134,32 +137,52 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/krylov/lsqr.cpp
     src/krylov/minres.cpp
     src/krylov/product.cpp
+    src/multigrid/coarse_rows.cpp
+    src/multigrid/coarsening/aggregation.cpp
+    src/multigrid/coarsening/blocks.cpp
+    src/multigrid/coarsening/cut_links.cpp
+    src/multigrid/coarsening/near_null.cpp
+    src/multigrid/coarsening/prolongator.cpp
+    src/multigrid/coarsening/strength.cpp
+    src/multigrid/input_scale.cpp
+    src/multigrid/rescaling.cpp
+    src/multigrid/rigid_body_modes.cpp
+    src/multigrid/smoother/weights.cpp
+    src/multigrid/storage/off_diagonal.cpp
+    src/multigrid/storage/packed_rows.cpp
+    src/multigrid/storage/passes.cpp
+    src/multigrid/storage/transposed.cpp
+    src/multigrid/symmetrizer.cpp
     src/operator/adjoint.cpp
+    src/operator/adjoint_slices.cpp
     src/operator/dense_operator.cpp
-    src/operator/mirrored.cpp
-    src/operator/projection.cpp
-    src/operator/vector_kernels.cpp
+    src/operator/diagonal.cpp
+    src/operator/fingerprint.cpp
+    src/operator/fixed_rows.cpp
+    src/operator/row_survey.cpp
+    src/operator/transposed_values.cpp
+    src/operator/unpack.cpp
     src/precond/block_jacobi.cpp
     src/precond/chebyshev.cpp
-    src/precond/diagonal.cpp
     src/precond/elimination_order.cpp
-    src/precond/fixed_rows.cpp
+    src/precond/field_split.cpp
     src/precond/fsai.cpp
     src/precond/triangular_factors.cpp
+    src/solver/accuracy/columns.cpp
+    src/solver/accuracy/subsystems.cpp
+    src/solver/accuracy/vectors.cpp
+    src/solver/hint_values.cpp
   CUDA
     src/factor/cusolver.cpp)
 target_link_libraries(cusk_linalg PRIVATE PkgConfig::LAPACKE PkgConfig::SUPERLU ${CUSK_AMD}
                                           ${CUSK_COLAMD})
-# distributed/ builds on the solvers' own parts.
-target_include_directories(cusk_linalg_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/src)
 target_include_directories(cusk_linalg SYSTEM PRIVATE ${CUSK_SUITESPARSE_HEADERS})
 if(CUSK_WITH_CUDA)
   target_link_libraries(cusk_linalg PRIVATE CUDA::cusolver CUDA::cublas)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Cudss.cmake)
-set_property(SOURCE src/direct/gpu_lu.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-             CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
+target_compile_definitions(cusk_linalg PRIVATE CUSK_WITH_CUDSS=$<BOOL:${CUSK_WITH_CUDSS}>)
 if(CUSK_WITH_CUDSS)
   target_sources(cusk_linalg PRIVATE src/direct/cudss.cpp)
   set_property(SOURCE src/direct/cudss.cpp APPEND PROPERTY COMPILE_OPTIONS

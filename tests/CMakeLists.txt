@@ -13,6 +13,11 @@ cusk_sources(cusk_test_support SOURCES support/files.cpp support/main.cpp suppor
 target_include_directories(cusk_test_support PUBLIC .)
 target_link_libraries(cusk_test_support PUBLIC cusk::sparse cusk_reference GTest::gtest)
 
+# For tests of linalg's private stages.
+add_library(cusk_linalg_parts INTERFACE)
+target_link_libraries(cusk_linalg_parts INTERFACE cusk_linalg_internal fmt::fmt)
+target_include_directories(cusk_linalg_parts INTERFACE ${PROJECT_SOURCE_DIR}/linalg/src)
+
 # Defines the program <name>_test, which ctest runs once for each of DEVICES (both by default).
 function(cusk_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;DEVICES;SOURCES;KERNELS;CUDA")
@@ -50,7 +55,7 @@ cusk_test(sparse LINK cusk_sparse_internal
           sparse/convert_test.cpp sparse/formats_test.cpp sparse/gallery_test.cpp
           sparse/graphs_test.cpp sparse/product_test.cpp sparse/spgemm_test.cpp
           sparse/triangular_test.cpp)
-cusk_test(linalg LINK cusk::linalg cusk_linalg_internal
+cusk_test(linalg LINK cusk::linalg cusk_linalg_parts
   SOURCES linalg/adjoint_test.cpp linalg/boundary_test.cpp linalg/failure_test.cpp
           linalg/interface_test.cpp linalg/least_squares_test.cpp linalg/methods_test.cpp
           linalg/named_options_test.cpp linalg/precond_test.cpp linalg/composite_test.cpp
@@ -59,7 +64,7 @@ cusk_test(linalg LINK cusk::linalg cusk_linalg_internal
 add_library(cusk_factor_checks STATIC)
 cusk_sources(cusk_factor_checks SOURCES factor/checks.cpp)
 target_link_libraries(cusk_factor_checks PUBLIC cusk_test_support cusk::linalg)
-cusk_test(factor LINK cusk_factor_checks cusk_linalg_internal
+cusk_test(factor LINK cusk_factor_checks cusk_linalg_parts
   SOURCES factor/bad_input_test.cpp factor/functions_test.cpp factor/spectra_test.cpp
           factor/systems_test.cpp factor/conditioning_test.cpp factor/workspace_test.cpp)
 cusk_test(direct LINK cusk_factor_checks
@@ -82,7 +87,7 @@ cusk_test(accuracy LINK cusk_trials
 add_executable(cusk-accuracy)
 cusk_sources(cusk-accuracy SOURCES ../bench/accuracy.cpp)
 target_link_libraries(cusk-accuracy PRIVATE cusk_trials CLI11::CLI11 fmt::fmt)
-cusk_test(amg LINK cusk::linalg cusk_linalg_internal
+cusk_test(amg LINK cusk::linalg cusk_linalg_parts
   SOURCES amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
 # Without FFTW, the CPU has only the refusal to test.
 set(fft_devices cuda)

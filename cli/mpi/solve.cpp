@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <cusk/distributed.hpp>
+#include <cusk/internal/option_settings.hpp>
 
 #include "results.hpp"
 #include "solve_input.hpp"
@@ -22,9 +23,9 @@ distributed::LoadOptions loading(const Operand& file, std::optional<Range> rows 
           .allow_huge = given.allow_huge};
 }
 
-class SpreadSolve {
+class DistributedSolve {
  public:
-  SpreadSolve(MPI_Comm ranks, const SolveArguments& arguments)
+  DistributedSolve(MPI_Comm ranks, const SolveArguments& arguments)
       : ranks_(ranks),
         arguments_(arguments),
         options_(options_of(arguments)),
@@ -90,6 +91,47 @@ class SpreadSolve {
         read<double>(file, "the coordinates", rows / each, {own.first / each, own.count / each}));
   }
 
+  // Returns this rank's columns of it.
+  template <class T>
+  Range take_matrix_hint(const std::string& name, const Operand& file, std::int64_t unknowns,
+                         Range own) {
+    file.require_not_hollow();
+    const bool follows_unknowns = !file.shape().empty() && file.shape()[0] == unknowns;
+    const Matrix<T> matrix = distributed::load_matrix<T>(
+        ranks_, file.location().file,
+        loading(file, follows_unknowns ? std::optional(own) : std::nullopt));
+    options_.hints.emplace(name, matrix);
+    return matrix.columns();
+  }
+
+  // Each rank reads the rows that belong to its unknowns, or else an even share.
+  void take_hints(const HintFiles& files, std::int64_t unknowns, Range own) {
+    using detail::HintForm;
+    std::optional<Range> of_gradient;
+    for (const auto& [name, file] : files) {
+      const HintForm form = detail::form_of_hint(name);
+      if (form == HintForm::labels)
+        options_.hints.emplace(name, read<double>(file, title_of_hint(name), unknowns, own));
+      if (form != HintForm::matrix) continue;
+      const Range columns = file.is_complex()
+                                ? take_matrix_hint<std::complex<double>>(name, file, unknowns, own)
+                                : take_matrix_hint<double>(name, file, unknowns, own);
+      if (name == "gradient") of_gradient = columns;
+    }
+    const auto points = files.find("coordinates");
+    if (points == files.end()) return;
+    const auto& [name, file] = *points;
+    const std::int64_t nodes = rows_of_points(name, file);
+    Range share = distributed::even_share(ranks_, nodes);
+    if (of_gradient && files.at("gradient").shape()[1] == nodes) {
+      share = *of_gradient;
+    } else if (nodes > 0 && unknowns >= nodes && unknowns % nodes == 0) {
+      const std::int64_t each = unknowns / nodes;
+      share = {own.first / each, (own.first + own.count) / each - own.first / each};
+    }
+    options_.hints.emplace(name, read<double>(file, title_of_hint(name), nodes, share));
+  }
+
   // A block of rows at a time, so that the first rank need not hold x whole.
   template <class T>
   void save_in_blocks(const Array<T>& x, Range own, std::int64_t rows,
@@ -130,7 +172,7 @@ class SpreadSolve {
 
   template <class T>
   Outcome run_as() {
-    const auto& [matrix, rhs, guess, null_space, near_null_space, coordinates] = operands_;
+    const auto& [matrix, rhs, guess, null_space, near_null_space, coordinates, hints] = operands_;
     const Matrix<T> a = take_matrix<T>();
     const std::int64_t columns = a.shape(1);
     const Range own = a.columns();
@@ -145,6 +187,7 @@ class SpreadSolve {
     }
     if (coordinates) take_coordinates(*coordinates, a.shape(0), a.rows());
 
+    take_hints(hints, columns, own);
     linalg::Solver<T> solver(a, options_);
     const linalg::Report report = solver.solve(b, x);
     if (arguments_.out) save(x, own, columns, report);
@@ -165,7 +208,7 @@ class SpreadSolve {
 }  // namespace
 
 Outcome solve_across(MPI_Comm ranks, const SolveArguments& arguments) {
-  return SpreadSolve(ranks, arguments).run();
+  return DistributedSolve(ranks, arguments).run();
 }
 
 }  // namespace cli

@@ -4,15 +4,19 @@
 
 #include <cusk/internal/packed_state.hpp>
 
-#include "amg/blocks.hpp"
-#include "amg/multigrid.hpp"
-#include "amg/passes.hpp"
-#include "amg/rescaling.hpp"
-#include "amg/smoother.hpp"
-#include "amg/source.hpp"
-#include "amg/symmetrizer.hpp"
 #include "amg/systems.hpp"
 #include "factor/sweep_inverse.hpp"
+#include "multigrid/coarsening/blocks.hpp"
+#include "multigrid/coarsening/near_null.hpp"
+#include "multigrid/coarsening/prolongator.hpp"
+#include "multigrid/coarsening/smoothed_aggregation.hpp"
+#include "multigrid/levels.hpp"
+#include "multigrid/rescaling.hpp"
+#include "multigrid/smoother/weights.hpp"
+#include "multigrid/source.hpp"
+#include "multigrid/storage/passes.hpp"
+#include "multigrid/symmetrizer.hpp"
+#include "operator/transposed_values.hpp"
 
 namespace {
 
@@ -58,7 +62,8 @@ csr::Matrix prolongator_of(const Matrix& a, bool is_rounded, bool is_mirrored = 
   const amg::Prolongation how = prolongation_of(a, thresholds);
   return amg::prolongator(
       given, how, amg::prolongator_pattern(given, how),
-      {true, is_rounded, is_mirrored ? std::optional(amg::mirrored_values(given)) : std::nullopt});
+      {true, is_rounded,
+       is_mirrored ? std::optional(detail::transposed_values(given)) : std::nullopt});
 }
 
 TEST(Stages, StrengthMatchesTheReferenceWithEitherSign) {
@@ -195,7 +200,7 @@ TEST(Stages, TheSymmetrizerUndoesARowScalingInAnyNumbering) {
       changed(gallery("fem15", 9), [&](auto i, auto, double value) { return value / factor(i); });
   const auto found = empty<double>(a.rows);
   const auto finds = [&](const Matrix& m) {
-    return amg::find_symmetrizer(on_device(m), amg::mirrored_values(on_device(m)), 1, found);
+    return amg::find_symmetrizer(on_device(m), detail::transposed_values(on_device(m)), 1, found);
   };
   ASSERT_TRUE(finds(a));
   const auto factors = found.to_vector();
@@ -251,10 +256,13 @@ TEST(Stages, TheDenseInverseMatchesTheReferenceOrIsAGeneralizedOne) {
   EXPECT_EQ(std::ranges::count(reference::diagonal(g, 0), Complex(0)), 2);
 }
 
-amg::Multigrid levels_of(const Matrix& a, detail::DType precision, bool is_symmetric,
-                         linalg::Smoother smoother = linalg::Smoother::chebyshev,
-                         const std::optional<amg::SlicedRows>& sliced = std::nullopt) {
-  return {{precision, is_symmetric, smoother, std::nullopt, threshold, 40, true, true},
+amg::Levels levels_of(const Matrix& a, detail::DType precision, bool is_symmetric,
+                      linalg::Smoother smoother = linalg::Smoother::chebyshev,
+                      const std::optional<amg::SlicedRows>& sliced = std::nullopt) {
+  const amg::Recipe recipe{precision, is_symmetric, smoother, std::nullopt,
+                           threshold, 40,           true,     true};
+  return {recipe,
+          amg::smoothed_aggregation(recipe),
           {on_device(a), sliced, {}, amg::NullPivots(4e-15, Device::current())},
           std::nullopt};
 }
@@ -282,7 +290,7 @@ TEST(Stages, ChebyshevsWeightsDampTheWholeSpectrum) {
   }
 }
 
-void expect_cycle_of(const amg::Multigrid& multigrid, const Matrix& a, double tolerance) {
+void expect_cycle_of(const amg::Levels& multigrid, const Matrix& a, double tolerance) {
   std::vector<reference::MultigridLevel> levels;
   Matrix current = a;
   for (const amg::Level& level : multigrid.levels().first(multigrid.levels().size() - 1)) {

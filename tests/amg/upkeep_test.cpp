@@ -43,11 +43,14 @@ TEST(Update, RedoesTheNumbersInPlace) {
   }
 }
 
-TEST(Update, AsksTheDriverForNothing) {
+TEST(Update, AsksTheDriverForNothingAfterTheFirst) {
   if (Device::current().is_cpu()) GTEST_SKIP() << "only a GPU has a pool";
   for (const auto& [a, options] : systems_to_update()) {
     const System<double> system(a);
     Solver solver(system.a, options);
+    solve_from_zero(solver, system);
+    system.a.data() *= 2;
+    solver.update(system.a);
     solve_from_zero(solver, system);
     const MemoryStats before = memory_stats();
     system.a.data() *= 1024;

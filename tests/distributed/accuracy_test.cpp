@@ -15,7 +15,7 @@ void expect_accurate(const Equations& equations, const cusk::linalg::SolverOptio
   const auto exact =
       a.rows == a.columns ? reference::exact_solution(a, b) : reference::exact_least_squares(a, b);
   const auto test = [&](const Group& group) {
-    const SpreadSystem<T> system(group, serial);
+    const DistributedSystem<T> system(group, serial);
     const Report report = system.solve(options);
     EXPECT_TRUE(report.converged()) << report;
     EXPECT_LE(worst_share(group.whole(system.x), exact.value()), 1e-2) << report;

@@ -45,7 +45,7 @@ TEST(Errors, NameTheRankWithABadArray) {
                      Spread<double>(group.comm, group.rank, {1, group.size},
                                     asarray<int32_t>({0, 1}), column, ones<double>(1)));
 
-        const SpreadSystem system(group, System<double>(tridiagonal(50)));
+        const DistributedSystem system(group, System<double>(tridiagonal(50)));
         const auto longer = ones<double>(system.b.size() + (group.is_last() ? 1 : 0));
         EXPECT_ERROR(ShapeError, on_last + "x has shape", matmul(system.a, longer));
         EXPECT_ERROR(ShapeError, on_last + "b has shape",
@@ -62,7 +62,7 @@ TEST(Errors, NameTheRankWithABadArray) {
 TEST(Errors, NameOptionsThatDiffer) {
   on_groups(
       [](const Group& group) {
-        const SpreadSystem system(group, System<double>(tridiagonal(50)));
+        const DistributedSystem system(group, System<double>(tridiagonal(50)));
         const bool is_odd = group.is_last();
         const std::string last = "rank " + std::to_string(group.size - 1);
         EXPECT_ERROR(ValueError, "rank 0 has the defaults and " + last + " has method=gmres",
@@ -88,7 +88,7 @@ TEST(Errors, NameOptionsThatDiffer) {
 TEST(Errors, NameEntriesByTheirPlaceInTheWhole) {
   on_groups([](const Group& group) {
     const auto broken = [&](int64_t column, double by) {
-      return SpreadSystem(
+      return DistributedSystem(
           group, System<double>(changed(tridiagonal(50), [&](auto i, auto j, double value) {
             return i == 48 && j == column ? by : value;
           })));
@@ -105,15 +105,16 @@ TEST(Errors, NameEntriesByTheirPlaceInTheWhole) {
 TEST(Errors, RefuseWhatNeedsOneProcess) {
   on_groups(
       [](const Group& group) {
-        const SpreadSystem system(group, System<double>(tridiagonal(50)));
+        const DistributedSystem system(group, System<double>(tridiagonal(50)));
         const LinearOperator<double> a = system.a;
-        EXPECT_ERROR(ValueError, "spread over ranks", system.solve({.method = Method::direct}));
-        EXPECT_ERROR(ValueError, "spread over ranks", linalg::SparseLu<double>{a});
-        EXPECT_ERROR(ValueError, "spread over ranks", linalg::eigsh(a, 1));
-        EXPECT_ERROR(ValueError, "spread over ranks", linalg::svds(a, 1));
-        EXPECT_ERROR(ValueError, "spread over ranks", linalg::lobpcg(a, system.b));
-        EXPECT_ERROR(ValueError, "spread over ranks", linalg::expm_multiply(a, system.b));
-        EXPECT_ERROR(ValueError, "spread over ranks", linalg::onenormest(a));
+        EXPECT_ERROR(ValueError, "distributed over ranks",
+                     system.solve({.method = Method::direct}));
+        EXPECT_ERROR(ValueError, "distributed over ranks", linalg::SparseLu<double>{a});
+        EXPECT_ERROR(ValueError, "distributed over ranks", linalg::eigsh(a, 1));
+        EXPECT_ERROR(ValueError, "distributed over ranks", linalg::svds(a, 1));
+        EXPECT_ERROR(ValueError, "distributed over ranks", linalg::lobpcg(a, system.b));
+        EXPECT_ERROR(ValueError, "distributed over ranks", linalg::expm_multiply(a, system.b));
+        EXPECT_ERROR(ValueError, "distributed over ranks", linalg::onenormest(a));
       },
       2);
 }
@@ -121,7 +122,7 @@ TEST(Errors, RefuseWhatNeedsOneProcess) {
 TEST(Errors, OfTheUsersCodeReachAllRanks) {
   on_groups(
       [](const Group& group) {
-        const SpreadSystem system(group, System<double>(tridiagonal(200)));
+        const DistributedSystem system(group, System<double>(tridiagonal(200)));
         int calls = 0;
         const auto smooth = [&](const Array<const double>& r, Array<double>& z) {
           if (group.is_last() && ++calls == 9) throw std::logic_error("mine");
@@ -154,7 +155,8 @@ TEST(Errors, OfOneRanksSetUpMoveAllToTheNextMethod) {
         for (int64_t i = 0; i < 1798; ++i) {
           all.insert(all.end(), {{i, i, 1e-3}, {i, (i + 1) % 1798, 1}});
         }
-        const SpreadSystem system(group, System<double>(reference::from_triplets(1800, 1800, all)));
+        const DistributedSystem system(group,
+                                       System<double>(reference::from_triplets(1800, 1800, all)));
         const Report report = system.solve({.maxiter = 700});
         EXPECT_FALSE(report.converged());
         EXPECT_TRUE(contains(to_string(report), "ilu0 cannot use the pivot"));
@@ -167,7 +169,7 @@ TEST(Errors, OfOneRanksSetUpMoveAllToTheNextMethod) {
 TEST(Errors, RunningOutOfMemoryAnywhereReachesAllRanks) {
   on_groups(
       [](const Group& group) {
-        const SpreadSystem system(group, System<double>(gallery("convdiff7", 7)));
+        const DistributedSystem system(group, System<double>(gallery("convdiff7", 7)));
         const auto rows = system.a.local_rows();
         AllocatorProbe probe;
         const linalg::SolverOptions options{

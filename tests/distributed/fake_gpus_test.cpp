@@ -58,11 +58,10 @@ bool hands_device_memory_to(const char* version, int reports_cuda) {
   mpi_reports_cuda = reports_cuda;
   const auto halo = empty<double>(8, Device::cuda(own_rank()));
   bool is_device_memory = false;
-  detail::spread::carry_from_gpu(*detail::spread::new_staging(), halo.untyped(), halo.untyped(), {},
-                                 [&](const std::byte* source, std::byte* /*landing*/) {
-                                   is_device_memory =
-                                       fake_cuda::state().allocations.contains(source);
-                                 });
+  detail::mpi::carry_from_gpu(*detail::mpi::new_staging(), halo.untyped(), halo.untyped(), {},
+                              [&](const std::byte* source, std::byte* /*landing*/) {
+                                is_device_memory = fake_cuda::state().allocations.contains(source);
+                              });
   return is_device_memory;
 }
 

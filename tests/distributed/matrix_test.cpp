@@ -1,5 +1,7 @@
+#include <cusk/internal/halo/halo.hpp>
+#include <cusk/internal/ranks_of.hpp>
+
 #include "distributed/ranks.hpp"
-#include "halo/halo.hpp"
 
 namespace {
 
@@ -112,7 +114,8 @@ constexpr int64_t wide = 2'000'000'000;
 TEST(Plans, ReachPastThirtyTwoBits) {
   on_groups(
       [](const Group& group) {
-        using namespace detail::spread;
+        using detail::Halo;
+using detail::Numbering;
         const int64_t next = (group.rank + 1) % group.size * wide;
         std::vector<int64_t> columns{group.rank * wide + 5, next + 1, next + wide - 1};
         std::ranges::sort(columns);
@@ -123,7 +126,7 @@ TEST(Plans, ReachPastThirtyTwoBits) {
         EXPECT_EQ(a.local_rows().indices().to_vector(), columns);
         EXPECT_EQ(a.local_rows().data().to_vector(), (std::vector<double>{1, 2, 3}));
 
-        const auto ranks = Communicator::of(group.comm);
+        const auto ranks = detail::mpi::ranks_of(group.comm);
         ranks->together([&] {
           const Halo halo(
               ranks, Numbering::covering(group.rank * wide, wide, {asarray(columns).untyped()}));

@@ -14,7 +14,7 @@ SolverOptions with_cycle() {
 }
 
 template <class T>
-void expect_like_one_process(const SpreadSystem<T>& system, const Report& serial,
+void expect_like_one_process(const DistributedSystem<T>& system, const Report& serial,
                              const SolverOptions& options) {
   const Report report = system.solve(options);
   EXPECT_TRUE(report.converged()) << report;
@@ -30,7 +30,7 @@ void expect_like_one_process(const System<T>& serial, const SolverOptions& optio
   const Report usual = expect_solved(serial, 100, options);
   on_groups(
       [&](const Group& group) {
-        expect_like_one_process(SpreadSystem(group, serial, unit), usual, options);
+        expect_like_one_process(DistributedSystem(group, serial, unit), usual, options);
       },
       2);
 }
@@ -94,7 +94,7 @@ TEST(Multigrid, ServesElasticityWithAndWithoutModes) {
   options.near_null_space = linalg::rigid_body_modes(points);
   const Report usual = expect_solved(serial, 30, options);
   on_groups([&](const Group& group) {
-    const SpreadSystem system(group, serial, 3);
+    const DistributedSystem system(group, serial, 3);
     const auto [first, count] = system.a.rows();
     const Array<double> modes =
         distributed::rigid_body_modes(group.comm, points(slice(first / 3, (first + count) / 3)));
@@ -162,7 +162,7 @@ TEST(Multigrid, AnUpdateGivesWhatASetUpWould) {
       SCOPED_TRACE(name);
       const Matrix first = gallery(name, name == "elasticity" ? 9 : 18);
       const Matrix second = reference::scale(4, first);
-      SpreadSystem system(group, System<double>(first), 3);
+      DistributedSystem system(group, System<double>(first), 3);
       Solver<double> solver(system.a, with_cycle());
       const Report before = solver.solve(system.b, system.x);
       const Vector x = group.whole(system.x);
@@ -194,7 +194,7 @@ TEST(Multigrid, SurvivesAPartitionThatIgnoresTheMesh) {
       to_reference(sparse::permute(sparse::gallery::poisson5(64), shuffled, shuffled)));
   const int64_t by_jacobi = serial.solve({.precond = Precond::jacobi}).iterations;
   on_groups([&](const Group& group) {
-    const SpreadSystem system(group, serial);
+    const DistributedSystem system(group, serial);
     EXPECT_LT(system.solve({.precond = Precond::amg}).iterations, by_jacobi / 4);
     EXPECT_LE(system.true_residual(), 1e-8);
   });

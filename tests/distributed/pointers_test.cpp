@@ -24,7 +24,7 @@ bool is_on_gpu(const void* address) {
 
 bool mpi_takes_device_pointers() {
 #if CUSK_WITH_CUDA
-  return detail::spread::mpi_reaches_gpus();
+  return detail::mpi::mpi_reaches_gpus();
 #else
   return false;
 #endif

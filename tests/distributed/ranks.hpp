@@ -55,8 +55,8 @@ cusk::Array<T> part_of(const Vector& whole, Range own) {
 
 /// A System, spread over a group.
 template <class T>
-struct SpreadSystem {
-  SpreadSystem(const Group& ranks, const System<T>& serial, std::int64_t unit = 1)
+struct DistributedSystem {
+  DistributedSystem(const Group& ranks, const System<T>& serial, std::int64_t unit = 1)
       : group(ranks),
         matrix(to_reference(serial.a)),
         rhs(to_reference(serial.b)),

@@ -47,7 +47,7 @@ TYPED_TEST(Solvers, EveryMethodTakesTheStepsOfOneProcess) {
       for (const Precond precond : {Precond::none, Precond::jacobi}) {
         SCOPED_TRACE(to_string(method) + " " + to_string(precond));
         const System<T> serial(matrix_for<T>(method));
-        const SpreadSystem<T> system(group, serial);
+        const DistributedSystem<T> system(group, serial);
         linalg::SolverOptions options{.method = method,
                                       .precond = precond,
                                       .rtol = 10 * default_rtol<T>,
@@ -77,7 +77,7 @@ TYPED_TEST(Solvers, LocalPreconditionersActAsBlockJacobi) {
   using T = TypeParam;
   on_groups([](const Group& group) {
     const System<T> serial(matrix_for<T>(Method::cg));
-    const SpreadSystem<T> system(group, serial);
+    const DistributedSystem<T> system(group, serial);
     const Matrix blocks = own_blocks(system.matrix, group);
     for (const auto& [precond, inverse] : {std::pair(Precond::ilu0, reference::ilu0(blocks)),
                                            std::pair(Precond::ic0, reference::ic0(blocks)),
@@ -99,7 +99,7 @@ TEST(Solvers, LeastSquaresTakeAnyShape) {
   on_groups([](const Group& group) {
     const auto tall = sparse::vstack({sparse::gallery::convdiff7(3), sparse::gallery::poisson7(3)});
     for (const Matrix& a : {to_reference(tall), to_reference(tall.transpose())}) {
-      const SpreadSystem system(group, System<double>(a));
+      const DistributedSystem system(group, System<double>(a));
       for (const auto& [method, damp] :
            {std::pair(Method::lsqr, 0.0), std::pair(Method::lsmr, 0.7)}) {
         Solver<double> solver(system.a, {.method = method, .rtol = 1e-11, .damp = damp});
@@ -121,8 +121,8 @@ TEST(Solvers, LeastSquaresTakeAnyShape) {
 TEST(Solvers, WaitForSumsOnceForEachFusedStep) {
   on_groups(
       [](const Group& group) {
-        const SpreadSystem system(group, System<double>(reference::gallery("poisson5", 30)));
-        const auto ranks = detail::spread::Communicator::of(group.comm);
+        const DistributedSystem system(group, System<double>(reference::gallery("poisson5", 30)));
+        const auto ranks = detail::mpi::Communicator::of(group.comm);
         for (const auto& [method, each] : {std::pair(Method::cg_single_reduction, 1),
                                            std::pair(Method::cg, 2), std::pair(Method::gmres, 3)}) {
           const auto reductions = [&, chosen = method](int64_t steps) {
@@ -139,7 +139,7 @@ TEST(Solvers, WaitForSumsOnceForEachFusedStep) {
 TEST(Solvers, SumByMpisCollectiveOnlyIfAsked) {
   on_groups(
       [](const Group& group) {
-        const SpreadSystem system(group, System<double>(reference::gallery("poisson5", 30)));
+        const DistributedSystem system(group, System<double>(reference::gallery("poisson5", 30)));
         for (const Method method : {Method::cg, Method::bicgstab, Method::gmres}) {
           const int64_t before = collective_sums;
           const Report report = system.solve({.method = method, .restart = 50});
@@ -153,7 +153,7 @@ TEST(Solvers, SumByMpisCollectiveOnlyIfAsked) {
 
 TEST(Solvers, ServeAsPreconditioners) {
   on_groups([](const Group& group) {
-    const SpreadSystem system(group, System<double>(reference::gallery("poisson5", 30)));
+    const DistributedSystem system(group, System<double>(reference::gallery("poisson5", 30)));
     const Report report =
         system.solve({.M = Solver<double>(system.a, {.method = Method::cg, .rtol = 1e-5})});
     EXPECT_TRUE(report.converged()) << report;
@@ -166,7 +166,7 @@ TEST(Solvers, RepeatBitForBit) {
   on_groups([](const Group& group) {
     for (const std::string name : {"fem15", "convdiff7"}) {
       const auto solution = [&] {
-        const SpreadSystem system(group, System<double>(gallery(name, 24)));
+        const DistributedSystem system(group, System<double>(gallery(name, 24)));
         const Report report = system.solve({.precond_options = {.gather_rows = 500}});
         EXPECT_EQ(report.precond, Precond::amg);
         EXPECT_EQ(to_string(report), group.shared(to_string(report)));
@@ -186,7 +186,7 @@ TEST(Solvers, ChooseByTheWholeMatrix) {
             group.whole(Vector{static_cast<double>(group.share_of(170).first)}).back().real());
         a = changed(a,
                     [&](auto i, auto j, double value) { return i == cut && j < i ? -1.5 : value; });
-        const SpreadSystem system(group, System<double>(a));
+        const DistributedSystem system(group, System<double>(a));
         EXPECT_EQ(system.solve().method, Method::gmres);
         EXPECT_LE(system.true_residual(), 1e-8);
         EXPECT_ERROR(linalg::LinAlgError,
@@ -194,7 +194,7 @@ TEST(Solvers, ChooseByTheWholeMatrix) {
                      system.solve({.precond = Precond::ic0}));
 
         // CG fails, and MINRES is next.
-        const SpreadSystem indefinite(group, System<double>(tridiagonal(60, -1, 1.3, -1)));
+        const DistributedSystem indefinite(group, System<double>(tridiagonal(60, -1, 1.3, -1)));
         const Report report = indefinite.solve();
         EXPECT_TRUE(report.converged()) << report;
         EXPECT_EQ(report.method, Method::minres);
@@ -208,7 +208,7 @@ TEST(Solvers, ProjectOutNullSpaces) {
     const Matrix a = side_by_side({neumann(9, rough), neumann(7)});
     Vector first(a.rows);
     std::fill_n(first.begin(), 81, 1);
-    SpreadSystem system(group, consistent(a));
+    DistributedSystem system(group, consistent(a));
     const auto both = ones<double>({system.a.rows().count, 2});
     both(slice(), 0) = part_of<double>(first, system.a.rows());
     const linalg::SolverOptions options{.method = Method::cg, .null_space = both};
@@ -231,7 +231,7 @@ TEST(Solvers, MindPenaltyRowsOnOneRank) {
     std::fill_n(b.begin(), 12, 2e30);
     const System<double> serial(a, b);
     serial.solve({.method = Method::cg, .rtol = 1e-12});
-    const SpreadSystem system(group, serial);
+    const DistributedSystem system(group, serial);
     EXPECT_TRUE(system.solve({.method = Method::cg}).converged());
     EXPECT_LE(reference::relative_error(group.whole(system.x), to_reference(serial.x)), 1e-7);
   });
@@ -239,7 +239,7 @@ TEST(Solvers, MindPenaltyRowsOnOneRank) {
 
 TEST(Solvers, OneRanksCallbackCancelsAll) {
   on_groups([](const Group& group) {
-    const SpreadSystem system(group, System<double>(tridiagonal(500)));
+    const DistributedSystem system(group, System<double>(tridiagonal(500)));
     linalg::SolverOptions options{.method = Method::cg};
     if (group.is_last()) options.callback = [](linalg::Progress now) { return now.iterations < 5; };
     const Report report = system.solve(options);
@@ -250,7 +250,7 @@ TEST(Solvers, OneRanksCallbackCancelsAll) {
 
 TEST(Solvers, FollowNewValuesAndPatternsAndTakeColumns) {
   on_groups([](const Group& group) {
-    SpreadSystem system(group, System<double>(tridiagonal(80, -1, 2.5, -1)));
+    DistributedSystem system(group, System<double>(tridiagonal(80, -1, 2.5, -1)));
     Solver<double> solver(system.a, {.method = Method::gmres, .precond = Precond::ilu0});
     const auto expect_solved = [&](const Matrix& now) {
       system.matrix = now;
@@ -283,7 +283,7 @@ TEST(Solvers, NoticeAnEntryThatHasMoved) {
     Solver<double> solver(group.spread<double>(with_entry(79)), plain);
     // First the ghost changes under the same local pattern, and at last the pattern alone.
     for (const std::int64_t column : {78, 60, 40, 20, 3, 2}) {
-      SpreadSystem system(group, System<double>(with_entry(column)));
+      DistributedSystem system(group, System<double>(with_entry(column)));
       const auto fresh = Solver<double>(system.a, plain).solve(system.b, system.x.copy());
       solver.update(system.a);
       EXPECT_EQ(solver.solve(system.b, system.x).history, fresh.history);

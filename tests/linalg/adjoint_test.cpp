@@ -11,7 +11,7 @@ namespace {
 using namespace cusk;
 using namespace support;
 
-enum class Form { mirrored, sliced, plain };
+enum class Form { view, sliced, plain };
 
 struct Case {
   std::string name;
@@ -47,13 +47,13 @@ std::vector<Case> cases() {
   Random random;
   const Matrix stencil = reference::gallery("poisson5", 40);
   std::vector<Case> all{
-      {"one element", Form::mirrored, ones(1, 1)},
-      {"a stencil", Form::mirrored, reference::gallery("convdiff7", 20)},
-      {"a wide stencil", Form::mirrored, reference::gallery("poisson27", 12)},
-      {"a tall band, with empty rows", Form::mirrored, banded(700, 333, {-97, -31, -1, 0, 32})},
-      {"a wide band, with empty columns", Form::mirrored, banded(333, 900, {70, 95, 96, 129})},
-      {"a gradient", Form::mirrored, gradient(90)},
-      {"a stencil with strays", Form::mirrored,
+      {"one element", Form::view, ones(1, 1)},
+      {"a stencil", Form::view, reference::gallery("convdiff7", 20)},
+      {"a wide stencil", Form::view, reference::gallery("poisson27", 12)},
+      {"a tall band, with empty rows", Form::view, banded(700, 333, {-97, -31, -1, 0, 32})},
+      {"a wide band, with empty columns", Form::view, banded(333, 900, {70, 95, 96, 129})},
+      {"a gradient", Form::view, gradient(90)},
+      {"a stencil with strays", Form::view,
        reference::add(stencil, scattered(1600, 1600, 3, random))},
       {"scattered", Form::sliced, scattered(300, 200, 2500, random)},
       {"blocks", Form::sliced, reference::kron(tridiagonal(100), ones(3, 3))},
@@ -64,14 +64,13 @@ std::vector<Case> cases() {
   return all;
 }
 
-template <class T>
-Form form_of(const detail::Adjoint<T>& adjoint) {
-  if (adjoint.fast().mirrored() != nullptr) return Form::mirrored;
-  return adjoint.fast().sliced() != nullptr ? Form::sliced : Form::plain;
+Form form_of(const detail::Adjoint& adjoint) {
+  if (adjoint.fast().adjoint_slices() != nullptr) return Form::view;
+  return adjoint.fast().is_sliced() ? Form::sliced : Form::plain;
 }
 
 template <class T>
-void expect_adjoint_of(const Matrix& a, const detail::Adjoint<T>& adjoint) {
+void expect_adjoint_of(const Matrix& a, const detail::Adjoint& adjoint) {
   Random random;
   const Matrix expected = reference::conjugate(reference::transpose(a));
   const auto x = to_device<T>(small_integers(a.rows, random));
@@ -86,7 +85,7 @@ void expect_adjoint_of(const Matrix& a, const detail::Adjoint<T>& adjoint) {
   adjoint.residual(x, b, y);
   EXPECT_EQ(to_reference(y), residual);
 
-  const auto norms = adjoint.row_norms().value().to_vector();
+  const auto norms = Array<detail::Real<T>>(adjoint.row_norms().value()).to_vector();
   const auto expected_norms = reference::row_norms(expected, 2);
   for (int64_t j = 0; j < a.columns; ++j) {
     ASSERT_NEAR(norms[j], expected_norms[j], 50 * epsilon<T> * expected_norms[j]) << j;
@@ -104,22 +103,22 @@ TYPED_TEST(Adjoint, EachFormMatchesTheReferenceAndFollowsNewValues) {
     SCOPED_TRACE(c.name);
     const auto matrix = to_device<T>(c.a);
     const LinearOperator<T> a(matrix);
-    const detail::FastOperator<T> packed(a);
-    detail::Adjoint<T> adjoint(a, packed);
+    const detail::FastOperator packed(a);
+    detail::Adjoint adjoint(a.implementation(), packed);
     EXPECT_EQ(form_of(adjoint), c.form);
-    expect_adjoint_of(to_reference(matrix), adjoint);
+    expect_adjoint_of<T>(to_reference(matrix), adjoint);
 
     matrix.data().assign(to_device<T>(small_integers(matrix.nnz(), random)));
     ASSERT_NE(packed.refresh(a.implementation()), detail::Change::pattern);
     adjoint.refresh(*a.implementation().as_sparse());
-    expect_adjoint_of(to_reference(matrix), adjoint);
+    expect_adjoint_of<T>(to_reference(matrix), adjoint);
   }
 }
 
 // Moving an entry off its diagonal makes its slice store deltas, and cuts its slots into pieces.
 TEST(Adjoint, BandsWithMovedAndMissingEntriesMatchTheReference) {
   Random random;
-  int mirrored_with_deltas = 0;
+  int views_with_deltas = 0;
   for (int round = 0; round < 100; ++round) {
     SCOPED_TRACE(round);
     const int64_t rows = random.integer(200, 600);
@@ -135,22 +134,22 @@ TEST(Adjoint, BandsWithMovedAndMissingEntriesMatchTheReference) {
 
     const auto matrix = to_device<double>(band);
     const LinearOperator<double> a(matrix);
-    const detail::FastOperator<double> packed(a);
-    const detail::Adjoint<double> adjoint(a, packed);
-    expect_adjoint_of(to_reference(matrix), adjoint);
-    if (form_of(adjoint) == Form::mirrored && packed.sliced()->pattern.deltas.size() > 0) {
-      ++mirrored_with_deltas;
+    const detail::FastOperator packed(a);
+    const detail::Adjoint adjoint(a.implementation(), packed);
+    expect_adjoint_of<double>(to_reference(matrix), adjoint);
+    if (form_of(adjoint) == Form::view && packed.sliced<double>().pattern.deltas.size() > 0) {
+      ++views_with_deltas;
     }
   }
-  EXPECT_GT(mirrored_with_deltas, 20);
+  EXPECT_GT(views_with_deltas, 20);
 }
 
 TEST(Adjoint, AnInfinityReachesOnlyItsOwnRowsColumns) {
   Matrix band = banded(100, 100, {-40, 1});
   band.data.assign(band.data.size(), 1);
   const LinearOperator<double> a(to_device<double>(band));
-  const detail::Adjoint<double> adjoint(a, detail::FastOperator<double>(a));
-  ASSERT_EQ(form_of(adjoint), Form::mirrored);
+  const detail::Adjoint adjoint(a.implementation(), detail::FastOperator(a));
+  ASSERT_EQ(form_of(adjoint), Form::view);
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const auto x = zeros<double>(100);
   const auto y = empty<double>(100);

@@ -114,6 +114,10 @@ TEST(Reuse, ATimeStepAsksTheDriverForNothing) {
     trim_memory();
     reset_peak_memory();
     Solver solver(system.a, options);
+    solver.solve(system.b, system.x, {.maxiter = 5});
+    // The first update's temporaries come on top of the method's vectors.
+    system.a *= 1.5;
+    solver.update(system.a);
     const Report report = solver.solve(system.b, system.x, {.maxiter = 5});
     const MemoryStats first = memory_stats();
     reset_peak_memory();

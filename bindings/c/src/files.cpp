@@ -56,7 +56,7 @@ cusk_status cusk_matrix_read(cusk_matrix* matrix, const char* path, const char* 
 cusk_status cusk_matrix_write(cusk_matrix matrix, const char* path, const char* name) {
   return guarded(__func__, [&] {
     const auto a = matrices().at(matrix);
-    if (a->space().is_spread()) throw ValueError("a matrix across ranks cannot be written");
+    if (a->space().is_distributed()) throw ValueError("a matrix across ranks cannot be written");
     io::save(not_null(path, "path"), detail::Storable(a->entries()), {.name = name_or_none(name)});
   });
 }

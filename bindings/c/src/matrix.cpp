@@ -19,12 +19,13 @@ Matrix::Matrix(csr::Matrix entries, csr::SharedAssembly plan, std::int64_t plann
             .first_row = 0,
             .all_rows = entries_.rows()} {}
 
-void Matrix::spread_as(std::shared_ptr<const SpreadMatrix> spread, std::int64_t own_columns) {
+void Matrix::distribute_as(std::shared_ptr<const DistributedMatrix> distributed,
+                           std::int64_t own_columns) {
   entries_ = csr::without_entries({entries_.rows(), own_columns}, dtype(), csr::int32, device());
-  spread_ = std::move(spread);
+  distributed_ = std::move(distributed);
   info_.shares_values = 0;
-  info_.first_row = spread_->space().first_row;
-  info_.all_rows = spread_->space().whole[0];
+  info_.first_row = distributed_->space().first_row;
+  info_.all_rows = distributed_->space().whole[0];
 }
 
 void Matrix::require_entries() const {
@@ -33,21 +34,21 @@ void Matrix::require_entries() const {
 
 csr::Matrix Matrix::entries() const {
   require_entries();
-  return spread_ ? spread_->local_rows() : entries_;
+  return distributed_ ? distributed_->local_rows() : entries_;
 }
 
 void Matrix::set_values(const Lent& values) {
   require_entries();
   values.require_type(dtype());
   values.require_size(given_values_, "as many as the matrix was made with");
-  if (spread_) {
+  if (distributed_) {
     UntypedArray sorted = values.on(device());
     if (plan_) {
       const csr::Matrix rows{csr::pattern_of(*plan_), allocate(dtype(), info_.nnz, device())};
       csr::assemble(*plan_, sorted, rows, false);
       sorted = rows.data;
     }
-    spread_->set_values(sorted);
+    distributed_->set_values(sorted);
   } else if (plan_) {
     csr::assemble(*plan_, values.on(device()), entries_, false);
   } else if (was_shared_) {

@@ -11,9 +11,9 @@
 namespace cusk::detail::c {
 
 /// A distributed::Matrix, behind what a library without MPI can know of it.
-class SpreadMatrix {
+class DistributedMatrix {
  public:
-  virtual ~SpreadMatrix() = default;
+  virtual ~DistributedMatrix() = default;
 
   /// It has its ranks even if there is only one.
   virtual const Space& space() const = 0;
@@ -39,9 +39,10 @@ class Matrix {
   }
 
   /// Hands its rows over to a matrix across ranks that was made from them.
-  void spread_as(std::shared_ptr<const SpreadMatrix> spread, std::int64_t own_columns);
+  void distribute_as(std::shared_ptr<const DistributedMatrix> distributed,
+                     std::int64_t own_columns);
 
-  Space space() const { return spread_ ? spread_->space() : Space{}; }
+  Space space() const { return distributed_ ? distributed_->space() : Space{}; }
 
   /// The lengths of b and x.
   const Shape& shape() const { return entries_.shape; }
@@ -51,10 +52,15 @@ class Matrix {
 
   template <class T>
   linalg::LinearOperator<T> as_operator() const {
-    if (is_function()) return std::get<linalg::LinearOperator<T>>(function_.held);
-    if (spread_) return std::get<linalg::LinearOperator<T>>(spread_->as_operator().held);
+    if (is_function()) return {Unchecked{}, function_.held};
+    if (distributed_) return {Unchecked{}, distributed_->as_operator().held};
     if (entries_.index_type().bytes == 4) return sparse::Csr<T, std::int32_t>(entries_);
     return sparse::Csr<T, std::int64_t>(entries_);
+  }
+
+  AnyOperator as_any_operator() const {
+    return with_scalar_type(dtype(),
+                            [this]<class T>(T /*type*/) { return AnyOperator(as_operator<T>()); });
   }
 
   DType dtype() const { return entries_.data.dtype; }
@@ -67,12 +73,12 @@ class Matrix {
   void set_values(const Lent& values);
 
  private:
-  bool is_function() const { return function_.held.index() != 0; }
+  bool is_function() const { return function_.held != nullptr; }
   void require_entries() const;
 
-  csr::Matrix entries_;  // Left empty for a function, and once it is spread.
+  csr::Matrix entries_;  // Left empty for a function, and once it is distributed.
   AnyOperator function_;
-  std::shared_ptr<const SpreadMatrix> spread_;
+  std::shared_ptr<const DistributedMatrix> distributed_;
   csr::SharedAssembly plan_;
   std::int64_t given_values_;
   bool was_shared_;

@@ -82,6 +82,46 @@ void Solver::set_coordinates(const Lent& coordinates, int dimensions) {
   forget_setup();
 }
 
+void Solver::set_hint(const std::string& name, const Lent& values, int columns, int base) {
+  const HintForm form = form_of_hint(name);
+  if (form == HintForm::matrix) {
+    throw ValueError(
+        fmt::format("the hint {} is a matrix, so give it with cusk_solver_set_matrix_hint", name));
+  }
+  require_base(base);
+  const std::int64_t size = values.array.size();
+  if (columns < 0 || (columns > 0 && size % columns != 0)) {
+    throw ShapeError(fmt::format("the hint {} has {} values, which make no rows of {} columns",
+                                 name, size, columns));
+  }
+  if (columns == 0) {
+    options_.hints.erase(name);
+    return forget_setup();
+  }
+  const UntypedArray kept = copy(values.array, matrix_->device());
+  if (form == HintForm::labels) values.require_indices();
+  if (name == "nodes") csr::copy_indices(kept, kept, {}, -base);
+  options_.hints.insert_or_assign(name, linalg::Hint(reshape(kept, {size / columns, columns})));
+  forget_setup();
+}
+
+void Solver::set_matrix_hint(const std::string& name, std::shared_ptr<const Matrix> matrix) {
+  if (form_of_hint(name) != HintForm::matrix) {
+    throw ValueError(
+        fmt::format("the hint {} is an array, so give it with cusk_solver_set_hint", name));
+  }
+  matrix_hints_.erase(name);
+  if (matrix) matrix_hints_.emplace(name, std::move(matrix));
+  forget_setup();
+}
+
+// Versions only rise, so their sum shows any change.
+std::int64_t Solver::version_of_others() const {
+  std::int64_t sum = inverse_ ? inverse_->version() : 0;
+  for (const auto& hint : matrix_hints_) sum += hint.second->version();
+  return sum;
+}
+
 void Solver::set_preconditioner(std::shared_ptr<const Matrix> inverse) {
   if (inverse) require_dtype(*inverse, "preconditioner", matrix_->dtype());
   inverse_ = std::move(inverse);
@@ -109,8 +149,8 @@ void Solver::keep_preconditioner(bool keeps) {
 void Solver::set_up() {
   // Ranks may differ in the calls that they have made, or that have failed.
   const Space space = matrix_->space();
-  const bool has_new_inverse = inverse_ && inverse_->version() != version_of_inverse_;
-  if (space.any(solver_.index() == 0 || has_new_inverse)) forget_setup();
+
+  if (space.any(solver_.index() == 0 || version_of_others() != version_of_others_)) forget_setup();
   if (solver_.index() != 0 && !space.any(version_ != matrix_->version())) return;
   with_scalar_type(matrix_->dtype(), [&]<class T>(T /*type*/) {
     if (auto* solver = std::get_if<linalg::Solver<T>>(&solver_)) {
@@ -118,11 +158,13 @@ void Solver::set_up() {
     } else {
       linalg::SolverOptions options = options_;
       if (inverse_) options.M = inverse_->as_operator<T>();
+      for (const auto& [name, hint] : matrix_hints_)
+        options.hints.emplace(name, hint->as_any_operator().held);
       solver_ = linalg::Solver<T>(matrix_->as_operator<T>(), std::move(options));
     }
   });
   version_ = matrix_->version();
-  if (inverse_) version_of_inverse_ = inverse_->version();
+  version_of_others_ = version_of_others();
 }
 
 linalg::Report Solver::run(const cusk_array& given_b, const cusk_array& given_x) {

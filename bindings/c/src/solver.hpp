@@ -21,6 +21,8 @@ class Solver {
   void set_null_space(const Lent& vectors, int count);
   void set_near_null_space(const Lent& vectors, int count);
   void set_coordinates(const Lent& coordinates, int dimensions);
+  void set_hint(const std::string& name, const Lent& values, int columns, int base);
+  void set_matrix_hint(const std::string& name, std::shared_ptr<const Matrix> matrix);
   void set_preconditioner(std::shared_ptr<const Matrix> inverse);
   void set_callback(cusk_callback callback, void* context);
   void keep_preconditioner(bool keeps);
@@ -44,11 +46,13 @@ class Solver {
 
   linalg::Report run(const cusk_array& given_b, const cusk_array& given_x);
   linalg::NullSpace space_of(const Lent& vectors, int count) const;
+  std::int64_t version_of_others() const;
   void forget_setup() { solver_.emplace<std::monostate>(); }
 
   std::shared_ptr<const Matrix> matrix_;
   std::shared_ptr<const Matrix> inverse_;  // The user's preconditioner.
-  std::int64_t version_of_inverse_ = 0;    // Of the values that solver_ has.
+  std::map<std::string, std::shared_ptr<const Matrix>> matrix_hints_;
+  std::int64_t version_of_others_ = 0;  // Of those matrices' values that solver_ has.
   cusk_callback callback_ = nullptr;
   void* context_ = nullptr;
   linalg::SolverOptions options_;

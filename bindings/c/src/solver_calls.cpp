@@ -70,6 +70,20 @@ cusk_status cusk_solver_set_coordinates(cusk_solver solver, cusk_array coordinat
   });
 }
 
+cusk_status cusk_solver_set_hint(cusk_solver solver, const char* name, cusk_array values,
+                                 int columns, int base) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_hint(not_null(name, "name"), lend_to(own, "values", values), columns, base);
+  });
+}
+
+cusk_status cusk_solver_set_matrix_hint(cusk_solver solver, const char* name, cusk_matrix matrix) {
+  return with_solver(__func__, solver, [&](Solver& own) {
+    own.set_matrix_hint(not_null(name, "name"),
+                        matrix != nullptr ? matrices().at(matrix) : nullptr);
+  });
+}
+
 cusk_status cusk_solver_set_matrix(cusk_solver solver, cusk_matrix matrix) {
   return with_solver(__func__, solver, [&](Solver& own) { own.set_matrix(matrices().at(matrix)); });
 }

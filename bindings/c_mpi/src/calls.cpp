@@ -12,11 +12,10 @@ using namespace cusk::detail::c;
 namespace {
 
 template <class T>
-class Spread final : public SpreadMatrix {
+class TypedMatrix final : public DistributedMatrix {
  public:
-  Spread(MPI_Comm communicator, const distributed::Matrix<T>& a)
-      : a_(a),
-        space_{spread::ranks_of(communicator), a.shape(), a.rows().first, a.columns().first} {}
+  TypedMatrix(MPI_Comm communicator, const distributed::Matrix<T>& a)
+      : a_(a), space_{mpi::ranks_of(communicator), a.shape(), a.rows().first, a.columns().first} {}
 
   const Space& space() const override { return space_; }
   AnyOperator as_operator() const override { return a_; }
@@ -31,9 +30,9 @@ class Spread final : public SpreadMatrix {
 };
 
 template <class T>
-std::shared_ptr<Matrix> spread_over(MPI_Comm communicator, Matrix rows,
-                                    const distributed::Matrix<T>& a) {
-  rows.spread_as(std::make_shared<Spread<T>>(communicator, a), a.columns().count);
+std::shared_ptr<Matrix> distributed_over(MPI_Comm communicator, Matrix rows,
+                                         const distributed::Matrix<T>& a) {
+  rows.distribute_as(std::make_shared<TypedMatrix<T>>(communicator, a), a.columns().count);
   return std::make_shared<Matrix>(std::move(rows));
 }
 
@@ -86,9 +85,9 @@ cusk_status cusk_matrix_create_csr_mpi(cusk_matrix* matrix, MPI_Comm communicato
     const Matrix own = import_csr({Shape(rows, columns), lend("indptr", indptr, device),
                                    lend("indices", indices, device), lend("values", values, device),
                                    base, device});
-    const auto state = spread::new_matrix(communicator, first_row - base, own.entries(), {});
+    const auto state = mpi::new_matrix(communicator, first_row - base, own.entries(), {});
     return with_scalar_type(own.dtype(), [&]<class T>(T /*type*/) {
-      return spread_over(communicator, own, distributed::Matrix<T>(state));
+      return distributed_over(communicator, own, distributed::Matrix<T>(state));
     });
   });
 }
@@ -110,7 +109,7 @@ cusk_status cusk_matrix_read_mpi(cusk_matrix* matrix, MPI_Comm communicator, con
     return with_scalar_type(dtype, [&]<class T>(T /*type*/) {
       const auto a = distributed::load_matrix<T>(communicator, not_null(path, "path"),
                                                  {.name = name_or(name, "")});
-      return spread_over(communicator, Matrix(a.local_rows().untyped()), a);
+      return distributed_over(communicator, Matrix(a.local_rows().untyped()), a);
     });
   });
 }
@@ -118,10 +117,10 @@ cusk_status cusk_matrix_read_mpi(cusk_matrix* matrix, MPI_Comm communicator, con
 cusk_status cusk_vector_read_mpi(cusk_array vector, MPI_Comm communicator, const char* path,
                                  const char* name) {
   return with_vector(__func__, vector, communicator, [&](const UntypedArray& own) {
-    const distributed::Range rows{spread::items_before(communicator, own.size()), own.size()};
+    const distributed::Range rows{mpi::items_before(communicator, own.size()), own.size()};
     const UntypedArray part =
-        spread::load_rows(communicator, not_null(path, "path"), own.dtype,
-                          {.name = name_or(name, ""), .rows = rows, .device = own.buffer.device()});
+        mpi::load_rows(communicator, not_null(path, "path"), own.dtype,
+                       {.name = name_or(name, ""), .rows = rows, .device = own.buffer.device()});
     if (part.size() != own.size()) {
       throw ShapeError(fmt::format("{} has several columns, but a vector has one", path));
     }
@@ -132,6 +131,6 @@ cusk_status cusk_vector_read_mpi(cusk_array vector, MPI_Comm communicator, const
 cusk_status cusk_vector_write_mpi(cusk_array vector, MPI_Comm communicator, const char* path,
                                   const char* name) {
   return with_vector(__func__, vector, communicator, [&](const UntypedArray& own) {
-    spread::save_rows(communicator, not_null(path, "path"), name_or(name, "x"), own);
+    mpi::save_rows(communicator, not_null(path, "path"), name_or(name, "x"), own);
   });
 }

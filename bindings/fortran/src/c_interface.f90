@@ -167,6 +167,22 @@ module cusk_c_interface
       integer(c_int), value :: dimensions
     end function
 
+    integer(c_int) function c_solver_set_hint(solver, name, values, columns, base) &
+        bind(c, name="cusk_solver_set_hint")
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: name(*)
+      type(cusk_array), value :: values
+      integer(c_int), value :: columns, base
+    end function
+
+    integer(c_int) function c_solver_set_matrix_hint(solver, name, matrix) &
+        bind(c, name="cusk_solver_set_matrix_hint")
+      import
+      type(c_ptr), value :: solver, matrix
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
     integer(c_int) function c_solver_set_matrix(solver, matrix) &
         bind(c, name="cusk_solver_set_matrix")
       import

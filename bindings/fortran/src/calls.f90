@@ -18,7 +18,7 @@ module cusk_calls
   public :: cusk_solver_create, cusk_solver_set_option, cusk_solver_set_null_space
   public :: cusk_solver_set_near_null_space, cusk_solver_set_coordinates, cusk_solver_set_matrix
   public :: cusk_solver_keep_preconditioner, cusk_solver_set_up, cusk_solver_solve
-  public :: cusk_solver_get_report, cusk_solver_destroy
+  public :: cusk_solver_set_hint, cusk_solver_get_report, cusk_solver_destroy
   public :: cusk_matrix_read, cusk_matrix_write
   public :: cusk_vector_read_size, cusk_vector_read, cusk_vector_write
 
@@ -75,6 +75,9 @@ module cusk_calls
   end interface
   interface cusk_solver_set_coordinates
     module procedure set_coordinates
+  end interface
+  interface cusk_solver_set_hint
+    module procedure set_hint, set_labels_32, set_labels_64, set_matrix_hint
   end interface
   interface cusk_solver_solve
     module procedure solve
@@ -332,6 +335,49 @@ contains
     integer, intent(out), optional :: stat
     call conclude(c_solver_set_coordinates(solver%handle, coordinates, &
                                            int(dimensions, c_int)), stat)
+  end subroutine
+
+  subroutine set_hint(solver, name, values, columns, base, stat)
+    type(cusk_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    type(cusk_array), intent(in), target :: values
+    integer, intent(in) :: columns
+    integer, intent(in), optional :: base
+    integer, intent(out), optional :: stat
+    call conclude(c_solver_set_hint(solver%handle, to_c(name), values, int(columns, c_int), &
+                                    one_unless(base)), stat)
+  end subroutine
+
+  subroutine set_labels_32(solver, name, labels, base, stat)
+    type(cusk_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    integer(c_int32_t), intent(in) :: labels(:)
+    integer, intent(in), optional :: base
+    integer, intent(out), optional :: stat
+    integer(c_int32_t), allocatable, target :: packed(:)
+    allocate (packed, source=labels)
+    call set_hint(solver, name, cusk_host_array(c_loc(packed), size(packed, kind=c_int64_t), &
+                                                CUSK_INT32), 1, base, stat)
+  end subroutine
+
+  subroutine set_labels_64(solver, name, labels, base, stat)
+    type(cusk_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    integer(c_int64_t), intent(in) :: labels(:)
+    integer, intent(in), optional :: base
+    integer, intent(out), optional :: stat
+    integer(c_int64_t), allocatable, target :: packed(:)
+    allocate (packed, source=labels)
+    call set_hint(solver, name, cusk_host_array(c_loc(packed), size(packed, kind=c_int64_t), &
+                                                CUSK_INT64), 1, base, stat)
+  end subroutine
+
+  subroutine set_matrix_hint(solver, name, matrix, stat)
+    type(cusk_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    type(cusk_matrix), intent(in) :: matrix
+    integer, intent(out), optional :: stat
+    call conclude(c_solver_set_matrix_hint(solver%handle, to_c(name), matrix%handle), stat)
   end subroutine
 
   subroutine cusk_solver_set_matrix(solver, matrix, stat)

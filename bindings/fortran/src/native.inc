@@ -36,7 +36,10 @@
     module procedure set_near_null_space
   end interface
 #ifdef IS_REAL
-  public :: cusk_solver_set_coordinates
+  public :: cusk_solver_set_coordinates, cusk_solver_set_hint
+  interface cusk_solver_set_hint
+    module procedure set_points
+  end interface
   interface cusk_solver_set_coordinates
     module procedure set_coordinates
   end interface
@@ -291,6 +294,20 @@ contains
   end subroutine
 
 #ifdef IS_REAL
+  subroutine set_points(solver, name, points, stat)
+    type(cusk_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    SCALAR, intent(in) :: points(:, :)
+    integer, intent(out), optional :: stat
+    call packed(points)
+  contains
+    subroutine packed(points)
+      SCALAR, intent(in), target, contiguous :: points(:, :)
+      call cusk_solver_set_hint(solver, name, &
+          DESCRIBED(points, SCALAR_CODE), size(points, 1), stat=stat)
+    end subroutine
+  end subroutine
+
   subroutine set_coordinates(solver, coordinates, stat)
     type(cusk_solver), intent(in) :: solver
     SCALAR, intent(in) :: coordinates(:, :)

@@ -36,12 +36,12 @@ constexpr bool works_in(Op op, DType dtype) {
 CUSK_UNARY_OPERATIONS(CUSK_FUNCTION_OBJECT)
 CUSK_BINARY_FUNCTIONS(CUSK_FUNCTION_OBJECT)
 
-#define CUSK_CASE(name, loop)                                                                     \
+#define CUSK_LOOP_CASE(name, loop)                                                                \
   case Op::name:                                                                                  \
     if constexpr (works_in(Op::name, Tag::dtype)) return loop<typename Tag::Scalar, Call_##name>; \
     break;
-#define CUSK_UNARY_CASE(name, rule, domain) CUSK_CASE(name, unary)
-#define CUSK_BINARY_CASE(name, rule, domain) CUSK_CASE(name, binary)
+#define CUSK_UNARY_CASE(name, rule, domain) CUSK_LOOP_CASE(name, unary)
+#define CUSK_BINARY_CASE(name, rule, domain) CUSK_LOOP_CASE(name, binary)
 
 template <class Tag>
 Loop loop_in(Op op) {

@@ -2,12 +2,12 @@
 
 #include <cusk/distributed/files.hpp>
 #include <cusk/internal/dispatch.hpp>
+#include <cusk/internal/halo/shipping.hpp>
 #include <cusk/io.hpp>
 
-#include "halo/shipping.hpp"
 #include "matrix/state.hpp"
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 namespace {
 
 namespace fs = std::filesystem;
@@ -46,7 +46,7 @@ csr::Matrix rows_from_columns(MPI_Comm communicator, const io::File& file, const
                               Range rows, DType dtype, Device device) {
   const bool is_square = entry.shape[0] == entry.shape[1];
   const Range columns = is_square ? rows : distributed::even_share(communicator, entry.shape[1]);
-  const SharedMatrix turned = new_matrix(
+  const SharedState turned = new_matrix(
       communicator, columns.first,
       file.read_lines(entry.name, columns.first, columns.count, dtype, device), {.columns = rows});
   const LocalRows own = transposed(turned->entries(), columns.first, turned->layout->halo);
@@ -70,9 +70,9 @@ UntypedArray read_part(const fs::path& path, const io::Entry& entry, Slice rows,
 
 }  // namespace
 
-SharedMatrix load_matrix(MPI_Comm communicator, const fs::path& path, DType dtype,
-                         const LoadOptions& options) {
-  SharedMatrix state;
+SharedState load_matrix(MPI_Comm communicator, const fs::path& path, DType dtype,
+                        const LoadOptions& options) {
+  SharedState state;
   distributed::together(communicator, [&] {
     if (io::format_of(path) != io::Format::hdf5) {
       throw io::FormatError(fmt::format(
@@ -118,4 +118,4 @@ UntypedArray load_rows(MPI_Comm communicator, const fs::path& path, DType dtype,
   return own;
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

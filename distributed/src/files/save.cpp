@@ -6,7 +6,7 @@
 
 #include "matrix/state.hpp"
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 namespace {
 
 // Brings each rank's part to the first rank's host in turn, in blocks of a bounded size.
@@ -98,4 +98,4 @@ UntypedArray gather_rows(MPI_Comm communicator, const UntypedArray& own) {
   return whole;
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

@@ -1,14 +1,14 @@
 #include <cusk/distributed/gallery.hpp>
 #include <cusk/internal/gallery_share.hpp>
 #include <cusk/internal/operands.hpp>
+#include <cusk/internal/operator.hpp>
 
 #include "matrix/state.hpp"
-#include "operator/operator.hpp"
 
 namespace cusk {
 
-Array<double> detail::spread::rigid_body_modes(MPI_Comm communicator,
-                                               const UntypedArray& coordinates) {
+Array<double> detail::mpi::rigid_body_modes(MPI_Comm communicator,
+                                            const UntypedArray& coordinates) {
   const Space among{Communicator::of(communicator)};
   Array<double> modes;
   among.together([&] { modes = detail::rigid_body_modes(coordinates, among); });
@@ -17,7 +17,6 @@ Array<double> detail::spread::rigid_body_modes(MPI_Comm communicator,
 
 namespace distributed {
 
-using detail::spread::Order;
 using std::int64_t;
 
 template <detail::Scalar T>
@@ -54,20 +53,20 @@ sparse::Csr<T, int64_t> Matrix<T>::local_rows() const {
 template <detail::Scalar T>
 Matrix<T>::operator linalg::LinearOperator<T>() const {
   const bool is_alone = state_->layout->halo.ranks()->size() == 1;
-  return {detail::Unchecked{}, is_alone ? detail::sparse_operator<T>(state_->entries())
-                                        : detail::spread::spread_operator<T>(state_)};
+  return {detail::Unchecked{}, is_alone ? detail::sparse_operator(state_->entries())
+                                        : detail::distributed_operator(state_)};
 }
 
 template <detail::Scalar T>
 void Matrix<T>::set_values(const Array<const T>& values) const {
-  const detail::spread::Layout& layout = *state_->layout;
+  const detail::RowLayout& layout = *state_->layout;
   layout.space.together([&] {
     detail::require_vector_for(shape(), device(), "values", values.untyped(), layout.pattern.nnz());
     const Array<const T> given = ascontiguousarray(values);
     layout.space.any(false);  // No rank writes unless all can.
-    reorder(Order::local, layout.pattern.indptr, state_->given_border, given.untyped(),
-            state_->values);
-    state_->stamp = detail::spread::MatrixState::new_stamp();
+    reorder(detail::ColumnOrder::local, layout.pattern.indptr, state_->given_border,
+            given.untyped(), state_->values);
+    state_->stamp = detail::mpi::MatrixState::new_stamp();
   });
 }
 
@@ -76,8 +75,8 @@ CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 Matrix<double> gallery::make(MPI_Comm communicator, std::string_view name, int64_t n,
                              Device device) {
-  const auto ranks = detail::spread::Communicator::of(communicator);
-  detail::spread::SharedMatrix state;
+  const auto ranks = detail::mpi::Communicator::of(communicator);
+  detail::mpi::SharedState state;
   ranks->together([&] {
     ranks->require_same("the system", std::string(name) + ":" + std::to_string(n));
     Range own;
@@ -86,7 +85,7 @@ Matrix<double> gallery::make(MPI_Comm communicator, std::string_view name, int64
       return std::pair(own.first, own.count);
     };
     const detail::csr::Matrix rows = detail::gallery_rows(name, n, {device, ranks->size(), share});
-    state = detail::spread::new_matrix(communicator, own.first, rows, {});
+    state = detail::mpi::new_matrix(communicator, own.first, rows, {});
   });
   return Matrix<double>(state);
 }

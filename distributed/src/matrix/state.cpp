@@ -1,13 +1,11 @@
 #include "matrix/state.hpp"
 
-#include <atomic>
-
 #include <fmt/core.h>
 
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/trace.hpp>
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 namespace {
 
 using distributed::Range;
@@ -30,7 +28,7 @@ csr::Matrix checked(csr::Matrix rows) {
   return rows;
 }
 
-Range own_columns(MPI_Comm communicator, const Communicator& ranks, Range rows, int64_t all_columns,
+Range own_columns(MPI_Comm communicator, const Ranks& ranks, Range rows, int64_t all_columns,
                   const std::optional<Range>& given) {
   const Space among{Communicator::of(communicator)};
   ranks.require_same("the number of columns", std::to_string(all_columns));
@@ -53,7 +51,7 @@ Range own_columns(MPI_Comm communicator, const Communicator& ranks, Range rows, 
 
 }  // namespace
 
-int64_t require_tiling(const Communicator& ranks, Range own, std::string_view what) {
+int64_t require_tiling(const Ranks& ranks, Range own, std::string_view what) {
   const std::vector<int64_t> firsts = ranks.allgather(own.first);
   const std::vector<int64_t> counts = ranks.allgather(own.count);
   int64_t own_first = 0;
@@ -75,31 +73,10 @@ int64_t require_tiling(const Communicator& ranks, Range own, std::string_view wh
 }
 
 // The devices round differently, and the ranks' scalars must not drift apart.
-void require_alike(const Communicator& ranks, const UntypedArray& own) {
+void require_alike(const Ranks& ranks, const UntypedArray& own) {
   ranks.require_same("the type and the kind of device",
                      fmt::format("{} on {}", name_of(own.dtype),
                                  own.buffer.device().is_cpu() ? "the CPU" : "a GPU"));
-}
-
-std::uint64_t MatrixState::new_stamp() {
-  static std::atomic<std::uint64_t> last = 0;
-  return ++last;
-}
-
-Layout::Layout(const SharedRanks& ranks, int64_t first_row, const LocalRows& rows)
-    : space{ranks, {}, first_row, rows.columns.first},
-      pattern(rows.entries),
-      halo(ranks, rows.columns),
-      border(find_border(pattern, 0, own_columns())),
-      whole_nnz(space.allreduce(pattern.nnz())) {
-  const int64_t whole_rows = space.allreduce(pattern.rows());
-  space.whole = {whole_rows, space.allreduce(own_columns())};
-}
-
-bool Layout::is_like(const Layout& other) const {
-  return own_columns() == other.own_columns() && csr::same_pattern(pattern, other.pattern) &&
-         !csr::find_difference(halo.numbering().ghosts.untyped(),
-                               other.halo.numbering().ghosts.untyped());
 }
 
 csr::Matrix in_global_order(const MatrixState& state) {
@@ -108,16 +85,16 @@ csr::Matrix in_global_order(const MatrixState& state) {
                                 csr::converted(local.indptr, csr::int64),
                                 allocate(csr::int64, local.nnz(), local.device())},
                    allocate(local.data.dtype, local.nnz(), local.device())};
-  reorder(Order::global, local.indptr, state.given_border,
+  reorder(ColumnOrder::global, local.indptr, state.given_border,
           state.layout->halo.numbering().global(local.indices), rows.indices);
-  reorder(Order::global, local.indptr, state.given_border, local.data, rows.data);
+  reorder(ColumnOrder::global, local.indptr, state.given_border, local.data, rows.data);
   return rows;
 }
 
-SharedMatrix new_matrix(MPI_Comm communicator, int64_t first_row, const csr::Matrix& rows,
-                        const distributed::MatrixOptions& options) {
+SharedState new_matrix(MPI_Comm communicator, int64_t first_row, const csr::Matrix& rows,
+                       const distributed::MatrixOptions& options) {
   const SharedRanks ranks = Communicator::of(communicator);
-  SharedMatrix state;
+  SharedState state;
   ranks->together([&] {
     const Phase phase("distributed matrix");
     const csr::Matrix given = checked(rows);
@@ -133,12 +110,13 @@ SharedMatrix new_matrix(MPI_Comm communicator, int64_t first_row, const csr::Mat
                                          csr::converted(given.indptr, csr::int32),
                                          allocate(csr::int32, given.nnz(), given.device())},
                             allocate(given.data.dtype, given.nnz(), given.device())};
-    reorder(Order::local, local.indptr, border, columns.local(given.indices), local.indices);
-    reorder(Order::local, local.indptr, border, given.data, local.data);
-    state = std::make_shared<MatrixState>(MatrixState{
-        std::make_shared<Layout>(ranks, own.first, LocalRows{local, columns}), local.data, border});
+    reorder(ColumnOrder::local, local.indptr, border, columns.local(given.indices), local.indices);
+    reorder(ColumnOrder::local, local.indptr, border, given.data, local.data);
+    state = std::make_shared<MatrixState>(
+        std::make_shared<RowLayout>(ranks, own.first, LocalRows{local, columns}), local.data,
+        border);
   });
   return state;
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

@@ -14,7 +14,7 @@
 
 #include "ranks/failure.hpp"
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 namespace {
 
 constexpr int refusal_tag = 2;
@@ -41,17 +41,18 @@ Channel::~Channel() {
   if (has_collective_sums()) MPI_Comm_free(&for_sums_);
 }
 
-void Channel::trade(std::span<const Trade> trades, const std::function<void()>& meanwhile) const {
-  for (const auto& [partner, out, in] : trades) {
+void Channel::exchange(std::span<const Exchange> exchanges,
+                       const std::function<void()>& meanwhile) const {
+  for (const auto& [partner, out, in] : exchanges) {
     if (std::max(out.size(), in.size()) <= INT_MAX) continue;
-    throw OverflowError(fmt::format("ranks {} and {} would trade over 2 GiB at once",
+    throw OverflowError(fmt::format("ranks {} and {} would exchange over 2 GiB at once",
                                     std::min(rank_, partner), std::max(rank_, partner)));
   }
-  const std::size_t count = trades.size();
+  const std::size_t count = exchanges.size();
   std::vector<MPI_Request> requests(2 * count);
   std::vector<MPI_Status> statuses(2 * count);
   for (std::size_t i = 0; i < count; ++i) {
-    const auto& [partner, out, in] = trades[i];
+    const auto& [partner, out, in] = exchanges[i];
     MPI_Irecv(in.data(), static_cast<int>(in.size()), MPI_BYTE, partner, MPI_ANY_TAG, own_,
               &requests[i]);
     MPI_Isend(out.data(), static_cast<int>(out.size()), MPI_BYTE, partner, tag_, own_,
@@ -65,7 +66,7 @@ void Channel::trade(std::span<const Trade> trades, const std::function<void()>& 
   }
 }
 
-// The non-blocking form, since a rank that has failed must refuse trades meanwhile.
+// The non-blocking form, since a rank that has failed must refuse exchanges meanwhile.
 void Channel::reduce(Sums& sums, const std::function<void()>& meanwhile) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
@@ -132,4 +133,4 @@ void Channel::settle(const std::exception_ptr& failure) {
   cause.throw_from(culprit);
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

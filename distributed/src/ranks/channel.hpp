@@ -2,9 +2,9 @@
 
 // Messages between ranks that no error can leave waiting.
 //
-// Ranks only ever trade: each of a pair sends the other one message. A rank that has failed answers
-// every message with a refusal, which makes its partner fail too. So all of them come to settle(),
-// where they learn the cause, and no message or request is left over.
+// Ranks only ever exchange: each of a pair sends the other one message. A rank that has failed
+// answers every message with a refusal, which makes its partner fail too. So all of them come to
+// settle(), where they learn the cause, and no message or request is left over.
 //
 // Sums may also go through MPI's collective. Each has the same length, so that a rank that has
 // failed can join the next one, and mark it. A marked sum fails on all ranks, so there is at most
@@ -18,9 +18,9 @@
 
 #include <mpi.h>
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 
-struct Trade {
+struct Exchange {
   int rank;
   std::span<const std::byte> out;
   std::span<std::byte> in;
@@ -42,11 +42,12 @@ class Channel {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// For MPI's own collectives, right after a trade has shown that all ranks are there.
+  /// For MPI's own collectives, right after a exchange has shown that all ranks are there.
   MPI_Comm native() const { return own_; }
 
   /// Calls `meanwhile` while the messages travel. Throws PartnerFailed.
-  void trade(std::span<const Trade> trades, const std::function<void()>& meanwhile = nullptr) const;
+  void exchange(std::span<const Exchange> exchanges,
+                const std::function<void()>& meanwhile = nullptr) const;
 
   /// Whether $CUSK_MPI_ALLREDUCE is 1 on all ranks.
   bool has_collective_sums() const { return for_sums_ != MPI_COMM_NULL; }
@@ -54,8 +55,8 @@ class Channel {
   /// Adds all ranks' numbers by MPI's collective. Throws PartnerFailed.
   void add_up(std::span<double> sums);
 
-  /// Ends a stretch of trades, which threw `failure` here unless that is null. If it threw on any
-  /// rank, this throws on all.
+  /// Ends a stretch of exchanges, which threw `failure` here unless that is null. If it threw on
+  /// any rank, this throws on all.
   void settle(const std::exception_ptr& failure);
 
  private:
@@ -74,4 +75,4 @@ class Channel {
   int tag_ = 0;  // It alternates, since a rank may start the next stretch early.
 };
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

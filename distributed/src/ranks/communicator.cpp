@@ -11,7 +11,7 @@
 
 #include "ranks/failure.hpp"
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 namespace {
 
 // The user's communicator keeps ours as an attribute.
@@ -19,7 +19,7 @@ int attribute_key() {
   static const int key = [] {
     int made = MPI_KEYVAL_INVALID;
     const auto release = [](MPI_Comm /*of*/, int /*key*/, void* kept, void* /*extra*/) {
-      delete static_cast<SharedRanks*>(kept);
+      delete static_cast<std::shared_ptr<const Communicator>*>(kept);
       return MPI_SUCCESS;
     };
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release, &made, nullptr);
@@ -47,13 +47,13 @@ void require_usable(MPI_Comm given) {
   if (joins_groups != 0) throw ValueError("the communicator must not be an intercommunicator");
 }
 
-SharedRanks Communicator::of(MPI_Comm given) {
+std::shared_ptr<const Communicator> Communicator::of(MPI_Comm given) {
   require_usable(given);
-  SharedRanks* kept = nullptr;
+  std::shared_ptr<const Communicator>* kept = nullptr;
   int is_there = 0;
   MPI_Comm_get_attr(given, attribute_key(), static_cast<void*>(&kept), &is_there);
   if (is_there != 0) return *kept;
-  kept = new SharedRanks(std::make_shared<Communicator>(given));
+  kept = new std::shared_ptr<const Communicator>(std::make_shared<Communicator>(given));
   MPI_Comm_set_attr(given, attribute_key(), kept);
   return *kept;
 }
@@ -64,23 +64,23 @@ void Communicator::allreduce(void* data, std::size_t bytes, Add add) const {
   ++reductions_;
   const std::span own(static_cast<std::byte*>(data), bytes);
   std::vector<std::byte> theirs(bytes);
-  const auto trade = [this](Trade one) { channel_.trade({&one, 1}); };
+  const auto swap_with = [this](Exchange one) { channel_.exchange({&one, 1}); };
   const auto paired = static_cast<int>(std::bit_floor(static_cast<unsigned>(size())));
   if (rank() >= paired) {
-    trade({rank() - paired, own, {}});
-    return trade({rank() - paired, {}, own});
+    swap_with({rank() - paired, own, {}});
+    return swap_with({rank() - paired, {}, own});
   }
   const bool stands_in = rank() + paired < size();
   if (stands_in) {
-    trade({rank() + paired, {}, theirs});
+    swap_with({rank() + paired, {}, theirs});
     add(data, theirs.data(), bytes);
   }
   for (int bit = 1; bit < paired; bit *= 2) {
-    trade({rank() ^ bit, own, theirs});
+    swap_with({rank() ^ bit, own, theirs});
     if ((rank() & bit) != 0) std::ranges::swap_ranges(own, theirs);
     add(data, theirs.data(), bytes);
   }
-  if (stands_in) trade({rank() + paired, own, {}});
+  if (stands_in) swap_with({rank() + paired, own, {}});
 }
 
 void Communicator::add_up(std::span<double> sums) const {
@@ -129,11 +129,6 @@ std::vector<std::int64_t> Communicator::allgather(std::int64_t own) const {
   return all;
 }
 
-std::int64_t Communicator::items_before(std::int64_t own) const {
-  const std::vector<std::int64_t> all = allgather(own);
-  return std::accumulate(all.begin(), all.begin() + rank(), std::int64_t{0});
-}
-
 Route Communicator::route_for(const std::vector<std::int64_t>& counts) const {
   std::vector<std::int64_t> coming(size());
   await_all();
@@ -179,32 +174,24 @@ void Communicator::exchange(const Route& route, const UntypedArray& out, const U
                             const std::function<void()>& meanwhile) const {
   std::size_t item = out.dtype.bytes;
   for (int axis = 1; axis < out.shape.size(); ++axis) item *= out.shape[axis];
-  const auto trades_at = [&](const std::byte* source, std::byte* target) {
-    std::vector<Trade> trades;
+  const auto exchanges_at = [&](const std::byte* source, std::byte* target) {
+    std::vector<Exchange> exchanges;
     for (const Route::Leg& leg : route.legs) {
-      trades.push_back({leg.rank, {source, item * leg.out}, {target, item * leg.in}});
+      exchanges.push_back({leg.rank, {source, item * leg.out}, {target, item * leg.in}});
       source += item * leg.out;
       target += item * leg.in;
     }
-    return trades;
+    return exchanges;
   };
   if constexpr (cuda_built) {
     if (out.buffer.device().is_cuda() && !route.legs.empty()) {
       if (!staging_) staging_ = new_staging();
       return carry_from_gpu(*staging_, out, in, meanwhile, [&](auto* source, auto* target) {
-        channel_.trade(trades_at(source, target));
+        channel_.exchange(exchanges_at(source, target));
       });
     }
   }
-  channel_.trade(trades_at(out.data_to_read(), in.data()), meanwhile);
+  channel_.exchange(exchanges_at(out.data_to_read(), in.data()), meanwhile);
 }
 
-UntypedArray Communicator::exchanged(const Route& route, const UntypedArray& out) const {
-  Shape shape = out.shape;
-  shape[0] = route.items_in();
-  UntypedArray in = allocate(out.dtype, shape, out.buffer.device());
-  exchange(route, out, in);
-  return in;
-}
-
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

@@ -13,7 +13,7 @@
 
 #include "ranks/channel.hpp"
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 namespace {
 
 struct Kind {
@@ -85,4 +85,4 @@ Cause cause_of(const std::exception_ptr& failure) noexcept {
   }
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

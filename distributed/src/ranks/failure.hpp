@@ -7,7 +7,7 @@
 #include <exception>
 #include <functional>
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 
 /// Of a fixed size, so that a lack of memory can be told too.
 struct Cause {
@@ -31,4 +31,4 @@ std::exception_ptr failure_of(const std::function<void()>& work) noexcept;
 /// None for a rank that has not failed, or only because another has.
 Cause cause_of(const std::exception_ptr& failure) noexcept;
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

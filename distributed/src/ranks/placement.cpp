@@ -14,20 +14,20 @@
 
 namespace cusk {
 
-std::shared_ptr<const detail::Ranks> detail::spread::ranks_of(MPI_Comm communicator) {
+std::shared_ptr<const detail::Ranks> detail::mpi::ranks_of(MPI_Comm communicator) {
   return Communicator::of(communicator);
 }
 
-std::int64_t detail::spread::items_before(MPI_Comm communicator, std::int64_t own) {
+std::int64_t detail::mpi::items_before(MPI_Comm communicator, std::int64_t own) {
   return Communicator::of(communicator)->items_before(own);
 }
 
 namespace distributed {
 
-using detail::spread::Communicator;
+using detail::mpi::Communicator;
 
 Range even_share(MPI_Comm communicator, std::int64_t total) {
-  detail::spread::require_usable(communicator);
+  detail::mpi::require_usable(communicator);
   if (total < 0) throw ValueError(fmt::format("total must not be negative, but is {}", total));
   int rank = 0;
   int ranks = 1;

@@ -16,7 +16,7 @@
 #include <mpi-ext.h>
 #endif
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 
 bool mpi_reaches_gpus() {
   if (const char* told = std::getenv("CUSK_GPU_AWARE_MPI")) return std::string_view(told) == "1";
@@ -113,4 +113,4 @@ void carry_from_gpu(Staging& staging, const UntypedArray& out, const UntypedArra
   staging.in_is_free = mark(stream);
 }
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

@@ -8,7 +8,7 @@
 
 #include <cusk/core/detail/untyped_array.hpp>
 
-namespace cusk::detail::spread {
+namespace cusk::detail::mpi {
 
 /// Whether MPI takes device pointers: as $CUSK_GPU_AWARE_MPI says, or else Open MPI from 5 on.
 bool mpi_reaches_gpus();
@@ -25,4 +25,4 @@ using Carry = std::function<void(const std::byte*, std::byte*)>;
 void carry_from_gpu(Staging& staging, const UntypedArray& out, const UntypedArray& in,
                     const std::function<void()>& meanwhile, const Carry& carry);
 
-}  // namespace cusk::detail::spread
+}  // namespace cusk::detail::mpi

@@ -19,8 +19,8 @@ using std::int64_t;
 using std::uint64_t;
 using Kind = DType::Kind;
 
-constexpr std::array<const char*, 5> names{"scale_factor", "add_offset", "_FillValue",
-                                           "missing_value", "_Unsigned"};
+constexpr std::array<const char*, 5> packing_attributes{"scale_factor", "add_offset", "_FillValue",
+                                                        "missing_value", "_Unsigned"};
 
 bool is_integer(DType dtype) {
   return dtype.kind == Kind::signed_integer || dtype.kind == Kind::unsigned_integer;
@@ -45,16 +45,20 @@ std::optional<double> factor(const Attributes& attributes, const char* name) {
 
 }  // namespace
 
-bool Packing::uses(std::string_view attribute) { return std::ranges::count(names, attribute) > 0; }
+bool Packing::uses(std::string_view attribute) {
+  return std::ranges::count(packing_attributes, attribute) > 0;
+}
 
 bool Packing::needs_netcdf(const Attributes& attributes, DType stored) {
   const auto has = [&](const char* name) { return attributes.has(name); };
-  return stored.kind == Kind::real && has(names[0]) && std::ranges::count_if(names, has) == 1;
+  return stored.kind == Kind::real && has(packing_attributes[0]) &&
+         std::ranges::count_if(packing_attributes, has) == 1;
 }
 
 std::optional<Packing> Packing::of(const Attributes& attributes, DType stored) {
   if ((!is_integer(stored) && stored.kind != Kind::real) ||
-      std::ranges::none_of(names, [&](const char* name) { return attributes.has(name); })) {
+      std::ranges::none_of(packing_attributes,
+                           [&](const char* name) { return attributes.has(name); })) {
     return std::nullopt;
   }
   Packing packing;

@@ -135,12 +135,12 @@ void write_dense(const std::filesystem::path& path, const Array<const T>& array,
   writer.commit();
 }
 
-#define CUSK_INSTANTIATE_DENSE(T)                                                \
+#define CUSK_DENSE_WRITERS(T)                                                    \
   template void write_dense(const std::filesystem::path&, const Array<const T>&, \
                             const io::MmWriteOptions&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_DENSE)
-CUSK_INSTANTIATE_DENSE(int32_t)
-CUSK_INSTANTIATE_DENSE(int64_t)
+CUSK_FOR_EACH_SCALAR(CUSK_DENSE_WRITERS)
+CUSK_DENSE_WRITERS(int32_t)
+CUSK_DENSE_WRITERS(int64_t)
 
 }  // namespace detail
 
@@ -171,10 +171,10 @@ void mmwrite(const std::filesystem::path& path, const sparse::Coo<T, Index>& mat
   writer.commit();
 }
 
-#define CUSK_INSTANTIATE_SPARSE(T, Index)                                           \
+#define CUSK_SPARSE_WRITERS(T, Index)                                               \
   template void mmwrite(const std::filesystem::path&, const sparse::Coo<T, Index>&, \
                         const MmWriteOptions&);
-CUSK_FOR_EACH_MATRIX_TYPE(CUSK_INSTANTIATE_SPARSE)
+CUSK_FOR_EACH_MATRIX_TYPE(CUSK_SPARSE_WRITERS)
 
 }  // namespace io
 }  // namespace cusk

@@ -6,6 +6,7 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/hierarchy.hpp>
+#include <cusk/linalg/hints.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 #include <cusk/linalg/matrix_functions.hpp>
 #include <cusk/linalg/methods.hpp>

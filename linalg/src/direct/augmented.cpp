@@ -14,7 +14,7 @@
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/sparse.hpp>
 
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk::detail::direct {
 
@@ -74,7 +74,7 @@ Array<W> AugmentedSystem<W>::assemble(double weight, double damp_of_scaled) {
   const sparse::Csr<W> k =
       sparse::bmat<W>({{sparse::diags(full<W>(g_.shape(0), weight, g_.device())), g_},
                        {g_.adjoint(), sparse::diags(-p)}});
-  k_ = sparse_operator<W>(k.untyped());
+  k_ = sparse_operator(k.untyped());
   return p;
 }
 
@@ -117,7 +117,7 @@ bool AugmentedSystem<W>::is_regular() const {
   // One correction may be small by chance.
   return std::ranges::all_of(std::array{0.25, 1e-2, 1e-3, 1e-4}, [&](double share) {
     const Array<W> step = correction(z, rhs);
-    add_scaled<W>(z, 1, step, z);
+    add_scaled(z, 1, step, z);
     return length(step(second_block())) <= share * first;
   });
 }
@@ -138,7 +138,7 @@ RefinedSolution<W> AugmentedSystem<W>::solve(const Array<const W>& b) const {
   int steps_without_gain = 0;
   for (double last = INFINITY; steps_without_gain < 3;) {
     step = correction(z, rhs);
-    add_scaled<W>(z, 1, step, z);
+    add_scaled(z, 1, step, z);
     const double size = length(step(wanted));
     steps_without_gain += size < last / 2 && size > negligible * length(z(wanted)) ? 0 : 1;
     last = size;
@@ -161,7 +161,7 @@ Array<W> AugmentedSystem<W>::least_singular_vector() {
   for (int step = 0; step < 6; ++step) {
     solve_(z);
     z(first_block()).assign(W(0));
-    scale<W>(1 / length(z), z, z);
+    scale(1 / length(z), z, z);
   }
   return scales_ * z(second_block());
 }
@@ -183,7 +183,7 @@ Array<W> AugmentedSystem<W>::correction(const Array<W>& z, const Array<W>& rhs) 
 
 template <class W>
 double AugmentedSystem<W>::length(const Array<W>& v) const {
-  return norm_of<W>(scratch_, v);
+  return norm_of(scratch_, v);
 }
 
 template class AugmentedSystem<double>;

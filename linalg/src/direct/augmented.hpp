@@ -3,9 +3,10 @@
 #include <functional>
 #include <memory>
 
+#include <cusk/internal/operator.hpp>
+
+#include "base/vector_scratch.hpp"
 #include "direct/lu.hpp"
-#include "operator/operator.hpp"
-#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail::direct {
 
@@ -52,7 +53,7 @@ class AugmentedSystem {
   Array<double> norms_;  // Of G's columns, before they were scaled.
   Array<W> scales_;
   VectorScratch scratch_;
-  std::shared_ptr<const SparseOperator<W>> k_;
+  std::shared_ptr<const SparseOperator> k_;
   std::function<void(const Array<W>&)> solve_;  // With K, in place.
   Device factored_on_ = Device::cpu();
 };

@@ -8,16 +8,37 @@
 #include <cusk/linalg/direct.hpp>
 #include <cusk/linalg/error.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "factor/conditioning.hpp"
 #include "factor/factors.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk {
 namespace detail {
 namespace {
 
 template <class T>
-std::shared_ptr<const SparseOperator<T>> entries_to_factor(const Operator<T>& a) {
+class AdjointOfInverse final : public Operator {
+ public:
+  explicit AdjointOfInverse(std::shared_ptr<const SparseInverse<T>> inverse)
+      : Operator(inverse->shape(), inverse->dtype(), inverse->device()),
+        inverse_(std::move(inverse)) {}
+
+  bool recordable() const override { return false; }
+  std::shared_ptr<const Operator> adjoint() const override { return inverse_; }
+
+  void apply(const Vector& x, const Vector& y) const override {
+    // A refactoring may have changed the size.
+    require_vector_for(inverse_->shape(), inverse_->device(), "x", x, inverse_->shape()[0]);
+    inverse_->solve(Array<const T>(x), Array<T>(y), linalg::Trans::adjoint, false);
+  }
+
+ private:
+  std::shared_ptr<const SparseInverse<T>> inverse_;
+};
+
+}  // namespace
+
+SharedMatrix entries_to_factor(const Operator& a) {
   forbid_in_recording("a sparse factorization");
   require_one_process(a, "A");
   if (a.shape()[0] != a.shape()[1]) {
@@ -35,69 +56,16 @@ std::shared_ptr<const SparseOperator<T>> entries_to_factor(const Operator<T>& a)
 }
 
 template <class T>
-class DenseInverse final : public Inverse<T> {
- public:
-  DenseInverse(const Operator<T>& a, std::optional<std::size_t> memory_limit)
-      : Inverse<T>(a.shape(), a.device()) {
-    if (memory_limit) {
-      direct::MemoryLimit{*memory_limit, direct::solver_limit_option}.require(
-          sizeof(T) * a.shape()[0] * a.shape()[1]);
-    }
-    refactor(a);
-  }
-
-  void refactor(const Operator<T>& a) override {
-    factors_.reset();
-    const Array<const T> elements(entries_to_factor(a)->entries().data);
-    factor::require_square("A", a.shape());
-    factors_.emplace(factor::Stack<T>::of(elements.reshape(a.shape())));
-    factors_->require_regular();
-  }
-
-  Device factored_on() const override { return this->device(); }
-
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    y.assign(x);
-    factors_.value().solve({{}, y.reshape({1, 1, y.size()})}, linalg::Trans::none);
-  }
-
- private:
-  std::optional<factor::LuFactors<T>> factors_;
-};
-
-template <class T>
-class AdjointOfInverse final : public Operator<T> {
- public:
-  explicit AdjointOfInverse(std::shared_ptr<const SparseInverse<T>> inverse)
-      : Operator<T>(inverse->shape(), inverse->device()), inverse_(std::move(inverse)) {}
-
-  bool recordable() const override { return false; }
-  std::shared_ptr<const Operator<T>> adjoint() const override { return inverse_; }
-
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    // A refactoring may have changed the size.
-    require_vector_for(inverse_->shape(), inverse_->device(), "x", x.untyped(),
-                       inverse_->shape()[0]);
-    inverse_->solve(x, y, linalg::Trans::adjoint, false);
-  }
-
- private:
-  std::shared_ptr<const SparseInverse<T>> inverse_;
-};
-
-}  // namespace
-
-template <class T>
-SparseInverse<T>::SparseInverse(const Operator<T>& a, direct::Pivots pivots,
+SparseInverse<T>::SparseInverse(const Operator& a, direct::Pivots pivots,
                                 std::optional<std::size_t> memory_limit,
                                 std::string_view limit_option)
-    : Inverse<T>(a.shape(), a.device()),
+    : Operator(a.shape(), a.dtype(), a.device()),
       lu_(pivots, {memory_limit ? *memory_limit : devices().front().memory_bytes, limit_option}) {
   refactor(a);
 }
 
 template <class T>
-void SparseInverse<T>::refactor(const Operator<T>& a) {
+void SparseInverse<T>::refactor(const Operator& a) {
   const Phase phase("sparse LU");
   lu_.forget_factors();
   const csr::Matrix given = entries_to_factor(a)->entries();
@@ -107,7 +75,7 @@ void SparseInverse<T>::refactor(const Operator<T>& a) {
 }
 
 template <class T>
-void SparseInverse<T>::require_well_conditioned(const Operator<T>& a) {
+void SparseInverse<T>::require_well_conditioned(const Operator& a) {
   using W = direct::Double<T>;
   const auto solve_each = [this](const factor::Stack<W>& x, linalg::Trans trans) {
     for (int j = 0; j < x.columns(); ++j) lu_.solve(x.elements(0, j), trans, false);
@@ -122,7 +90,7 @@ void SparseInverse<T>::require_well_conditioned(const Operator<T>& a) {
 }
 
 template <class T>
-std::shared_ptr<const Operator<T>> SparseInverse<T>::adjoint() const {
+std::shared_ptr<const Operator> SparseInverse<T>::adjoint() const {
   return std::make_shared<AdjointOfInverse<T>>(this->shared_from_this());
 }
 
@@ -138,14 +106,6 @@ double SparseInverse<T>::solve(const Array<const T>& b, const Array<T>& x, linal
     x.assign(Array<T>(csr::converted_values(work.untyped(), dtype_of<T>())));
   }
   return share;
-}
-
-template <class T>
-std::shared_ptr<Inverse<T>> make_inverse(const Operator<T>& a, bool is_lenient,
-                                         std::optional<std::size_t> memory_limit) {
-  if (a.as_sparse() == nullptr) return std::make_shared<DenseInverse<T>>(a, memory_limit);
-  return std::make_shared<SparseInverse<T>>(
-      a, is_lenient ? direct::Pivots::lenient : direct::Pivots::stable, memory_limit);
 }
 
 }  // namespace detail
@@ -181,7 +141,7 @@ Array<T> SparseLu<T>::solve(const Array<const T>& b, Trans trans) const {
           "A is singular to this precision: the solution leaves {:.2g} of b; try lsmr", share));
     }
   }
-  if (detail::find_non_finite<T>(x)) detail::factor::throw_overflow({}, 0);
+  if (detail::find_non_finite(x)) detail::factor::throw_overflow({}, 0);
   return x.reshape(b.shape());
 }
 
@@ -203,11 +163,9 @@ Device SparseLu<T>::factored_on() const {
 
 }  // namespace linalg
 
-#define CUSK_INSTANTIATE(T)                                                                   \
-  template class detail::SparseInverse<T>;                                                    \
-  template class linalg::SparseLu<T>;                                                         \
-  template std::shared_ptr<detail::Inverse<T>> detail::make_inverse(const Operator<T>&, bool, \
-                                                                    std::optional<std::size_t>);
+#define CUSK_INSTANTIATE(T)                \
+  template class detail::SparseInverse<T>; \
+  template class linalg::SparseLu<T>;
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk

@@ -1,40 +1,30 @@
 #pragma once
 
+#include <cusk/internal/operator.hpp>
+
 #include "direct/lu.hpp"
-#include "operator/operator.hpp"
 
 namespace cusk::detail {
 
 /// What the default solver and the eigensolvers allow for a matrix's factors.
 inline constexpr std::size_t usual_memory_limit = std::size_t{2} << 30;
 
-/// Multiplies with a matrix's inverse, through its factors.
+/// Multiplies with a sparse matrix's inverse, through its factors.
 template <class T>
-class Inverse : public Operator<T> {
+class SparseInverse final : public Operator, public std::enable_shared_from_this<SparseInverse<T>> {
  public:
-  using Operator<T>::Operator;
-  bool recordable() const final { return false; }
-
-  /// Factors a square matrix that has entries.
-  virtual void refactor(const Operator<T>& a) = 0;
-  virtual Device factored_on() const = 0;
-};
-
-template <class T>
-class SparseInverse final : public Inverse<T>,
-                            public std::enable_shared_from_this<SparseInverse<T>> {
- public:
-  SparseInverse(const Operator<T>& a, direct::Pivots pivots,
-                std::optional<std::size_t> memory_limit,
+  SparseInverse(const Operator& a, direct::Pivots pivots, std::optional<std::size_t> memory_limit,
                 std::string_view limit_option = direct::solver_limit_option);
 
-  void refactor(const Operator<T>& a) override;
-  Device factored_on() const override { return lu_.device(); }
+  /// Factors a square matrix that has entries.
+  void refactor(const Operator& a);
+  Device factored_on() const { return lu_.device(); }
+  bool recordable() const override { return false; }
   int64_t generation() const override { return generation_; }
-  std::shared_ptr<const Operator<T>> adjoint() const override;
+  std::shared_ptr<const Operator> adjoint() const override;
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    solve(x, y, linalg::Trans::none, false);
+  void apply(const Vector& x, const Vector& y) const override {
+    solve(Array<const T>(x), Array<T>(y), linalg::Trans::none, false);
   }
 
   /// As Lu::solve, for vectors of any strides.
@@ -42,7 +32,7 @@ class SparseInverse final : public Inverse<T>,
 
   /// `a` is what was factored. Throws LinAlgError, and forgets the factors, if it is singular to
   /// double precision.
-  void require_well_conditioned(const Operator<T>& a);
+  void require_well_conditioned(const Operator& a);
 
   const direct::Factors<direct::Double<T>>& factors() const { return lu_.factors(); }
 
@@ -51,9 +41,7 @@ class SparseInverse final : public Inverse<T>,
   int64_t generation_ = 0;
 };
 
-/// A dense matrix is factored on its device. `is_lenient` is as in Pivots, for a sparse one.
-template <class T>
-std::shared_ptr<Inverse<T>> make_inverse(const Operator<T>& a, bool is_lenient,
-                                         std::optional<std::size_t> memory_limit);
+/// Throws unless A is a square, finite matrix in one process.
+SharedMatrix entries_to_factor(const Operator& a);
 
 }  // namespace cusk::detail

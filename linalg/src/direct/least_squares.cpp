@@ -3,16 +3,26 @@
 #include <numeric>
 
 #include <cusk/dense.hpp>
+#include <cusk/internal/csr_values.hpp>
 #include <cusk/sparse.hpp>
+
+#include "base/scalars.hpp"
 
 namespace cusk::detail::direct {
 namespace {
+
+template <class W>
+struct FitInDouble {
+  RefinedSolution<W> solution;
+  bool has_dependent_columns;
+  Device factored_on;
+};
 
 // b - A x, in twice the precision.
 template <class W>
 Array<W> residual_of(const sparse::Csr<W>& a, const Array<const W>& x, const Array<const W>& b) {
   Array<W> r = empty<W>(b.size(), b.device());
-  sparse_operator<W>(a.untyped())->residual(ascontiguousarray(x), ascontiguousarray(b), r);
+  sparse_operator(a.untyped())->residual(ascontiguousarray(x), ascontiguousarray(b), r);
   return r;
 }
 
@@ -31,7 +41,7 @@ class DependentColumns {
     std::iota(kept_.begin(), kept_.end(), 0);
   }
 
-  std::optional<Fit<W>> fit(const Array<const W>& b) {
+  std::optional<FitInDouble<W>> fit(const Array<const W>& b) {
     while (drops_a_column()) {
       if (dropped_.size() > most_dependent_columns || kept_.empty()) return std::nullopt;
     }
@@ -57,7 +67,8 @@ class DependentColumns {
     const Array<W> error = x.last_correction + shortest.solve(y.last_correction).x;
     const Array<int64_t> places =
         argsort(concatenate<int64_t>({on_device(kept_), on_device(dropped_)}));
-    return Fit<W>{RefinedSolution<W>{x.x(places), error(places)}, true, independent.factored_on()};
+    return FitInDouble<W>{RefinedSolution<W>{x.x(places), error(places)}, true,
+                          independent.factored_on()};
   }
 
   bool has_any() { return drops_a_column(); }
@@ -133,8 +144,8 @@ class DependentColumns {
 };
 
 template <class W>
-std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W>& b,
-                                    double epsilon, const FitOptions& options) {
+std::optional<FitInDouble<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W>& b,
+                                            double epsilon, const FitOptions& options) {
   const bool may_depend = a.shape(0) >= a.shape(1) && options.damp == 0;
   const auto with_dependent_columns = [&](double precision) {
     return may_depend ? DependentColumns<W>(a, precision, options.memory_limit).fit(b)
@@ -153,7 +164,7 @@ std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W
     if (has_low_rank) return std::nullopt;
   }
   if (AugmentedSystem<W> system(a, options.damp, options.memory_limit); system.factor()) {
-    return Fit<W>{system.solve(b), false, system.factored_on()};
+    return FitInDouble<W>{system.solve(b), false, system.factored_on()};
   }
   // In double precision, this search is the one that has already failed above.
   if (options.has_dependent_columns && !is_single) return std::nullopt;
@@ -162,24 +173,20 @@ std::optional<Fit<W>> fit_in_double(const sparse::Csr<W>& a, const Array<const W
 
 }  // namespace
 
-template <class T>
-std::optional<Fit<T>> fit_by_factors(const csr::Matrix& a, const Array<const T>& b,
-                                     const FitOptions& options) {
-  using W = Double<T>;
-  // Before the copies, which for a large A would be the first to run out of memory.
-  MemoryLimit{options.memory_limit, solver_limit_option}.require(2 * sizeof(W) * a.nnz(), true);
-  const sparse::Csr<W> copy(csr::astype(a, dtype_of<W>(), dtype_of<std::int32_t>()));
-  const Array<W> rhs = astype<W>(b);
-  const auto fit = fit_in_double<W>(copy, rhs, std::numeric_limits<Real<T>>::epsilon(), options);
-  if (!fit) return std::nullopt;
-  return Fit<T>{
-      RefinedSolution<T>{astype<T>(fit->solution.x), astype<T>(fit->solution.last_correction)},
-      fit->has_dependent_columns, fit->factored_on};
+std::optional<Fit> fit_by_factors(const csr::Matrix& a, const Vector& b,
+                                  const FitOptions& options) {
+  const auto fit_as = [&]<class W>(W /*type*/) -> std::optional<Fit> {
+    // Before the copies, which for a large A would be the first to run out of memory.
+    MemoryLimit{options.memory_limit, solver_limit_option}.require(2 * sizeof(W) * a.nnz(), true);
+    const sparse::Csr<W> copy(csr::astype(a, dtype_of<W>(), dtype_of<std::int32_t>()));
+    const Array<W> rhs(csr::converted_values(b, dtype_of<W>()));
+    const auto fit = fit_in_double<W>(copy, rhs, epsilon_for(b.dtype), options);
+    if (!fit) return std::nullopt;
+    return Fit{csr::converted_values(fit->solution.x.untyped(), b.dtype),
+               csr::converted_values(fit->solution.last_correction.untyped(), b.dtype),
+               fit->has_dependent_columns, fit->factored_on};
+  };
+  return is_complex_type(b.dtype) ? fit_as(std::complex<double>()) : fit_as(0.0);
 }
-
-#define CUSK_INSTANTIATE(T)                                                                \
-  template std::optional<Fit<T>> fit_by_factors(const csr::Matrix&, const Array<const T>&, \
-                                                const FitOptions&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::direct

@@ -14,9 +14,9 @@ inline constexpr int most_dependent_columns = 100;
 /// Those of a polynomial fit fall steadily, and dropping the last would give another polynomial.
 inline double least_gap(double epsilon) { return std::pow(epsilon, 0.3); }
 
-template <class T>
 struct Fit {
-  RefinedSolution<T> solution;
+  Vector x;
+  Vector last_correction;  ///< About x's error, before it was rounded.
   bool has_dependent_columns;
   Device factored_on;
 };
@@ -30,8 +30,6 @@ struct FitOptions {
 /// The x of least norm that minimizes |b - A x|^2 + damp^2 |x|^2, by LU factors in double
 /// precision. Returns nothing if A is too ill-conditioned, or has too many dependent columns.
 /// Throws if the factors pass the memory limit. Waits.
-template <class T>
-std::optional<Fit<T>> fit_by_factors(const csr::Matrix& a, const Array<const T>& b,
-                                     const FitOptions& options);
+std::optional<Fit> fit_by_factors(const csr::Matrix& a, const Vector& b, const FitOptions& options);
 
 }  // namespace cusk::detail::direct

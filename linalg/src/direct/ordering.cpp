@@ -15,7 +15,7 @@
 namespace cusk::detail::direct {
 namespace {
 
-constexpr int nobody = -1;
+constexpr int unmatched = -1;
 
 [[noreturn]] void refuse_ordering() {
   throw OutOfMemoryError("out of memory on cpu: there is no room to order the matrix's columns");
@@ -36,20 +36,20 @@ bool has_symmetric_pattern(const Columns& a) {
 // too many find no place.
 std::optional<std::vector<int>> pair_up(const Columns& a, std::span<const double> sizes,
                                         const std::vector<bool>& is_weak) {
-  std::vector<int> followers(a.size(), nobody);
+  std::vector<int> followers(a.size(), unmatched);
   int left_over = 0;
   for (int j = 0; j < a.size(); ++j) {
     if (!is_weak[j]) continue;
-    int leader = nobody;
+    int leader = unmatched;
     double largest = 0;
     for (int k = a.starts[j]; k < a.starts[j + 1]; ++k) {
       const int i = a.rows[k];
-      if (is_weak[i] || followers[i] != nobody || sizes[k] <= largest) continue;
+      if (is_weak[i] || followers[i] != unmatched || sizes[k] <= largest) continue;
       leader = i;
       largest = sizes[k];
     }
-    if (leader != nobody) followers[leader] = j;
-    if (leader == nobody && ++left_over > a.size() / 1000) return std::nullopt;
+    if (leader != unmatched) followers[leader] = j;
+    if (leader == unmatched && ++left_over > a.size() / 1000) return std::nullopt;
   }
   return followers;
 }
@@ -57,15 +57,15 @@ std::optional<std::vector<int>> pair_up(const Columns& a, std::span<const double
 std::vector<int> minimum_degree(const Columns& a, const std::vector<int>& followers) {
   std::vector<int> nodes(a.size(), 0);
   for (const int follower : followers) {
-    if (follower != nobody) nodes[follower] = nobody;
+    if (follower != unmatched) nodes[follower] = unmatched;
   }
   std::vector<int> leaders;
   for (int j = 0; j < a.size(); ++j) {
-    if (nodes[j] != nobody) leaders.push_back(j);
+    if (nodes[j] != unmatched) leaders.push_back(j);
   }
   const auto each_member = [&](int node, const auto& visit) {
     visit(leaders[node]);
-    if (followers[leaders[node]] != nobody) visit(followers[leaders[node]]);
+    if (followers[leaders[node]] != unmatched) visit(followers[leaders[node]]);
   };
   const auto count = static_cast<int>(leaders.size());
   for (int node = 0; node < count; ++node) each_member(node, [&](int j) { nodes[j] = node; });
@@ -109,7 +109,7 @@ std::vector<int> column_minimum_degree(const Columns& a) {
 class Matching {
  public:
   explicit Matching(const Columns& a)
-      : a_(a), owners_(a.size(), nobody), phases_(a.size(), 0), untried_(a.starts) {}
+      : a_(a), owners_(a.size(), unmatched), phases_(a.size(), 0), untried_(a.starts) {}
 
   std::optional<int> complete() {
     std::vector<int> open;
@@ -130,20 +130,20 @@ class Matching {
   struct Step {
     int column;
     int tried = 0;
-    int row = nobody;
+    int row = unmatched;
   };
 
   int free_row(int column) {
     int& k = untried_[column];
-    while (k < a_.starts[column + 1] && owners_[a_.rows[k]] != nobody) ++k;
-    return k < a_.starts[column + 1] ? a_.rows[k] : nobody;
+    while (k < a_.starts[column + 1] && owners_[a_.rows[k]] != unmatched) ++k;
+    return k < a_.starts[column + 1] ? a_.rows[k] : unmatched;
   }
 
   bool augment(int start) {
     for (std::vector<Step> path{{start}}; !path.empty();) {
       Step& last = path.back();
       const std::span<const int> rows = a_[last.column];
-      if (last.row = free_row(last.column); last.row != nobody) {
+      if (last.row = free_row(last.column); last.row != unmatched) {
         for (const Step& step : path) owners_[step.row] = step.column;
         return true;
       }
@@ -210,7 +210,7 @@ Ordering order(const Columns& a, std::span<const double> sizes, const std::vecto
   }
   const Columns both = mirrored(a);
   const Ordering diagonal =
-      counted(both, minimum_degree(both, std::vector(a.size(), nobody)), true);
+      counted(both, minimum_degree(both, std::vector(a.size(), unmatched)), true);
   const std::int64_t most_for_pivoting =
       std::clamp(most_entries, diagonal.entries, 4 * diagonal.entries);
   return pivoting.entries > most_for_pivoting ? diagonal : pivoting;

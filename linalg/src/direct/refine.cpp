@@ -9,8 +9,8 @@
 #include <cusk/internal/reduce_ranges.hpp>
 #include <cusk/internal/scalar_math.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "direct/balance.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::direct {
 namespace {
@@ -112,7 +112,7 @@ Refined refine(const sparse::Csr<W>& a, const Factors<W>& factors, bool is_adjoi
     if (error <= 2 * epsilon || !goes_on || step == patience.steps) return {first_error, fit};
     before = error;
     factors.solve(r, is_adjoint);
-    add_scaled<W>(x, 1, r, x);
+    add_scaled(x, 1, r, x);
   }
 }
 

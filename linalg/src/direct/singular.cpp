@@ -4,23 +4,25 @@
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/products.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "direct/lu.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::direct {
+
+namespace {
 
 // With F the factors of A + shift I, E = I - F^-1 A keeps the modes far below the shift, and
 // removes those far above it. So it is the projection on the null space if, and only if, none is
 // near.
 template <class W>
-std::optional<double> distance_to_solutions(const csr::Matrix& a, const UntypedArray& x,
-                                            const UntypedArray& r, std::size_t memory_limit) {
+std::optional<double> distance_in(const csr::Matrix& a, const UntypedArray& x,
+                                  const UntypedArray& r, std::size_t memory_limit) {
   const Device device = a.device();
   const Balanced<W> balanced(a, device);
   Lu<W> shifted(Pivots::lenient, {memory_limit, solver_limit_option});
   shifted.factor(with_shifted_diagonal(balanced.matrix).untyped());
   const VectorScratch scratch(device, a.rows());
-  const auto norm = [&](const Array<W>& v) { return norm_of<W>(scratch, v); };
+  const auto norm = [&](const Array<W>& v) { return norm_of(scratch, v); };
   const auto part_beside_null_space = [&](const Array<W>& v) {
     auto part = empty<W>(v.size(), device);
     multiply<W>(balanced.matrix, v, part);
@@ -32,7 +34,7 @@ std::optional<double> distance_to_solutions(const csr::Matrix& a, const UntypedA
   fill_at_random(null_part);
   // The first step leaves the rounding of the modes that it removes.
   for (int step = 0; step < 2; ++step) {
-    add_scaled<W>(null_part, -1, part_beside_null_space(null_part), null_part);
+    add_scaled(null_part, -1, part_beside_null_space(null_part), null_part);
   }
   constexpr double most_beside_null_space = 1e-4;
   if (!(norm(part_beside_null_space(null_part)) <= most_beside_null_space * norm(null_part))) {
@@ -48,12 +50,12 @@ std::optional<double> distance_to_solutions(const csr::Matrix& a, const UntypedA
   return norm(error) / norm(Array<W>(csr::converted_values(x, dtype_of<W>())));
 }
 
-template std::optional<double> distance_to_solutions<double>(const csr::Matrix&,
-                                                             const UntypedArray&,
-                                                             const UntypedArray&, std::size_t);
-template std::optional<double> distance_to_solutions<std::complex<double>>(const csr::Matrix&,
-                                                                           const UntypedArray&,
-                                                                           const UntypedArray&,
-                                                                           std::size_t);
+}  // namespace
+
+std::optional<double> distance_to_solutions(const csr::Matrix& a, const UntypedArray& x,
+                                            const UntypedArray& r, std::size_t memory_limit) {
+  return is_complex_type(x.dtype) ? distance_in<std::complex<double>>(a, x, r, memory_limit)
+                                  : distance_in<double>(a, x, r, memory_limit);
+}
 
 }  // namespace cusk::detail::direct

@@ -6,8 +6,8 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "factor/stack.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 
@@ -23,7 +23,7 @@ Array<T> combine(const Array<T>& v, const Small<T>& weights) {
 }
 
 template <class T>
-Array<T> apply_to_each(const FastOperator<T>& a, const Array<T>& v) {
+Array<T> apply_to_each(const FastOperator& a, const Array<T>& v) {
   auto products = empty<T>({v.shape(0), a.shape()[0]}, v.device());
   for (int64_t i = 0; i < v.shape(0); ++i) a.apply(v(i), products(i));
   return products;
@@ -37,7 +37,7 @@ Array<T> random_block(int64_t count, int64_t length, Device device, int64_t seed
 }
 
 template <class T>
-Array<T> block_of(std::string_view name, const UntypedArray& columns, const Operator<T>& a) {
+Array<T> block_of(std::string_view name, const UntypedArray& columns, const Operator& a) {
   if (columns.dtype != dtype_of<T>()) {
     throw ValueError(fmt::format("{} holds {}, but the matrix holds {}", name,
                                  name_of(columns.dtype), name_of(dtype_of<T>())));
@@ -63,12 +63,12 @@ Array<W> whitening(const Array<W>& g, const Array<double>& sizes, double least) 
   return scales(slice(), newaxis) * vectors(slice(), kept) / sqrt(values(kept));
 }
 
-#define CUSK_INSTANTIATE(T)                                                 \
-  template Small<T> gram(const Array<T>&, const Array<T>&);                 \
-  template Array<T> combine(const Array<T>&, const Small<T>&);              \
-  template Array<T> apply_to_each(const FastOperator<T>&, const Array<T>&); \
-  template Array<T> random_block(int64_t, int64_t, Device, int64_t);        \
-  template Array<T> block_of(std::string_view, const UntypedArray&, const Operator<T>&);
+#define CUSK_INSTANTIATE(T)                                              \
+  template Small<T> gram(const Array<T>&, const Array<T>&);              \
+  template Array<T> combine(const Array<T>&, const Small<T>&);           \
+  template Array<T> apply_to_each(const FastOperator&, const Array<T>&); \
+  template Array<T> random_block(int64_t, int64_t, Device, int64_t);     \
+  template Array<T> block_of<T>(std::string_view, const UntypedArray&, const Operator&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 #define CUSK_INSTANTIATE_SMALL(W)                \

@@ -9,10 +9,12 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/internal/trace.hpp>
 
+#include "base/validation.hpp"
+#include "eigen/blocks.hpp"
 #include "eigen/policy.hpp"
-#include "precond/state.hpp"
-#include "solver/choice.hpp"
-#include "solver/validation.hpp"
+#include "solver/catalogue.hpp"
+#include "solver/hints.hpp"
+#include "solver/options.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -33,7 +35,7 @@ Request<T> request_of(const Pencil<T>& pencil, int64_t k, const EigsOptions& opt
                      options.direct_memory_limit.value_or(usual_memory_limit)};
   require_within("ncv", request.ncv, std::min(k + 3, n), n);
   require_within("maxiter", request.most_restarts, 1, INT64_MAX);
-  validate(options.precond_options);
+  validate_ranges(options.precond_options);
   const Eigenvalue sigma = options.sigma.value_or(0);
   if (!std::isfinite(std::abs(sigma))) throw ValueError("sigma is NaN or infinite");
   if (pencil.is_hermitian && (sigma.imag() != 0 || options.which > Which::smallest)) {
@@ -50,7 +52,7 @@ Request<T> request_of(const Pencil<T>& pencil, int64_t k, const EigsOptions& opt
   }
   if (const auto& v0 = options.v0.held) {
     require_vector_for(pencil.given_a.shape(), pencil.device(), "v0", *v0, n);
-    request.start = block_of("v0", *v0, pencil.given_a.implementation())(0);
+    request.start = block_of<T>("v0", *v0, pencil.given_a.implementation())(0);
   }
   return request;
 }
@@ -58,7 +60,13 @@ Request<T> request_of(const Pencil<T>& pencil, int64_t k, const EigsOptions& opt
 template <class T>
 Finding<T> rising_pairs(const Pencil<T>& pencil, int64_t k, const EigsOptions& options) {
   const Phase phase("eigenvalues");
-  Finding<T> found = find(pencil, request_of(pencil, k, options), options);
+  Request<T> request = request_of(pencil, k, options);
+  EigsOptions checked = options;
+  checked.hints = checked_hints(options.hints, pencil.given_a.implementation());
+  std::vector<std::string> unused = optional_names({.hints = checked.hints});
+  request.unused_hints = &unused;
+  Finding<T> found = find(pencil, request, checked);
+  found.report.unused_options = unused;
   if (found.report.status == linalg::Status::not_finite) return found;
   if (found.pairs.size() < k) {
     throw ValueError(fmt::format("k is {}, but M is singular and leaves only {} finite eigenvalues",

@@ -6,7 +6,7 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/factorizations.hpp>
 
-#include "krylov/iteration.hpp"
+#include "base/scalars.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -33,7 +33,7 @@ double distance_to_others(const std::vector<Eigenvalue>& values, int64_t i) {
 
 // Element (i, j) is y_i^H B x_j. For a real T it is y_i^T B x_j, unless `conjugates`.
 template <class T>
-ComplexMatrix products_of(const Pairs<T>& y, const std::optional<FastOperator<T>>& b,
+ComplexMatrix products_of(const Pairs<T>& y, const std::optional<FastOperator>& b,
                           const Pairs<T>& x, bool conjugates = false) {
   const auto times_b = [&](const Array<T>& block) { return b ? apply_to_each(*b, block) : block; };
   const Array<T> bx = times_b(x.vectors);

@@ -11,11 +11,11 @@
 #include <cusk/linalg/operator_functions.hpp>
 #include <cusk/sparse.hpp>
 
+#include "base/scalars.hpp"
+#include "base/validation.hpp"
+#include "base/vector_kernels.hpp"
 #include "eigen/gram_schmidt.hpp"
 #include "eigen/pencil.hpp"
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
-#include "solver/validation.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -77,7 +77,7 @@ class Propagator {
     fill_at_random(work_(0));
     double size = length(work_(0));
     for (int step = 0; step < 10 && std::isnormal(size); ++step) {
-      scale<T>(1 / size, work_(0), work_(1));
+      scale(1 / size, work_(0), work_(1));
       a_.apply(work_(1), work_(0));
       size = length(work_(0));
       norm_ = std::max(norm_, size);
@@ -85,7 +85,7 @@ class Propagator {
   }
 
   double length(const Array<T>& v) const {
-    const double found = norm_of<T>(scratch_, v);
+    const double found = norm_of(scratch_, v);
     if (!std::isfinite(found)) throw OverflowError("exp(t A) b overflows, or a product is NaN");
     return found;
   }
@@ -102,8 +102,8 @@ class Propagator {
     for (int j = 1; j <= most_terms; ++j) {
       a_.apply(term, product);
       if (shift_ != 0.0) add_multiple<T>(product, -shift_, term, product);
-      scale<T>(step / j, product, term);
-      add_scaled<T>(total, 1, term, total);
+      scale(step / j, product, term);
+      add_scaled(total, 1, term, total);
       const double now = length(term);
       if (now > start * std::exp(reach)) return false;
       const double tail = std::exchange(before, now) + now;
@@ -117,7 +117,7 @@ class Propagator {
     return false;
   }
 
-  FastOperator<T> a_;
+  FastOperator a_;
   VectorScratch scratch_;
   Array<T> work_;
   Double<T> shift_ = 0;
@@ -132,7 +132,7 @@ Array<T> expm_multiply(const linalg::LinearOperator<T>& a, const Array<const T>&
   require_finite_square(a, "expm_multiply");
   require_within("num", times.num, 0, INT64_MAX);
   if (!std::isfinite(times.stop - times.start)) throw ValueError("a time is NaN or infinite");
-  const Array<T> states = block_of("b", b.untyped(), a.implementation());
+  const Array<T> states = block_of<T>("b", b.untyped(), a.implementation());
   const auto all = empty<T>({times.num, a.shape(0), states.shape(0)}, a.device());
   const Shape shape = b.ndim() == 1 ? Shape(times.num, a.shape(0)) : all.shape();
   if (all.size() == 0) return all.reshape(shape);

@@ -48,6 +48,6 @@ class FilterScout {
 };
 
 template <class T>
-FastOperator<T> polynomial_of(const FastOperator<T>& a, Filter filter);
+FastOperator polynomial_of(const FastOperator& a, Filter filter);
 
 }  // namespace cusk::detail::eigen

@@ -1,8 +1,8 @@
 #include <cusk/internal/scalar_math.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "eigen/filter.hpp"
 #include "operator/fused_product.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -27,10 +27,10 @@ struct RaiseDegree {
 
 // Each step moves A and 3 vectors. The odd degrees pass through the result.
 template <class T>
-FastOperator<T> polynomial_of(const FastOperator<T>& a, Filter filter) {
+FastOperator polynomial_of(const FastOperator& a, Filter filter) {
   const int64_t n = a.shape()[0];
   const auto even = empty<T>(n, a.device());
-  const auto room = empty<T>(a.sliced() ? 0 : n, a.device());
+  const auto room = empty<T>(a.is_sliced() ? 0 : n, a.device());
   const auto apply = [=](const Array<const T>& x, const Array<T>& odd) {
     Array<T> last = even;
     Array<T> y(x.untyped());
@@ -45,10 +45,10 @@ FastOperator<T> polynomial_of(const FastOperator<T>& a, Filter filter) {
       last = std::exchange(y, next);
     }
   };
-  return {a.shape(), a.device(), apply, false};
+  return FastOperator::of<T>(a.shape(), a.device(), apply);
 }
 
-#define CUSK_INSTANTIATE(T) template FastOperator<T> polynomial_of(const FastOperator<T>&, Filter);
+#define CUSK_INSTANTIATE(T) template FastOperator polynomial_of<T>(const FastOperator&, Filter);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::eigen

@@ -1,6 +1,6 @@
 #include "eigen/gram_schmidt.hpp"
 
-#include "operator/column_dots.hpp"
+#include "base/column_dots.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -108,7 +108,7 @@ struct GramSchmidt<T>::Scratch {
 };
 
 template <class T>
-GramSchmidt<T>::GramSchmidt(const Array<T>& basis, std::optional<FastOperator<T>> mass)
+GramSchmidt<T>::GramSchmidt(const Array<T>& basis, std::optional<FastOperator> mass)
     : basis_(basis),
       mass_times_row_(empty<T>(mass ? basis.shape(1) : 0, basis.device())),
       mass_(std::move(mass)),

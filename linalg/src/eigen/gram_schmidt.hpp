@@ -12,7 +12,7 @@ namespace cusk::detail::eigen {
 template <class T>
 class GramSchmidt {
  public:
-  GramSchmidt(const Array<T>& basis, std::optional<FastOperator<T>> mass);
+  GramSchmidt(const Array<T>& basis, std::optional<FastOperator> mass);
 
   /// Makes the row orthonormal to those before it, or zero if nothing is left. With `is_local`, the
   /// first pass takes only the two rows before it, which is what Lanczos needs. Its second
@@ -27,7 +27,7 @@ class GramSchmidt {
   struct Scratch;
 
   Array<T> basis_, mass_times_row_;
-  std::optional<FastOperator<T>> mass_;
+  std::optional<FastOperator> mass_;
   Small<T> coefficients_;
   std::shared_ptr<const Scratch> scratch_;
 };

@@ -5,8 +5,8 @@
 
 #include <cusk/dense.hpp>
 
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/scalars.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -42,7 +42,7 @@ KrylovSchur<T>::KrylovSchur(const Pencil<T>& pencil, const Transformation<T>& tr
 // No inner product sees the rows without mass, so in the basis they would grow without bound.
 template <class T>
 void KrylovSchur<T>::clear_massless_rows(int64_t place) const {
-  if (has_mass_) multiply_elements<T>(*has_mass_, row(place), row(place));
+  if (has_mass_) multiply_elements(*has_mass_, row(place), row(place));
 }
 
 // Returns false if nothing is left outside the vectors before it.
@@ -50,7 +50,7 @@ template <class T>
 bool KrylovSchur<T>::start_at(int64_t place, const std::optional<Array<T>>& given) {
   const double length = given ? pencil_.weighted_norm(*given) : 0;
   if (std::isnormal(length)) {
-    scale<T>(1 / length, *given, row(place));
+    scale(1 / length, *given, row(place));
   } else {
     pencil_.fill_start(row(place), 1 + report_.products % 1'000'000);
   }

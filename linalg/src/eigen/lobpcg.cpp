@@ -8,14 +8,14 @@
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "base/scalars.hpp"
+#include "base/validation.hpp"
+#include "base/vector_kernels.hpp"
+#include "eigen/blocks.hpp"
 #include "eigen/error_estimate.hpp"
 #include "eigen/gram_schmidt.hpp"
 #include "eigen/rayleigh_ritz.hpp"
 #include "eigen/search.hpp"
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
-#include "solver/choice.hpp"
-#include "solver/validation.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -89,13 +89,13 @@ class Lobpcg {
     append(constraints);
     first_ = end_;
     if (end_ == 0) return;
-    for (FastOperator<T>* changed : {&pencil_.a, &pencil_.exact_a}) {
+    for (FastOperator* changed : {&pencil_.a, &pencil_.exact_a}) {
       const auto apply = [a = *changed, y = v_(slice(end_)), my = mv_(slice(end_))](
                              const Array<const T>& x, const Array<T>& product) {
         a.apply(x, product);
         add_multiple<T>(product, -1, combine(my, gram(y, product(newaxis)))(0), product);
       };
-      *changed = FastOperator<T>(changed->shape(), pencil_.device(), apply, false);
+      *changed = FastOperator::of<T>(changed->shape(), pencil_.device(), apply);
     }
   }
 
@@ -115,7 +115,7 @@ class Lobpcg {
     int64_t count = block.shape(0);
     for (int64_t i = 0; i < count; ++i) {
       const double length = pencil_.norm(block(i));
-      scale<T>(std::isnormal(length) ? 1 / length : 1, block(i), v_(end_ + i));
+      scale(std::isnormal(length) ? 1 / length : 1, block(i), v_(end_ + i));
     }
     for (int pass = 0; pass < 2 && count > 0; ++pass) {
       const Array<T> all = v_(slice(end_ + count));
@@ -262,11 +262,11 @@ HermitianPairs<T> lobpcg(const linalg::LinearOperator<T>& a, const Array<const T
   require_within("maxiter", options.maxiter, 0, INT64_MAX);
   const auto pencil = Pencil<T>::checked(a, options.B, "B", true, options.tol, "lobpcg");
   if (pencil.has_massless_rows) pencil.refuse_mass();
-  const Array<T> start = block_of("X", x.untyped(), a.implementation());
+  const Array<T> start = block_of<T>("X", x.untyped(), a.implementation());
   require_within("the number of starting vectors", start.shape(0), 1, pencil.size());
   LobpcgRequest<T> request{start, start.shape(0), options.largest, options.maxiter};
   if (const auto m = operator_beside(a, options.M, "M")) request.preconditioner.emplace(*m, false);
-  if (options.Y.held) request.constraints = block_of("Y", *options.Y.held, a.implementation());
+  if (options.Y.held) request.constraints = block_of<T>("Y", *options.Y.held, a.implementation());
   return hermitian_result(run_lobpcg(pencil, request));
 }
 

@@ -10,7 +10,7 @@ struct LobpcgRequest {
   int64_t k;
   bool largest;
   int64_t most_iterations;
-  std::optional<FastOperator<T>> preconditioner{};
+  std::optional<FastOperator> preconditioner{};
   std::optional<Array<T>> constraints{};
 
   /// Makes it a trial, which ends once an eigenvalue is known to be below this, or if it is slow.

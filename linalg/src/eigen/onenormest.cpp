@@ -5,8 +5,8 @@
 #include <cusk/dense.hpp>
 #include <cusk/linalg/operator_functions.hpp>
 
+#include "base/validation.hpp"
 #include "eigen/pencil.hpp"
-#include "solver/validation.hpp"
 
 namespace cusk::detail {
 
@@ -19,8 +19,8 @@ double onenormest(const linalg::LinearOperator<T>& a, const linalg::OnenormestOp
   require_within("itmax", options.itmax, 2, INT64_MAX);
   const int64_t n = a.shape(0);
   if (n == 0) return 0;
-  const FastOperator<T> forwards(a, false);
-  const FastOperator<T> backwards(a.adjoint(), false);
+  const FastOperator forwards(a, false);
+  const FastOperator backwards(a.adjoint(), false);
   const auto signs_of = [](const Array<T>& v) -> Array<T> {
     return where(v == R(0), R(1), v / abs(v));
   };

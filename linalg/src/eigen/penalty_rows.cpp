@@ -3,9 +3,9 @@
 #include <cusk/dense.hpp>
 #include <cusk/sparse.hpp>
 
+#include "base/scalars.hpp"
 #include "eigen/error_estimate.hpp"
 #include "eigen/krylov_schur.hpp"
-#include "krylov/iteration.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -60,8 +60,8 @@ class PenaltyRows {
     for (int64_t i = 0; i < pairs.size() && !pencil_.is_hermitian; ++i) {
       // An error is the residual times a condition number, which the extension hardly changes.
       const double least = epsilon_of<T> * std::abs(pairs.values[i]);
-      const double growth = pairs.residuals[i] / std::max(before.residuals[i], least);
-      pairs.errors[i] = std::max(pairs.errors[i], before.errors[i] * std::max(growth, 1.0));
+      const double enlargement = pairs.residuals[i] / std::max(before.residuals[i], least);
+      pairs.errors[i] = std::max(pairs.errors[i], before.errors[i] * std::max(enlargement, 1.0));
     }
   }
 

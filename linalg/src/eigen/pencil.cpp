@@ -6,16 +6,16 @@
 #include <fmt/core.h>
 
 #include <cusk/dense.hpp>
+#include <cusk/internal/matrix_info.hpp>
 #include <cusk/internal/operands.hpp>
 #include <cusk/linalg/error.hpp>
 #include <cusk/sparse/reductions.hpp>
 
+#include "base/scalars.hpp"
+#include "base/validation.hpp"
+#include "base/vector_kernels.hpp"
+#include "eigen/blocks.hpp"
 #include "eigen/gram_schmidt.hpp"
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
-#include "solver/choice.hpp"
-#include "solver/diagnosis.hpp"
-#include "solver/validation.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -93,7 +93,7 @@ Pencil<T>::Pencil(const linalg::LinearOperator<T>& given,
       name_of_m_(name_of_m),
       scratch_(given.device(), given.shape(0)) {
   if (!mass) {
-    scale = usual_row(a);
+    scale = usual_row<T>(a);
     return;
   }
   inner = m.emplace(*mass);
@@ -103,11 +103,10 @@ Pencil<T>::Pencil(const linalg::LinearOperator<T>& given,
   has_massless_rows = massless > 0;
   scale = usual_size<double>(rows_of_a() / *masses);
   if (hermitian) return;
-  const auto weigh = [weights = Array<T>(astype<T>(*masses))](const Array<const T>& x,
-                                                              const Array<T>& y) {
-    multiply_elements<T>(weights, x, y);
+  const auto weigh = [weights = Array<T>(astype<T>(*masses))](const Vector& x, const Vector& y) {
+    multiply_elements(weights, x, y);
   };
-  inner.emplace(given.shape(), device(), weigh, false);
+  inner.emplace(given.shape(), dtype_of<T>(), device(), weigh, false);
 }
 
 template <class T>
@@ -134,7 +133,7 @@ void Pencil<T>::refuse_mass() const {
 
 template <class T>
 double Pencil<T>::norm(const Array<T>& v) const {
-  if (v.size() == size()) return norm_of<T>(scratch_, v);
+  if (v.size() == size()) return norm_of(scratch_, v);
   return std::hypot(norm(v(0)), norm(v(1)));
 }
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "base/vector_scratch.hpp"
 #include "eigen/pairs.hpp"
 #include "eigen/rounding.hpp"
-#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail::eigen {
 
@@ -69,12 +69,12 @@ class Pencil {
 
   linalg::LinearOperator<T> given_a;
   std::optional<linalg::LinearOperator<T>> given_m;
-  FastOperator<T> a;
-  FastOperator<T> exact_a;  ///< For residuals and eigenvalues: see with_exact_sums.
-  std::optional<FastOperator<T>> m;
+  FastOperator a;
+  FastOperator exact_a;  ///< For residuals and eigenvalues: see with_exact_sums.
+  std::optional<FastOperator> m;
 
   /// The matrix of the inner product: M, or its diagonal if the problem is not Hermitian.
-  std::optional<FastOperator<T>> inner;
+  std::optional<FastOperator> inner;
 
   std::optional<Array<double>> masses;  ///< M's diagonal.
   bool has_massless_rows = false;
@@ -107,7 +107,7 @@ csr::Matrix entries_of(const linalg::LinearOperator<T>& a) {
 
 template <class T>
 linalg::LinearOperator<T> operator_of(const csr::Matrix& entries) {
-  return {Unchecked{}, sparse_operator<T>(entries)};
+  return {Unchecked{}, sparse_operator(entries)};
 }
 
 /// A matrix in a wider scalar type.

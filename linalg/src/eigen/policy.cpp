@@ -4,6 +4,7 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/sparse/algebra.hpp>
 
+#include "base/scalars.hpp"
 #include "eigen/balance.hpp"
 #include "eigen/error_estimate.hpp"
 #include "eigen/lobpcg.hpp"
@@ -11,8 +12,7 @@
 #include "eigen/polish.hpp"
 #include "eigen/rayleigh_ritz.hpp"
 #include "eigen/shift.hpp"
-#include "krylov/iteration.hpp"
-#include "precond/state.hpp"
+#include "solver/catalogue.hpp"
 #include "solver/choice.hpp"
 
 namespace cusk::detail::eigen {
@@ -116,17 +116,24 @@ class Attempts {
 
   // Only if A is large and elliptic. The pairs count if they show it to be semidefinite.
   bool try_multigrid() {
-    const Operator<T>& a = pencil_.given_a.implementation();
+    const Operator& a = pencil_.given_a.implementation();
     const int64_t width = request_.k + std::max<int64_t>(request_.k / 4, 3);
     if (a.as_sparse() == nullptr || 10 * width > pencil_.size()) return false;
-    const Inspection<T> matrix(a);
-    const Choice choice = choose<T>({}, &matrix);
-    if (choice.precond != linalg::Precond::amg || !is_cg(choice.method) || choice.is_negative) {
+    const MatrixInfo matrix(a);
+    const Choice choice = choose({}, {&matrix});
+    if (choice.precond != linalg::Precond::amg || !is_cg(choice.method) ||
+        matrix.diagonal().is_negative()) {
       return false;
     }
-    const auto state = std::make_shared<PreconditionerState<T>>(
-        matrix, choice.precond, options_.precond_options, options_.near_null_space);
-    const FastOperator<T> cycle(linalg::LinearOperator<T>(Unchecked{}, state), false);
+    const linalg::SolverOptions options{.precond = choice.precond,
+                                        .precond_options = options_.precond_options,
+                                        .near_null_space = options_.near_null_space,
+                                        .hints = options_.hints};
+    const auto multigrid = make_preconditioner({{}, a.dtype(), options}, matrix);
+    for (const std::string& name : multigrid->describe().used) {
+      if (request_.unused_hints != nullptr) std::erase(*request_.unused_hints, name);
+    }
+    const FastOperator cycle(multigrid, false);
     const double about_zero = -roundings * epsilon_of<T> * pencil_.scale;
     // A cycle smooths the start, and clears it in penalty rows.
     const Array<T> start =
@@ -327,7 +334,7 @@ std::optional<Pencil<T>> with_entries(const Pencil<T>& pencil) {
   bool is_finite = true;
   const Pencil<T> same = pencil.transformed([&](const linalg::LinearOperator<T>& a) {
     const Array<T> columns =
-        apply_to_each(FastOperator<T>(a, false), eye<T>(pencil.size(), pencil.device()));
+        apply_to_each(FastOperator(a, false), eye<T>(pencil.size(), pencil.device()));
     is_finite = is_finite && all(isfinite(columns)).item();
     return linalg::LinearOperator<T>(columns.transpose().copy());
   });

@@ -4,8 +4,8 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/sparse.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "eigen/shifted_inverse.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -53,8 +53,7 @@ bool mend_by_least_residual(const Pencil<C>& pencil, Pairs<C>& one, std::size_t 
   const csr::Matrix augmented =
       csr::bmat({{damping.untyped(), b.untyped()}, {b.adjoint().untyped(), (-damping).untyped()}});
   const auto both = empty<C>(2 * n, pencil.device());
-  const SparseInverse<C> inverse(*sparse_operator<C>(augmented), direct::Pivots::stable,
-                                 memory_limit);
+  const SparseInverse<C> inverse(*sparse_operator(augmented), direct::Pivots::stable, memory_limit);
   return iterate(pencil, one, [&] {
     inverse.solve(concatenate<C>({zeros<C>(n, pencil.device()), one.vectors(0)}), both,
                   linalg::Trans::none, true);

@@ -5,9 +5,9 @@
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "base/scalars.hpp"
 #include "eigen/graded.hpp"
 #include "eigen/gram_schmidt.hpp"
-#include "krylov/iteration.hpp"
 
 namespace cusk::detail::eigen {
 

@@ -6,15 +6,15 @@
 #include <cusk/dense.hpp>
 #include <cusk/internal/reduction_scratch.hpp>
 
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/scalars.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 
 template <class T>
 Array<double> row_sizes(const linalg::LinearOperator<T>& a) {
   const Array<T> probes = random_block<T>(4, a.shape(1), a.device(), 0);
-  const Array<T> products = apply_to_each(FastOperator<T>(a, false), probes);
+  const Array<T> products = apply_to_each(FastOperator(a, false), probes);
   Array<double> probed = astype<double>(max(abs(products), 0) / max(abs(probes), 0));
   const auto matrix = a.implementation().matrix();
   if (!matrix) return probed;
@@ -40,34 +40,34 @@ double usual_size(const Array<T>& v) {
 }
 
 template <class T>
-double usual_row(const FastOperator<T>& a) {
+double usual_row(const FastOperator& a) {
   return usual_size(apply_to_each(a, random_block<T>(1, a.shape()[1], a.device(), 0))(0));
 }
 
 // Random factors undo the cancellation in the product, as rounding does.
 template <class T>
-double rounding_in_product(const FastOperator<T>& a, const Array<T>& x) {
+double rounding_in_product(const FastOperator& a, const Array<T>& x) {
   const Array<T> scrambled = random_block<T>(x.shape(0), x.shape(1), x.device(), 0);
-  multiply_elements<T>(x, scrambled, scrambled);
+  multiply_elements(x, scrambled, scrambled);
   const Array<T> product = apply_to_each(a, scrambled);
-  return roundings * epsilon_of<T> * norm_of<T>(VectorScratch(x.device(), product.size()), product);
+  return roundings * epsilon_of<T> * norm_of(VectorScratch(x.device(), product.size()), product);
 }
 
 template <class T>
-FastOperator<T> with_exact_sums(const linalg::LinearOperator<T>& a) {
+FastOperator with_exact_sums(const linalg::LinearOperator<T>& a) {
   const auto apply = [a](const Array<const T>& x, const Array<T>& y) {
     a.implementation().residual(x, zeros<T>(y.size(), y.device()), y);
-    scale<T>(-1, y, y);
+    scale(-1, y, y);
   };
-  return {a.shape(), a.device(), apply, false};
+  return FastOperator::of<T>(a.shape(), a.device(), apply);
 }
 
-#define CUSK_INSTANTIATE(T)                                                     \
-  template Array<double> row_sizes(const linalg::LinearOperator<T>&);           \
-  template double usual_size(const Array<T>&);                                  \
-  template double usual_row(const FastOperator<T>&);                            \
-  template double rounding_in_product(const FastOperator<T>&, const Array<T>&); \
-  template FastOperator<T> with_exact_sums(const linalg::LinearOperator<T>&);
+#define CUSK_INSTANTIATE(T)                                                  \
+  template Array<double> row_sizes(const linalg::LinearOperator<T>&);        \
+  template double usual_size(const Array<T>&);                               \
+  template double usual_row<T>(const FastOperator&);                         \
+  template double rounding_in_product(const FastOperator&, const Array<T>&); \
+  template FastOperator with_exact_sums(const linalg::LinearOperator<T>&);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail::eigen

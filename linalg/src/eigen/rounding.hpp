@@ -22,15 +22,15 @@ double usual_size(const Array<T>& v);
 
 /// The same for A's rows. Waits.
 template <class T>
-double usual_row(const FastOperator<T>& a);
+double usual_row(const FastOperator& a);
 
 /// What is allowed in A x, if x is exact but for its rounding. Waits.
 template <class T>
-double rounding_in_product(const FastOperator<T>& a, const Array<T>& x);
+double rounding_in_product(const FastOperator& a, const Array<T>& x);
 
 /// Its products are summed in twice T's precision, if A has entries. A small eigenvalue is what is
 /// left where large terms cancel, so the rounding of a plain sum may be all that it shows.
 template <class T>
-FastOperator<T> with_exact_sums(const linalg::LinearOperator<T>& a);
+FastOperator with_exact_sums(const linalg::LinearOperator<T>& a);
 
 }  // namespace cusk::detail::eigen

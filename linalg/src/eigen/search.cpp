@@ -2,10 +2,10 @@
 
 #include <cusk/dense.hpp>
 
+#include "base/scalars.hpp"
 #include "eigen/error_estimate.hpp"
 #include "eigen/krylov_schur.hpp"
 #include "eigen/rayleigh_ritz.hpp"
-#include "krylov/iteration.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -108,7 +108,7 @@ class Search {
 
   // A filter saves orthogonalization, so a product must not cost much more than that.
   bool may_filter() const {
-    const SparseOperator<T>* a = pencil_.given_a.implementation().as_sparse();
+    const SparseOperator* a = pencil_.given_a.implementation().as_sparse();
     const bool is_plain =
         !pencil_.m && !transformation_.sigma && transformation_.gain == 1 && request_.center == 0.0;
     return pencil_.is_hermitian && is_plain && a != nullptr &&
@@ -132,7 +132,7 @@ class Search {
       return end == End::not_finite ? End::interrupted : end;
     }
     if (filter && end == End::interrupted) {
-      filtered_ = {.op = polynomial_of(pencil_.a, *filter), .filter = filter};
+      filtered_ = {.op = polynomial_of<T>(pencil_.a, *filter), .filter = filter};
       report_.method += " with a Chebyshev filter";
     }
     return end;

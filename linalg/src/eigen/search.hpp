@@ -26,6 +26,9 @@ struct Request {
   /// Values that are known to be the wanted ones. They settle ties, and end the search once found.
   std::vector<Eigenvalue> targets{};
 
+  /// If given, methods remove the hints that they read from it.
+  std::vector<std::string>* unused_hints = nullptr;
+
   Request with_restarts(int64_t most) const {
     Request brief = *this;
     brief.most_restarts = std::min(most, most_restarts);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/scalars.hpp"
 #include "eigen/error_estimate.hpp"
-#include "krylov/iteration.hpp"
 
 namespace cusk::detail::eigen {
 namespace {

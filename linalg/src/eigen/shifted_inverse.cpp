@@ -3,8 +3,8 @@
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/sparse/construct.hpp>
 
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/scalars.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -46,7 +46,7 @@ ShiftedInverse<T>::ShiftedInverse(const Pencil<T>& pencil, Eigenvalue sigma, dir
   const auto b = zeros<T>(pencil.size(), pencil.device());
   contraction_ = pencil.norm(x);
   for (int step = 0; step < 3 && std::isnormal(contraction_); ++step) {
-    scale<T>(1 / contraction_, x, x);
+    scale(1 / contraction_, x, x);
     correct(b, x);
     contraction_ = pencil.norm(x);
   }
@@ -66,10 +66,10 @@ void ShiftedInverse<T>::correct(const Array<const T>& b, const Array<T>& x) cons
   matrix_.implementation().residual(x, b, work_(1));
   if (rounded_off_) {
     rounded_off_->implementation().apply(x, work_(0));
-    add_scaled<T>(work_(1), -1, work_(0), work_(1));
+    add_scaled(work_(1), -1, work_(0), work_(1));
   }
   factors_->solve(work_(1), work_(0), trans_, false);
-  add_scaled<T>(x, 1, work_(0), x);
+  add_scaled(x, 1, work_(0), x);
 }
 
 template <class T>
@@ -78,8 +78,8 @@ void ShiftedInverse<T>::solve(const Array<const T>& b, const Array<T>& x) const 
   factors_->solve(b, x, trans_, false);
   for (int step = 0; step < most_steps; ++step) {
     correct(b, x);
-    const double left = contraction_ * norm_of<T>(scratch_, work_(0));
-    if (!(left > epsilon_of<T> * norm_of<T>(scratch_, x))) return;
+    const double left = contraction_ * norm_of(scratch_, work_(0));
+    if (!(left > epsilon_of<T> * norm_of(scratch_, x))) return;
   }
 }
 

@@ -8,10 +8,10 @@
 #include <cusk/linalg/spectra.hpp>
 #include <cusk/sparse.hpp>
 
+#include "base/scalars.hpp"
+#include "base/validation.hpp"
 #include "eigen/gram_schmidt.hpp"
 #include "eigen/search.hpp"
-#include "krylov/iteration.hpp"
-#include "solver/validation.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -26,7 +26,7 @@ int64_t project_on_null_space(const LinearOperator<T>& a, const Array<T>& block)
   constexpr int most_passes = 8;
   linalg::Solver<T> solver(a, {.method = linalg::Method::lsqr, .rtol = std::sqrt(epsilon_of<T>)});
   const auto image = empty<T>(a.shape(0), a.device());
-  const double rounding = epsilon_of<T> * usual_row(FastOperator<T>(a, false));
+  const double rounding = epsilon_of<T> * usual_row<T>(FastOperator(a, false));
   int64_t products = 0;
   for (int64_t i = 0; i < block.shape(0); ++i) {
     const Array<T> x = block(i);
@@ -88,7 +88,7 @@ class Triplets {
     return matrix ? std::optional(matrix->entries()) : std::nullopt;
   }
 
-  static Array<T> times(const FastOperator<T>& a, const Array<T>& columns) {
+  static Array<T> times(const FastOperator& a, const Array<T>& columns) {
     return apply_to_each(a, columns.transpose().copy()).transpose();
   }
 
@@ -108,9 +108,8 @@ class Triplets {
 
   LinearOperator<T> augmented_operator() const {
     if (!is_largest_) {
-      return {Unchecked{},
-              sparse_operator<T>(csr::bmat(
-                  {{std::nullopt, matrix_of(given_)}, {matrix_of(given_adjoint_), std::nullopt}}))};
+      return {Unchecked{}, sparse_operator(csr::bmat({{std::nullopt, matrix_of(given_)},
+                                                      {matrix_of(given_adjoint_), std::nullopt}}))};
     }
     const auto apply = [this](const Array<const T>& x, const Array<T>& y) {
       a_.apply(x(slice(rows(), none)), y(slice(rows())));
@@ -186,7 +185,7 @@ class Triplets {
     const Array<T> av = apply_to_each(a_, v);
     const Array<T> ahu = apply_to_each(adjoint_, u);
     const std::vector<double> s = values.to_vector();
-    const double least_allowed = roundings * epsilon_of<T> * usual_row(a_);
+    const double least_allowed = roundings * epsilon_of<T> * usual_row<T>(a_);
     bool has_converged = true;
     std::vector<double> residuals;
     for (int64_t i = 0; i < k_; ++i) {
@@ -210,7 +209,7 @@ class Triplets {
   }
 
   const LinearOperator<T>&given_, &given_adjoint_;
-  FastOperator<T> a_, adjoint_;
+  FastOperator a_, adjoint_;
   int64_t k_;
   double tol_;
   bool is_largest_;

@@ -7,18 +7,18 @@
 #include <cusk/linalg/solver.hpp>
 #include <cusk/sparse/algebra.hpp>
 
+#include "base/scalars.hpp"
+#include "base/vector_kernels.hpp"
 #include "eigen/gram_schmidt.hpp"
-#include "krylov/iteration.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
 
 template <class T>
-using Apply = typename FastOperator<T>::Apply;
+using Apply = std::function<void(const Array<const T>&, const Array<T>&)>;
 
 template <class T>
-Apply<T> after(const std::optional<FastOperator<T>>& first, Apply<T> second) {
+Apply<T> after(const std::optional<FastOperator>& first, Apply<T> second) {
   if (!first) return second;
   const auto between = empty<T>(first->shape()[0], first->device());
   return [=](const Array<const T>& x, const Array<T>& y) {
@@ -31,7 +31,7 @@ template <class T>
 Apply<T> then_scaled(Apply<T> apply, const Array<T>& factors) {
   return [apply = std::move(apply), factors](const Array<const T>& x, const Array<T>& y) {
     apply(x, y);
-    multiply_elements<T>(factors, y, y);
+    multiply_elements(factors, y, y);
   };
 }
 
@@ -44,10 +44,10 @@ Transformation<T> in_range(const Pencil<T>& pencil, Apply<T> apply, double stret
   if (is_extreme) {
     apply = [apply, gain](const Array<const T>& x, const Array<T>& y) {
       apply(x, y);
-      scale<T>(gain, y, y);
+      scale(gain, y, y);
     };
   }
-  return {FastOperator<T>(pencil.given_a.shape(), pencil.device(), std::move(apply), false), sigma,
+  return {FastOperator::of<T>(pencil.given_a.shape(), pencil.device(), std::move(apply)), sigma,
           std::move(how), gain};
 }
 
@@ -80,12 +80,9 @@ Apply<T> inverse_of_mass(const Pencil<T>& pencil) {
     return by_iteration(m, options, pencil.tol, "M");
   }
   const Array<T> factors = astype<T>(1 / sqrt(masses));
-  const FastOperator<T> scaling(
-      m.shape(), m.device(),
-      [factors](const Array<const T>& x, const Array<T>& y) {
-        multiply_elements<T>(factors, x, y);
-      },
-      false);
+  const FastOperator scaling(
+      m.shape(), dtype_of<T>(), m.device(),
+      [factors](const Vector& x, const Vector& y) { multiply_elements(factors, x, y); }, false);
   const auto on_both_sides = [&](Apply<T> apply) {
     return after<T>(scaling, then_scaled(std::move(apply), factors));
   };

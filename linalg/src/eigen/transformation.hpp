@@ -9,7 +9,7 @@ namespace cusk::detail::eigen {
 /// theta = gain lambda, gain / (lambda - sigma), or the filter's.
 template <class T>
 struct Transformation {
-  FastOperator<T> op;
+  FastOperator op;
   std::optional<Eigenvalue> sigma{};
   std::string how{};  ///< For the report.
   double gain = 1;

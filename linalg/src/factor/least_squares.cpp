@@ -4,8 +4,8 @@
 #include <cusk/linalg/factorizations.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "base/validation.hpp"
 #include "factor/stack.hpp"
-#include "solver/validation.hpp"
 
 namespace cusk {
 namespace detail::factor {

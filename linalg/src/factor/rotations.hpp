@@ -3,8 +3,8 @@
 // Eigenvalues and singular values of a batch, by cyclic Jacobi rotations: Golub and Van Loan,
 // "Matrix Computations", sections 8.5 and 8.6.3.
 
+#include "base/scalars.hpp"
 #include "factor/eliminations.hpp"
-#include "krylov/iteration.hpp"
 
 namespace cusk::detail::factor {
 

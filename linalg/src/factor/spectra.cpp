@@ -5,8 +5,8 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/spectra.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "factor/factors.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::factor {
 namespace {
@@ -19,7 +19,7 @@ void require_found(std::string_view what, const Shape& batch, const Array<const 
     throw linalg::LinAlgError(fmt::format("the iteration for the {} of {} did not converge", what,
                                           name_item("a", batch, failure->item)));
   }
-  if (const auto at = find_non_finite<V>(values)) {
+  if (const auto at = find_non_finite(values)) {
     throw OverflowError(fmt::format("the {} of {} overflow", what,
                                     name_item("a", batch, *at / (values.size() / info.size()))));
   }

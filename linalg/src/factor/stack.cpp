@@ -8,8 +8,8 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/linalg/error.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "factor/parts.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::factor {
 namespace {
@@ -20,7 +20,7 @@ int64_t count_of(const Shape& batch) { return checked_size(batch, dtype_of<bool>
 
 template <class T>
 void require_finite_elements(std::string_view name, const Array<const T>& array) {
-  if (const auto at = find_non_finite<T>(ascontiguousarray(array))) {
+  if (const auto at = find_non_finite(ascontiguousarray(array))) {
     throw ValueError(name_item(name, array.shape(), *at) + " is NaN or infinite");
   }
 }
@@ -148,7 +148,7 @@ Stack<T> Stack<T>::broadcast_to(const Shape& wider) const {
 
 template <class T>
 std::optional<int64_t> Stack<T>::find_non_finite_item() const {
-  const auto at = find_non_finite<T>(elements);
+  const auto at = find_non_finite(elements);
   return at ? std::optional(*at / rows() / columns()) : std::nullopt;
 }
 

@@ -3,10 +3,10 @@
 #include <cusk/internal/operands.hpp>
 #include <cusk/linalg/factorizations.hpp>
 
+#include "base/vector_kernels.hpp"
 #include "factor/conditioning.hpp"
 #include "factor/parts.hpp"
 #include "factor/tridiagonal_kernel.hpp"
-#include "operator/vector_kernels.hpp"
 
 namespace cusk::detail::factor {
 namespace {
@@ -77,7 +77,7 @@ Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
 
   const auto copy_of = [&](const Operand& operand) {
     Array<T> work = interleaved(operand.array, batch);
-    if (find_non_finite<T>(work)) require_finite_elements(operand.name, operand.array);
+    if (find_non_finite(work)) require_finite_elements(operand.name, operand.array);
     return work;
   };
   const TridiagonalSystems<T> work{copy_of(operands[0]), copy_of(operands[1]), copy_of(operands[2]),
@@ -87,7 +87,7 @@ Array<T> solve_tridiagonal(const Array<const T>& dl, const Array<const T>& d,
   if (const auto failure = first_failure(info)) throw_singular("the system", batch, *failure);
   // An infinite pivot would leave a zero in x.
   for (const Array<T>& part : {work.diagonal, work.b}) {
-    if (const auto at = find_non_finite<T>(part)) throw_overflow(batch, *at % count);
+    if (const auto at = find_non_finite(part)) throw_overflow(batch, *at % count);
   }
   if (is_in_doubt) require_well_conditioned_systems(dl, d, du, batch);
   return work.b.transpose().copy().reshape(shape);

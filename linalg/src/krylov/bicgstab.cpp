@@ -4,6 +4,7 @@
 #include "krylov/steps.hpp"
 
 namespace cusk::detail {
+namespace bicgstab {
 namespace {
 
 template <class K>
@@ -109,7 +110,7 @@ struct Kernels {
 template <class T>
 class Bicgstab final : public Method<T> {
  public:
-  explicit Bicgstab(const Problem<T>& problem)
+  explicit Bicgstab(const Problem& problem)
       : Method<T>(problem, problem.m.general ? 1 : 2, sizeof(Scalars<Kernel<T>>)),
         shadow_(this->new_vector()),
         p_(this->new_vector()),
@@ -118,7 +119,7 @@ class Bicgstab final : public Method<T> {
         m_p_(this->preconditioned(p_)),
         m_r_(this->preconditioned(this->residual())) {}
 
-  Array<T> spare(int /*number*/) const override { return t_; }
+  Vector spare(int /*number*/) const override { return t_; }
 
  private:
   Kernels<Kernel<T>> kernels() const {
@@ -140,7 +141,7 @@ class Bicgstab final : public Method<T> {
   // Moves A twice and 19 vectors.
   void step(int /*phase*/) override {
     const auto k = kernels();
-    const FastOperator<T>& a = this->problem().a;
+    const FastOperator& a = this->problem().a;
     this->update(UpdateDirection{}, k);
     this->apply_general(p_, m_p_);
     this->multiply(a, {m_p_, v_, shadow_});
@@ -156,13 +157,10 @@ class Bicgstab final : public Method<T> {
 };
 
 }  // namespace
+}  // namespace bicgstab
 
-template <class T>
-KrylovPointer<T> make_bicgstab(const Problem<T>& problem) {
-  return std::make_unique<Bicgstab<T>>(problem);
+KrylovPointer make_bicgstab(const Problem& problem) {
+  return make_typed<bicgstab::Bicgstab>(problem);
 }
-
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_bicgstab(const Problem<T>&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -25,14 +25,14 @@ struct Givens {
 template <class T, class Recurrence>
 class Bidiagonal final : public Method<T> {
  public:
-  explicit Bidiagonal(const Problem<T>& problem)
+  explicit Bidiagonal(const Problem& problem)
       : Method<T>(problem, 2, sizeof(Scalars)),
         v_(this->new_vector()),
         directions_(empty<T>({Recurrence::directions, v_.size()}, v_.device())),
-        room_for_u_(room_beside(problem.a)),
-        room_for_v_(room_beside(*problem.adjoint)) {}
+        room_for_u_(room_beside<T>(problem.a)),
+        room_for_v_(room_beside<T>(*problem.adjoint)) {}
 
-  Array<T> spare(int number) const override { return number == 0 ? v_ : directions_(0); }
+  Vector spare(int number) const override { return number == 0 ? v_ : directions_(0); }
 
   struct Scalars {
     double alpha, beta, inverse_alpha;
@@ -139,7 +139,7 @@ class Bidiagonal final : public Method<T> {
     this->decide(Advance{}, k);
   }
 
-  void complete(Standing& /*standing*/) override {
+  void complete(KrylovState& /*standing*/) override {
     if (!this->is_general()) return;
     this->apply_general(this->iterate(), v_);
     this->iterate().assign(v_);

@@ -6,6 +6,7 @@
 #include "operator/fused_product.hpp"
 
 namespace cusk::detail {
+namespace plain_cg {
 namespace {
 
 using namespace cg;
@@ -81,7 +82,7 @@ struct TakeLastStep {
 template <class T>
 class Cg final : public Method<T> {
  public:
-  Cg(const Problem<T>& problem, bool flexible)
+  Cg(const Problem& problem, bool flexible)
       : Method<T>(problem, usual_period(problem), sizeof(Scalars)),
         is_flexible_(flexible),
         p_(this->new_vector()),
@@ -90,7 +91,7 @@ class Cg final : public Method<T> {
     if (this->is_general()) z_ = flexible ? this->new_vector() : q_;
   }
 
-  Array<T> spare(int /*number*/) const override { return q_; }
+  Vector spare(int /*number*/) const override { return q_; }
 
  private:
   using K = Kernel<T>;
@@ -125,7 +126,7 @@ class Cg final : public Method<T> {
     this->reduce(UpdateResidual{}, k);
   }
 
-  void complete(Standing& /*standing*/) override {
+  void complete(KrylovState& /*state*/) override {
     for_each(p_.device(), p_.size(), TakeLastStep<K>{kernels()});
   }
 
@@ -134,13 +135,10 @@ class Cg final : public Method<T> {
 };
 
 }  // namespace
+}  // namespace plain_cg
 
-template <class T>
-KrylovPointer<T> make_cg(const Problem<T>& problem, bool flexible) {
-  return std::make_unique<Cg<T>>(problem, flexible);
+KrylovPointer make_cg(const Problem& problem, bool flexible) {
+  return make_typed<plain_cg::Cg>(problem, flexible);
 }
-
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_cg(const Problem<T>&, bool);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

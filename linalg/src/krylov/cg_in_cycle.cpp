@@ -5,6 +5,7 @@
 #include "krylov/cg_scalars.hpp"
 
 namespace cusk::detail {
+namespace cg_in_cycle {
 namespace {
 
 using namespace cg;
@@ -191,7 +192,7 @@ struct WidenPreconditioned {
 
 class CgInCycle final : public Method<double> {
  public:
-  CgInCycle(const Problem<double>& problem, FloatCycle cycle)
+  CgInCycle(const Problem& problem, FloatCycle cycle)
       : Method(problem, usual_period(problem), sizeof(Scalars)),
         cycle_(std::move(cycle)),
         groups_(divide_up(iterate().size(), group_size)),
@@ -201,7 +202,7 @@ class CgInCycle final : public Method<double> {
     clear(pending_);
   }
 
-  Array<double> spare(int /*number*/) const override { return q_; }
+  Vector spare(int /*number*/) const override { return q_; }
 
   bool recall_preconditioned() const override {
     for_each(q_.device(), q_.size(), WidenPreconditioned{kernels(), 1 / scale_of_residual()});
@@ -231,7 +232,7 @@ class CgInCycle final : public Method<double> {
     cycle_.run();
     reduce(WeighResidual{}, k, groups_);
     for_each(q_.device(), groups_, NextDirection{k}, {256, 2, turn()});
-    const SlicedMatrix<double>& a = *problem().a.sliced();
+    const SlicedMatrix<double>& a = problem().a.sliced<double>();
     a.visit([&]<class View>(const View& view) {
       reduce_vector(scratch(), q_.size(), Multiply<View>{view, k}, WithSum<AddStep, Kernels>{k},
                     a.pattern.tiling.heading(turn()));
@@ -239,7 +240,7 @@ class CgInCycle final : public Method<double> {
     reduce(UpdateResidual{}, k);
   }
 
-  void complete(Standing& /*standing*/) override {
+  void complete(KrylovState& /*state*/) override {
     for_each(q_.device(), groups_, TakeSteps{kernels()});
   }
 
@@ -250,9 +251,10 @@ class CgInCycle final : public Method<double> {
 };
 
 }  // namespace
+}  // namespace cg_in_cycle
 
-KrylovPointer<double> make_cg_in_cycle(const Problem<double>& problem, const FloatCycle& cycle) {
-  return std::make_unique<CgInCycle>(problem, cycle);
+KrylovPointer make_cg_in_cycle(const Problem& problem, const FloatCycle& cycle) {
+  return std::make_unique<cg_in_cycle::CgInCycle>(problem, cycle);
 }
 
 }  // namespace cusk::detail

@@ -7,6 +7,7 @@
 #include "operator/fused_product.hpp"
 
 namespace cusk::detail {
+namespace single_reduction_cg {
 namespace {
 
 struct Scalars {
@@ -86,14 +87,14 @@ struct Kernels {
 template <class T>
 class SingleReductionCg final : public Method<T> {
  public:
-  explicit SingleReductionCg(const Problem<T>& problem)
+  explicit SingleReductionCg(const Problem& problem)
       : Method<T>(problem, usual_period(problem), sizeof(Scalars)),
         z_(this->preconditioned(this->residual())),
         w_(this->new_vector()),
         p_(this->new_vector()),
         q_(this->new_vector()) {}
 
-  Array<T> spare(int /*number*/) const override { return w_; }
+  Vector spare(int /*number*/) const override { return w_; }
 
  private:
   using K = Kernel<T>;
@@ -128,13 +129,10 @@ class SingleReductionCg final : public Method<T> {
 };
 
 }  // namespace
+}  // namespace single_reduction_cg
 
-template <class T>
-KrylovPointer<T> make_single_reduction_cg(const Problem<T>& problem) {
-  return std::make_unique<SingleReductionCg<T>>(problem);
+KrylovPointer make_single_reduction_cg(const Problem& problem) {
+  return make_typed<single_reduction_cg::SingleReductionCg>(problem);
 }
-
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_single_reduction_cg(const Problem<T>&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -6,11 +6,12 @@
 //
 //     u = Q a + alpha q_j,     A M u = [Q q_j] b + alpha u_next.
 
+#include "base/column_dots.hpp"
 #include "krylov/hessenberg.hpp"
 #include "krylov/steps.hpp"
-#include "operator/column_dots.hpp"
 
 namespace cusk::detail {
+namespace gmres {
 namespace {
 
 template <class K>
@@ -67,7 +68,7 @@ struct Kernels {
       last_b = last_b - dot_of(own[2 * c], own[2 * c + 1]);
       omega_b = omega_b + omega[c] * own[2 * c + 1];
     }
-    const Stop stop = unless_positive(alpha_squared, Stop::cycle_full);
+    const Stop stop = unless_positive(alpha_squared, Stop::restart);
     if (stop != Stop::none) return it->halt(stop);
     if (j == 0) {
       omega[0] = from_real<Wide<K>>(s->omega_squared = 1);
@@ -112,7 +113,7 @@ struct Kernels {
     omega[s->j + 1] = entry;
     s->omega_squared += real_dot(entry, entry);
     s->next_squared = squared;
-    Stop stop = s->j + 1 == restart || below <= rounding ? Stop::cycle_full : Stop::none;
+    Stop stop = s->j + 1 == restart || below <= rounding ? Stop::restart : Stop::none;
     if (!std::isfinite(squared)) stop = Stop::not_finite;
     it->count_step(s->start_squared / s->omega_squared, stop);
   }
@@ -135,7 +136,7 @@ struct Combine {
 template <class T>
 class Gmres final : public Method<T> {
  public:
-  Gmres(const Problem<T>& problem, int restart, bool flexible)
+  Gmres(const Problem& problem, int restart, bool flexible)
       : Method<T>(problem, problem.m.general ? 1 : 2, 0),
         restart_(restart),
         stride_(divide_up(this->iterate().size(), 32) * 32),
@@ -150,7 +151,7 @@ class Gmres final : public Method<T> {
     if (flexible && this->is_general()) kept_z_ = empty<T>({restart, stride_}, z_.device());
   }
 
-  Array<T> spare(int /*number*/) const override {
+  Vector spare(int /*number*/) const override {
     return kept_z_.value_or(basis_)(0, slice(z_.size()));
   }
 
@@ -190,15 +191,15 @@ class Gmres final : public Method<T> {
     this->reduce(Orthogonalize{}, k);
   }
 
-  void complete(Standing& standing) override {
-    const int64_t steps = standing.iterations;
+  void complete(KrylovState& state) override {
+    const int64_t steps = state.iterations;
     constexpr std::size_t head = sizeof(Scalars<K>) / sizeof(double);
     std::vector<double> numbers(head + steps * (steps + 1) * (is_complex<T> ? 2 : 1));
     download(numbers_, numbers.data(), numbers.size() * sizeof(double));
     const double next_squared = numbers[offsetof(Scalars<K>, next_squared) / sizeof(double)];
     const CycleSolution<T> best =
         solve_cycle<T>(numbers.data() + head, steps, std::sqrt(next_squared), kept_z_.has_value());
-    if (best.is_singular && standing.stop != Stop::not_finite) standing.stop = Stop::breakdown;
+    if (best.is_singular && state.stop != Stop::not_finite) state.stop = Stop::breakdown;
 
     const auto count = static_cast<int64_t>(best.weights.size());
     weights_(slice(count)).assign(asarray(best.weights, Device::cpu()));
@@ -219,13 +220,10 @@ class Gmres final : public Method<T> {
 };
 
 }  // namespace
+}  // namespace gmres
 
-template <class T>
-KrylovPointer<T> make_gmres(const Problem<T>& problem, int restart, bool flexible) {
-  return std::make_unique<Gmres<T>>(problem, restart, flexible);
+KrylovPointer make_gmres(const Problem& problem, int restart, bool flexible) {
+  return make_typed<gmres::Gmres>(problem, restart, flexible);
 }
-
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_gmres(const Problem<T>&, int, bool);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -3,10 +3,11 @@
 // cycle has s steps that fill G = A U and one that shrinks the space, each with one product. The
 // shadow vectors P are hashes of the row number, and take no memory.
 
+#include "base/column_dots.hpp"
 #include "krylov/steps.hpp"
-#include "operator/column_dots.hpp"
 
 namespace cusk::detail {
+namespace idr {
 namespace {
 
 template <class K>
@@ -187,7 +188,7 @@ struct Kernels {
 template <class T>
 class Idr final : public Method<T> {
  public:
-  Idr(const Problem<T>& problem, int shadows)
+  Idr(const Problem& problem, int shadows)
       : Method<T>(problem, shadows + 1, sizeof(Scalars<K>)),
         shadows_(shadows),
         z_(this->preconditioned(this->residual())),
@@ -197,7 +198,7 @@ class Idr final : public Method<T> {
         small_(sizeof(SmallSystem<K>), t_.device()),
         dots_(t_.device(), t_.size(), shadows, problem.space) {}
 
-  Array<T> spare(int /*number*/) const override { return t_; }
+  Vector spare(int /*number*/) const override { return t_; }
 
  private:
   using K = Kernel<T>;
@@ -257,13 +258,10 @@ class Idr final : public Method<T> {
 };
 
 }  // namespace
+}  // namespace idr
 
-template <class T>
-KrylovPointer<T> make_idr(const Problem<T>& problem, int shadow_vectors) {
-  return std::make_unique<Idr<T>>(problem, shadow_vectors);
+KrylovPointer make_idr(const Problem& problem, int shadow_vectors) {
+  return make_typed<idr::Idr>(problem, shadow_vectors);
 }
-
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_idr(const Problem<T>&, int);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

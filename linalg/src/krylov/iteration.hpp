@@ -1,13 +1,13 @@
 #pragma once
 
-#include <cusk/internal/scalar_math.hpp>
+#include "base/scalars.hpp"
 
 namespace cusk::detail {
 
 enum class Stop : std::int32_t {
   none,
   target_reached,
-  cycle_full,  ///< GMRES must restart.
+  restart,  ///< GMRES has filled its basis.
   stalled,
   breakdown,
   singular,  ///< The residual lies in A's null space.
@@ -81,9 +81,6 @@ CUSK_HOST_DEVICE Stop unless_positive(double value, Stop cause) {
   if (!std::isfinite(value)) return Stop::not_finite;
   return value > 0 ? Stop::none : cause;
 }
-
-template <class K>
-inline constexpr double epsilon_of = sizeof(Real<K>) == 4 ? 0x1p-23 : 0x1p-52;
 
 /// A residual that began near one and has grown past 1 / epsilon has lost every digit.
 template <class K>

@@ -2,9 +2,10 @@
 
 #include <cstddef>
 
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/internal/for_each.hpp>
 
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -46,20 +47,23 @@ struct AddCorrection {
 
 }  // namespace
 
-template <class T>
-Krylov<T>::Krylov(const Problem<T>& problem, int period)
+void Preconditioning::apply(const Vector& v, const Vector& z) const {
+  if (general) general->apply(v, z);
+  if (diagonal) multiply_elements(*diagonal, v, z);
+}
+
+Krylov::Krylov(const Problem& problem, int period)
     : problem_(problem),
       period_(period),
-      r_(empty<T>(problem.a.shape()[0], problem.a.device())),
-      d_(empty<T>(problem.a.shape()[1], problem.a.device())),
+      r_(problem.a.new_product()),
+      d_(problem.a.new_operand()),
       iteration_(sizeof(Iteration), r_.device()),
       scratch_(r_.device(), greater(r_.size(), d_.size()), problem.space),
       seen_(std::make_unique<Iteration>()) {
   clear(iteration_);
 }
 
-template <class T>
-void Krylov<T>::record() {
+void Krylov::record() {
   for (const auto& part : {std::optional(problem_.a), problem_.m.general, problem_.adjoint}) {
     if (part && !part->recordable()) return;
   }
@@ -68,45 +72,40 @@ void Krylov<T>::record() {
   });
 }
 
-template <class T>
-void Krylov<T>::start(const Goal& goal) {
+void Krylov::start(const Goal& goal) {
   scale_ = scale_towards_one(goal.norm);
   gain_ = goal.gain;
-  standing_ = {};
+  state_ = {};
   log_.clear();
-  scale<T>(scale_, r_, r_);
-  d_.assign(T(0));
+  scale(scale_, r_, r_);
+  d_.fill(0);
   for_each(r_.device(), 1, Reset{iteration(), goal.limit, goal.target * scale_, gain_});
   begin(goal);
 }
 
-template <class T>
-void Krylov<T>::advance_to(int64_t count) {
+void Krylov::advance_to(int64_t count) {
   constexpr std::size_t head = offsetof(Iteration, log);
   for_each(r_.device(), 1, Resume{iteration(), count});
   if (loop_) {
     loop_->run();
   } else {
-    int64_t steps = standing_.iterations;
+    int64_t steps = state_.iterations;
     do {
       step(static_cast<int>(steps++ % period_));
       download(iteration_, seen_.get(), head);
     } while (seen_->looping != 0);
   }
-  const auto most_entries = static_cast<std::size_t>(count - standing_.iterations + period_);
+  const auto most_entries = static_cast<std::size_t>(count - state_.iterations + period_);
   download(iteration_, seen_.get(), head + most_entries * sizeof(LogEntry));
-  standing_ = {seen_->stop, seen_->count};
+  state_ = {seen_->stop, seen_->count};
   log_.insert(log_.end(), seen_->log, seen_->log + seen_->logged);
 }
 
-template <class T>
-void Krylov<T>::finish(const Array<const T>& x) {
-  complete(standing_);
-  for_each(x.device(), x.size(),
-           AddCorrection<Kernel<T>>{pointer(x), pointer(d_), gain_, 1 / scale_});
+void Krylov::finish(const Vector& x) {
+  complete(state_);
+  with_kernel_type(x.dtype, [&]<class K>(K /*type*/) {
+    for_each(x.device(), x.size(), AddCorrection<K>{x.in<K>(), d_.out<K>(), gain_, 1 / scale_});
+  });
 }
-
-#define CUSK_INSTANTIATE(T) template class Krylov<T>;
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

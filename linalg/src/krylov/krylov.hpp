@@ -6,29 +6,30 @@
 
 #include <cusk/internal/loop.hpp>
 
+#include "base/vector_scratch.hpp"
+#include "krylov/float_cycle.hpp"
 #include "krylov/iteration.hpp"
 #include "operator/fast_operator.hpp"
-#include "operator/float_cycle.hpp"
-#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail {
 
 /// M: the identity, a diagonal that kernels apply as they go, or a general operator.
-template <class T>
 struct Preconditioning {
-  std::optional<Array<T>> diagonal{};
-  std::optional<FastOperator<T>> general{};
+  std::optional<Vector> diagonal{};
+  std::optional<FastOperator> general{};
 
   bool is_identity() const { return !diagonal && !general; }
+
+  /// z = M v, unless M is the identity.
+  void apply(const Vector& v, const Vector& z) const;
 };
 
 /// All of it is shared: new values written into its arrays take effect.
-template <class T>
 struct Problem {
-  FastOperator<T> a;
-  Preconditioning<T> m{};
-  std::optional<FastOperator<T>> adjoint{};  ///< For least squares, where `a` includes M.
-  bool is_negative = false;                  ///< For CG: A and M are both negative definite.
+  FastOperator a;
+  Preconditioning m{};
+  std::optional<FastOperator> adjoint{};  ///< For least squares, where `a` includes M.
+  bool is_negative = false;               ///< For CG: A and M are both negative definite.
   Space space{};
 };
 
@@ -45,14 +46,13 @@ struct Goal {
   bool bold = false;  ///< MINRES goes on where A looks singular.
 };
 
-struct Standing {
+struct KrylovState {
   Stop stop = Stop::none;
   int64_t iterations = 0;
 };
 
 /// A method for A d = r, from d = 0. It works on vectors of its own, so one recorded loop serves
 /// every b and x. The residual is scaled by a power of two, so no dot product leaves the range.
-template <class T>
 class Krylov {
  public:
   virtual ~Krylov() = default;
@@ -60,13 +60,13 @@ class Krylov {
   Krylov& operator=(const Krylov&) = delete;
 
   /// Where the caller puts r before start().
-  const Array<T>& residual() const { return r_; }
+  const Vector& residual() const { return r_; }
   const VectorScratch& scratch() const { return scratch_; }
-  const Problem<T>& problem() const { return problem_; }
+  const Problem& problem() const { return problem_; }
 
   /// Vectors like x, free outside an iteration. Only least squares has a second spare one.
-  const Array<T>& iterate() const { return d_; }
-  virtual Array<T> spare(int number) const = 0;
+  const Vector& iterate() const { return d_; }
+  virtual Vector spare(int number) const = 0;
 
   /// Records the loop, if the operators allow it.
   void record();
@@ -78,13 +78,13 @@ class Krylov {
   void advance_to(int64_t count);
 
   /// Puts x + d into iterate(), and ends the iteration.
-  void finish(const Array<const T>& x);
+  void finish(const Vector& x);
 
   /// After finish(): if the method still has M r of its last step or the one before, writes that
   /// into spare(0), and returns true.
   virtual bool recall_preconditioned() const { return false; }
 
-  const Standing& standing() const { return standing_; }
+  const KrylovState& state() const { return state_; }
 
   /// An entry for each step since start().
   const std::vector<LogEntry>& log() const { return log_; }
@@ -94,7 +94,7 @@ class Krylov {
 
  protected:
   /// The loop's body has the steps of phases 0 to `period - 1`.
-  Krylov(const Problem<T>& problem, int period);
+  Krylov(const Problem& problem, int period);
 
   /// r is scaled, and d is zero.
   virtual void begin(const Goal& goal) = 0;
@@ -103,21 +103,10 @@ class Krylov {
   virtual void step(int phase) = 0;
 
   /// Brings d up to date, and may correct the reason for stopping.
-  virtual void complete(Standing& /*standing*/) {}
-
-  Array<T> new_vector() const { return empty<T>(d_.size(), d_.device()); }
-
-  /// For an operator's input: it still runs in the steps after an early stop, and must find
-  /// numbers.
-  Array<T> new_operand() const { return zeros<T>(d_.size(), d_.device()); }
-
-  /// A vector for M v: v itself for the identity.
-  Array<T> preconditioned(const Array<T>& v) const {
-    return problem_.m.is_identity() ? v : new_operand();
-  }
+  virtual void complete(KrylovState& /*state*/) {}
 
   /// z = M v, unless a kernel has done so already.
-  void apply_general(const Array<T>& v, const Array<T>& z) const {
+  void apply_general(const Vector& v, const Vector& z) const {
     if (problem_.m.general) problem_.m.general->apply(v, z);
   }
 
@@ -127,41 +116,33 @@ class Krylov {
   Iteration* iteration() const { return pointer_to<Iteration>(iteration_); }
 
  private:
-  Problem<T> problem_;
+  Problem problem_;
   int period_;
-  Array<T> r_, d_;
+  Vector r_, d_;
   Buffer iteration_;
   VectorScratch scratch_;
   std::optional<Loop> loop_;
   std::unique_ptr<Iteration> seen_;
-  Standing standing_;
+  KrylovState state_;
   std::vector<LogEntry> log_;
   double scale_ = 1;
   double gain_ = 1;
 };
 
-template <class T>
-using KrylovPointer = std::unique_ptr<Krylov<T>>;
-
-template <class T>
-KrylovPointer<T> make_cg(const Problem<T>& problem, bool flexible);
-/// A must be in slices, and `cycle` must be M.
-KrylovPointer<double> make_cg_in_cycle(const Problem<double>& problem, const FloatCycle& cycle);
-template <class T>
-KrylovPointer<T> make_single_reduction_cg(const Problem<T>& problem);
-template <class T>
-KrylovPointer<T> make_minres(const Problem<T>& problem);
-template <class T>
-KrylovPointer<T> make_gmres(const Problem<T>& problem, int restart, bool flexible);
-template <class T>
-KrylovPointer<T> make_bicgstab(const Problem<T>& problem);
-template <class T>
-KrylovPointer<T> make_idr(const Problem<T>& problem, int shadow_vectors);
-template <class T>
-KrylovPointer<T> make_lsqr(const Problem<T>& problem);
-template <class T>
-KrylovPointer<T> make_lsmr(const Problem<T>& problem);
+using KrylovPointer = std::unique_ptr<Krylov>;
 
 inline constexpr int most_shadow_vectors = 8;
+
+KrylovPointer make_cg(const Problem& problem, bool flexible);
+KrylovPointer make_single_reduction_cg(const Problem& problem);
+KrylovPointer make_minres(const Problem& problem);
+KrylovPointer make_gmres(const Problem& problem, int restart, bool flexible);
+KrylovPointer make_bicgstab(const Problem& problem);
+KrylovPointer make_idr(const Problem& problem, int shadow_vectors);
+KrylovPointer make_lsqr(const Problem& problem);
+KrylovPointer make_lsmr(const Problem& problem);
+
+/// A must be sliced and in double precision, and `cycle` must be M.
+KrylovPointer make_cg_in_cycle(const Problem& problem, const FloatCycle& cycle);
 
 }  // namespace cusk::detail

@@ -4,6 +4,7 @@
 #include "krylov/bidiagonal.hpp"
 
 namespace cusk::detail {
+namespace lsmr {
 namespace {
 
 struct Lsmr {
@@ -58,14 +59,12 @@ struct Lsmr {
   }
 };
 
-}  // namespace
-
 template <class T>
-KrylovPointer<T> make_lsmr(const Problem<T>& problem) {
-  return std::make_unique<Bidiagonal<T, Lsmr>>(problem);
-}
+using Typed = Bidiagonal<T, Lsmr>;
 
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_lsmr(const Problem<T>&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+}  // namespace
+}  // namespace lsmr
+
+KrylovPointer make_lsmr(const Problem& problem) { return make_typed<lsmr::Typed>(problem); }
 
 }  // namespace cusk::detail

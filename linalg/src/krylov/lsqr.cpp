@@ -4,6 +4,7 @@
 #include "krylov/bidiagonal.hpp"
 
 namespace cusk::detail {
+namespace lsqr {
 namespace {
 
 struct Lsqr {
@@ -34,14 +35,12 @@ struct Lsqr {
   }
 };
 
-}  // namespace
-
 template <class T>
-KrylovPointer<T> make_lsqr(const Problem<T>& problem) {
-  return std::make_unique<Bidiagonal<T, Lsqr>>(problem);
-}
+using Typed = Bidiagonal<T, Lsqr>;
 
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_lsqr(const Problem<T>&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+}  // namespace
+}  // namespace lsqr
+
+KrylovPointer make_lsqr(const Problem& problem) { return make_typed<lsqr::Typed>(problem); }
 
 }  // namespace cusk::detail

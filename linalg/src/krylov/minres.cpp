@@ -7,6 +7,7 @@
 #include "krylov/steps.hpp"
 
 namespace cusk::detail {
+namespace minres {
 namespace {
 
 struct Scalars {
@@ -122,14 +123,14 @@ struct Kernels {
 template <class T>
 class Minres final : public Method<T> {
  public:
-  explicit Minres(const Problem<T>& problem)
+  explicit Minres(const Problem& problem)
       : Method<T>(problem, 2, sizeof(Scalars)),
         y_{this->preconditioned(this->residual()), this->new_operand()},
         z_{this->preconditioned(y_[0]), this->preconditioned(y_[1])},
         w_{this->new_vector(), this->new_vector()},
-        room_(room_beside(problem.a)) {}
+        room_(room_beside<T>(problem.a)) {}
 
-  Array<T> spare(int /*number*/) const override { return w_[0]; }
+  Vector spare(int /*number*/) const override { return w_[0]; }
 
  private:
   // The vectors of each pair take turns.
@@ -177,13 +178,8 @@ class Minres final : public Method<T> {
 };
 
 }  // namespace
+}  // namespace minres
 
-template <class T>
-KrylovPointer<T> make_minres(const Problem<T>& problem) {
-  return std::make_unique<Minres<T>>(problem);
-}
-
-#define CUSK_INSTANTIATE(T) template KrylovPointer<T> make_minres(const Problem<T>&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
+KrylovPointer make_minres(const Problem& problem) { return make_typed<minres::Minres>(problem); }
 
 }  // namespace cusk::detail

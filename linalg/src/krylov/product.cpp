@@ -1,7 +1,7 @@
 #include "krylov/product.hpp"
 
+#include "base/vector_reduce.hpp"
 #include "operator/fused_product.hpp"
-#include "operator/vector_reduce.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -55,8 +55,8 @@ struct LeaveSums {
 }  // namespace
 
 template <class T>
-void multiply_and_sum(const FastOperator<T>& a, const ProductVectors<T>& vectors,
-                      Iteration* iteration, const VectorScratch& scratch, bool backwards) {
+void multiply_and_sum(const FastOperator& a, const ProductVectors<T>& vectors, Iteration* iteration,
+                      const VectorScratch& scratch, bool backwards) {
   using K = Kernel<T>;
   const StoreAndSum<K> store{iteration, pointer(vectors.y),
                              vectors.against ? pointer(*vectors.against) : nullptr};
@@ -65,15 +65,15 @@ void multiply_and_sum(const FastOperator<T>& a, const ProductVectors<T>& vectors
                   tiling.heading(backwards));
   };
   // Not in with_product, whose other callers would compile a kernel that they never run.
-  if (const MirroredMatrix<T>* mirrored = a.mirrored()) {
-    using Terms = OnProduct<K, MirroredView<K>, StoreAndSum<K>>;
-    return reduce(Terms{mirrored->view(), pointer(vectors.x), store}, mirrored->tiling);
+  if (const AdjointSlices* slices = a.adjoint_slices()) {
+    using Terms = OnProduct<K, AdjointView<K>, StoreAndSum<K>>;
+    return reduce(Terms{slices->view<K>(), pointer(vectors.x), store}, slices->tiling);
   }
   with_product(a, vectors.x, vectors.room.value_or(vectors.y), store, reduce);
 }
 
-#define CUSK_INSTANTIATE(T)                                                                    \
-  template void multiply_and_sum(const FastOperator<T>&, const ProductVectors<T>&, Iteration*, \
+#define CUSK_INSTANTIATE(T)                                                                 \
+  template void multiply_and_sum(const FastOperator&, const ProductVectors<T>&, Iteration*, \
                                  const VectorScratch&, bool);
 CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 

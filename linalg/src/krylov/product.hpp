@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cusk/core/creation.hpp>
+
+#include "base/vector_scratch.hpp"
 #include "krylov/iteration.hpp"
 #include "operator/fast_operator.hpp"
-#include "operator/vector_scratch.hpp"
 
 namespace cusk::detail {
 
@@ -16,14 +18,14 @@ struct ProductVectors {
 };
 
 template <class T>
-std::optional<Array<T>> room_beside(const FastOperator<T>& a) {
-  const bool fuses = a.sliced() != nullptr || a.mirrored() != nullptr;
+std::optional<Array<T>> room_beside(const FastOperator& a) {
+  const bool fuses = a.is_sliced() || a.adjoint_slices() != nullptr;
   return fuses ? std::nullopt : std::optional(empty<T>(a.shape()[0], a.device()));
 }
 
 /// The product that Iteration::Product describes, with the sums against^H y and y^H y.
 template <class T>
-void multiply_and_sum(const FastOperator<T>& a, const ProductVectors<T>& vectors,
-                      Iteration* iteration, const VectorScratch& scratch, bool backwards);
+void multiply_and_sum(const FastOperator& a, const ProductVectors<T>& vectors, Iteration* iteration,
+                      const VectorScratch& scratch, bool backwards);
 
 }  // namespace cusk::detail

@@ -9,9 +9,12 @@
 //
 // None of them runs once the iteration has stopped.
 
+#include <cusk/core/creation.hpp>
+#include <cusk/internal/dispatch.hpp>
+
+#include "base/vector_reduce.hpp"
 #include "krylov/krylov.hpp"
 #include "krylov/product.hpp"
-#include "operator/vector_reduce.hpp"
 
 namespace cusk::detail {
 
@@ -60,12 +63,30 @@ struct Diagonal {
   }
 };
 
+/// What the methods share, for vectors of type T.
 template <class T>
-class Method : public Krylov<T> {
+class Method : public Krylov {
  protected:
-  Method(const Problem<T>& problem, int period, std::size_t scalar_bytes)
-      : Krylov<T>(problem, period), scalars_(scalar_bytes, problem.a.device()) {
+  Method(const Problem& problem, int period, std::size_t scalar_bytes)
+      : Krylov(problem, period),
+        r_(Krylov::residual()),
+        d_(Krylov::iterate()),
+        scalars_(scalar_bytes, problem.a.device()) {
     clear(scalars_);
+  }
+
+  const Array<T>& residual() const { return r_; }
+  const Array<T>& iterate() const { return d_; }
+
+  Array<T> new_vector() const { return empty<T>(d_.size(), d_.device()); }
+
+  /// For an operator's input: it still runs in the steps after an early stop, and must find
+  /// numbers.
+  Array<T> new_operand() const { return zeros<T>(d_.size(), d_.device()); }
+
+  /// A vector for M v: v itself for the identity.
+  Array<T> preconditioned(const Array<T>& v) const {
+    return problem().m.is_identity() ? v : new_operand();
   }
 
   template <class Scalars>
@@ -75,7 +96,7 @@ class Method : public Krylov<T> {
 
   Diagonal<Kernel<T>> diagonal() const {
     const auto& factors = this->problem().m.diagonal;
-    return {factors ? pointer(*factors) : nullptr};
+    return {factors ? factors->template in<Kernel<T>>() : nullptr};
   }
 
   bool is_general() const { return this->problem().m.general.has_value(); }
@@ -101,20 +122,26 @@ class Method : public Krylov<T> {
     for_each(scalars_.device(), 1, OnScalars<Step, Kernels>{k});
   }
 
-  void multiply(const FastOperator<T>& a, const ProductVectors<T>& vectors) {
+  void multiply(const FastOperator& a, const ProductVectors<T>& vectors) {
     multiply_and_sum(a, vectors, this->iteration(), this->scratch(), turn());
   }
 
  private:
+  Array<T> r_, d_;
   Buffer scalars_;
   bool backwards_ = true;
 };
 
 /// Testing a graph's loop condition costs a third of a small problem's step. But a longer body
 /// takes longer to set up, and a general M still runs in the steps after the last.
-template <class T>
-int usual_period(const Problem<T>& problem) {
-  return problem.m.general ? 1 : 4;
+inline int usual_period(const Problem& problem) { return problem.m.general ? 1 : 4; }
+
+/// Makes the method for the problem's scalar type.
+template <template <class> class Typed, class... Arguments>
+static KrylovPointer make_typed(const Problem& problem, Arguments... arguments) {
+  return with_scalar_type(problem.a.dtype(), [&]<class T>(T /*type*/) -> KrylovPointer {
+    return std::make_unique<Typed<T>>(problem, arguments...);
+  });
 }
 
 }  // namespace cusk::detail

@@ -6,13 +6,15 @@
 #include <cusk/internal/sliced_entries.hpp>
 #include <cusk/sparse/reductions.hpp>
 
+#include "base/scalars.hpp"
+
 namespace cusk::detail {
 namespace {
 
 template <class K>
-struct Rows {
+struct SlicedCopy {
   template <class T>
-  explicit Rows(const SlicedMatrix<T>& a)
+  explicit SlicedCopy(const SlicedMatrix<T>& a)
       : entries{a.pattern.view(), a.block}, values(pointer(a.values)) {}
 
   template <class Work>
@@ -28,7 +30,7 @@ struct Rows {
 
 template <class K>
 struct CopyValues {
-  Rows<K> adjoint;
+  SlicedCopy<K> adjoint;
   csr::PatternView a;
   const K* a_values;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
@@ -62,94 +64,85 @@ struct Norm {
   }
 };
 
-template <class T>
-std::optional<csr::Traced> traced_transpose(const Operator<T>& a) {
-  if (a.as_sparse() == nullptr || a.as_spread() != nullptr) return std::nullopt;
-  return csr::transposed(a.as_sparse()->entries());
-}
-
-template <class T>
-linalg::LinearOperator<T> adjoint_of(const linalg::LinearOperator<T>& a,
-                                     const std::optional<csr::Traced>& traced) {
-  if (!traced) return a.adjoint();
-  const UntypedArray values = a.implementation().as_sparse()->entries().data;
-  return {Unchecked{}, sparse_operator<T>(csr::combined(csr::Op::conjugate, traced->pattern,
-                                                        {values, traced->source}))};
+std::optional<AdjointSlices> view_of_adjoint(const FastOperator& a) {
+  if (!a.is_sliced()) return std::nullopt;
+  return with_scalar_type(a.dtype(), [&]<class T>(T /*type*/) {
+    const SlicedMatrix<T>& sliced = a.sliced<T>();
+    return sliced.block == 1 ? adjoint_slices_of(sliced.pattern, sliced.values, a.shape())
+                             : std::nullopt;
+  });
 }
 
 }  // namespace
 
-template <class T>
-Adjoint<T>::Adjoint(const linalg::LinearOperator<T>& a, const FastOperator<T>& packed)
+Adjoint::Adjoint(const Operator& a, const FastOperator& packed)
     : fast_([&] {
-        const auto mirrored = packed.sliced() ? mirror(*packed.sliced(), a.shape()) : std::nullopt;
-        return mirrored ? FastOperator<T>({a.shape(1), a.shape(0)}, *mirrored) : copy_of(a);
+        const auto view = view_of_adjoint(packed);
+        return view ? FastOperator({a.shape()[1], a.shape()[0]}, *view) : copy_of(a);
       }()) {}
 
-template <class T>
-FastOperator<T> Adjoint<T>::copy_of(const linalg::LinearOperator<T>& a) {
-  const auto traced = traced_transpose(a.implementation());
-  const linalg::LinearOperator<T> plain = adjoint_of(a, traced);
-  FastOperator<T> fast(plain);
-  if (fast.sliced() == nullptr) {
+FastOperator Adjoint::copy_of(const Operator& a) {
+  if (a.as_sparse() == nullptr || a.space().is_distributed())
+    return FastOperator(plain_ = adjoint_of(a));
+  const csr::Matrix entries = a.as_sparse()->entries();
+  const csr::Traced traced = csr::transposed(entries);
+  const SharedOperator plain = sparse_operator(
+      csr::combined(csr::Op::conjugate, traced.pattern, {entries.data, traced.source}));
+  FastOperator fast(plain);
+  if (!fast.is_sliced()) {
     traced_ = traced;
     plain_ = plain;
   }
   return fast;
 }
 
-template <class T>
 template <class Work>
-void Adjoint<T>::visit_entries(const Work& work) const {
-  if (fast_.mirrored() != nullptr) return work(fast_.mirrored()->view());
-  work(Rows<Kernel<T>>(*fast_.sliced()));
-}
-
-template <class T>
-void Adjoint<T>::residual(const Array<const T>& x, const Array<const T>& b,
-                          const Array<T>& r) const {
-  if (plain_) return plain_->implementation().residual(x, b, r);
-  visit_entries([&]<class View>(const View& view) {
-    for_each(r.device(), r.size(),
-             Residual<Kernel<T>, View>{view, pointer(x), pointer(b), pointer(r)});
+void Adjoint::visit_entries(const Work& work) const {
+  with_scalar_type(fast_.dtype(), [&]<class T>(T /*type*/) {
+    using K = Kernel<T>;
+    if (const AdjointSlices* slices = fast_.adjoint_slices()) return work(K{}, slices->view<K>());
+    work(K{}, SlicedCopy<K>(fast_.sliced<T>()));
   });
 }
 
-template <class T>
-std::optional<Array<const Real<T>>> Adjoint<T>::row_norms() const {
+void Adjoint::residual(const Vector& x, const Vector& b, const Vector& r) const {
+  if (plain_) return plain_->residual(x, b, r);
+  visit_entries([&]<class K, class View>(K /*type*/, const View& view) {
+    for_each(r.device(), r.size(), Residual<K, View>{view, x.in<K>(), b.in<K>(), r.out<K>()});
+  });
+}
+
+std::optional<Vector> Adjoint::row_norms() const {
   if (plain_) {
-    const auto matrix = plain_->implementation().matrix();
+    const auto matrix = plain_->matrix();
     if (!matrix) return std::nullopt;
-    return Array<const Real<T>>(csr::norm(matrix->entries(), {.axis = 1}));
+    return csr::norm(matrix->entries(), {.axis = 1});
   }
-  const auto norms = empty<Real<T>>(fast_.shape()[0], fast_.device());
-  visit_entries([&]<class View>(const View& view) {
-    for_each(norms.device(), norms.size(), Norm<Kernel<T>, View>{view, pointer(norms)});
+  const Vector norms = Vector::empty(real_type(fast_.dtype()), fast_.shape()[0], fast_.device());
+  visit_entries([&]<class K, class View>(K /*type*/, const View& view) {
+    for_each(norms.device(), norms.size(), Norm<K, View>{view, norms.out<Real<K>>()});
   });
-  return Array<const Real<T>>(norms);
+  return norms;
 }
 
-template <class T>
-void Adjoint<T>::refresh(const SparseOperator<T>& a) {
-  using K = Kernel<T>;
-  if (fast_.mirrored() != nullptr) return;
-  if (a.as_spread() != nullptr) {
-    plain_.emplace(Unchecked{}, a.adjoint());
-    fast_.refresh(plain_->implementation());
-    return;
-  }
+void Adjoint::refresh(const SparseOperator& a) {
+  if (fast_.adjoint_slices() != nullptr) return;
   const csr::Matrix entries = a.entries();
   if (!plain_) {
-    return for_each(a.device(), entries.columns(),
-                    CopyValues<K>{Rows<K>(*fast_.sliced()), csr::view_of(entries),
-                                  csr::values_in<K>(entries.data)});
+    return with_scalar_type(a.dtype(), [&]<class T>(T /*type*/) {
+      using K = Kernel<T>;
+      for_each(a.device(), entries.columns(),
+               CopyValues<K>{SlicedCopy<K>(fast_.sliced<T>()), csr::view_of(entries),
+                             csr::values_in<K>(entries.data)});
+    });
   }
-  csr::combine(csr::Op::conjugate, plain_->implementation().as_sparse()->entries().data,
-               {entries.data, traced_.value().source});
-  fast_.refresh(plain_->implementation());
+  if (traced_) {
+    csr::combine(csr::Op::conjugate, plain_->as_sparse()->entries().data,
+                 {entries.data, traced_->source});
+  } else {
+    plain_ = a.adjoint();
+  }
+  fast_.refresh(*plain_);
 }
-
-#define CUSK_INSTANTIATE(T) template class Adjoint<T>;
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

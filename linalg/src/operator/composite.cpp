@@ -6,11 +6,12 @@
 #include <fmt/core.h>
 
 #include <cusk/dense.hpp>
+#include <cusk/internal/dispatch.hpp>
 #include <cusk/internal/operands.hpp>
+#include <cusk/internal/operator.hpp>
 #include <cusk/linalg/operator_algebra.hpp>
 
-#include "operator/operator.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk {
 namespace detail {
@@ -18,115 +19,109 @@ namespace {
 
 using linalg::LinearOperator;
 
-template <class T>
-using Operands = std::vector<LinearOperator<T>>;
+using Operands = std::vector<SharedOperator>;
 
-template <class T>
-class Composite : public Operator<T> {
+class Composite : public Operator {
  public:
-  Composite(const Shape& shape, Device device, Operands<T> operands)
-      : Operator<T>(shape, device), operands_(std::move(operands)) {
-    for (const LinearOperator<T>& operand : operands_) {
-      require_one_process(operand.implementation(), "an operand");
-      require_same_device("an operand", operand.device(), "the first operand", device);
-      shapes_.push_back(operand.shape());
+  Composite(const Shape& shape, DType dtype, Device device, Operands operands)
+      : Operator(shape, dtype, device), operands_(std::move(operands)) {
+    for (const SharedOperator& operand : operands_) {
+      require_one_process(*operand, "an operand");
+      require_same_device("an operand", operand->device(), "the first operand", device);
+      shapes_.push_back(operand->shape());
     }
   }
 
   bool is_function() const final { return true; }
 
   bool recordable() const final {
-    return std::ranges::all_of(operands_, [](auto& a) { return a.implementation().recordable(); });
+    return std::ranges::all_of(operands_, [](auto& a) { return a->recordable(); });
   }
 
   int64_t generation() const final {
     int64_t sum = 0;
-    for (const LinearOperator<T>& a : operands_) sum += a.implementation().generation();
+    for (const SharedOperator& a : operands_) sum += a->generation();
     return sum;
   }
 
-  std::shared_ptr<const Operator<T>> adjoint() const final {
-    Operands<T> adjoints;
-    for (const LinearOperator<T>& a : operands_) {
-      auto adjoint = a.implementation().adjoint();
+  SharedOperator adjoint() const final {
+    Operands adjoints;
+    for (const SharedOperator& a : operands_) {
+      auto adjoint = a->adjoint();
       if (!adjoint) return nullptr;
-      adjoints.emplace_back(Unchecked{}, std::move(adjoint));
+      adjoints.push_back(std::move(adjoint));
     }
     return adjoint_from(std::move(adjoints));
   }
 
  protected:
   /// Takes the operands' adjoints, in the operands' order.
-  virtual std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const = 0;
+  virtual SharedOperator adjoint_from(Operands adjoints) const = 0;
 
   /// An update may have given a preconditioner or factors another matrix.
-  const Operator<T>& operand(std::size_t i) const {
-    const LinearOperator<T>& a = operands_[i];
-    if (a.shape() != shapes_[i] || a.device() != this->device()) {
+  const Operator& operand(std::size_t i) const {
+    const SharedOperator& a = operands_[i];
+    if (a->shape() != shapes_[i] || a->device() != device()) {
       throw ShapeError(fmt::format("an operand had shape {} on {}, but now has {} on {}",
-                                   to_string(shapes_[i]), to_string(this->device()),
-                                   to_string(a.shape()), to_string(a.device())));
+                                   to_string(shapes_[i]), to_string(device()),
+                                   to_string(a->shape()), to_string(a->device())));
     }
-    return a.implementation();
+    return *a;
   }
 
-  Array<T> product_with(std::size_t i, const Array<const T>& x) const {
-    auto y = empty<T>(shapes_[i][0], this->device());
+  Vector product_with(std::size_t i, const Vector& x) const {
+    Vector y = Vector::empty(dtype(), shapes_[i][0], device());
     operand(i).apply(x, y);
     return y;
   }
 
  private:
-  Operands<T> operands_;
+  Operands operands_;
   std::vector<Shape> shapes_;
 };
 
-template <class T>
-class Identity final : public Composite<T> {
+class Identity final : public Composite {
  public:
-  Identity(int64_t n, Device device) : Composite<T>({n, n}, device, {}) {}
-  void apply(const Array<const T>& x, const Array<T>& y) const override { y.assign(x); }
+  Identity(int64_t n, DType dtype, Device device) : Composite({n, n}, dtype, device, {}) {}
+  void apply(const Vector& x, const Vector& y) const override { y.assign(x); }
 
  private:
-  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> /*adjoints*/) const override {
+  SharedOperator adjoint_from(Operands /*adjoints*/) const override {
     return std::make_shared<Identity>(*this);
   }
 };
 
-template <class T>
-class Scaled final : public Composite<T> {
+class Scaled final : public Composite {
  public:
-  Scaled(T factor, const LinearOperator<T>& a)
-      : Composite<T>(a.shape(), a.device(), {a}), factor_(factor) {}
+  Scaled(std::complex<double> factor, const SharedOperator& a)
+      : Composite(a->shape(), a->dtype(), a->device(), {a}), factor_(factor) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    this->operand(0).apply(x, y);
-    if (std::imag(factor_) == 0) return scale<T>(std::real(factor_), y, y);
-    y *= factor_;
+  void apply(const Vector& x, const Vector& y) const override {
+    operand(0).apply(x, y);
+    if (std::imag(factor_) == 0) return scale(std::real(factor_), y, y);
+    with_type_among<std::complex<float>, std::complex<double>>(
+        dtype(), [&]<class T>(T /*type*/) { Array<T>{y} *= T(factor_); });
   }
 
  private:
-  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const override {
-    T conjugate = factor_;
-    if constexpr (is_complex<T>) conjugate = std::conj(factor_);
-    return std::make_shared<Scaled>(conjugate, adjoints[0]);
+  SharedOperator adjoint_from(Operands adjoints) const override {
+    return std::make_shared<Scaled>(std::conj(factor_), adjoints[0]);
   }
 
-  T factor_;
+  std::complex<double> factor_;
 };
 
-template <class T>
-class Product final : public Composite<T> {
+class Product final : public Composite {
  public:
-  Product(const LinearOperator<T>& a, const LinearOperator<T>& b)
-      : Composite<T>({a.shape(0), b.shape(1)}, a.device(), {a, b}) {}
+  Product(const SharedOperator& a, const SharedOperator& b)
+      : Composite({a->shape()[0], b->shape()[1]}, a->dtype(), a->device(), {a, b}) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    this->operand(0).apply(this->product_with(1, x), y);
+  void apply(const Vector& x, const Vector& y) const override {
+    operand(0).apply(product_with(1, x), y);
   }
 
  private:
-  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const override {
+  SharedOperator adjoint_from(Operands adjoints) const override {
     return std::make_shared<Product>(adjoints[1], adjoints[0]);
   }
 };
@@ -138,34 +133,34 @@ struct Place {
 
 /// Operands at places in one matrix. Those at the same place add up, so this serves for sums too.
 /// Every row and every column has one.
-template <class T>
-class Blocks final : public Composite<T> {
+class Blocks final : public Composite {
  public:
-  Blocks(const Shape& shape, const Operands<T>& operands, std::vector<Place> places)
-      : Composite<T>(shape, operands[0].device(), operands), places_(std::move(places)) {}
+  Blocks(const Shape& shape, const Operands& operands, std::vector<Place> places)
+      : Composite(shape, operands[0]->dtype(), operands[0]->device(), operands),
+        places_(std::move(places)) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
+  void apply(const Vector& x, const Vector& y) const override {
     std::vector<bool> is_written(places_.size());
     for (std::size_t i = 0; i < places_.size(); ++i) {
       const Place& place = places_[i];
-      const Array<T> rows = y(place.rows);
+      const Vector rows = y(place.rows);
       if (is_written[place.block_row]) {
-        add_scaled<T>(rows, 1, this->product_with(i, x(place.columns)), rows);
+        add_scaled(rows, 1, product_with(i, x(place.columns)), rows);
       } else {
-        this->operand(i).apply(x(place.columns), rows);
+        operand(i).apply(x(place.columns), rows);
         is_written[place.block_row] = true;
       }
     }
   }
 
  private:
-  std::shared_ptr<const Operator<T>> adjoint_from(Operands<T> adjoints) const override {
-    std::vector<Place> mirrored;
-    mirrored.reserve(places_.size());
+  SharedOperator adjoint_from(Operands adjoints) const override {
+    std::vector<Place> turned;
+    turned.reserve(places_.size());
     for (const Place& place : places_) {
-      mirrored.push_back({place.columns, place.rows, place.block_column, place.block_row});
+      turned.push_back({place.columns, place.rows, place.block_column, place.block_row});
     }
-    return std::make_shared<Blocks>(Shape(this->shape()[1], this->shape()[0]), adjoints, mirrored);
+    return std::make_shared<Blocks>(Shape(shape()[1], shape()[0]), adjoints, turned);
   }
 
   std::vector<Place> places_;
@@ -211,13 +206,13 @@ LinearOperator<T> operator_sum(const LinearOperator<T>& a, const LinearOperator<
                                  to_string(a.shape()), to_string(b.shape())));
   }
   const Place whole{slice(), slice(), 0, 0};
-  return {Unchecked{},
-          std::make_shared<Blocks<T>>(a.shape(), Operands<T>{a, b}, std::vector{whole, whole})};
+  return {Unchecked{}, std::make_shared<Blocks>(a.shape(), Operands{a.shared(), b.shared()},
+                                                std::vector{whole, whole})};
 }
 
 template <class T>
 LinearOperator<T> scaled_operator(T factor, const LinearOperator<T>& a) {
-  return {Unchecked{}, std::make_shared<Scaled<T>>(factor, a)};
+  return {Unchecked{}, std::make_shared<Scaled>(factor, a.shared())};
 }
 
 template <class T>
@@ -226,7 +221,7 @@ LinearOperator<T> operator_product(const LinearOperator<T>& a, const LinearOpera
     throw ShapeError(fmt::format("operators of shapes {} and {} cannot be multiplied",
                                  to_string(a.shape()), to_string(b.shape())));
   }
-  return {Unchecked{}, std::make_shared<Product<T>>(a, b)};
+  return {Unchecked{}, std::make_shared<Product>(a.shared(), b.shared())};
 }
 
 }  // namespace detail
@@ -236,7 +231,8 @@ namespace linalg {
 template <detail::Scalar T>
 LinearOperator<T> identity_operator(std::int64_t n, Device device) {
   if (n < 0) throw ShapeError(fmt::format("an identity cannot have {} rows", n));
-  return {detail::Unchecked{}, std::make_shared<detail::Identity<T>>(n, device)};
+  return {detail::Unchecked{},
+          std::make_shared<detail::Identity>(n, detail::dtype_of<T>(), device)};
 }
 
 template <detail::Scalar T>
@@ -245,7 +241,7 @@ LinearOperator<T> block_operator(
   if (blocks.empty()) throw ValueError("a block operator needs at least one block");
   detail::Partition rows("row", blocks.size());
   detail::Partition columns("column", blocks[0].size());
-  detail::Operands<T> operands;
+  detail::Operands operands;
   std::vector<std::pair<std::int64_t, std::int64_t>> indices;
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (blocks[i].size() != blocks[0].size()) {
@@ -257,7 +253,7 @@ LinearOperator<T> block_operator(
       if (!block) continue;
       rows.note(i, block->shape(0));
       columns.note(j, block->shape(1));
-      operands.push_back(*block);
+      operands.push_back(block->shared());
       indices.emplace_back(i, j);
     }
   }
@@ -269,7 +265,7 @@ LinearOperator<T> block_operator(
     places.push_back({slice(tops[i], tops[i + 1]), slice(lefts[j], lefts[j + 1]), i, j});
   }
   return {detail::Unchecked{},
-          std::make_shared<detail::Blocks<T>>(Shape(tops.back(), lefts.back()), operands, places)};
+          std::make_shared<detail::Blocks>(Shape(tops.back(), lefts.back()), operands, places)};
 }
 
 }  // namespace linalg

@@ -2,9 +2,8 @@
 
 #include <cusk/internal/compensated.hpp>
 #include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/operator.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
-
-#include "operator/operator.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -33,54 +32,46 @@ struct RowTimes {
   }
 };
 
-template <class T>
-class DenseOperator final : public Operator<T> {
+class DenseOperator final : public Operator {
  public:
-  DenseOperator(const Array<const T>& a, bool conjugated)
-      : Operator<T>(a.shape(), a.device()), a_(a), conjugated_(conjugated) {}
+  DenseOperator(const UntypedArray& a, bool conjugated)
+      : Operator(a.shape, a.dtype, a.buffer.device()), a_(a), conjugated_(conjugated) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override { run<false>(x, x, y); }
-  void residual(const Array<const T>& x, const Array<const T>& b,
-                const Array<T>& r) const override {
+  void apply(const Vector& x, const Vector& y) const override { run<false>(x, x, y); }
+  void residual(const Vector& x, const Vector& b, const Vector& r) const override {
     run<true>(x, b, r);
   }
-  std::shared_ptr<const Operator<T>> adjoint() const override {
-    return dense_operator(a_.transpose(), !conjugated_);
-  }
+  SharedOperator adjoint() const override { return dense_operator(transpose(a_), !conjugated_); }
 
-  std::shared_ptr<const SparseOperator<T>> matrix() const override {
-    const DType index_type = csr::index_type_for(greater(a_.size(), a_.shape(0) + a_.shape(1)));
-    const UntypedArray row = csr::counting(a_.shape(1), index_type, a_.device());
+  SharedMatrix matrix() const override {
+    const DType index_type = csr::index_type_for(greater(a_.size(), shape()[0] + shape()[1]));
+    const UntypedArray row = csr::counting(shape()[1], index_type, device());
     const csr::Matrix full{
-        csr::Pattern{a_.shape(),
-                     csr::counting(a_.shape(0) + 1, index_type, a_.device(), 0, a_.shape(1)),
-                     csr::flat(broadcast_to(row, a_.shape()))},
-        csr::flat(a_.untyped())};
-    return sparse_operator<T>(conjugated_ ? csr::conjugate(full) : full);
+        csr::Pattern{shape(), csr::counting(shape()[0] + 1, index_type, device(), 0, shape()[1]),
+                     csr::flat(broadcast_to(row, shape()))},
+        csr::flat(a_)};
+    return sparse_operator(conjugated_ ? csr::conjugate(full) : full);
   }
 
  private:
   template <bool IsResidual>
-  void run(const Array<const T>& x, const Array<const T>& b, const Array<T>& y) const {
-    reduce_ranges(
-        a_.device(), a_.shape(0),
-        RowTimes<Kernel<T>, IsResidual>{pointer(a_), a_.shape(1), a_.strides()[0], a_.strides()[1],
-                                        conjugated_, pointer(x), pointer(b), pointer(y)});
+  void run(const Vector& x, const Vector& b, const Vector& y) const {
+    with_kernel_type(dtype(), [&]<class K>(K /*type*/) {
+      reduce_ranges(
+          device(), shape()[0],
+          RowTimes<K, IsResidual>{csr::values_in<K>(a_), shape()[1], a_.strides[0], a_.strides[1],
+                                  conjugated_, x.in<K>(), b.in<K>(), y.out<K>()});
+    });
   }
 
-  Array<const T> a_;
+  UntypedArray a_;
   bool conjugated_;
 };
 
 }  // namespace
 
-template <class T>
-std::shared_ptr<const Operator<T>> dense_operator(const Array<const T>& a, bool conjugated) {
-  return std::make_shared<DenseOperator<T>>(a, conjugated);
+SharedOperator dense_operator(const UntypedArray& a, bool conjugated) {
+  return std::make_shared<DenseOperator>(a, conjugated);
 }
-
-#define CUSK_INSTANTIATE(T) \
-  template std::shared_ptr<const Operator<T>> dense_operator(const Array<const T>&, bool);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

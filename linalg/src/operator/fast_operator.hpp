@@ -3,48 +3,72 @@
 #include <functional>
 #include <optional>
 
-#include "operator/mirrored.hpp"
-#include "operator/spread_operator.hpp"
+#include <cusk/internal/operator.hpp>
+
+#include "operator/adjoint_slices.hpp"
 
 namespace cusk::detail {
 
-/// The operator that an iteration multiplies with: a packed snapshot, where there can be one.
-template <class T>
+/// The operator that an iteration multiplies with: a packed copy, where there can be one.
 class FastOperator {
  public:
-  using Apply = std::function<void(const Array<const T>&, const Array<T>&)>;
+  using Apply = std::function<void(const Vector&, const Vector&)>;
 
   /// Without `packs`, it reads a sparse matrix's own arrays.
-  explicit FastOperator(const linalg::LinearOperator<T>& a, bool packs = true);
-  explicit FastOperator(const SparseOperator<T>& a);
-  FastOperator(const Shape& shape, const MirroredMatrix<T>& a);
-  FastOperator(const Shape& shape, Device device, Apply apply, bool recordable, Space space = {});
+  explicit FastOperator(const SharedOperator& a, bool packs = true);
+  template <class T>
+  explicit FastOperator(const linalg::LinearOperator<T>& a, bool packs = true)
+      : FastOperator(a.shared(), packs) {}
+
+  FastOperator(const Shape& shape, const AdjointSlices& a);
+  FastOperator(const Shape& shape, DType dtype, Device device, Apply apply, bool recordable);
+
+  /// From a function of typed arrays.
+  template <class T, class Typed>
+  static FastOperator of(const Shape& shape, Device device, Typed apply, bool recordable = false) {
+    return {shape, dtype_of<T>(), device,
+            [apply](const Vector& x, const Vector& y) { apply(Array<const T>(x), Array<T>(y)); },
+            recordable};
+  }
 
   const Shape& shape() const { return shape_; }
+  DType dtype() const { return dtype_; }
   Device device() const { return device_; }
   const Space& space() const { return space_; }
   bool recordable() const { return recordable_; }
-  void apply(const Array<const T>& x, const Array<T>& y) const { apply_(x, y); }
+  void apply(const Vector& x, const Vector& y) const { apply_(x, y); }
 
-  /// For kernels that fuse the product with their own work; null if it cannot be fused.
-  const SlicedMatrix<T>* sliced() const { return spread_ ? nullptr : own_slices(); }
+  /// New vectors like x and like y, whose elements are not set.
+  Vector new_operand() const { return Vector::empty(dtype_, shape_[1], device_); }
+  Vector new_product() const { return Vector::empty(dtype_, shape_[0], device_); }
 
-  /// The same for an adjoint that reads A's values.
-  const MirroredMatrix<T>* mirrored() const { return mirrored_ ? &*mirrored_ : nullptr; }
+  /// Null unless it is a packed sparse matrix.
+  const std::shared_ptr<PackedMatrix>& packed() const { return packed_; }
 
-  /// Of the entries in this rank's own columns.
-  const SlicedMatrix<T>* own_slices() const;
+  /// For kernels that fuse the product with their own work.
+  bool is_sliced() const {
+    return packed_ && !space_.is_distributed() && packed_->slices().index() != 0;
+  }
+  template <class T>
+  const SlicedMatrix<T>& sliced() const {
+    return *std::get<const SlicedMatrix<T>*>(packed_->slices());
+  }
+
+  /// The same for an adjoint that reads A's values. Null for any other operator.
+  const AdjointSlices* adjoint_slices() const { return adjoint_ ? &*adjoint_ : nullptr; }
 
   /// Follows `a`. After Change::pattern this object must be made anew.
-  Change refresh(const Operator<T>& a) const;
+  Change refresh(const Operator& a) const {
+    return packed_ && a.as_sparse() != nullptr ? packed_->refresh(*a.as_sparse()) : Change::pattern;
+  }
 
  private:
   Shape shape_;
+  DType dtype_;
   Device device_;
   Space space_;
-  std::shared_ptr<SpreadSnapshot<T>> spread_;
-  std::optional<sparse::Packed<T>> packed_;
-  std::optional<MirroredMatrix<T>> mirrored_;
+  std::shared_ptr<PackedMatrix> packed_;
+  std::optional<AdjointSlices> adjoint_;
   Apply apply_;
   bool recordable_ = true;
 };

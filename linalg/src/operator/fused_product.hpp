@@ -31,12 +31,13 @@ struct OnProduct {
 /// Calls `launch(functor, tiling)`, where the functor gives `work(i, (A x)[i], work.load(i))`. The
 /// loads come first, to be in flight during the product. An unfused product passes through `room`.
 template <class T, class Work, class Launch>
-void with_product(const FastOperator<T>& a, const Array<T>& x, const Array<T>& room,
-                  const Work& work, const Launch& launch) {
+void with_product(const FastOperator& a, const Array<T>& x, const Array<T>& room, const Work& work,
+                  const Launch& launch) {
   using K = Kernel<T>;
-  if (const SlicedMatrix<T>* sliced = a.sliced()) {
-    return sliced->visit([&]<class View>(const View& view) {
-      launch(OnProduct<K, View, Work>{view, pointer(x), work}, sliced->pattern.tiling);
+  if (a.is_sliced()) {
+    const SlicedMatrix<T>& sliced = a.sliced<T>();
+    return sliced.visit([&]<class View>(const View& view) {
+      launch(OnProduct<K, View, Work>{view, pointer(x), work}, sliced.pattern.tiling);
     });
   }
   a.apply(x, room);

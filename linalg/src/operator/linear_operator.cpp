@@ -3,34 +3,34 @@
 #include <fmt/core.h>
 
 #include <cusk/internal/operands.hpp>
+#include <cusk/internal/operator.hpp>
 #include <cusk/internal/overlap.hpp>
 
-#include "operator/operator.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk {
 namespace detail {
 namespace {
 
 template <class T>
-class FunctionOperator final : public Operator<T> {
+class FunctionOperator final : public Operator {
  public:
   using Matvec = typename linalg::LinearOperator<T>::Matvec;
   FunctionOperator(const Shape& shape, Matvec matvec, Matvec rmatvec,
                    const linalg::OperatorOptions& options)
-      : Operator<T>(shape, options.device),
+      : Operator(shape, dtype_of<T>(), options.device),
         matvec_(std::move(matvec)),
         rmatvec_(std::move(rmatvec)),
         options_(options) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
+  void apply(const Vector& x, const Vector& y) const override {
     // The callback's own temporaries then land on the right device.
     const DeviceScope on(options_.device);
     // Borrowed, so that `y = ...` on a copy of the handle throws instead of losing the product.
-    const auto borrowed = Array<T>::borrow(y.data(), y.shape(), y.device());
+    const auto borrowed = Array<T>::borrow(y.out<T>(), y.shape, y.device());
     // Asking for the address orders the current stream with any that the callback uses.
     borrowed.data();
-    matvec_.call(x, borrowed);
+    matvec_.call(Array<const T>(x), borrowed);
     borrowed.data();
   }
 
@@ -38,7 +38,7 @@ class FunctionOperator final : public Operator<T> {
   bool recordable() const override { return options_.recordable && options_.device.is_cuda(); }
   bool is_function() const override { return true; }
 
-  std::shared_ptr<const Operator<T>> adjoint() const override {
+  std::shared_ptr<const Operator> adjoint() const override {
     if (!rmatvec_.call) return nullptr;
     return std::make_shared<FunctionOperator>(Shape(this->shape()[1], this->shape()[0]), rmatvec_,
                                               matvec_, options_);
@@ -50,38 +50,18 @@ class FunctionOperator final : public Operator<T> {
 };
 
 // Looks its matrix up at each call, so that no residual is that of old values.
-template <class T>
-class FollowingOperator final : public SparseOperator<T> {
+class FollowingOperator final : public SparseOperator {
  public:
   explicit FollowingOperator(const csr::SharedCurrent& current)
       : FollowingOperator(current->get(), current) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override { matrix()->apply(x, y); }
-  void residual(const Array<const T>& x, const Array<const T>& b,
-                const Array<T>& r) const override {
-    matrix()->residual(x, b, r);
-  }
-  std::shared_ptr<const Operator<T>> adjoint() const override { return matrix()->adjoint(); }
-  std::shared_ptr<const SparseOperator<T>> matrix() const override {
-    return sparse_operator<T>(entries());
-  }
+  csr::Matrix entries() const override { return current_->get(); }
   int64_t generation() const override { return current_->version(); }
 
-  csr::Matrix entries() const override { return current_->get(); }
-  sparse::Packed<T> pack() const override { return matrix()->pack(); }
-  Change refresh(const sparse::Packed<T>& packed) const override {
-    return matrix()->refresh(packed);
-  }
-  std::optional<Coordinates> find_non_finite() const override {
-    return matrix()->find_non_finite();
-  }
-  std::optional<Coordinates> find_non_hermitian() const override {
-    return matrix()->find_non_hermitian();
-  }
-
  private:
-  FollowingOperator(const csr::Pattern& first, csr::SharedCurrent current)
-      : SparseOperator<T>(first.shape, first.device()), current_(std::move(current)) {}
+  FollowingOperator(const csr::Matrix& first, csr::SharedCurrent current)
+      : SparseOperator(first.shape, first.data.dtype, first.device()),
+        current_(std::move(current)) {}
 
   csr::SharedCurrent current_;
 };
@@ -94,11 +74,22 @@ void require_matrix_shape(const Shape& shape) {
 
 }  // namespace
 
-template <class T>
-void Operator<T>::residual(const Array<const T>& x, const Array<const T>& b,
-                           const Array<T>& r) const {
+void Operator::residual(const Vector& x, const Vector& b, const Vector& r) const {
   apply(x, r);
-  add_scaled<T>(b, -1, r, r);
+  add_scaled(b, -1, r, r);
+}
+
+void require_one_process(const Operator& a, std::string_view name) {
+  if (!a.space().is_distributed()) return;
+  throw ValueError(
+      fmt::format("{} is distributed over ranks, which only the Krylov solvers take", name));
+}
+
+SharedOperator adjoint_of(const Operator& a) {
+  SharedOperator adjoint;
+  a.space().together([&] { adjoint = a.adjoint(); });
+  if (!adjoint) throw ValueError("this operator has no rmatvec, so its adjoint is not known");
+  return adjoint;
 }
 
 }  // namespace detail
@@ -107,7 +98,7 @@ namespace linalg {
 
 template <detail::Scalar T>
 LinearOperator<T> LinearOperator<T>::following(const detail::csr::SharedCurrent& matrix) {
-  return {detail::Unchecked{}, std::make_shared<detail::FollowingOperator<T>>(matrix)};
+  return {detail::Unchecked{}, std::make_shared<detail::FollowingOperator>(matrix)};
 }
 
 template <detail::Scalar T>
@@ -122,7 +113,7 @@ LinearOperator<T>::LinearOperator(const Shape& shape, Matvec matvec, Matvec rmat
 template <detail::Scalar T>
 LinearOperator<T> LinearOperator<T>::from_dense(const Array<const T>& matrix) {
   detail::require_matrix_shape(matrix.shape());
-  return {detail::Unchecked{}, detail::dense_operator(matrix, false)};
+  return {detail::Unchecked{}, detail::dense_operator(matrix.untyped(), false)};
 }
 
 template <detail::Scalar T>
@@ -158,17 +149,12 @@ void LinearOperator<T>::matvec(const Array<const T>& x, const Array<T>& y) const
 
 template <detail::Scalar T>
 LinearOperator<T> LinearOperator<T>::adjoint() const {
-  std::shared_ptr<const detail::Operator<T>> adjoint;
-  implementation_->space().together([&] { adjoint = implementation_->adjoint(); });
-  if (!adjoint) throw ValueError("this operator has no rmatvec, so its adjoint is not known");
-  return {detail::Unchecked{}, std::move(adjoint)};
+  return {detail::Unchecked{}, detail::adjoint_of(*implementation_)};
 }
 
 }  // namespace linalg
 
-#define CUSK_INSTANTIATE_SCALAR(T)    \
-  template class detail::Operator<T>; \
-  template class linalg::LinearOperator<T>;
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE_SCALAR)
+#define CUSK_INSTANTIATE(T) template class linalg::LinearOperator<T>;
+CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk

@@ -5,7 +5,8 @@
 #include <cusk/internal/csr_values.hpp>
 
 #include "factor/small_inverse.hpp"
-#include "precond/approximation.hpp"
+#include "precond/kinds.hpp"
+#include "precond/pivots.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -44,12 +45,19 @@ struct MultiplyBlocks {
   int block;
   const K* x;
   K* y;
+  bool is_adjoint;
 
   CUSK_HOST_DEVICE void operator()(int64_t row) const {
     const int64_t first = row - row % block;
     const auto size = static_cast<int>(lesser<int64_t>(block, rows - first));
     K sum{};
-    for (int c = 0; c < size; ++c) sum = sum + load_once(inverses + c * rows + row) * x[first + c];
+    if (is_adjoint) {
+      const K* column = inverses + (row - first) * rows + first;
+      for (int c = 0; c < size; ++c) sum = sum + conjugate_of(column[c]) * x[first + c];
+    } else {
+      for (int c = 0; c < size; ++c)
+        sum = sum + load_once(inverses + c * rows + row) * x[first + c];
+    }
     y[row] = sum;
   }
 };
@@ -59,51 +67,53 @@ int usual_block_size(const csr::Pattern& a) {
   return natural > 1 ? natural : 4;
 }
 
-template <class T>
-class BlockJacobi final : public Approximation<T> {
+class BlockJacobi final : public PreconditionerImpl {
  public:
-  BlockJacobi(const csr::Pattern& a, std::optional<int64_t> block_size)
-      : block_(block_size ? static_cast<int>(*block_size) : usual_block_size(a)),
-        inverses_(empty<T>({block_, a.rows()}, a.device())) {
-    if (!block_size) measured_ = csr::retained(a);
-  }
+  explicit BlockJacobi(std::optional<int64_t> block_size) : given_block_(block_size) {}
 
-  bool refresh(const Inspection<T>& matrix) override {
+  Change set_up(const MatrixInfo& matrix) override {
     const csr::Matrix a = matrix.entries();
-    if (measured_ && !csr::same_pattern(a, *measured_)) return false;
+    const bool is_new = block_ == 0 || (measured_ && !csr::same_pattern(a, *measured_));
+    if (is_new) {
+      block_ = given_block_ ? static_cast<int>(*given_block_) : usual_block_size(a);
+      inverses_ = Vector::empty(a.data.dtype, block_ * a.rows(), a.device());
+      if (!given_block_) measured_ = csr::retained(a);
+    }
     const FirstRow singular(a.device());
-    invert_each<K>(a.device(), divide_up(a.rows(), block_), block_,
-                   DiagonalBlocks<K>{csr::view_of(a), csr::values_in<K>(a.data), block_,
-                                     pointer(inverses_), singular.word()});
+    with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
+      invert_each<K>(a.device(), divide_up(a.rows(), block_), block_,
+                     DiagonalBlocks<K>{csr::view_of(a), csr::values_in<K>(a.data), block_,
+                                       inverses_.out<K>(), singular.word()});
+    });
     if (const auto row = singular.found()) {
-      refuse_pivot(linalg::Precond::block_jacobi, *row,
+      refuse_pivot("block-jacobi", *row,
                    "its block of " + std::to_string(block_) + " rows is singular");
     }
-    return true;
+    return is_new ? Change::pattern : Change::values;
   }
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    for_each(y.device(), y.size(),
-             MultiplyBlocks<K>{pointer(inverses_), y.size(), block_, pointer(x), pointer(y)});
-  }
+  void apply(const Vector& x, const Vector& y) const override { multiply(x, y, false); }
+  void apply_adjoint(const Vector& x, const Vector& y) const override { multiply(x, y, true); }
 
  private:
-  using K = Kernel<T>;
-  int block_;
-  Array<T> inverses_;
-  std::optional<csr::Pattern> measured_;  // If the block size came from it.
+  void multiply(const Vector& x, const Vector& y, bool is_adjoint) const {
+    with_kernel_type(y.dtype, [&]<class K>(K /*type*/) {
+      for_each(y.device(), y.size(),
+               MultiplyBlocks<K>{inverses_.in<K>(), y.size(), block_, x.in<K>(), y.out<K>(),
+                                 is_adjoint});
+    });
+  }
+
+  std::optional<int64_t> given_block_;
+  int block_ = 0;
+  Vector inverses_;
+  std::optional<csr::Pattern> measured_;  // The pattern from which the block size came.
 };
 
 }  // namespace
 
-template <class T>
-ApproximationPointer<T> make_block_jacobi(const csr::Pattern& a,
-                                          std::optional<int64_t> block_size) {
-  return std::make_unique<BlockJacobi<T>>(a, block_size);
+std::unique_ptr<PreconditionerImpl> make_block_jacobi(const PreconditionerSpec& spec) {
+  return std::make_unique<BlockJacobi>(spec.options.precond_options.block_size);
 }
-
-#define CUSK_INSTANTIATE(T) \
-  template ApproximationPointer<T> make_block_jacobi(const csr::Pattern&, std::optional<int64_t>);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <vector>
 
+#include <cusk/core/creation.hpp>
 #include <cusk/internal/csr_values.hpp>
 
+#include "base/vector_kernels.hpp"
+#include "operator/diagonal.hpp"
 #include "operator/fused_product.hpp"
-#include "operator/vector_kernels.hpp"
-#include "precond/approximation.hpp"
-#include "precond/diagonal.hpp"
+#include "precond/kinds.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -72,89 +73,101 @@ std::vector<double> coefficients_for(double low, double high, int64_t degree) {
   return coefficients;
 }
 
-template <class T>
-class Chebyshev final : public Approximation<T> {
+class Chebyshev final : public PreconditionerImpl {
  public:
-  Chebyshev(const SparseOperator<T>& a, int64_t degree)
-      : a_(a),
-        degree_(degree),
-        inverse_diagonal_(empty<T>(a.shape()[0], a.device())),
-        other_(empty<T>(a.shape()[0], a.device())),
-        room_(empty<T>(a.shape()[0], a.device())),
-        coefficients_(empty<double>(2 * degree, a.device())),
-        scratch_(a.device(), a.shape()[0]) {}
+  explicit Chebyshev(int64_t degree) : degree_(degree) {}
 
-  bool refresh(const Inspection<T>& matrix) override {
-    if (a_.refresh(matrix.matrix()) == Change::pattern) return false;
+  Change set_up(const MatrixInfo& matrix) override {
     const csr::Matrix a = matrix.entries();
-    invert_diagonal(a, inverse_diagonal_, linalg::Precond::chebyshev);
-    const double radius =
-        sum_on_host(scratch_, a.rows(),
-                    GershgorinRadius<K>{csr::view_of(a), csr::values_in<K>(a.data),
-                                        pointer(inverse_diagonal_)})
-            .value;
+    adjoint_.reset();
+    const bool is_new = !scaled_ || scaled_->a.refresh(*matrix.matrix()) == Change::pattern;
+    if (is_new) {
+      scaled_.reset();
+      const FastOperator packed(matrix.matrix());
+      scaled_ = {packed, packed.new_operand()};
+      other_ = packed.new_operand();
+      room_ = packed.new_operand();
+      coefficients_ = empty<double>(2 * degree_, a.device());
+    }
+    const Scaled& scaled = scaled_.value();
+    invert_diagonal(a, scaled.inverse_diagonal, "chebyshev");
+    const VectorScratch scratch(a.device(), a.rows());
+    const double radius = with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
+      return sum_on_host(scratch, a.rows(),
+                         GershgorinRadius<K>{csr::view_of(a), csr::values_in<K>(a.data),
+                                             scaled.inverse_diagonal.in<K>()})
+          .value;
+    });
+    const double largest = power_iteration(scratch, other_, power_steps, [&] {
+      scaled.a.apply(other_, room_);
+      multiply_elements(scaled.inverse_diagonal, room_, other_);
+    });
     // The eigenvalues' mean is one.
-    const double high = std::min(1 + radius, power_margin * std::max(1.0, largest_eigenvalue()));
+    const double high = std::min(1 + radius, power_margin * std::max(1.0, largest));
     // A polynomial of this degree can do little further down, and Krylov's method does the rest.
     const double reach = high / static_cast<double>(1 + degree_ * degree_);
     const double low = std::clamp(1 - radius, reach, 0.99 * high);
     coefficients_.assign(asarray(coefficients_for(low, high, degree_), Device::cpu()));
-    return true;
+    return is_new ? Change::pattern : Change::values;
   }
 
-  // Each step after the first moves A and 5 vectors.
-  void apply(const Array<const T>& r, const Array<T>& result) const override {
-    for (int64_t k = 0; k < degree_; ++k) {
-      const bool into_result = (degree_ - k) % 2 == 1;
-      const Array<T>& y = into_result ? other_ : result;
-      const TakeStep<K> step{pointer(coefficients_) + 2 * k,
-                             pointer(inverse_diagonal_),
-                             pointer(r),
-                             pointer(y),
-                             pointer(into_result ? result : other_),
-                             k > 1};
-      const auto launch_rows = [&](const auto& functor, Tiling tiling) {
-        for_each(r.device(), r.size(), functor, tiling.heading(k % 2 == 1));
-      };
-      if (k == 0) {
-        launch_rows(step, {});
-      } else {
-        with_product(a_, y, room_, step, launch_rows);
-      }
+  void apply(const Vector& x, const Vector& y) const override { iterate(scaled_.value(), x, y); }
+
+  // The adjoint of p(D A) D is p(D^H A^H) D^H.
+  void apply_adjoint(const Vector& x, const Vector& y) const override {
+    if (!adjoint_) {
+      const Scaled& scaled = scaled_.value();
+      const Vector conjugates = room_.empty_like();
+      conjugates.fill(1);
+      multiply_conjugates(scaled.inverse_diagonal, conjugates, conjugates);
+      adjoint_ = {FastOperator(scaled.a.packed()->unpacked()->adjoint()), conjugates};
     }
+    iterate(*adjoint_, x, y);
   }
 
  private:
-  using K = Kernel<T>;
+  struct Scaled {
+    FastOperator a;
+    Vector inverse_diagonal;
+  };
 
-  double largest_eigenvalue() const {
-    fill_at_random(other_);
-    double norm = norm_of<T>(scratch_, other_);
-    for (int step = 0; step < power_steps && norm > 0; ++step) {
-      scale<T>(1 / norm, other_, room_);
-      a_.apply(room_, other_);
-      multiply_elements<T>(inverse_diagonal_, other_, other_);
-      norm = norm_of<T>(scratch_, other_);
-    }
-    return norm;
+  // Each step after the first moves A and 5 vectors.
+  void iterate(const Scaled& with, const Vector& r, const Vector& result) const {
+    with_scalar_type(r.dtype, [&]<class T>(T /*type*/) {
+      using K = Kernel<T>;
+      for (int64_t k = 0; k < degree_; ++k) {
+        const bool into_result = (degree_ - k) % 2 == 1;
+        const Vector& y = into_result ? other_ : result;
+        const Vector& next = into_result ? result : other_;
+        const TakeStep<K> step{pointer(coefficients_) + 2 * k,
+                               with.inverse_diagonal.in<K>(),
+                               r.in<K>(),
+                               y.in<K>(),
+                               next.out<K>(),
+                               k > 1};
+        const auto launch_rows = [&](const auto& functor, Tiling tiling) {
+          for_each(r.device(), r.size(), functor, tiling.heading(k % 2 == 1));
+        };
+        if (k == 0) {
+          launch_rows(step, {});
+        } else {
+          with_product(with.a, Array<T>(y), Array<T>(room_), step, launch_rows);
+        }
+      }
+    });
   }
 
-  FastOperator<T> a_;
   int64_t degree_;
-  Array<T> inverse_diagonal_, other_, room_;
+  std::optional<Scaled> scaled_;
+  mutable std::optional<Scaled> adjoint_;
+  Vector other_, room_;
   Array<double> coefficients_;  // On the device, so that a recorded loop sees new ones.
-  VectorScratch scratch_;
 };
 
 }  // namespace
 
-template <class T>
-ApproximationPointer<T> make_chebyshev(const SparseOperator<T>& a, int64_t degree) {
-  return std::make_unique<Chebyshev<T>>(a, degree);
+std::unique_ptr<PreconditionerImpl> make_chebyshev(const PreconditionerSpec& spec) {
+  return std::make_unique<Chebyshev>(spec.options.precond_options.degree);
 }
-
-#define CUSK_INSTANTIATE(T) \
-  template ApproximationPointer<T> make_chebyshev(const SparseOperator<T>&, int64_t);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -9,8 +9,8 @@
 
 #include "factor/small_inverse.hpp"
 #include "operator/adjoint.hpp"
-#include "precond/approximation.hpp"
-#include "precond/diagonal.hpp"
+#include "precond/kinds.hpp"
+#include "precond/pivots.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -45,67 +45,68 @@ struct LocalMatrices {
   }
 };
 
-template <class T>
-class Fsai final : public Approximation<T> {
+SharedMatrix lower_part(const csr::Matrix& a) {
+  const csr::Pattern g = csr::keep_entries(a, IsNearDiagonal{csr::view_of(a)}).pattern;
+  return sparse_operator({g, csr::zero_values(a.data.dtype, g.nnz(), g.device())});
+}
+
+// G, and all else that depends on A's pattern.
+struct InverseFactor {
+  explicit InverseFactor(const csr::Matrix& a)
+      : of_a(csr::retained(a)),
+        g(lower_part(a)),
+        fast(g),
+        adjoint(*g, fast),
+        between(fast.new_product()),
+        longest_row(static_cast<int>(greater<int64_t>(csr::longest_row(g->entries()), 1))) {}
+
+  csr::Pattern of_a;
+  SharedMatrix g;
+  FastOperator fast;
+  Adjoint adjoint;
+  Vector between;
+  int longest_row;
+};
+
+class Fsai final : public PreconditionerImpl {
  public:
-  explicit Fsai(const csr::Pattern& a)
-      : pattern_(csr::retained(a)),
-        g_(Unchecked{}, sparse_operator<T>(lower_part(a))),
-        fast_(g_),
-        adjoint_(g_, fast_),
-        between_(empty<T>(a.rows(), a.device())),
-        longest_(csr::longest_row(factor().entries())) {}
-
-  bool refresh(const Inspection<T>& matrix) override {
-    const csr::Matrix a = matrix.entries();
-    if (!csr::same_pattern(a, pattern_)) return false;
+  Change set_up(const MatrixInfo& matrix) override {
+    require_hermitian(matrix, "fsai");
     if (const auto row = matrix.diagonal().not_positive) {
-      refuse_pivot(linalg::Precond::fsai, *row, "its diagonal entry is missing or not positive");
+      refuse_pivot("fsai", *row, "its diagonal entry is missing or not positive");
     }
-    const csr::Matrix g = factor().entries();
+    const csr::Matrix a = matrix.entries();
+    const bool is_new = !factor_ || !csr::same_pattern(a, factor_->of_a);
+    InverseFactor& factor = is_new ? factor_.emplace(a) : factor_.value();
+    const csr::Matrix g = factor.g->entries();
     const FirstRow bad(a.device());
-    invert_each<K>(a.device(), a.rows(), static_cast<int>(greater<int64_t>(longest_, 1)),
-                   LocalMatrices<K>{csr::view_of(a), csr::view_of(g), csr::values_in<K>(a.data),
-                                    csr::values_out<K>(g.data), bad.word()});
-    if (const auto row = bad.found()) {
-      refuse_pivot(linalg::Precond::fsai, *row, "A is not positive definite around it");
-    }
-    fast_.refresh(factor());
-    adjoint_.refresh(factor());
-    return true;
+    with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
+      invert_each<K>(a.device(), a.rows(), factor.longest_row,
+                     LocalMatrices<K>{csr::view_of(a), csr::view_of(g), csr::values_in<K>(a.data),
+                                      csr::values_out<K>(g.data), bad.word()});
+    });
+    if (const auto row = bad.found())
+      refuse_pivot("fsai", *row, "A is not positive definite around it");
+    factor.fast.refresh(*factor.g);
+    factor.adjoint.refresh(*factor.g);
+    return is_new ? Change::pattern : Change::values;
   }
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    fast_.apply(x, between_);
-    adjoint_.fast().apply(between_, y);
+  void apply(const Vector& x, const Vector& y) const override {
+    const InverseFactor& factor = factor_.value();
+    factor.fast.apply(x, factor.between);
+    factor.adjoint.fast().apply(factor.between, y);
   }
+  void apply_adjoint(const Vector& x, const Vector& y) const override { apply(x, y); }
 
  private:
-  using K = Kernel<T>;
-
-  static csr::Matrix lower_part(const csr::Pattern& a) {
-    const csr::Pattern g = csr::keep_entries(a, IsNearDiagonal{csr::view_of(a)}).pattern;
-    return {g, csr::zero_values(dtype_of<T>(), g.nnz(), g.device())};
-  }
-
-  const SparseOperator<T>& factor() const { return *g_.implementation().as_sparse(); }
-
-  csr::Pattern pattern_;
-  linalg::LinearOperator<T> g_;
-  FastOperator<T> fast_;
-  Adjoint<T> adjoint_;
-  Array<T> between_;
-  int64_t longest_;
+  std::optional<InverseFactor> factor_;
 };
 
 }  // namespace
 
-template <class T>
-ApproximationPointer<T> make_fsai(const csr::Pattern& a) {
-  return std::make_unique<Fsai<T>>(a);
+std::unique_ptr<PreconditionerImpl> make_fsai(const PreconditionerSpec& /*spec*/) {
+  return std::make_unique<Fsai>();
 }
-
-#define CUSK_INSTANTIATE(T) template ApproximationPointer<T> make_fsai(const csr::Pattern&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -1,39 +1,41 @@
-#include "operator/vector_kernels.hpp"
-#include "precond/approximation.hpp"
-#include "precond/diagonal.hpp"
+#include "base/vector_kernels.hpp"
+#include "operator/diagonal.hpp"
+#include "precond/kinds.hpp"
 
 namespace cusk::detail {
 namespace {
 
-template <class T>
-class Jacobi final : public Approximation<T> {
+class Jacobi final : public PreconditionerImpl {
  public:
-  Jacobi(const csr::Pattern& a, bool absolute)
-      : inverse_(empty<T>(a.rows(), a.device())), absolute_(absolute) {}
+  explicit Jacobi(bool takes_magnitudes) : takes_magnitudes_(takes_magnitudes) {}
 
-  bool refresh(const Inspection<T>& a) override {
-    invert_diagonal(a.entries(), inverse_, linalg::Precond::jacobi, absolute_);
-    return true;
+  Change set_up(const MatrixInfo& matrix) override {
+    const csr::Matrix a = matrix.entries();
+    if (!inverse_) inverse_ = Vector::empty(a.data.dtype, a.rows(), a.device());
+    invert_diagonal(a, *inverse_, "jacobi", takes_magnitudes_);
+    return Change::values;
   }
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    multiply_elements<T>(inverse_, x, y);
+  void apply(const Vector& x, const Vector& y) const override {
+    multiply_elements(inverse_.value(), x, y);
   }
-  std::optional<Array<T>> as_diagonal() const override { return inverse_; }
+  void apply_adjoint(const Vector& x, const Vector& y) const override {
+    multiply_conjugates(inverse_.value(), x, y);
+  }
+  std::optional<Vector> as_diagonal() const override { return inverse_; }
+  Traits traits() const override {
+    return {.sign = takes_magnitudes_ ? Sign::positive : Sign::of_matrix};
+  }
 
  private:
-  Array<T> inverse_;
-  bool absolute_;
+  bool takes_magnitudes_;
+  std::optional<Vector> inverse_;
 };
 
 }  // namespace
 
-template <class T>
-ApproximationPointer<T> make_jacobi(const csr::Pattern& a, bool absolute) {
-  return std::make_unique<Jacobi<T>>(a, absolute);
+std::unique_ptr<PreconditionerImpl> make_jacobi(const PreconditionerSpec& spec) {
+  return std::make_unique<Jacobi>(spec.must_be_positive);
 }
-
-#define CUSK_INSTANTIATE(T) template ApproximationPointer<T> make_jacobi(const csr::Pattern&, bool);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

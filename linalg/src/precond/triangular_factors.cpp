@@ -2,10 +2,12 @@
 // Hermitian matrix U is then D L^H, which is IC(0). Without any updates it is symmetric
 // Gauss-Seidel: (D + L) D^-1 (D + U).
 
+#include <cusk/internal/csr_patterns.hpp>
 #include <cusk/internal/reduce.hpp>
 
-#include "precond/approximation.hpp"
 #include "precond/elimination_order.hpp"
+#include "precond/kinds.hpp"
+#include "precond/pivots.hpp"
 #include "precond/wavefront.hpp"
 
 namespace cusk::detail {
@@ -175,73 +177,140 @@ struct SweepRow {
   }
 };
 
-template <class T>
-class TriangularFactors final : public Approximation<T> {
- public:
-  TriangularFactors(const csr::Pattern& a, Precond kind, double shift)
-      : kind_(kind),
-        shift_(kind == Precond::sgs ? 0 : shift),
-        pattern_(csr::retained(a)),
-        order_(a, kind),
-        values_(empty<T>(order_.entries.pattern.nnz(), a.device())),
-        vectors_(empty<T>({3, a.rows()}, a.device())),
-        wavefront_(a.device()) {}
+// With U's diagonal D, (L U)^H = (U^H D^-H) (D^H L^H), which are factors of the same form.
+template <class K>
+struct TransposeRow {
+  Factors<K> from, to;
+  csr::Indices source;
 
-  bool refresh(const Inspection<T>& matrix) override {
-    const csr::Matrix a = matrix.entries();
-    if (!csr::same_pattern(a, pattern_)) return false;
-    const std::string advice = kind_ == Precond::sgs ? "" : "; try a larger shift";
-    if (order_.first_without_diagonal && shift_ == 0) {
-      refuse_pivot(kind_, *order_.first_without_diagonal, "it is missing" + advice);
+  CUSK_HOST_DEVICE void operator()(int64_t row) const {
+    const K pivot = from.values[from.diagonal[row]];
+    for (int64_t k = to.a.indptr[row]; k < to.a.indptr[row + 1]; ++k) {
+      const int64_t column = to.a.indices[k];
+      const K value = from.values[source[k]];
+      to.values[k] = conjugate_of(column < row ? quotient(value, from.values[from.diagonal[column]])
+                                  : column > row ? pivot * value
+                                                 : value);
+      if (column == row) to.diagonal.set(row, k);
     }
-    csr::combine(csr::Op::first, values_.untyped(), {a.data, order_.entries.source});
-    for_each(a.device(), vectors_.size(), vector(0));
-    wavefront_.run(a.rows(), FactorRow<K>{factors(), kind_ != Precond::sgs, shift_});
-    const BadPivot<K> is_bad{factors(), kind_ == Precond::ic0};
-    if (const auto row = sum_on_host(a.device(), a.rows(), is_bad).found()) {
-      refuse_pivot(kind_, *row,
-                   (kind_ == Precond::ic0 ? "it is not positive" : "it is zero") + advice);
-    }
-    return true;
+    to.inverse_pivots.publish(row, conjugate_of(reciprocal(pivot)));
+  }
+};
+
+// L and U in the order of elimination, and the vectors of a solve with them.
+struct StoredFactors {
+  StoredFactors(const csr::Pattern& of_factors, UntypedArray diagonal_places,
+                UntypedArray rows_of_a, DType dtype)
+      : pattern(of_factors),
+        diagonal(std::move(diagonal_places)),
+        rows(std::move(rows_of_a)),
+        values(Vector::empty(dtype, pattern.nnz(), pattern.device())),
+        vectors(Vector::empty(dtype, 3 * pattern.rows(), pattern.device())) {}
+
+  // The inverse pivots, y and z.
+  template <class K>
+  Arriving<K> vector(int number) const {
+    return Arriving<K>::over(vectors.out<K>() + number * pattern.rows());
   }
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    wavefront_.run(x.size(),
-                   SweepRow<K, true>{factors(), vector(1), vector(2), pointer(x), nullptr});
-    wavefront_.run(x.size(),
-                   SweepRow<K, false>{factors(), vector(1), vector(2), nullptr, pointer(y)});
+  template <class K>
+  Factors<K> view() const {
+    return {csr::view_of(pattern), csr::to_write(diagonal), csr::to_read(rows), values.out<K>(),
+            vector<K>(0)};
+  }
+
+  csr::Pattern pattern;
+  UntypedArray diagonal, rows;
+  Vector values, vectors;
+};
+
+class TriangularFactors final : public PreconditionerImpl {
+ public:
+  explicit TriangularFactors(const PreconditionerSpec& spec)
+      : kind_(spec.options.precond),
+        name_(spec.name),
+        shift_(kind_ == Precond::sgs ? 0 : spec.options.precond_options.shift) {}
+
+  Change set_up(const MatrixInfo& matrix) override {
+    if (kind_ == Precond::ic0) require_hermitian(matrix, name_);
+    const csr::Matrix a = matrix.entries();
+    adjoint_.reset();
+    const bool is_new = !plan_ || !csr::same_pattern(a, plan_->of_a);
+    const Plan& plan = is_new ? plan_.emplace(a, kind_) : plan_.value();
+    const std::string advice = kind_ == Precond::sgs ? "" : "; try a larger shift";
+    if (plan.order.first_without_diagonal && shift_ == 0) {
+      refuse_pivot(name_, *plan.order.first_without_diagonal, "it is missing" + advice);
+    }
+    const StoredFactors& f = plan.factors;
+    csr::combine(csr::Op::first, f.values, {a.data, plan.order.entries.source});
+    const auto row = with_kernel_type(a.data.dtype, [&]<class K>(K /*type*/) {
+      for_each(a.device(), f.vectors.size(), f.vector<K>(0));
+      plan.wavefront.run(a.rows(), FactorRow<K>{f.view<K>(), kind_ != Precond::sgs, shift_});
+      return sum_on_host(a.device(), a.rows(), BadPivot<K>{f.view<K>(), kind_ == Precond::ic0})
+          .found();
+    });
+    if (row)
+      refuse_pivot(name_, *row,
+                   (kind_ == Precond::ic0 ? "it is not positive" : "it is zero") + advice);
+    return is_new ? Change::pattern : Change::values;
+  }
+
+  void apply(const Vector& x, const Vector& y) const override {
+    solve(plan_.value().factors, x, y);
+  }
+
+  void apply_adjoint(const Vector& x, const Vector& y) const override {
+    if (!adjoint_) adjoint_ = adjoint_factors(plan_.value().factors);
+    solve(*adjoint_, x, y);
   }
 
  private:
-  using K = Kernel<T>;
+  struct Plan {
+    Plan(const csr::Matrix& a, Precond kind)
+        : of_a(csr::retained(a)),
+          order(a, kind),
+          factors(order.entries.pattern, order.diagonal, order.rows, a.data.dtype),
+          wavefront(a.device()) {}
 
-  Arriving<K> vector(int number) const {
-    return Arriving<K>::over(pointer(vectors_) + number * vectors_.shape(1));
+    csr::Pattern of_a;
+    EliminationOrder order;
+    StoredFactors factors;
+    Wavefront wavefront;
+  };
+
+  static StoredFactors adjoint_factors(const StoredFactors& f) {
+    const Device device = f.pattern.device();
+    const csr::Traced turned = csr::transposed(f.pattern);
+    StoredFactors adjoint(turned.pattern, copy(f.diagonal, device), f.rows, f.values.dtype);
+    with_kernel_type(f.values.dtype, [&]<class K>(K /*type*/) {
+      for_each(device, adjoint.vectors.size(), adjoint.vector<K>(0));
+      for_each(device, f.pattern.rows(),
+               TransposeRow<K>{f.view<K>(), adjoint.view<K>(), csr::to_read(turned.source)});
+    });
+    return adjoint;
   }
 
-  Factors<K> factors() const {
-    return {csr::view_of(order_.entries.pattern), csr::to_read(order_.diagonal),
-            csr::to_read(order_.rows), pointer(values_), vector(0)};
+  void solve(const StoredFactors& f, const Vector& x, const Vector& y) const {
+    const Wavefront& wavefront = plan_.value().wavefront;
+    with_kernel_type(x.dtype, [&]<class K>(K /*type*/) {
+      wavefront.run(x.size(), SweepRow<K, true>{f.view<K>(), f.vector<K>(1), f.vector<K>(2),
+                                                x.in<K>(), nullptr});
+      wavefront.run(x.size(), SweepRow<K, false>{f.view<K>(), f.vector<K>(1), f.vector<K>(2),
+                                                 nullptr, y.out<K>()});
+    });
   }
 
   Precond kind_;
+  std::string name_;
   double shift_;
-  csr::Pattern pattern_;
-  EliminationOrder order_;
-  Array<T> values_;
-  Array<T> vectors_;  // The inverse pivots, y and z.
-  Wavefront wavefront_;
+  std::optional<Plan> plan_;
+  mutable std::optional<StoredFactors> adjoint_;
 };
 
 }  // namespace
 
-template <class T>
-ApproximationPointer<T> make_triangular_factors(const csr::Pattern& a, Precond kind, double shift) {
-  return std::make_unique<TriangularFactors<T>>(a, kind, shift);
+std::unique_ptr<PreconditionerImpl> make_triangular_factors(const PreconditionerSpec& spec) {
+  return std::make_unique<TriangularFactors>(spec);
 }
-
-#define CUSK_INSTANTIATE(T) \
-  template ApproximationPointer<T> make_triangular_factors(const csr::Pattern&, Precond, double);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

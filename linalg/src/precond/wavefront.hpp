@@ -75,7 +75,7 @@ static __global__ void __launch_bounds__(256)
   bool is_done = item >= items;
   decltype(job.start(item)) state{};
   if (!is_done) state = job.start(item);
-  for (int patience = 2;;) {
+  for (int most_polls = 2;;) {
     if (!is_done) is_done = job.advance(state);
     const unsigned waiting = __ballot_sync(~0U, !is_done);
     if (waiting == 0) return;
@@ -83,9 +83,9 @@ static __global__ void __launch_bounds__(256)
     // warp would tie together items that do not depend on each other.
     int polls = 0;
     if (static_cast<int>(threadIdx.x % 32) == __ffs(waiting) - 1) {
-      while (polls < patience && job.is_blocked(state)) ++polls;
+      while (polls < most_polls && job.is_blocked(state)) ++polls;
     }
-    if (__any_sync(~0U, polls == patience)) patience = lesser(2 * patience, 32);
+    if (__any_sync(~0U, polls == most_polls)) most_polls = lesser(2 * most_polls, 32);
   }
 }
 

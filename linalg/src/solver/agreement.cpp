@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cusk/internal/operator.hpp>
 #include <cusk/internal/option_settings.hpp>
-
-#include "operator/operator.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -13,21 +12,18 @@ std::string columns_of(const Shape& shape) {
   return shape.size() == 2 ? fmt::format("{} columns", shape[1]) : "a vector";
 }
 
-std::string kind_of(const AnyOperator& m) {
-  const auto kind = [](const auto& given) -> std::string {
-    if constexpr (requires { given.implementation(); }) {
-      if (given.implementation().as_diagonal()) return "a diagonal";
-      return given.implementation().is_function() ? "a function" : "a matrix";
-    } else {
-      return "";
-    }
-  };
-  return std::visit(kind, m.held);
+std::string kind_of(const Operator& m) {
+  if (m.as_diagonal()) return "a diagonal";
+  return m.is_function() ? "a function" : "a matrix";
 }
 
-std::string text_of(const linalg::SolverOptions& options) {
+std::string summary_of(const linalg::SolverOptions& options) {
   auto settings = settings_of(options);
-  if (options.M.held.index() != 0) settings["M"] = kind_of(options.M);
+  if (options.M.held) settings["M"] = kind_of(*options.M.held);
+  for (const auto& [name, hint] : options.hints) {
+    const auto& array = hint.array();
+    settings["the hint " + name] = array ? columns_of(array->shape) : "a matrix";
+  }
   if (const auto& given = options.null_space.untyped()) {
     settings["null_space"] = columns_of(given->shape);
   }
@@ -45,21 +41,20 @@ std::string text_of(const linalg::SolverOptions& options) {
 }  // namespace
 
 void require_agreement(const Space& space, const linalg::SolverOptions& options) {
-  if (space.is_spread()) space.ranks->require_same("the options", text_of(options));
+  if (space.is_distributed()) space.ranks->require_same("the options", summary_of(options));
 }
 
 void require_agreement(const Space& space, const linalg::UpdateOptions& options) {
-  if (!space.is_spread()) return;
+  if (!space.is_distributed()) return;
   space.ranks->require_same("the update's options",
                             fmt::format("keep_preconditioner={}", options.keep_preconditioner));
 }
 
-void require_agreement(const Space& space, const linalg::SolveOptions& limits, const Shape& of_b) {
-  if (!space.is_spread()) return;
-  const linalg::SolverOptions options{
-      .rtol = limits.rtol, .atol = limits.atol.value_or(0), .maxiter = limits.maxiter};
+void require_agreement(const Space& space, const Limits& limits, const Shape& of_b) {
+  if (!space.is_distributed()) return;
+  const linalg::SolverOptions options = limits.given_in({});
   space.ranks->require_same("the solve's arguments",
-                            fmt::format("{} for b, and {}", columns_of(of_b), text_of(options)));
+                            fmt::format("{} for b, and {}", columns_of(of_b), summary_of(options)));
 }
 
 }  // namespace cusk::detail

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "accuracy/vectors.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
+#include "solver/accuracy/vectors.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -21,29 +21,27 @@ constexpr int most_polishing_steps = 2;
 
 }  // namespace
 
-template <class T>
-Correction<T>::Correction(const Operator<T>& a, const Parts<T>& parts, ErrorEstimator<T>& estimator,
-                          Course<T>& course, const Array<const T>& b, const Array<T>& x)
+Correction::Correction(const Operator& a, const Parts& parts, ErrorEstimator& estimator,
+                       Monitor& monitor, const Vector& b, const Vector& x)
     : a_(a),
       parts_(parts),
       method_(*parts.method),
       estimator_(estimator),
-      course_(course),
+      monitor_(monitor),
       b_(b),
       x_(x),
-      low_(zeros<T>(x.size(), x.device())),
-      work_(empty<T>(x.size(), x.device())) {}
+      low_(Vector::zeros(x.dtype, x.size(), x.device())),
+      work_(x.empty_like()) {}
 
-template <class T>
-void Correction<T>::measure() {
-  const Array<T>& r = method_.residual();
-  const auto drop_rounding = [this](const Array<T>& v) {
+void Correction::measure() {
+  const Vector& r = method_.residual();
+  const auto drop_rounding = [this](const Vector& v) {
     if (parts_.penalties) parts_.penalties->drop_rounding(x_, v);
   };
-  const auto settled_norm = [this](const Array<T>& v) {
+  const auto settled_norm = [this](const Vector& v) {
     // Twice, for the rounding of a large part.
     for (int pass = 0; pass < 2 && parts_.projection; ++pass) parts_.projection->remove_from(v);
-    return norm_of<T>(method_.scratch(), v);
+    return norm_of(method_.scratch(), v);
   };
   a_.residual(x_, b_, work_);
   a_.residual(low_, work_, r);
@@ -57,73 +55,69 @@ void Correction<T>::measure() {
   }
   estimate_ = estimator_(x_);
   drop_rounding(r);
-  residual_ = norm_of<T>(method_.scratch(), r);
+  residual_ = norm_of(method_.scratch(), r);
 }
 
 // A function's own rounding keeps both residuals alike.
-template <class T>
-bool Correction<T>::is_residual_small(double target) const {
+bool Correction::is_residual_small(double target) const {
   return of_rounded_ <= target || residual_ <= of_rounded_ / 4 || a_.is_function();
 }
 
-template <class T>
-double Correction<T>::reduction_wanted(double target) const {
+double Correction::reduction_wanted(double target) const {
   if (estimator_.wants_measurement()) return reduction_for_measurement;
   const double for_error = estimate_.passes() ? 1 : estimate_.enough / estimate_.size;
   const double for_residual =
-      is_residual_small(target) ? 1 : std::max(target, of_rounded_ * epsilon_of<T>) / residual_;
+      is_residual_small(target) ? 1
+                                : std::max(target, of_rounded_ * epsilon_for(x_.dtype)) / residual_;
   return std::min(for_error, for_residual) / 4;
 }
 
-template <class T>
-Stop Correction<T>::solve_for_error(double reduction, int64_t patience) {
+Stop Correction::solve_for_error(double reduction, int64_t stall_limit) {
   const Goal goal{.norm = residual_,
-                  .target = std::max(reduction, 16 * epsilon_of<T>) * residual_,
+                  .target = std::max(reduction, 16 * epsilon_for(x_.dtype)) * residual_,
                   .limit = 0,
                   .gain = parts_.scales.value().gain,
                   .bold = true};
-  const Stop stop = course_.run(method_, goal, patience, patience);
-  work_.assign(T(0));
+  const Stop stop = monitor_.run(method_, goal, stall_limit, stall_limit);
+  work_.fill(0);
   method_.finish(work_);
   if (stop == Stop::target_reached) estimator_.learn_from(method_.iterate());
   // After a good guess, only the corrections show how slow the method is.
-  if (!estimator_.is_strong()) estimator_.learn_from(course_.history(), std::nullopt);
+  if (!estimator_.is_strong()) estimator_.learn_from(monitor_.history(), std::nullopt);
   return stop;
 }
 
-template <class T>
-void Correction<T>::add_correction() {
+void Correction::add_correction() {
   if (parts_.projection) parts_.projection->remove_from(method_.iterate());
-  accuracy::accumulate<T>(x_, low_, method_.iterate());
+  accuracy::accumulate(x_, low_, method_.iterate());
   measure();
 }
 
-template <class T>
-bool Correction<T>::run(const Rules& rules) {
+bool Correction::run(const Rules& rules) {
   measure();
   double least_size = INFINITY;
   double least_residual = INFINITY;
   double reduction = 1;
-  int64_t last_gain = course_.iterations();
+  int64_t last_gain = monitor_.iterations();
   bool is_cycling = false;
   for (int futile = 0, polishing_steps = 0;;) {
     const bool has_passed = estimate_.passes() && is_residual_small(rules.target);
     const bool polishes = has_passed && estimate_.is_lenient && estimator_.has_factors() &&
-                          !course_.is_stopped() && residual_ > 0 &&
+                          !monitor_.is_stopped() && residual_ > 0 &&
                           polishing_steps++ < most_polishing_steps;
     if (has_passed && !polishes) return true;
     const bool is_contracting = estimate_.size <= least_size / 2;
     if (is_contracting || residual_ < least_residual / 2) {
       futile = 0;
-      last_gain = course_.iterations();
+      last_gain = monitor_.iterations();
       least_size = std::min(least_size, estimate_.size);
       least_residual = std::min(least_residual, residual_);
     } else if (!is_cycling) {
       ++futile;
     }
-    ran_out_of_patience_ = course_.iterations() - last_gain >= rules.patience;
-    if (futile >= most_futile || ran_out_of_patience_ || !std::isnormal(residual_) ||
-        course_.is_stopped()) {
+    has_stalled_ = monitor_.iterations() - last_gain >= rules.stall_limit;
+    if (futile >= most_futile || has_stalled_ || !std::isnormal(residual_) ||
+        monitor_.is_stopped()) {
       return has_passed;
     }
     // The method's products are only as precise as x, which would spoil a step that is right.
@@ -131,7 +125,7 @@ bool Correction<T>::run(const Rules& rules) {
     if (takes_plain_step) {
       estimator_.write_preconditioned(method_.iterate());
       add_correction();
-      course_.count_step(residual_);
+      monitor_.count_step(residual_);
       is_cycling = false;
       continue;
     }
@@ -139,13 +133,10 @@ bool Correction<T>::run(const Rules& rules) {
     reduction =
         std::min(reduction_wanted(rules.target), is_contracting ? 1 : reduction * reduction);
     const double before = residual_;
-    const Stop stop = solve_for_error(reduction, rules.patience);
+    const Stop stop = solve_for_error(reduction, rules.stall_limit);
     add_correction();
-    is_cycling = stop == Stop::cycle_full && !parts_.inverse && residual_ < 0.9999 * before;
+    is_cycling = stop == Stop::restart && !parts_.has_factors() && residual_ < 0.9999 * before;
   }
 }
-
-#define CUSK_INSTANTIATE(T) template class Correction<T>;
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -6,7 +6,7 @@
 
 #include <cusk/core/creation.hpp>
 
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -14,18 +14,17 @@ namespace {
 using linalg::Method;
 using linalg::Status;
 
-template <class T>
-std::optional<Diagnosis> blame_null_space(const Parts<T>& parts) {
+std::optional<Diagnosis> blame_null_space(const Parts& parts) {
   if (!parts.projection) return std::nullopt;
-  const Krylov<T>& method = *parts.method;
-  const auto stretch_of = [&](const Array<T>& v) {
+  const Krylov& method = *parts.method;
+  const auto stretch_of = [&](const Vector& v) {
     parts.fast.apply(v, method.residual());
-    return norm_of<T>(method.scratch(), method.residual()) / norm_of<T>(method.scratch(), v);
+    return norm_of(method.scratch(), method.residual()) / norm_of(method.scratch(), v);
   };
   fill_at_random(method.iterate());
-  const double allowed = 1000 * epsilon_of<T> * stretch_of(method.iterate());
-  for (int64_t c = 0; c < parts.projection->basis().shape(0); ++c) {
-    if (stretch_of(parts.projection->basis()(c)) > allowed) {
+  const double allowed = 1000 * epsilon_for(parts.fast.dtype()) * stretch_of(method.iterate());
+  for (int c = 0; c < parts.projection->count(); ++c) {
+    if (stretch_of(parts.projection->vector(c)) > allowed) {
       return Diagnosis{
           Status::stagnated,
           fmt::format("A does not map vector {} of null_space to zero; leave it out", c)};
@@ -34,12 +33,11 @@ std::optional<Diagnosis> blame_null_space(const Parts<T>& parts) {
   return std::nullopt;
 }
 
-template <class T>
-std::string explain_indefiniteness(const Operator<T>& a, const Choice& choice, Stop stop) {
+std::string explain_indefiniteness(const Operator& a, const Choice& choice, Stop stop) {
   const std::string method = to_string(choice.method);
   const auto matrix = is_cg(choice.method) ? a.matrix() : nullptr;
   if (const auto row =
-          matrix ? survey_diagonal<T>(matrix->entries(), a.space()).not_positive : std::nullopt) {
+          matrix ? survey_diagonal(matrix->entries(), a.space()).not_positive : std::nullopt) {
     return fmt::format(
         "A is not positive definite, as {0} needs: A[{1}, {1}] is not positive; try minres", method,
         *row);
@@ -55,34 +53,33 @@ std::string explain_indefiniteness(const Operator<T>& a, const Choice& choice, S
       method);
 }
 
-Diagnosis reached_limit(const Failure& failure) {
+Diagnosis reached_limit(const Symptoms& symptoms) {
   return {Status::iteration_limit,
           fmt::format("the limit of {} iterations was reached; raise maxiter, or try a stronger "
                       "preconditioner",
-                      failure.iterations)};
+                      symptoms.iterations)};
 }
 
 // A function that is linear but for rounding gives A x as the sum of its products with two shares
 // of x.
-template <class T>
-std::optional<Diagnosis> blame_noise(const Parts<T>& parts, const Array<const T>& x,
-                                     double residual) {
-  const Krylov<T>& method = *parts.method;
-  const Array<T>& share = method.iterate();
-  const auto mismatch = empty<T>(parts.fast.shape()[0], x.device());
-  const auto product = empty<T>(mismatch.size(), x.device());
-  const auto norm = [&](const Array<T>& v) { return norm_of<T>(method.scratch(), v); };
+std::optional<Diagnosis> blame_noise(const Parts& parts, const Vector& x, double residual) {
+  const Krylov& method = *parts.method;
+  const Vector& share = method.iterate();
+  const Vector mismatch = parts.fast.new_product();
+  const Vector product = parts.fast.new_product();
+  const auto norm = [&](const Vector& v) { return norm_of(method.scratch(), v); };
   parts.fast.apply(x, mismatch);
   const double whole = norm(mismatch);
   fill_at_random(share);
-  multiply_elements<T>(x, share, share);
+  multiply_elements(x, share, share);
   for (int half = 0; half < 2; ++half) {
     parts.fast.apply(share, product);
-    add_scaled<T>(mismatch, -1, product, mismatch);
-    add_scaled<T>(x, -1, share, share);
+    add_scaled(mismatch, -1, product, mismatch);
+    add_scaled(x, -1, share, share);
   }
   const double noise = norm(mismatch);
-  if (!(noise > 100 * epsilon_of<T> * norm(product)) || noise < residual / 100) return std::nullopt;
+  if (!(noise > 100 * epsilon_for(parts.fast.dtype()) * norm(product)) || noise < residual / 100)
+    return std::nullopt;
   return Diagnosis{
       Status::stagnated,
       fmt::format("the function's products have noise of about {:.1g} of their size, as "
@@ -91,37 +88,37 @@ std::optional<Diagnosis> blame_noise(const Parts<T>& parts, const Array<const T>
                   std::min(noise, 10 * residual) / whole)};
 }
 
-Diagnosis explain_stop(const Failure& failure, Method method) {
+Diagnosis explain_stop(const Symptoms& symptoms, Method method) {
   const bool is_gmres = method == Method::gmres || method == Method::fgmres;
-  if (failure.stop == Stop::none && !failure.looked_singular) return reached_limit(failure);
-  if (failure.looked_singular && failure.stop != Stop::not_finite) {
+  if (symptoms.stop == Stop::none && !symptoms.looked_singular) return reached_limit(symptoms);
+  if (symptoms.looked_singular && symptoms.stop != Stop::not_finite) {
     return {Status::inconsistent,
             "there is no solution: A is singular to this precision, and b is not in its range; "
             "check b, give the null_space, or try the method least_squares"};
   }
-  if (failure.stop == Stop::not_finite) {
+  if (symptoms.stop == Stop::not_finite) {
     return {Status::not_finite,
             "a value overflowed or became NaN; check that A is not singular, and the scale of A, b "
             "and the preconditioner"};
   }
-  if (method == Method::direct && failure.stop != Stop::target_reached) {
+  if (method == Method::direct && symptoms.stop != Stop::target_reached) {
     return {Status::stagnated,
             "refinement no longer gains, because A is singular or too ill-conditioned for this "
             "precision; raise rtol, give the null_space, or try the method least_squares"};
   }
-  if (failure.stop == Stop::breakdown) {
+  if (symptoms.stop == Stop::breakdown) {
     return {Status::breakdown,
             is_gmres ? "A or the preconditioner is singular to this precision; check b, give the "
                        "null_space, or try the method least_squares"
                      : "the method broke down or diverged; try gmres"};
   }
-  if (failure.stop == Stop::cycle_full && failure.was_on_course) {
+  if (symptoms.stop == Stop::restart && symptoms.was_on_track) {
     return {
         Status::stagnated,
         "a whole cycle made no progress; raise restart, try a stronger preconditioner, or check "
         "that A is not singular"};
   }
-  if (failure.stop == Stop::stalled) {
+  if (symptoms.stop == Stop::stalled) {
     return {Status::stagnated,
             "the residual has long stopped falling; try a stronger preconditioner, check that A is "
             "not singular, or give maxiter to go on regardless"};
@@ -131,17 +128,16 @@ Diagnosis explain_stop(const Failure& failure, Method method) {
           "for this precision; raise rtol"};
 }
 
-template <class T>
-Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Array<const T>& x,
-                     const Failure& failure) {
-  if (failure.was_cancelled) return {Status::cancelled, "the callback cancelled the solve"};
-  if (failure.is_accurate) {
+Diagnosis find_cause(const Operator& a, const Parts& parts, const Vector& x,
+                     const Symptoms& symptoms) {
+  if (symptoms.was_cancelled) return {Status::cancelled, "the callback cancelled the solve"};
+  if (symptoms.is_accurate) {
     return {Status::stagnated,
             "x is accurate, but rounding it to this precision leaves a residual above the "
             "tolerance; raise rtol, or with an automatic method leave it out"};
   }
-  if (failure.verdict.converged && failure.is_at_limit) return reached_limit(failure);
-  if (failure.verdict.converged) {
+  if (symptoms.result.converged && symptoms.is_at_limit) return reached_limit(symptoms);
+  if (symptoms.result.converged) {
     return {Status::inaccurate,
             "the residual is small, but x's error may not be, because A is singular or too "
             "ill-conditioned for this precision and preconditioner; give its null_space, or take a "
@@ -149,38 +145,37 @@ Diagnosis find_cause(const Operator<T>& a, const Parts<T>& parts, const Array<co
   }
   const Method method = parts.choice.method;
   // In exact arithmetic a method needs no more iterations than there are rows.
-  if (failure.stop == Stop::none && failure.iterations < a.whole_shape()[0] &&
-      !failure.verdict.inconsistent) {
-    return reached_limit(failure);
+  if (symptoms.stop == Stop::none && symptoms.iterations < a.whole_shape()[0] &&
+      !symptoms.result.inconsistent) {
+    return reached_limit(symptoms);
   }
   if (const auto asymmetry =
           needs_hermitian(method) ? explain_asymmetry(a, to_string(method)) : std::nullopt) {
     const Status otherwise = is_cg(method) ? Status::not_positive_definite : Status::breakdown;
-    return {failure.stop == Stop::none ? Status::iteration_limit : otherwise,
+    return {symptoms.stop == Stop::none ? Status::iteration_limit : otherwise,
             *asymmetry + "; try gmres"};
   }
   if (auto diagnosis = blame_null_space(parts)) return *std::move(diagnosis);
-  if (failure.verdict.projected_is_solved) {
+  if (symptoms.result.projected_is_solved) {
     return {Status::inconsistent,
             "b has a part in the null space, which no x can match; x solves the rest, so project "
             "that part out of b if it is an error"};
   }
-  if (failure.stop == Stop::indefinite_matrix || failure.stop == Stop::indefinite_preconditioner) {
-    return {Status::not_positive_definite, explain_indefiniteness(a, parts.choice, failure.stop)};
+  if (symptoms.stop == Stop::indefinite_matrix ||
+      symptoms.stop == Stop::indefinite_preconditioner) {
+    return {Status::not_positive_definite, explain_indefiniteness(a, parts.choice, symptoms.stop)};
   }
   if (a.is_function()) {
-    if (auto diagnosis = blame_noise(parts, x, failure.verdict.residual)) {
+    if (auto diagnosis = blame_noise(parts, x, symptoms.result.residual)) {
       return *std::move(diagnosis);
     }
   }
-  return explain_stop(failure, method);
+  return explain_stop(symptoms, method);
 }
 
 }  // namespace
 
-template <class T>
-std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>& b,
-                                     const Array<const T>& x) {
+std::string explain_non_finite_input(const Operator& a, const Vector& b, const Vector& x) {
   const auto matrix = a.matrix();
   if (const auto entry = matrix ? matrix->find_non_finite() : std::nullopt) {
     return fmt::format("A[{}, {}] is NaN or infinite", entry->row, entry->column);
@@ -195,45 +190,20 @@ std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>&
   return "b - Ax is NaN or overflows at the starting guess";
 }
 
-template <class T>
-std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by,
-                                             std::string_view name) {
-  const auto matrix = a.matrix();
-  const auto entry = matrix ? matrix->find_non_hermitian() : std::nullopt;
-  if (!entry) return std::nullopt;
-  if (entry->row == entry->column) {
-    return fmt::format("{2} is not Hermitian, as {0} needs: {2}[{1}, {1}] is not real", needed_by,
-                       entry->row, name);
-  }
-  return fmt::format("{5} is not {0}, as {1} needs: {5}[{2}, {3}] is not {4}{5}[{3}, {2}]",
-                     is_complex<T> ? "Hermitian" : "symmetric", needed_by, entry->row,
-                     entry->column, is_complex<T> ? "the conjugate of " : "", name);
-}
-
-template <class T>
-Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& x,
-                   const Failure& failure) {
-  Diagnosis found = find_cause(setup.a().implementation(), parts, x, failure);
+Diagnosis diagnose(const Setup& setup, const Parts& parts, const Vector& x,
+                   const Symptoms& symptoms) {
+  Diagnosis found = find_cause(setup.a(), parts, x, symptoms);
   if (setup.has_old_preconditioner() && found.status != Status::cancelled) {
     found.reason =
         "the preconditioner was kept from an earlier matrix, so first update without keeping it; "
         "if that does not help, " +
         found.reason;
   }
-  if (failure.verdict.others) {
+  if (symptoms.result.others) {
     found.reason = fmt::format("beside the penalty rows it is {:.3g}, and {}",
-                               *failure.verdict.others, found.reason);
+                               *symptoms.result.others, found.reason);
   }
   return found;
 }
-
-#define CUSK_INSTANTIATE(T)                                                                   \
-  template std::string explain_non_finite_input(const Operator<T>&, const Array<const T>&,    \
-                                                const Array<const T>&);                       \
-  template std::optional<std::string> explain_asymmetry(const Operator<T>&, std::string_view, \
-                                                        std::string_view);                    \
-  template Diagnosis diagnose(const Setup<T>&, const Parts<T>&, const Array<const T>&,        \
-                              const Failure&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

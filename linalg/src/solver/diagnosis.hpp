@@ -8,27 +8,20 @@
 
 #include <cusk/linalg/report.hpp>
 
-#include "solver/judge.hpp"
+#include "solver/convergence.hpp"
 
 namespace cusk::detail {
 
 /// Names the first NaN or infinity in A, b or the guess x.
-template <class T>
-std::string explain_non_finite_input(const Operator<T>& a, const Array<const T>& b,
-                                     const Array<const T>& x);
+std::string explain_non_finite_input(const Operator& a, const Vector& b, const Vector& x);
 
-/// Names an entry that keeps A from being Hermitian, beyond rounding.
-template <class T>
-std::optional<std::string> explain_asymmetry(const Operator<T>& a, std::string_view needed_by,
-                                             std::string_view name = "A");
-
-struct Failure {
+struct Symptoms {
   Stop stop;  ///< None at the limit, or when cancelled.
-  Verdict verdict;
+  TestResult result;
   int64_t iterations;
   bool was_cancelled;
   bool is_at_limit;
-  bool was_on_course;  ///< The true residual was the recurrence's.
+  bool was_on_track;  ///< The true residual was the recurrence's.
   bool looked_singular;
   bool is_accurate;  ///< x's error is small all the same.
 };
@@ -39,8 +32,7 @@ struct Diagnosis {
 };
 
 /// Overwrites the method's vectors.
-template <class T>
-Diagnosis diagnose(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& x,
-                   const Failure& failure);
+Diagnosis diagnose(const Setup& setup, const Parts& parts, const Vector& x,
+                   const Symptoms& symptoms);
 
 }  // namespace cusk::detail

@@ -12,11 +12,13 @@
 #include <fmt/core.h>
 
 #include <cusk/internal/csr_indices.hpp>
-#include <cusk/internal/dispatch.hpp>
+#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/operator.hpp>
 #include <cusk/internal/option_settings.hpp>
 #include <cusk/internal/trace.hpp>
 
-#include "operator/operator.hpp"
+#include "base/scalars.hpp"
+#include "solver/hint_values.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -49,54 +51,65 @@ void write_file(const fs::path& path, const Write& write) {
   if (!file) throw std::system_error(errno, std::generic_category(), path.string());
 }
 
-template <class T>
-std::string banner(std::string_view layout) {
+std::string banner(std::string_view layout, DType dtype) {
   return fmt::format("%%MatrixMarket matrix {} {} general\n", layout,
-                     is_complex<T> ? "complex" : "real");
+                     is_complex_type(dtype) ? "complex" : "real");
 }
 
-// Widened first, so that a reader in either precision gets the very value.
-template <class T>
-std::string line_of(T value) {
-  const std::complex<double> wide = value;
-  return is_complex<T> ? fmt::format("{} {}\n", wide.real(), wide.imag())
-                       : fmt::format("{}\n", wide.real());
-}
+// In double precision, so that a reader in either precision gets the very value.
+class ValueLines {
+ public:
+  explicit ValueLines(const UntypedArray& values)
+      : parts_(is_complex_type(values.dtype) ? 2 : 1), numbers_(parts_ * values.size()) {
+    const UntypedArray wide =
+        values.dtype == csr::int32
+            ? as_points(values).values
+            : csr::converted_values(
+                  values, parts_ == 2 ? dtype_of<std::complex<double>>() : dtype_of<double>());
+    to_host(wide, numbers_.data());
+  }
 
-template <class T>
+  std::string operator[](int64_t k) const {
+    return parts_ == 2 ? fmt::format("{} {}\n", numbers_[2 * k], numbers_[2 * k + 1])
+                       : fmt::format("{}\n", numbers_[k]);
+  }
+
+ private:
+  int parts_;
+  std::vector<double> numbers_;
+};
+
 void write_matrix(const fs::path& path, const csr::Matrix& given) {
   const csr::Matrix a = csr::to(given, Device::cpu());
   const csr::PatternView pattern = csr::view_of(a);
-  const T* values = Array<const T>(a.data).data();
+  const ValueLines values(a.data);
   write_file(path, [&](std::ostream& file) {
-    file << banner<T>("coordinate") << fmt::format("{} {} {}\n", a.rows(), a.columns(), a.nnz());
+    file << banner("coordinate", a.data.dtype)
+         << fmt::format("{} {} {}\n", a.rows(), a.columns(), a.nnz());
     for (int64_t row = 0; row < a.rows() && file; ++row) {
       for (int64_t k = pattern.indptr[row]; k < pattern.indptr[row + 1]; ++k) {
-        file << fmt::format("{} {} {}", row + 1, pattern.indices[k] + 1, line_of(values[k]));
+        file << fmt::format("{} {} {}", row + 1, pattern.indices[k] + 1, values[k]);
       }
     }
   });
 }
 
 void write_columns(const fs::path& path, const UntypedArray& columns) {
-  with_scalar_type(columns.dtype, [&]<class T>(T /*type*/) {
-    const std::vector<T> values = Array<const T>(transpose(columns)).to_vector();
-    write_file(path, [&](std::ostream& file) {
-      const int64_t count = columns.shape.size() == 2 ? columns.shape[1] : 1;
-      file << banner<T>("array") << fmt::format("{} {}\n", columns.shape[0], count);
-      for (const T value : values) file << line_of(value);
-    });
+  const ValueLines values(copy(transpose(columns), Device::cpu()));
+  write_file(path, [&](std::ostream& file) {
+    const int64_t count = columns.shape.size() == 2 ? columns.shape[1] : 1;
+    file << banner("array", columns.dtype) << fmt::format("{} {}\n", columns.shape[0], count);
+    for (int64_t k = 0; k < columns.size(); ++k) file << values[k];
   });
 }
 
-template <class T>
-fs::path write_system(const Operator<T>& a, const linalg::SolverOptions& options,
+fs::path write_system(const Operator& a, const linalg::SolverOptions& options,
                       const DumpedVectors* vectors, std::string outcome) {
   const auto matrix = a.matrix();
-  if (a.space().is_spread()) throw ValueError("it is spread over ranks");
+  if (a.space().is_distributed()) throw ValueError("it is distributed over ranks");
   if (!matrix) throw ValueError("its operator is a function");
   fs::path folder = new_subfolder(dump_folder());
-  write_matrix<T>(folder / "A.mtx", matrix->entries());
+  write_matrix(folder / "A.mtx", matrix->entries());
 
   std::string command = R"(cusk solve "$here/A.mtx")";
   const auto add_file = [&](std::string_view flag, const UntypedArray& columns) {
@@ -113,12 +126,18 @@ fs::path write_system(const Operator<T>& a, const linalg::SolverOptions& options
   } else if (!options.near_null_space.empty()) {
     add_file("near-null-space", ones<double>(a.shape()[0], Device::cpu()).untyped());
   }
-  if (std::is_same_v<Real<T>, float>) command += " --single";
+  for (const auto& [name, hint] : options.hints) {
+    const fs::path path = folder / fmt::format("{}.mtx", name);
+    const auto& array = hint.array();
+    array ? write_columns(path, *array) : write_matrix(path, hint.matrix()->matrix()->entries());
+    command += fmt::format(R"( --hint {0}="$here/{0}.mtx")", name);
+  }
+  if (is_single_precision(a.dtype())) command += " --single";
   for (const auto& [name, value] : settings_of(options)) {
     if (value != "user") command += fmt::format(" --set {}={}", name, value);
   }
 
-  if (options.M.held.index() != 0) outcome += " Your M is not saved.";
+  if (options.M.held) outcome += " Your M is not saved.";
   std::replace(outcome.begin(), outcome.end(), '\n', ' ');
   // Last, so that it vouches for the rest.
   write_file(folder / "replay.sh", [&](std::ostream& file) {
@@ -133,24 +152,17 @@ fs::path write_system(const Operator<T>& a, const linalg::SolverOptions& options
 
 bool wants_dump() { return !dump_folder().empty() && dumps < most_dumps; }
 
-template <class T>
-void dump_system(const linalg::LinearOperator<T>& a, const linalg::SolverOptions& options,
+void dump_system(const Operator& a, const linalg::SolverOptions& options,
                  const DumpedVectors* vectors, std::string_view outcome) {
   if (!wants_dump()) return;
   const bool is_last = ++dumps >= most_dumps;
   try {
-    const fs::path folder =
-        write_system(a.implementation(), options, vectors, std::string(outcome));
+    const fs::path folder = write_system(a, options, vectors, std::string(outcome));
     write_message("dump", "the failing system is in " + folder.string());
   } catch (const std::exception& error) {
     write_message("dump", fmt::format("the failing system was not saved: {}", error.what()));
   }
   if (is_last) write_message("dump", fmt::format("that makes {}; no more follow", most_dumps));
 }
-
-#define CUSK_INSTANTIATE(T)                                                                 \
-  template void dump_system(const linalg::LinearOperator<T>&, const linalg::SolverOptions&, \
-                            const DumpedVectors*, std::string_view);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include <cusk/internal/operator.hpp>
 #include <cusk/linalg/options.hpp>
 
 namespace cusk::detail {
@@ -18,8 +19,7 @@ struct DumpedVectors {
 
 /// Says on standard error where the system went, or why it could not be saved. A failed set-up has
 /// no vectors. Waits.
-template <class T>
-void dump_system(const linalg::LinearOperator<T>& a, const linalg::SolverOptions& options,
+void dump_system(const Operator& a, const linalg::SolverOptions& options,
                  const DumpedVectors* vectors, std::string_view outcome);
 
 }  // namespace cusk::detail

@@ -5,8 +5,8 @@
 
 #include <cusk/internal/trace.hpp>
 
-#include "accuracy/vectors.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
+#include "solver/accuracy/vectors.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -23,29 +23,27 @@ constexpr double well_conditioned = 1000;
 
 // Factors reach twice the precision in a step or two, so they can afford a far smaller scale. A
 // looser tolerance lets more of a decaying x count as zero.
-template <class T>
-accuracy::LeastScale least_scale_for(double tolerance, bool has_factors) {
-  const double looseness = std::max(1.0, tolerance / default_rtol<T>);
-  return {.of_neighbours = has_factors ? 1000 * epsilon_of<T> : 1e-3,
+accuracy::LeastScale least_scale_for(DType dtype, double tolerance, bool has_factors) {
+  const double looseness = std::max(1.0, tolerance / default_rtol(dtype));
+  return {.of_neighbours = has_factors ? 1000 * epsilon_for(dtype) : 1e-3,
           .of_largest = has_factors ? 1e-28 : std::min(1e-12 * std::pow(looseness, 1.5), 1e-3)};
 }
 
 }  // namespace
 
-template <class T>
-ErrorEstimator<T>::ErrorEstimator(const Setup<T>& setup, const Parts<T>& parts,
-                                  const Array<const T>& b, double tolerance)
+ErrorEstimator::ErrorEstimator(const Setup& setup, const Parts& parts, const Vector& b,
+                               double tolerance)
     : setup_(setup),
       parts_(parts),
       method_(*parts.method),
       known_(parts.conditioning),
       b_(b),
-      bound_(error_bound_for<T>(tolerance)),
-      least_scale_(least_scale_for<T>(tolerance, has_factors())),
+      epsilon_(epsilon_for(b.dtype)),
+      bound_(error_bound_for(b.dtype, tolerance)),
+      least_scale_(least_scale_for(b.dtype, tolerance, has_factors())),
       matrix_(a().matrix()) {}
 
-template <class T>
-bool ErrorEstimator<T>::wants_measurement() const {
+bool ErrorEstimator::wants_measurement() const {
   if (is_strong() || known_.is_dominant || known_.has_measured_amplification) return false;
   // Only CG's Ritz values show a spectrum that falls off faster than the steps are counted.
   return !is_cg(parts_.choice.method) || known_.amplification == 0 ||
@@ -53,9 +51,8 @@ bool ErrorEstimator<T>::wants_measurement() const {
 }
 
 // CG takes about sqrt(condition) / 2 steps to divide the residual by e, and no method takes fewer.
-template <class T>
-void ErrorEstimator<T>::learn_from(const std::vector<double>& history,
-                                   std::optional<double> condition) {
+void ErrorEstimator::learn_from(const std::vector<double>& history,
+                                std::optional<double> condition) {
   const double gain = std::log(history.front() / std::ranges::min(history));
   if (!(gain > 1)) return;
   const double products = (parts_.choice.method == linalg::Method::bicgstab ? 2.0 : 1.0) *
@@ -64,8 +61,7 @@ void ErrorEstimator<T>::learn_from(const std::vector<double>& history,
       {known_.amplification, 1.0, std::pow(2 * products / gain, 2), condition.value_or(0)});
 }
 
-template <class T>
-void ErrorEstimator<T>::learn_from(const Array<const T>& correction) {
+void ErrorEstimator::learn_from(const Vector& correction) {
   if (largest_error_ == 0) return;
   const auto sizes = empty<double>(correction.size(), correction.device());
   accuracy::take_magnitudes(correction, sizes);
@@ -74,10 +70,9 @@ void ErrorEstimator<T>::learn_from(const Array<const T>& correction) {
   known_.has_measured_amplification = true;
 }
 
-template <class T>
-double ErrorEstimator<T>::amplification() const {
+double ErrorEstimator::amplification() const {
   if (has_factors()) return 1;
-  if (has_cycle()) return std::max(known_.amplification, usual_amplification_of_cycle);
+  if (has_levels()) return std::max(known_.amplification, usual_amplification_of_cycle);
   if (known_.is_dominant && parts_.choice.precond == linalg::Precond::jacobi) {
     return 1 / (1 - dominant_coupling);
   }
@@ -87,18 +82,12 @@ double ErrorEstimator<T>::amplification() const {
                   wants_measurement() ? rows * rows : 1 / (1 - dominant_coupling));
 }
 
-template <class T>
-const CycleFacts& ErrorEstimator<T>::cycle() const {
-  if (!known_.cycle) {
-    CycleFacts facts = parts_.preconditioner->current().cycle_facts().value();
-    facts.null_pivots = a().space().allreduce(facts.null_pivots);
-    known_.cycle = facts;
-  }
-  return *known_.cycle;
+const LevelFacts& ErrorEstimator::levels() const {
+  if (!known_.levels) known_.levels = parts_.fitted->impl().level_facts();
+  return *known_.levels;
 }
 
-template <class T>
-const accuracy::Subsystems<T>& ErrorEstimator<T>::subsystems() const {
+const accuracy::Subsystems& ErrorEstimator::subsystems() const {
   if (!known_.subsystems) {
     const Phase phase("subsystems");
     known_.subsystems.emplace(*matrix_);
@@ -106,92 +95,84 @@ const accuracy::Subsystems<T>& ErrorEstimator<T>::subsystems() const {
   return *known_.subsystems;
 }
 
-template <class T>
-bool ErrorEstimator<T>::has_jumps_below_rounding() const {
-  return subsystems().contrast().ratio > std::min(1e9, 1e-3 / epsilon_of<T>);
+bool ErrorEstimator::has_jumps_below_rounding() const {
+  return subsystems().contrast().ratio > std::min(1e9, 1e-3 / epsilon_);
 }
 
-template <class T>
-Array<double> ErrorEstimator<T>::scales_of(const Array<const T>& x) const {
+Array<double> ErrorEstimator::scales_of(const Vector& x) const {
   return subsystems().scales(x, b_, least_scale_).of_unknowns;
 }
 
 // From the survey of the rows, which set-up has made anyway.
-template <class T>
-auto ErrorEstimator<T>::margin_at_hand() const -> std::optional<Margin> {
+auto ErrorEstimator::margin_at_hand() const -> std::optional<Margin> {
   if (has_factors()) {
     // Factors see a mode below their own rounding only in proportion.
     const double sensitivity = sensitivity_.value_or(0);
     if (sensitivity * rounding_of_factors() <= 0.01) return Margin{margin_of_strong, true};
-    const double noise = sensitivity * epsilon_of<T> * epsilon_of<T>;
+    const double noise = sensitivity * epsilon_ * epsilon_;
     return Margin{std::clamp(bound_ / (100 * noise), margin_of_strong, 1e10), true};
   }
   if (known_.is_dominant) return Margin{1, true};
-  if (has_cycle() && cycle().is_rescaled) return std::nullopt;
-  const int64_t known_null_vectors = parts_.projection ? parts_.projection->basis().shape(0) : 0;
-  if (!has_cycle() || !known_.rows ||
-      cycle().null_pivots > std::min<int64_t>(known_null_vectors, 1)) {
+  if (has_levels() && levels().is_rescaled) return std::nullopt;
+  const int64_t known_null_vectors = parts_.projection ? parts_.projection->count() : 0;
+  if (!has_levels() || !known_.rows ||
+      levels().null_pivots > std::min<int64_t>(known_null_vectors, 1)) {
     return std::nullopt;
   }
-  const amg::RowSurvey& rows = *known_.rows;
-  if (cycle().may_be_scaled && rows.coupled_span <= 1) return std::nullopt;
+  const RowSurvey& rows = *known_.rows;
+  if (levels().may_be_scaled && rows.coupled_span <= 1) return std::nullopt;
   // Scaling both sides to a unit diagonal leaves only the root of a jump in the entries.
   const double contrast =
       std::max(std::ldexp(1.0, std::max(rows.coupled_span, 0)),
                1 / (margin_of_strong * rows.weakest_entry * rows.weakest_entry));
-  const bool is_diffusion = is_cg(parts_.choice.method) && cycle().is_scalar &&
+  const bool is_diffusion = is_cg(parts_.choice.method) && levels().is_scalar &&
                             !rows.has_negative_row_sum && rows.largest_coupling <= 2;
-  if (is_diffusion && setup_.levels_follow_jumps()) {
+  if (is_diffusion && levels().follows_jumps && !setup_.has_old_preconditioner()) {
     return Margin{std::min(contrast, margin_of_strong), true};
   }
   return Margin{contrast, contrast <= well_conditioned};
 }
 
-template <class T>
-void ErrorEstimator<T>::precondition() {
-  const Array<T>& r = method_.residual();
-  const Preconditioning<T>& m = method_.problem().m;
-  const double norm = norm_of<T>(method_.scratch(), r);
+void ErrorEstimator::precondition() {
+  const Vector& r = method_.residual();
+
+  const double norm = norm_of(method_.scratch(), r);
   factor_ = norm == 0 ? 1 : 1 / scale_towards_one(norm);
-  scale<T>(1 / factor_, r, method_.iterate());
-  if (m.general) m.general->apply(method_.iterate(), method_.spare(0));
-  if (m.diagonal) multiply_elements<T>(*m.diagonal, method_.iterate(), method_.spare(0));
-  if (has_own_m() || norm == 0) return;
-  // A user's M may approximate any multiple of the inverse.
+  scale(1 / factor_, r, method_.iterate());
+  method_.problem().m.apply(method_.iterate(), method_.spare(0));
+  if (has_fitted_m() || norm == 0) return;
+  // Any other M may approximate any multiple of the inverse.
   parts_.fast.apply(method_.spare(0), method_.iterate());
-  factor_ = norm / norm_of<T>(method_.scratch(), method_.iterate());
+  factor_ = norm / norm_of(method_.scratch(), method_.iterate());
 }
 
-template <class T>
-void ErrorEstimator<T>::write_preconditioned(const Array<T>& z) const {
-  scale<T>(factor_, method_.spare(0), z);
+void ErrorEstimator::write_preconditioned(const Vector& z) const {
+  scale(factor_, method_.spare(0), z);
 }
 
-template <class T>
-double ErrorEstimator<T>::rounding_of_factors() const {
-  return a().as_sparse() != nullptr ? epsilon_of<double> : epsilon_of<T>;
+double ErrorEstimator::rounding_of_factors() const {
+  return a().as_sparse() != nullptr ? epsilon_of<double> : epsilon_;
 }
 
-template <class T>
-double ErrorEstimator<T>::sensitivity(const Array<const T>& x, double harmless) {
+double ErrorEstimator::sensitivity(const Vector& x, double harmless) {
   if (!matrix_) return 0;
-  const Array<T>& v = method_.iterate();
-  const Array<T>& r = method_.residual();
+  const Vector& v = method_.iterate();
+  const Vector& r = method_.residual();
   double largest = 0;
   // One draw may miss a slow mode.
   for (const int seed : {1, 3}) {
     fill_at_random(v, seed);
-    multiply_elements<T>(x, v, v);
+    multiply_elements(x, v, v);
     parts_.fast.apply(v, r);
     fill_at_random(v, seed + 1);
-    multiply_elements<T>(v, r, r);
+    multiply_elements(v, r, r);
     if (parts_.penalties) parts_.penalties->select(false, r, r);
     if (parts_.projection) parts_.projection->remove_from(r);
     double size = INFINITY;
-    if (has_own_m()) {
+    if (has_fitted_m()) {
       precondition();
-      size = accuracy::relative_size<T>(method_.scratch(), matrix_->entries(), method_.spare(0),
-                                        factor_, x, harmless)
+      size = accuracy::relative_size(method_.scratch(), matrix_->entries(), method_.spare(0),
+                                     factor_, x, harmless)
                  .local;
     }
     if (size > harmless) {
@@ -204,20 +185,18 @@ double ErrorEstimator<T>::sensitivity(const Array<const T>& x, double harmless) 
 
 // Returns whether the estimate must be made again. Another x of the same A is probed only if it
 // could come near to trouble.
-template <class T>
-bool ErrorEstimator<T>::probes_factors(const Array<const T>& x) {
+bool ErrorEstimator::probes_factors(const Vector& x) {
   const double harmless =
-      std::min(0.01 / rounding_of_factors(), bound_ / (100 * epsilon_of<T> * epsilon_of<T>));
+      std::min(0.01 / rounding_of_factors(), bound_ / (100 * epsilon_ * epsilon_));
   if (sensitivity_ || known_.sensitivity.value_or(INFINITY) < harmless / 1e4) return false;
-  const Array<T> r = method_.residual().copy();
+  const Vector r = method_.residual().copy();
   known_.sensitivity = sensitivity_ = sensitivity(x, harmless);
   method_.residual().assign(r);
   // The probes have overwritten M r too.
   return true;
 }
 
-template <class T>
-ErrorEstimate ErrorEstimator<T>::operator()(const Array<const T>& x) {
+ErrorEstimate ErrorEstimator::operator()(const Vector& x) {
   const Phase phase("error estimate");
   largest_error_ = 0;
   if (!matrix_) return estimate_for_function(x);
@@ -228,10 +207,9 @@ ErrorEstimate ErrorEstimator<T>::operator()(const Array<const T>& x) {
 
 // CG's own M r comes from its recurrence, which is compared with the true residual only in norm. So
 // it serves only if every row is large enough to show in that norm, and no link is very weak.
-template <class T>
-std::optional<ErrorEstimate> ErrorEstimator<T>::from_last_step(const Array<const T>& x) {
-  if (!has_cycle() || !known_.rows) return std::nullopt;
-  const amg::RowSurvey& rows = *known_.rows;
+std::optional<ErrorEstimate> ErrorEstimator::from_last_step(const Vector& x) {
+  if (!has_levels() || !known_.rows) return std::nullopt;
+  const RowSurvey& rows = *known_.rows;
   if (rows.has_fixed_rows || rows.coupled_span > 16 || rows.weakest_entry < 1e-7) {
     return std::nullopt;
   }
@@ -239,61 +217,56 @@ std::optional<ErrorEstimate> ErrorEstimator<T>::from_last_step(const Array<const
   const std::optional<Margin> margin = margin_at_hand();
   if (!margin || !method_.recall_preconditioned()) return std::nullopt;
   const double enough = bound_ / (amplification() * margin->factor);
-  const double size = accuracy::relative_size<T>(method_.scratch(), matrix_->entries(),
-                                                 method_.spare(0), 1, x, enough)
-                          .local;
+  const double size =
+      accuracy::relative_size(method_.scratch(), matrix_->entries(), method_.spare(0), 1, x, enough)
+          .local;
   return size <= enough ? std::optional(judged(size, enough)) : std::nullopt;
 }
 
-template <class T>
-ErrorEstimate ErrorEstimator<T>::estimate_for_matrix(const Array<const T>& x) {
-  if (!has_own_m()) return estimate_by_subsystem(x);
+ErrorEstimate ErrorEstimator::estimate_for_matrix(const Vector& x) {
+  if (!has_fitted_m()) return estimate_by_subsystem(x);
   precondition();
   const std::optional<Margin> margin = margin_at_hand();
   const bool is_final = margin && margin->is_final;
   if (wants_measurement() || (!margin && !known_.subsystems)) return estimate_by_subsystem(x);
   const double enough = is_final || !known_.subsystems ? bound_ / (amplification() * margin->factor)
                                                        : enough_for(subsystems().contrast());
-  const accuracy::RelativeSize size = accuracy::relative_size<T>(
-      method_.scratch(), matrix_->entries(), method_.spare(0), factor_, x, enough);
+  const accuracy::RelativeSize size = accuracy::relative_size(method_.scratch(), matrix_->entries(),
+                                                              method_.spare(0), factor_, x, enough);
   if (size.local <= enough) return judged(size.local, enough);
-  const bool is_far_off = size.overall > std::max(enough, epsilon_of<T>);
+  const bool is_far_off = size.overall > std::max(enough, epsilon_);
   return is_far_off && (is_final || known_.subsystems) ? judged(size.overall, enough)
                                                        : estimate_by_subsystem(x);
 }
 
-template <class T>
-double ErrorEstimator<T>::enough_for(const accuracy::Contrast& contrast) const {
+double ErrorEstimator::enough_for(const accuracy::Contrast& contrast) const {
   const double floor = deepest(contrast.weakest_hold);
   const double enough = std::max(bound_ / (amplification() * contrast.ratio), floor);
-  if (!contrast.may_be_hidden && !(has_cycle() && cycle().is_rescaled_by_guess)) return enough;
+  if (!contrast.may_be_hidden && !(has_levels() && levels().is_rescaled_by_guess)) return enough;
   // On a mere suspicion, no deeper than a singular system can follow in double precision.
   return std::min(enough, std::max(floor, 10 * epsilon_of<double>));
 }
 
 // Few matrices have a mode much slower than the rounding of their entries, or than their weakest
 // hold. For all others, a residual this far down bounds the error, whatever the contrast.
-template <class T>
-double ErrorEstimator<T>::deepest(double weakest_hold) const {
-  return std::min(bound_, 1e-4) * std::min(epsilon_of<T>, weakest_hold / 100);
+double ErrorEstimator::deepest(double weakest_hold) const {
+  return std::min(bound_, 1e-4) * std::min(epsilon_, weakest_hold / 100);
 }
 
 // A weak M is in doubt where its margin nears the precision. A cycle is in doubt where it has taken
 // more pivots for zero than A's null vectors explain, since it then leaves a mode to the smoother.
-template <class T>
-bool ErrorEstimator<T>::may_miss_a_mode(double enough) const {
+bool ErrorEstimator::may_miss_a_mode(double enough) const {
   if (has_factors() || known_.reaches_slow_modes || !known_.subsystems) return false;
-  if (!has_cycle()) {
+  if (!has_levels()) {
     return enough <= std::max(deepest(subsystems().contrast().weakest_hold), epsilon_of<double>);
   }
   const int64_t constants = known_.rows && known_.rows->annihilates_constant ? 1 : 0;
-  const int64_t null_vectors = parts_.projection ? parts_.projection->basis().shape(0) : constants;
-  return cycle().null_pivots > null_vectors && has_jumps_below_rounding();
+  const int64_t null_vectors = parts_.projection ? parts_.projection->count() : constants;
+  return levels().null_pivots > null_vectors && has_jumps_below_rounding();
 }
 
-template <class T>
-ErrorEstimate ErrorEstimator<T>::estimate_by_subsystem(const Array<const T>& x) {
-  const accuracy::Subsystems<T>& parts = subsystems();
+ErrorEstimate ErrorEstimator::estimate_by_subsystem(const Vector& x) {
+  const accuracy::Subsystems& parts = subsystems();
   const accuracy::Scales scales = parts.scales(x, b_, least_scale_);
   const std::optional<Margin> at_hand = margin_at_hand();
   const double floor = deepest(parts.contrast().weakest_hold);
@@ -302,7 +275,7 @@ ErrorEstimate ErrorEstimator<T>::estimate_by_subsystem(const Array<const T>& x) 
   const bool has_dropped =
       !parts_.projection && !has_factors() &&
       accuracy::drop_negligible(method_.residual(), scales.of_rows, floor / 100, a().space());
-  if (has_dropped && has_own_m()) precondition();
+  if (has_dropped && has_fitted_m()) precondition();
   ErrorEstimate estimate =
       judged(accuracy::largest_ratio(errors(parts.row_sizes()), scales.of_unknowns, a().space()),
              at_hand && at_hand->is_final ? bound_ / (amplification() * at_hand->factor)
@@ -312,56 +285,50 @@ ErrorEstimate ErrorEstimator<T>::estimate_by_subsystem(const Array<const T>& x) 
 }
 
 // A function shows no links, so only the sizes of its rows tell of a contrast.
-template <class T>
-ErrorEstimate ErrorEstimator<T>::estimate_for_function(const Array<const T>& x) {
+ErrorEstimate ErrorEstimator::estimate_for_function(const Vector& x) {
   if (!probed_rows_) probed_rows_ = accuracy::probe_row_sizes(parts_.fast);
   const Space& space = a().space();
   const auto sizes = empty<double>(x.size(), x.device());
   if (parts_.penalties) {
     // They would pass for a contrast.
-    const Array<T> others = method_.iterate();
-    others.assign(T(1));
+    const Vector others = method_.iterate();
+    others.fill(1);
     parts_.penalties->select(false, others, others);
-    accuracy::take_magnitudes<T>(others, sizes);
-    multiply_elements<double>(sizes, *probed_rows_, sizes);
+    accuracy::take_magnitudes(others, sizes);
+    multiply_elements(sizes, *probed_rows_, sizes);
   }
   // Rows of one size differ by about this much in the probes.
   constexpr double scatter = 100;
-  const double margin = std::max(
-      1.0, accuracy::span_of<double>(parts_.penalties ? sizes : *probed_rows_, space) / scatter);
+  const double margin =
+      std::max(1.0, accuracy::span_of(parts_.penalties ? sizes : *probed_rows_, space) / scatter);
   const double error = accuracy::largest_of(errors(*probed_rows_), space);
   accuracy::take_magnitudes(x, sizes);
   return judged(error == 0 ? 0 : error / accuracy::largest_of(sizes, space),
                 bound_ / (amplification() * margin));
 }
 
-template <class T>
-Array<double> ErrorEstimator<T>::errors(const Array<double>& row_sizes) {
+Array<double> ErrorEstimator::errors(const Array<double>& row_sizes) {
   const auto errors = zeros<double>(row_sizes.size(), row_sizes.device());
-  if (!has_own_m()) accuracy::raise_errors<T>(errors, 1, method_.residual(), row_sizes);
-  if (parts_.choice.precond == linalg::Precond::user) precondition();
-  if (has_own_m() || parts_.choice.precond == linalg::Precond::user) {
-    accuracy::raise_errors<T>(errors, factor_, method_.spare(0));
+  if (!has_fitted_m()) accuracy::raise_errors(errors, 1, method_.residual(), row_sizes);
+  if (!has_fitted_m() && parts_.choice.precond == linalg::Precond::user) precondition();
+  if (has_fitted_m() || parts_.choice.precond == linalg::Precond::user) {
+    accuracy::raise_errors(errors, factor_, method_.spare(0));
   }
   if (wants_measurement()) largest_error_ = accuracy::largest_of(errors, a().space());
   return errors;
 }
 
-template <class T>
-ErrorEstimate ErrorEstimator<T>::judged(double size, double enough) const {
+ErrorEstimate ErrorEstimator::judged(double size, double enough) const {
   // Even the residual of two words is rounded, and refinement settles on that noise.
   const double noise =
-      epsilon_of<T> * epsilon_of<T> * (has_factors() ? 0.03 * sensitivity_.value_or(0) : 0.1);
+      epsilon_ * epsilon_ * (has_factors() ? 0.03 * sensitivity_.value_or(0) : 0.1);
   size = std::max(size, noise);
   const double error = size <= enough ? std::min(amplification() * size, bound_)
                                       : std::min(bound_ * (size / enough), std::max(bound_, 1.0));
   return {.size = size,
           .enough = enough,
-          .error = std::max(error, epsilon_of<T> / 2),
+          .error = std::max(error, epsilon_ / 2),
           .may_miss_a_mode = may_miss_a_mode(enough)};
 }
-
-#define CUSK_INSTANTIATE(T) template class ErrorEstimator<T>;
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

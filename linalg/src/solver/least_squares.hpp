@@ -2,17 +2,17 @@
 
 #include <cusk/linalg/report.hpp>
 
+#include "solver/limits.hpp"
 #include "solver/setup.hpp"
 
 namespace cusk::detail {
 
-/// As refine(), for least squares. x's error is estimated too under the automatic method, and under
-/// a named one if the solver has chosen to scale its columns.
+/// Least squares with an estimate of x's error: for the automatic method, and for a named one if
+/// the solver has chosen to scale its columns. A, b and x are finite, and b is not zero.
 ///
 /// Scaling changes which x has the least norm, so the iteration is scaled only once A's rank is
 /// known to be full. The automatic method turns to factors where iterating does not suffice.
-template <class T>
-linalg::Report solve_least_squares(Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
-                                   const linalg::SolveOptions& options);
+linalg::Report solve_least_squares(Setup& setup, const Vector& b, const Vector& x,
+                                   const Limits& limits);
 
 }  // namespace cusk::detail

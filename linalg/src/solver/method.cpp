@@ -1,26 +1,25 @@
 #include <algorithm>
 
-#include "operator/vector_kernels.hpp"
+#include "base/vector_kernels.hpp"
+#include "krylov/problems.hpp"
 #include "solver/parts.hpp"
-#include "solver/problems.hpp"
 
 namespace cusk::detail {
 namespace {
 
-using linalg::Method;
-using linalg::Precond;
+SharedOperator preconditioner_of(const Parts& parts, const linalg::SolverOptions& options) {
+  return parts.preconditioner ? parts.preconditioner : options.M.held;
+}
 
-template <class T>
-KrylovPointer<T> method_for(const Parts<T>& parts, const Problem<T>& problem,
-                            const linalg::SolverOptions& options) {
+KrylovPointer new_method(const Parts& parts, const Problem& problem,
+                         const linalg::SolverOptions& options) {
   const Choice& choice = parts.choice;
-  if constexpr (std::is_same_v<T, double>) {
-    // A projected problem has no slices.
-    if (choice.method == Method::cg && parts.preconditioner && problem.a.sliced() != nullptr) {
-      if (const auto cycle = parts.preconditioner->current().as_float_cycle()) {
-        return make_cg_in_cycle(problem, *cycle);
-      }
-    }
+  const FloatCycle* cycle =
+      parts.preconditioner ? parts.preconditioner->impl().as_float_cycle() : nullptr;
+  // A projected problem has no slices.
+  if (cycle != nullptr && choice.method == linalg::Method::cg &&
+      problem.a.dtype() == dtype_of<double>() && problem.a.is_sliced()) {
+    return make_cg_in_cycle(problem, *cycle);
   }
   const auto within_rows = [&](int64_t count) {
     return static_cast<int>(
@@ -30,73 +29,67 @@ KrylovPointer<T> method_for(const Parts<T>& parts, const Problem<T>& problem,
   constexpr int64_t restart_with_factors = 8;
   constexpr int64_t stronger_restart = 100;
   const int64_t restart =
-      std::max(options.restart, choice.rung == Rung::stronger ? stronger_restart : 0);
-  switch (choice.method) {
-    case Method::direct: return make_gmres(problem, within_rows(restart_with_factors), true);
-    case Method::minres: return make_minres(problem);
-    case Method::gmres: return make_gmres(problem, within_rows(restart), false);
-    case Method::fgmres: return make_gmres(problem, within_rows(restart), true);
-    case Method::bicgstab: return make_bicgstab(problem);
-    case Method::idr: return make_idr(problem, within_rows(options.shadow_vectors));
-    case Method::lsqr: return make_lsqr(problem);
-    case Method::lsmr: return make_lsmr(problem);
-    case Method::cg_single_reduction: return make_single_reduction_cg(problem);
-    default: return make_cg(problem, choice.method == Method::fcg);
+      choice.method == linalg::Method::direct
+          ? restart_with_factors
+          : std::max(options.restart, choice.kind == AttemptKind::stronger ? stronger_restart : 0);
+  return row_of(choice.method)
+      .make(problem, {within_rows(restart), within_rows(options.shadow_vectors)});
+}
+
+Problem least_squares_problem_for(const Parts& parts, const SharedOperator& m, double damp) {
+  std::optional<std::pair<FastOperator, FastOperator>> both;
+  if (m) both.emplace(FastOperator(m, false), FastOperator(adjoint_of(*m), false));
+  const auto weights = parts.penalties ? parts.penalties->weights() : std::nullopt;
+  if (const auto scales = weights ? weights : parts.column_scales) {
+    const FastOperator scaling(
+        {scales->size(), scales->size()}, scales->dtype, scales->device(),
+        [diagonal = *scales](const Vector& x, const Vector& y) {
+          multiply_elements(diagonal, x, y);
+        },
+        true);
+    both.emplace(scaling, scaling);
   }
+  return least_squares_problem(parts.fast, parts.adjoint.value().fast(), damp, both);
+}
+
+Problem square_problem_for(const Parts& parts, const SharedOperator& m) {
+  Problem problem{.a = parts.fast};
+  const auto* node = dynamic_cast<const PreconditionerNode*>(m.get());
+  const Traits traits = node != nullptr ? node->traits() : Traits{};
+  const bool is_negative = traits.sign == Sign::negative;
+  if (m) {
+    problem.m = is_negative && parts.choice.method == linalg::Method::minres
+                    ? negated(m)
+                    : preconditioning_by(m);
+  } else if (parts.penalties) {
+    problem.m.diagonal = parts.penalties->weights();
+  }
+  // CG's fused step for a diagonal M knows no sign.
+  problem.is_negative = is_negative && problem.m.general;
+  // Such a preconditioner is done long before rounding could build the constant up.
+  const bool projects_outside_only =
+      parts.choice.has_constant_null_space && traits.leaves_constant_alone;
+  return parts.projection && !projects_outside_only ? projected(problem, *parts.projection)
+                                                    : problem;
 }
 
 }  // namespace
 
-template <class T>
-std::optional<linalg::LinearOperator<T>> preconditioner_of(const Parts<T>& parts,
-                                                           const linalg::SolverOptions& options) {
-  if (parts.preconditioner) return linalg::LinearOperator<T>(Unchecked{}, parts.preconditioner);
-  if (parts.inverse) return linalg::LinearOperator<T>(Unchecked{}, parts.inverse);
-  const auto* given = users_preconditioner<T>(options);
-  return given != nullptr ? std::optional(*given) : std::nullopt;
+int64_t generation_of(const Parts& parts, const Operator& a, const linalg::SolverOptions& options) {
+  const SharedOperator m = preconditioner_of(parts, options);
+  return (a.is_function() ? a.generation() : 0) + (m ? m->generation() : 0);
 }
 
-template <class T>
-void make_method(Parts<T>& parts, const linalg::LinearOperator<T>& a,
-                 const linalg::SolverOptions& options) {
+void make_method(Parts& parts, const Operator& a, const linalg::SolverOptions& options) {
   parts.method.reset();
-  const auto m = preconditioner_of(parts, options);
-  Problem<T> problem{.a = parts.fast, .is_negative = parts.choice.is_negative};
-  if (parts.adjoint) {
-    std::optional<std::pair<FastOperator<T>, FastOperator<T>>> both;
-    if (m) {
-      both.emplace(FastOperator<T>(*m, false), FastOperator<T>(m->adjoint(), false));
-    }
-    const auto weights = parts.penalties ? parts.penalties->weights() : std::nullopt;
-    if (const auto factors = weights ? weights : parts.column_scales) {
-      const auto apply = [scales = *factors](const Array<const T>& x, const Array<T>& y) {
-        multiply_elements<T>(scales, x, y);
-      };
-      const FastOperator<T> scaling({a.shape(1), a.shape(1)}, a.device(), apply, true);
-      both.emplace(scaling, scaling);
-    }
-    problem = least_squares_problem(parts.fast, parts.adjoint->fast(), options.damp, both);
-  } else if (m) {
-    problem.m = preconditioning_by(*m);
-  } else if (parts.penalties) {
-    problem.m.diagonal = parts.penalties->weights();
-  }
-  // Multigrid leaves the constant alone, and is done long before rounding could build it up.
-  const bool projects_outside_only =
-      parts.choice.has_constant_null_space && parts.choice.precond == Precond::amg;
-  if (parts.projection && !projects_outside_only) problem = projected(problem, *parts.projection);
-  problem.space = a.implementation().space();
-  KrylovPointer<T> method = method_for(parts, problem, options);
+  const SharedOperator m = preconditioner_of(parts, options);
+  Problem problem = parts.adjoint ? least_squares_problem_for(parts, m, options.damp)
+                                  : square_problem_for(parts, m);
+  problem.space = a.space();
+  KrylovPointer method = new_method(parts, problem, options);
   method->record();
   parts.method = std::move(method);
-  parts.recorded_generation = generation_of(a, m);
+  parts.recorded_generation = generation_of(parts, a, options);
 }
-
-#define CUSK_INSTANTIATE(T)                                              \
-  template std::optional<linalg::LinearOperator<T>> preconditioner_of(   \
-      const Parts<T>&, const linalg::SolverOptions&);                    \
-  template void make_method(Parts<T>&, const linalg::LinearOperator<T>&, \
-                            const linalg::SolverOptions&);
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -9,7 +9,9 @@
 #include <cusk/internal/option_settings.hpp>
 #include <cusk/linalg/named_options.hpp>
 
-#include "solver/validation.hpp"
+#include "solver/catalogue.hpp"
+#include "solver/nested.hpp"
+#include "solver/options.hpp"
 
 namespace cusk {
 namespace {
@@ -125,28 +127,73 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+// Returns whether the name is that of a field.
+bool set_field(SolverOptions& options, Setting setting) {
+  bool is_field = false;
+  for_each_field(options, [&](std::string_view name, auto& field, const auto& usual) {
+    if (name != setting.name) return;
+    is_field = true;
+    field = usual;
+    if (setting.value != "default") parse(setting, field);
+  });
+  return is_field;
+}
+
+[[noreturn]] void refuse_name(std::string_view name) {
+  std::vector<std::string> names;
+  const SolverOptions any;
+  for_each_field(any, [&](const char* own, const auto&... /*field*/) { names.emplace_back(own); });
+  for (const detail::PreconditionerRow& row : detail::catalogue()) {
+    if (!row.keyword.name.empty()) names.emplace_back(row.keyword.name);
+    if (!row.children.empty())
+      names.push_back(fmt::format("{0}.NAME, {0}.NUMBER.NAME", row.children));
+  }
+  throw ValueError(
+      fmt::format("unknown option '{}'; the known ones are {}", name, fmt::join(names, ", ")));
+}
+
+// Throws unless the setting is a kind's keyword, or would be valid for a child.
+void require_valid_text(Setting setting) {
+  constexpr int64_t deepest = 32;
+  if (std::ranges::count(setting.name, '.') > deepest) {
+    throw ValueError(fmt::format("an option's name can have up to {} dots", deepest));
+  }
+  for (const detail::PreconditionerRow& row : detail::catalogue()) {
+    if (!setting.name.empty() && setting.name == row.keyword.name) {
+      if (setting.value != "default") is_second_of(row.keyword.words, setting);
+      return;
+    }
+    const auto of_child =
+        row.children.empty() ? std::nullopt : detail::child_setting(setting.name, row.children);
+    if (!of_child) continue;
+    try {
+      SolverOptions child;
+      return linalg::set_option(child, of_child->name, setting.value);
+    } catch (const ValueError& error) {
+      throw ValueError(fmt::format(
+          "in {}, {}", setting.name.substr(0, setting.name.size() - of_child->name.size() - 1),
+          error.what()));
+    }
+  }
+  refuse_name(setting.name);
+}
+
 }  // namespace
 
 void linalg::set_option(SolverOptions& options, std::string_view name, std::string_view value) {
   const Setting setting{trimmed(name), trimmed(value)};
   SolverOptions changed = options;
-  std::vector<std::string_view> names;
-  for_each_field(changed, [&](std::string_view own_name, auto& field, const auto& usual) {
-    names.push_back(own_name);
-    if (own_name != setting.name) return;
-    field = usual;
-    if (setting.value != "default") parse(setting, field);
-  });
-  if (std::find(names.begin(), names.end(), setting.name) == names.end()) {
-    throw ValueError(fmt::format("unknown option '{}'; the known ones are {}", setting.name,
-                                 fmt::join(names, ", ")));
+  changed.settings.erase(std::string(setting.name));
+  if (!set_field(changed, setting)) {
+    require_valid_text(setting);
+    if (setting.value != "default") changed.settings.emplace(setting.name, setting.value);
   }
   detail::validate_ranges(changed);
   options = std::move(changed);
 }
 
 std::map<std::string, std::string> detail::settings_of(const SolverOptions& options) {
-  std::map<std::string, std::string> settings;
+  std::map<std::string, std::string> settings = options.settings;
   for_each_field(options, [&](const char* name, const auto& field, const auto& usual) {
     if (text_of(field) != text_of(usual)) settings.emplace(name, text_of(field));
   });

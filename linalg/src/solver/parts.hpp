@@ -3,12 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "accuracy/subsystems.hpp"
-#include "direct/inverse.hpp"
-#include "krylov/krylov.hpp"
+#include "base/projection.hpp"
 #include "operator/adjoint.hpp"
-#include "operator/projection.hpp"
-#include "precond/state.hpp"
+#include "operator/fixed_rows.hpp"
+#include "solver/accuracy/subsystems.hpp"
 #include "solver/choice.hpp"
 
 namespace cusk::detail {
@@ -20,14 +18,13 @@ struct Rank {
 };
 
 /// What the error estimate has learnt about A's present values.
-template <class T>
 struct Conditioning {
   bool is_dominant = false;
-  std::optional<amg::RowSurvey> rows{};
+  std::optional<RowSurvey> rows{};
 
   // These are found at their first use.
-  std::optional<CycleFacts> cycle{};
-  std::optional<accuracy::Subsystems<T>> subsystems{};
+  std::optional<LevelFacts> levels{};
+  std::optional<accuracy::Subsystems> subsystems{};
   std::optional<Rank> rank{};
 
   std::optional<double> sensitivity{};  ///< As the factors have shown it for some x.
@@ -40,60 +37,59 @@ struct Conditioning {
   bool reaches_slow_modes = false;
 };
 
-/// All that is derived from A.
-template <class T>
+/// All that a solver derives from A.
 struct Parts {
-  FastOperator<T> fast;
+  FastOperator fast;
   Choice choice{};
-  std::shared_ptr<PreconditionerState<T>> preconditioner{};
-  std::shared_ptr<Inverse<T>> inverse{};  ///< For the direct method.
-  std::optional<FixedRows<T>> penalties{};
+
+  /// The solver's own. For the direct method, that is the LU factors.
+  std::shared_ptr<PreconditionerNode> preconditioner{};
+
+  /// The one that was made from A: the solver's own, or else the user's M if that was. The error
+  /// estimate trusts only this one, and only this one is strengthened after a failure.
+  std::shared_ptr<PreconditionerNode> fitted{};
+  std::optional<std::uint64_t> fingerprint{};  ///< A's, if M is a Preconditioner.
+
+  std::optional<FixedRows> penalties{};
 
   /// Preconditioned from the right, their columns would stand out and stall the method.
-  std::optional<FixedRows<T>> lone_rows{};
+  std::optional<FixedRows> lone_rows{};
 
-  std::optional<Projection<T>> projection{};
+  std::optional<Projection> projection{};
 
   // For least squares.
-  std::optional<Adjoint<T>> adjoint{};
-  std::optional<Array<T>> column_scales{};  ///< Those that the method applies.
+  std::optional<Adjoint> adjoint{};
+  std::optional<Vector> column_scales{};  ///< Those that the method applies.
 
   /// Where the solver decides for itself whether to apply them. Zero for an empty column.
-  std::optional<Array<T>> inverse_column_norms{};
+  std::optional<Vector> inverse_column_norms{};
   double span_of_column_norms = 1;
 
-  KrylovPointer<T> method{};
+  KrylovPointer method{};
   int64_t recorded_generation = 0;  ///< See generation_of.
-  mutable bool has_had_guess = false;
 
   struct Scales {
     double gain = 1;
     double norm_of_a = 0;  ///< For least squares: never above the 2-norm, and with the damping.
   };
   std::optional<Scales> scales{};
-  mutable Conditioning<T> conditioning{};
+  mutable Conditioning conditioning{};
+
+  Strength strength() const { return fitted ? fitted->traits().strength : Strength::weak; }
+  bool has_factors() const { return strength() == Strength::exact; }
 };
 
 /// Overwrites the method's vectors. Waits.
-template <class T>
-typename Parts<T>::Scales measure_scales(const Parts<T>& parts, double damp);
+Parts::Scales measure_scales(const Parts& parts, double damp);
 
-/// Ours, the factors, or the user's.
-template <class T>
-std::optional<linalg::LinearOperator<T>> preconditioner_of(const Parts<T>& parts,
-                                                           const linalg::SolverOptions& options);
-
-/// Changes when a recording of the method has gone out of date. A matrix has a snapshot instead.
-template <class T>
-int64_t generation_of(const linalg::LinearOperator<T>& a,
-                      const std::optional<linalg::LinearOperator<T>>& m) {
-  const int64_t of_a = a.implementation().is_function() ? a.implementation().generation() : 0;
-  return of_a + (m ? m->implementation().generation() : 0);
-}
+/// Changes when a recording of the method has gone out of date. A matrix has a packed copy instead.
+int64_t generation_of(const Parts& parts, const Operator& a, const linalg::SolverOptions& options);
 
 /// Makes the chosen method from the other parts, and records it. If this throws, there is none.
-template <class T>
-void make_method(Parts<T>& parts, const linalg::LinearOperator<T>& a,
-                 const linalg::SolverOptions& options);
+void make_method(Parts& parts, const Operator& a, const linalg::SolverOptions& options);
+
+/// Brings what least squares needs beside the method up to date. Drops the method if that changes.
+void refresh_column_scales(Parts& parts, const Operator& a, const linalg::SolverOptions& options,
+                           bool keeps_scales);
 
 }  // namespace cusk::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/course.hpp"
+#include "solver/monitor.hpp"
 #include "solver/setup.hpp"
 
 namespace cusk::detail {
@@ -9,10 +9,9 @@ namespace cusk::detail {
 /// product. Least squares for b = 0 takes a random vector to its part in the null space, and meets
 /// every other singular value on the way.
 ///
-/// Returns nothing if the rules end the search first, if `patience` steps do not halve a residual,
-/// or if a vector is only nearly a null vector. Overwrites the method's vectors.
-template <class T>
-std::optional<Rank> find_rank(const Setup<T>& setup, const Parts<T>& parts, const Array<const T>& d,
-                              typename Course<T>::Rules rules, int64_t patience);
+/// Returns nothing if the rules end the search first, if `stall_limit` steps do not halve a
+/// residual, or if a vector is only nearly a null vector. Overwrites the method's vectors.
+std::optional<Rank> find_rank(const Setup& setup, const Parts& parts, const Vector& d,
+                              Monitor::Rules rules, int64_t stall_limit);
 
 }  // namespace cusk::detail

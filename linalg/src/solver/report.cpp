@@ -58,6 +58,7 @@ std::string to_string(const Report& report) {
     text += " Precision set the limit: rounding x alone leaves that residual.";
   }
   if (!report.choice.empty()) text += fmt::format(" It was chosen because {}.", report.choice);
+  if (!report.nested.empty()) text += fmt::format(" It has {}.", fmt::join(report.nested, ", "));
   if (report.factored_on) {
     text += fmt::format(" A was factored on {}.", to_string(*report.factored_on));
   }

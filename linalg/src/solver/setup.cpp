@@ -5,11 +5,13 @@
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/trace.hpp>
 
-#include "accuracy/vectors.hpp"
-#include "operator/vector_kernels.hpp"
+#include "base/stopwatch.hpp"
+#include "direct/preconditioner.hpp"
 #include "solver/agreement.hpp"
 #include "solver/catalogue.hpp"
-#include "solver/stopwatch.hpp"
+#include "solver/hints.hpp"
+#include "solver/options.hpp"
+#include "solver/users_preconditioner.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -17,171 +19,213 @@ namespace {
 using linalg::Method;
 using linalg::Precond;
 
-// An update's temporaries come on top of the method's vectors, which the first set-up had yet to
-// make. Taking as much now spares it a call to the driver.
-template <class T>
-void leave_room_for_update(const Operator<T>& a, const Parts<T>& parts) {
-  const auto matrix = a.matrix();
-  if (!matrix) return;
-  const ReductionScratch for_checks(a.device(), matrix->entries().nnz());
-  const bool needs_vector = parts.adjoint || parts.lone_rows || parts.penalties;
-  const Buffer for_norms_or_guess(needs_vector ? sizeof(T) * a.shape()[1] : 0, a.device());
-  if (!parts.preconditioner) return;
-  try {
-    std::vector<Buffer> blocks;
-    for (const std::size_t bytes : parts.preconditioner->current().update_blocks()) {
-      // With slack, since the pool will cut them up in another order.
-      blocks.emplace_back(bytes + bytes / 16, a.device());
-    }
-  } catch (const OutOfMemoryError&) {
-    // There is room to solve, and there may never be an update.
-    return;
-  }
+std::vector<std::string> options_read_by(Method method) {
+  const auto& names = row_of(method).options;
+  return {names.begin(), names.end()};
 }
 
-// What outlasts a change of pattern.
-template <class T>
-void carry_over(const Parts<T>& old, Parts<T>& kept, bool keeps_factors) {
-  kept.choice = old.choice;
-  kept.projection = old.projection;
-  kept.preconditioner = old.preconditioner;
-  if (keeps_factors) kept.inverse = old.inverse;
-  kept.column_scales = old.column_scales;
+// Drops the method if what it is made of has changed.
+void follow_fixed_rows(Parts& parts, const csr::Matrix& a, const DiagonalSurvey& diagonal) {
+  const bool is_plain =
+      parts.choice.precond == Precond::none && parts.choice.method != Method::direct;
+  if (FixedRows::follow(parts.penalties, a, diagonal.penalties, is_plain)) parts.method.reset();
+  const bool minds_lone_rows = !is_plain && !needs_hermitian(parts.choice.method) && !parts.adjoint;
+  FixedRows::follow(parts.lone_rows, a, minds_lone_rows ? diagonal.lone_rows : std::nullopt);
+}
+
+void drop_preconditioner(Parts& parts) {
+  parts.method.reset();
+  parts.preconditioner = parts.fitted = nullptr;
 }
 
 }  // namespace
 
-template <class T>
-Setup<T>::Setup(const linalg::LinearOperator<T>& a, linalg::SolverOptions options)
-    : a_(a), options_(std::move(options)), special_options_(special_options(options_)) {}
-
-template <class T>
-void Setup<T>::update(const linalg::LinearOperator<T>& a, bool keeps_preconditioner) {
-  require_solvable(a, options_);
-  require_agreement(a.implementation().space(), options_);
+void Setup::update(const SharedOperator& a, bool keeps_preconditioner) {
   const Stopwatch stopwatch;
+  if (optional_names_) {
+    require_agreement(a->space(), options_);
+    require_hints_fit(options_.hints, *a);
+  } else {
+    options_ = resolved(options_, *a);
+    optional_names_ = optional_names(options_);
+  }
+  require_solvable(*a, options_);
   a_ = a;
   keeps_preconditioner_ = keeps_preconditioner;
-  refresh(!keeps_preconditioner && upkeep_.take_rebuild());
-  Stream::current(a_.device()).synchronize();
+  if (!keeps_preconditioner && parts_ && parts_->preconditioner && parts_->preconditioner->impl().has_aged()) {
+    // It is then set up even if A is as it was. The recording would keep its old memory.
+    preconditioner_is_old_ = true;
+    parts_->method.reset();
+  }
+  refresh();
+  Stream::current(a_->device()).synchronize();
   setup_ms_ = stopwatch.elapsed_ms();
 }
 
-template <class T>
-void Setup<T>::forget_all() {
-  parts_.reset();
-  keeps_preconditioner_ = preconditioner_is_old_ = false;
-  upkeep_ = {};
-  rung_.reset();
-  refusals_.clear();
+void Setup::run_together(const Space& among, const std::function<void()>& call) {
+  among.together([&] {
+    if (among.any(std::exchange(was_cut_short_, among.is_distributed()))) {
+      parts_.reset();
+      keeps_preconditioner_ = preconditioner_is_old_ = multigrid_has_failed_ = false;
+      kind_.reset();
+      refusals_.clear();
+    }
+    call();
+    was_cut_short_ = false;
+  });
 }
 
-template <class T>
-bool Setup<T>::catch_up() {
-  return !a_.implementation().is_function() && refresh() != Change::none;
-}
-
-template <class T>
-void Setup<T>::catch_up_with_scales() {
-  const Operator<T>& a = a_.implementation();
-  if (parts_ && parts_->inverse_column_norms && a.as_sparse() == nullptr) {
+// Nothing shows that a dense matrix was written, and new penalty rows or column norms would mislead
+// the tests.
+void Setup::begin_solve() {
+  unused_ = optional_names_.value();
+  recoveries_.clear();
+  has_just_dropped_multigrid_ = false;
+  if (!parts_ || a_->as_sparse() != nullptr) return;
+  if (parts_->inverse_column_norms) {
     refresh();
-    return;
+  } else if (const auto dense = is_plain_system() ? a_->matrix() : nullptr) {
+    const DiagonalSurvey diagonal = survey_diagonal(dense->entries());
+    parts_->conditioning = {.is_dominant = diagonal.is_dominant};
+    if (parts_->penalties || diagonal.penalties) refresh();
   }
-  const auto dense = parts_ && a.as_sparse() == nullptr && is_plain_system() ? a.matrix() : nullptr;
-  if (!dense) return;
-  const DiagonalSurvey diagonal = survey_diagonal<T>(dense->entries());
-  parts_->conditioning = {.is_dominant = diagonal.is_dominant};
-  if (parts_->penalties || diagonal.penalties) refresh();
 }
 
-template <class T>
-const Parts<T>& Setup<T>::prepare() {
-  if (upkeep_.take_going_back() || !parts_) refresh(true);
-  const Operator<T>& a = a_.implementation();
-  const auto m = preconditioner_of(*parts_, options_);
-  if (!parts_->method || generation_of(a_, m) != parts_->recorded_generation) {
-    require_solvable(a_, options_);
-    make_method(*parts_, a_, options_);
+bool Setup::catch_up() { return !a_->is_function() && refresh() != Change::none; }
+
+const Parts& Setup::prepare() {
+  if (!parts_) refresh(true);
+  Parts& parts = *parts_;
+  if (!parts.method || generation_of(parts, *a_, options_) != parts.recorded_generation) {
+    require_solvable(*a_, options_);
+    make_method(parts, *a_, options_);
   }
-  if (a.is_function() && m) {
-    if (const auto* ours = as_preconditioner(*m)) parts_->penalties = ours->penalties();
+  parts.fitted = parts.preconditioner;
+  if (const auto m = as_preconditioner(options_.M)) {
+    if (a_->is_function()) parts.penalties = m->penalties();
+    if (m->fingerprint() == parts.fingerprint) parts.fitted = m;
   }
   // Least squares' test relies on A's norm, and only a sparse matrix shows when it has changed.
-  if (parts_->adjoint && a.as_sparse() == nullptr) parts_->scales.reset();
-  if (!parts_->scales) parts_->scales = measure_scales(*parts_, options_.damp);
-  return *parts_;
+  if (parts.adjoint && a_->as_sparse() == nullptr) parts.scales.reset();
+  if (!parts.scales) parts.scales = measure_scales(parts, options_.damp);
+  return parts;
 }
 
-template <class T>
-bool Setup<T>::can_strengthen(Caution most) const {
-  if (options_.precond != Precond::automatic) most = std::min(most, Caution::plain_aggregates);
-  return parts_ && parts_->choice.precond == Precond::amg && upkeep_.can_strengthen(most);
+bool Setup::can_recover(Failure failure) const {
+  if (!parts_ || !parts_->fitted) return false;
+  const bool may_replace =
+      preconditioner_is_old_ || (parts_->preconditioner && options_.precond == Precond::automatic &&
+                                 failure != Failure::imprecise);
+  return parts_->fitted->impl().can_recover(failure) ||
+         (may_replace && parts_->strength() == Strength::multilevel);
 }
 
-template <class T>
-void Setup<T>::strengthen(Caution least) {
-  upkeep_.strengthen(least);
+void Setup::recover(Failure failure) {
+  note_used(describe().used);
   keeps_preconditioner_ = false;
-  refresh(true);
-}
-
-template <class T>
-void Setup<T>::complete(linalg::Report& report) {
-  if (report.precond == Precond::amg) {
-    upkeep_.watch(report, options_.precond_options.rebuild_factor);
+  if (preconditioner_is_old_) {
+    recoveries_.emplace_back(
+        "The preconditioner that was kept has failed, so it was set up anew for A's present "
+        "values");
+    refresh(true);
+  } else if (parts_->fitted->impl().can_recover(failure)) {
+    // Taken out, so that an exception cannot leave them half changed.
+    std::unique_ptr<Parts> parts = std::move(parts_);
+    parts->method.reset();
+    parts->conditioning = {.is_dominant = parts->conditioning.is_dominant,
+                           .rows = parts->conditioning.rows};
+    recoveries_.push_back(parts->fitted->recover(failure));
+    parts_ = std::move(parts);
+  } else {
+    recoveries_.emplace_back(
+        "The multigrid cycle diverged or stalled, so the solve went on without it");
+    multigrid_has_failed_ = has_just_dropped_multigrid_ = true;
+    refresh(true);
   }
-  const std::vector<std::string> changes = upkeep_.take_adjustments();
-  report.adjustments.insert(report.adjustments.begin(), changes.begin(), changes.end());
-  if (parts_ && parts_->inverse) report.factored_on = parts_->inverse->factored_on();
 }
 
-template <class T>
-std::vector<std::string> Setup<T>::unused_options(const linalg::Report& report) const {
-  std::vector<std::string> unused = special_options_;
-  cross_off(unused, options_.method);
-  cross_off(unused, report.method);
-  cross_off(unused, report.precond);
+void Setup::conclude(linalg::Report& last_run) {
+  using linalg::Status;
+  Description description = describe();
+  note_used(description.used);
+  last_run.factored_on = description.factored_on;
+  last_run.nested = std::move(description.nested);
+  // A preconditioner whose solve was only stopped early may well have been cured.
+  const bool was_stopped =
+      last_run.status == Status::iteration_limit || last_run.status == Status::cancelled;
+  const bool was_in_vain = !recoveries_.empty() && !last_run.converged() &&
+                           (!was_stopped || has_just_dropped_multigrid_);
+  std::unique_ptr<Parts> parts = std::move(parts_);
+  std::vector<std::string> changes;
+  if (was_in_vain) {
+    parts->method.reset();
+    parts->conditioning.levels.reset();
+  }
+  if (parts->fitted) {
+    changes = parts->fitted->conclude(
+        {last_run.iterations, std::log10(last_run.history.front() / last_run.history.back()),
+         was_in_vain});
+  }
+  // Without the parts, the next solve or update chooses again.
+  if (std::exchange(has_just_dropped_multigrid_, false) && was_in_vain) {
+    multigrid_has_failed_ = false;
+  } else {
+    parts_ = std::move(parts);
+  }
+  std::ranges::move(std::exchange(recoveries_, {}), std::back_inserter(changes));
+  last_run.adjustments.insert(last_run.adjustments.begin(), changes.begin(), changes.end());
+}
+
+Description Setup::describe() const {
+  if (!parts_) return {};
+  Description all = parts_->preconditioner ? parts_->preconditioner->describe() : Description{};
+  for (const Method method : {options_.method, parts_->choice.method}) {
+    std::ranges::copy(options_read_by(method), std::back_inserter(all.used));
+  }
+  return all;
+}
+
+void Setup::note_used(const std::vector<std::string>& names) {
+  std::erase_if(unused_,
+                [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+}
+
+// An attempt that could not be set up has read its options too.
+std::vector<std::string> Setup::unused_options(const linalg::Report& report) {
+  note_used(options_read_by(options_.method));
+  note_used(options_read_by(report.method));
   for (const linalg::Attempt& attempt : report.attempts) {
-    cross_off(unused, attempt.method);
-    cross_off(unused, attempt.precond);
+    note_used(options_read_by(attempt.method));
+    if (attempt.precond != Precond::user) note_used(row_of(attempt.precond).reads());
   }
-  // A multigrid that has failed is not among the attempts.
-  if (caution() == Caution::no_multigrid) cross_off(unused, Precond::amg);
-  return unused;
+  return unused_;
 }
 
-template <class T>
-linalg::Hierarchy Setup<T>::hierarchy() {
+linalg::Hierarchy Setup::hierarchy() {
   // Setting up would take all ranks, and one may ask alone.
-  if (!parts_ && !space().is_spread()) refresh();
-  return parts_ && parts_->preconditioner ? parts_->preconditioner->current().hierarchy()
+  if (!parts_ && !space().is_distributed()) refresh();
+  return parts_ && parts_->preconditioner ? parts_->preconditioner->impl().hierarchy()
                                           : linalg::Hierarchy{};
 }
 
-template <class T>
-bool Setup<T>::move_to(Rung rung) {
-  rung_ = rung;
+bool Setup::move_to(AttemptKind kind) {
+  kind_ = kind;
   keeps_preconditioner_ = false;
-  upkeep_.take_going_back();
   return try_refresh(true).has_value();
 }
 
-template <class T>
-void Setup<T>::start_over() {
-  if (rung_) parts_.reset();
-  rung_.reset();
+void Setup::start_over() {
+  if (kind_) parts_.reset();
+  kind_.reset();
 }
 
-template <class T>
-Change Setup<T>::refresh(bool rebuilds_preconditioner) {
+Change Setup::refresh(bool rebuilds_preconditioner) {
   const std::optional<Change> change = try_refresh(rebuilds_preconditioner);
   return change ? *change : refresh_parts(true);
 }
 
 // What the solver chose in place of the usual may refuse A, and the usual is then next.
-template <class T>
-std::optional<Change> Setup<T>::try_refresh(bool rebuilds_preconditioner) {
+std::optional<Change> Setup::try_refresh(bool rebuilds_preconditioner) {
   under_way_.reset();
   try {
     Change change = Change::none;
@@ -190,7 +234,7 @@ std::optional<Change> Setup<T>::try_refresh(bool rebuilds_preconditioner) {
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& error) {
-    if (space().any(!under_way_) || under_way_->rung == Rung::usual) throw;
+    if (space().any(!under_way_) || under_way_->kind == AttemptKind::usual) throw;
     parts_.reset();  // A rank that had finished still has them.
     const bool lacks_memory = dynamic_cast<const OutOfMemoryError*>(&error) != nullptr;
     const linalg::Attempt attempt{
@@ -199,37 +243,39 @@ std::optional<Change> Setup<T>::try_refresh(bool rebuilds_preconditioner) {
         .status = lacks_memory ? linalg::Status::out_of_memory : linalg::Status::breakdown,
         .reason = error.what()};
     // The allowance for small factors is the solver's own, and no failure.
-    if (under_way_->rung != Rung::small_direct) refusals_.emplace_back(under_way_->rung, attempt);
-    rung_ = Rung::usual;
+    if (under_way_->kind != AttemptKind::small_direct)
+      refusals_.emplace_back(under_way_->kind, attempt);
+    kind_ = AttemptKind::usual;
     return std::nullopt;
   }
 }
 
-template <class T>
-Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
+Change Setup::refresh_parts(bool rebuilds_preconditioner) {
   const Phase phase("solver set-up");
   // Taken out, so that an exception cannot leave them half refreshed.
-  std::unique_ptr<Parts<T>> parts = std::move(parts_);
-  const bool fits = parts && parts->fast.shape() == a_.shape() &&
-                    parts->fast.device() == a_.device() &&
+  std::unique_ptr<Parts> parts = std::move(parts_);
+  const bool fits = parts && parts->fast.shape() == a_->shape() &&
+                    parts->fast.device() == a_->device() &&
                     parts->fast.space().ranks == space().ranks;
   const bool same_space = !space().any(!fits);
-  const Change change = same_space ? parts->fast.refresh(a_.implementation()) : Change::pattern;
-  if (parts && rebuilds_preconditioner) {
-    parts->method.reset();
-    parts->preconditioner.reset();
-  }
+  const Change change = same_space ? parts->fast.refresh(*a_) : Change::pattern;
+  if (parts && rebuilds_preconditioner) drop_preconditioner(*parts);
   if (change == Change::pattern) {
-    ++pattern_number_;
-    const bool starts_afresh =
-        parts && !rebuilds_preconditioner && a_.implementation().as_sparse() != nullptr;
-    if (starts_afresh) upkeep_.forget_failures();
-    if (starts_afresh || (parts && !same_space)) rung_.reset();
-    Parts<T> kept{FastOperator<T>(a_, false)};
-    if (same_space) carry_over(*parts, kept, keeps_preconditioner_);
+    const bool starts_afresh = parts && !rebuilds_preconditioner && a_->as_sparse() != nullptr;
+    if (starts_afresh) multigrid_has_failed_ = false;
+    if (starts_afresh || (parts && !same_space)) kind_.reset();
+    Parts kept{FastOperator(a_, false)};
+    if (same_space) {
+      kept.choice = parts->choice;
+      kept.projection = parts->projection;
+      kept.column_scales = parts->column_scales;
+      // Old factors would take memory beside the new ones, and help nothing.
+      if (keeps_preconditioner_ || kept.choice.method != Method::direct)
+        kept.preconditioner = parts->preconditioner;
+    }
     parts.reset();
-    kept.fast = FastOperator<T>(a_);
-    parts = std::make_unique<Parts<T>>(std::move(kept));
+    kept.fast = FastOperator(a_);
+    parts = std::make_unique<Parts>(std::move(kept));
   }
   if (change != Change::none || rebuilds_preconditioner ||
       (preconditioner_is_old_ && !keeps_preconditioner_)) {
@@ -241,141 +287,113 @@ Change Setup<T>::refresh_parts(bool rebuilds_preconditioner) {
       refresh_square(*parts);
     }
     preconditioner_is_old_ =
-        keeps_preconditioner_ && (parts->preconditioner || parts->inverse ||
-                                  (parts->column_scales && !parts->inverse_column_norms));
-    if (!parts->method) {
-      make_method(*parts, a_, options_);
-      leave_room_for_update(a_.implementation(), *parts);
-    }
+        keeps_preconditioner_ &&
+        (parts->preconditioner || (parts->column_scales && !parts->inverse_column_norms));
+    if (!parts->method) make_method(*parts, *a_, options_);
   }
   parts_ = std::move(parts);
   return change;
 }
 
+Choice Setup::choose_for_square(Parts& parts, const MatrixInfo& matrix) {
+  Circumstances given{matrix.matrix() ? &matrix : nullptr, multigrid_has_failed_};
+  if (const auto m = as_preconditioner(options_.M)) {
+    parts.fingerprint =
+        matrix.matrix() ? std::optional(fingerprint_of(matrix.entries(), space())) : std::nullopt;
+    given.traits_of_m = m->traits();
+    // One of another matrix may be far from A's inverse.
+    if (m->fingerprint() != parts.fingerprint) {
+      given.traits_of_m->strength = Strength::weak;
+      given.traits_of_m->leaves_constant_alone = false;
+    }
+  }
+  const Choice usual = choose(options_, given);
+  return options_.method == Method::automatic ? choose_for(kind_, usual, options_, given.matrix)
+                                              : usual;
+}
+
 // Drops the method if what it is made of has changed.
-template <class T>
-void Setup<T>::refresh_square(Parts<T>& parts) {
-  using Loan = Inspection<T>::Loan;
-  const Operator<T>& a = a_.implementation();
-  const Inspection<T> matrix(a, a.as_sparse() != nullptr
-                                    ? std::optional(Loan{parts.fast.own_slices(), pattern_number_})
-                                    : std::nullopt);
-  const Inspection<T>* entries = matrix.has_entries() ? &matrix : nullptr;
-  Choice choice = choose(options_, entries, upkeep_.caution() == Caution::no_multigrid);
-  if (options_.method == Method::automatic) choice = choose_on(rung_, choice, options_, entries);
+void Setup::refresh_square(Parts& parts) {
+  const MatrixInfo matrix(*a_, parts.fast.packed());
+  Choice choice = choose_for_square(parts, matrix);
   under_way_ = choice;
+  // A composed preconditioner knows its traits only once its children are set up.
+  const auto suit_method = [&](Choice& made) {
+    if (options_.method != Method::automatic || !parts.preconditioner ||
+        made.precond != parts.choice.precond)
+      return;
+    made.method = suited_to(parts.preconditioner->traits(), made.method);
+  };
+  suit_method(choice);
+  const bool has_new_sign =
+      parts.preconditioner && is_cg(choice.method) && matrix.matrix() &&
+      matrix.diagonal().is_negative() != (parts.preconditioner->traits().sign == Sign::negative);
   const bool keeps = keeps_preconditioner_ && parts.preconditioner &&
-                     choice.method == parts.choice.method &&
-                     choice.is_negative == parts.choice.is_negative;
+                     choice.method == parts.choice.method && !has_new_sign;
   if (keeps) choice.precond = parts.choice.precond;
   if (!choice.makes_the_same(parts.choice)) parts.method.reset();
-  if (choice.method != parts.choice.method || choice.precond != parts.choice.precond) {
-    parts.preconditioner.reset();
+  // A NaN in A is left for the solve to report.
+  const bool is_direct = choice.method == Method::direct;
+  const bool wants_none = is_direct
+                              ? matrix.matrix() && matrix.matrix()->find_non_finite()
+                              : choice.precond == Precond::none || choice.precond == Precond::user;
+  if (parts.preconditioner && (wants_none || choice.method != parts.choice.method ||
+                               choice.precond != parts.choice.precond)) {
+    drop_preconditioner(parts);
   }
   parts.choice = choice;
 
-  if (matrix.has_entries()) follow_fixed_rows(parts, matrix.entries(), matrix.diagonal());
   const linalg::NullSpace null_space =
       choice.has_constant_null_space ? linalg::NullSpace::constant() : options_.null_space;
   if (null_space.empty()) {
     parts.projection.reset();
   } else if (!parts.projection) {
-    parts.projection.emplace(null_space, a_.shape(0), a_.device(), space());
+    parts.projection.emplace(null_space, a_->dtype(), a_->shape()[0], a_->device(), space());
   }
-  refresh_inverse(parts, matrix);
   if (parts.preconditioner) {
-    const int64_t generation = parts.preconditioner->generation();
-    if (!keeps) parts.preconditioner->update(matrix);
-    upkeep_.note_setup(parts.preconditioner->generation() != generation);
-  } else if (choice.precond != Precond::none && choice.precond != Precond::user) {
-    parts.preconditioner = std::make_shared<PreconditionerState<T>>(
-        matrix, choice.precond, options_.precond_options, options_.near_null_space, choice.method,
-        upkeep_.caution());
-    upkeep_.note_setup(true);
+    if (!keeps) parts.preconditioner->set_up(matrix);
+  } else if (!wants_none) {
+    parts.method.reset();
+    parts.preconditioner = new_preconditioner(parts, matrix);
+    suit_method(parts.choice);
   }
-  parts.conditioning = {.is_dominant = matrix.has_entries() && matrix.is_dominant(),
+  if (matrix.matrix()) follow_fixed_rows(parts, matrix.entries(), matrix.diagonal());
+  parts.conditioning = {.is_dominant = matrix.matrix() && matrix.is_dominant(),
                         .rows = matrix.row_survey_so_far()};
-  const auto& rows = parts.conditioning.rows;
-  const auto weak_links = rows ? std::optional(rows->weak_links) : std::nullopt;
-  if (upkeep_.is_fresh()) weak_links_ = weak_links;
-  levels_follow_jumps_ = !keeps && weak_links && weak_links == weak_links_;
 }
 
-// A NaN in A is left for the solve to report.
-template <class T>
-void Setup<T>::refresh_inverse(Parts<T>& parts, const Inspection<T>& matrix) const {
-  const bool is_automatic = options_.method == Method::automatic;
-  if (parts.choice.method != Method::direct ||
-      (matrix.has_entries() && matrix.matrix().find_non_finite())) {
-    if (std::exchange(parts.inverse, nullptr)) parts.method.reset();
-  } else if (!parts.inverse) {
-    parts.method.reset();
-    parts.inverse = make_inverse(matrix.given(), is_automatic || parts.projection,
-                                 memory_limit_for(parts.choice, options_));
-  } else if (!keeps_preconditioner_) {
-    parts.inverse->refactor(matrix.given());
+std::shared_ptr<PreconditionerNode> Setup::new_preconditioner(const Parts& parts,
+                                                              const MatrixInfo& matrix) const {
+  const Choice& choice = parts.choice;
+  if (choice.method == Method::direct) {
+    if (!matrix.matrix())
+      throw ValueError("a direct solve needs a matrix's entries, and this operator is a function");
+    const auto make =
+        [dtype = a_->dtype(), is_lenient = options_.method == Method::automatic || parts.projection,
+         limit = memory_limit_for(choice, options_)] { return make_lu(dtype, is_lenient, limit); };
+    return std::make_shared<PreconditionerNode>("direct", std::vector<std::string>{}, make, matrix);
   }
+  PreconditionerSpec spec{.name = {},
+                          .dtype = a_->dtype(),
+                          .options = options_,
+                          .is_solvers_own = true,
+                          .must_be_positive = choice.method == Method::minres};
+  spec.options.precond = choice.precond;
+  return make_preconditioner(std::move(spec), matrix);
 }
 
-template <class T>
-void Setup<T>::follow_fixed_rows(Parts<T>& parts, const csr::Matrix& a,
-                                 const DiagonalSurvey& diagonal) const {
-  const bool is_plain =
-      parts.choice.precond == Precond::none && parts.choice.method != Method::direct;
-  if (FixedRows<T>::follow(parts.penalties, a, diagonal.penalties, is_plain)) parts.method.reset();
-  const bool minds_lone_rows = !is_plain && !needs_hermitian(parts.choice.method) && !parts.adjoint;
-  FixedRows<T>::follow(parts.lone_rows, a, minds_lone_rows ? diagonal.lone_rows : std::nullopt);
-}
-
-template <class T>
-void Setup<T>::refresh_least_squares(Parts<T>& parts) const {
-  parts.choice = choose<T>(options_, nullptr);
+void Setup::refresh_least_squares(Parts& parts) const {
+  parts.choice = choose(options_, {});
   if (parts.adjoint) {
-    parts.adjoint->refresh(*a_.implementation().as_sparse());
+    parts.adjoint->refresh(*a_->as_sparse());
   } else {
-    parts.adjoint.emplace(a_, parts.fast);
+    parts.adjoint.emplace(*a_, parts.fast);
   }
-  const bool is_automatic = options_.method == Method::least_squares;
-  const bool minds_penalties = is_plain_system() && !is_automatic;
-  if (const auto matrix = minds_penalties ? a_.implementation().matrix() : nullptr) {
-    follow_fixed_rows(parts, matrix->entries(), survey_diagonal<T>(matrix->entries(), space()));
+  const bool minds_penalties = is_plain_system() && options_.method != Method::least_squares;
+  if (const auto matrix = minds_penalties ? a_->matrix() : nullptr) {
+    follow_fixed_rows(parts, matrix->entries(), survey_diagonal(matrix->entries(), space()));
   }
-  refresh_column_scales(parts);
+  refresh_column_scales(parts, *a_, options_, keeps_preconditioner_);
 }
-
-template <class T>
-void Setup<T>::refresh_column_scales(Parts<T>& parts) const {
-  const bool is_automatic = options_.method == Method::least_squares;
-  const bool is_named = parts.choice.precond == Precond::jacobi;
-  if (is_named && !is_automatic && keeps_preconditioner_ && parts.column_scales) return;
-  const Shape& whole = a_.implementation().whole_shape();
-  // Scaling a wide matrix's columns would change which x has the least norm.
-  const bool may_choose = options_.precond == Precond::automatic &&
-                          parts.choice.precond == Precond::none && !parts.penalties &&
-                          (whole[0] >= whole[1] || options_.damp != 0);
-  const auto norms =
-      is_automatic || is_named || may_choose ? parts.adjoint->row_norms() : std::nullopt;
-  if (is_named && !norms) {
-    throw ValueError("jacobi needs a matrix's entries, and this operator is a function");
-  }
-  bool chooses = norms && (is_automatic || !is_named);
-  if (chooses) {
-    parts.span_of_column_norms = accuracy::span_of<Real<T>>(*norms, space(), options_.damp);
-    // A named method's test of the gradient overlooks small columns only beyond this span.
-    chooses = is_automatic || parts.span_of_column_norms > 1 / std::sqrt(default_rtol<T>);
-  }
-  const bool scales = chooses || is_named;
-  if (scales != parts.column_scales.has_value()) {
-    parts.method.reset();
-    parts.column_scales.reset();
-    if (scales) parts.column_scales = empty<T>(a_.shape(1), a_.device());
-  }
-  parts.inverse_column_norms.reset();
-  if (scales) invert_norms(norms.value(), options_.damp, parts.column_scales.value());
-  if (chooses) parts.inverse_column_norms = parts.column_scales.value().copy();
-}
-
-#define CUSK_INSTANTIATE(T) template class Setup<T>;
-CUSK_FOR_EACH_SCALAR(CUSK_INSTANTIATE)
 
 }  // namespace cusk::detail

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include <cusk/core/stream.hpp>
 #include <cusk/internal/column_operands.hpp>
 #include <cusk/internal/operands.hpp>
@@ -8,14 +10,17 @@
 #include <cusk/linalg/error.hpp>
 #include <cusk/linalg/methods.hpp>
 
+#include "base/stopwatch.hpp"
 #include "solver/agreement.hpp"
+#include "solver/driver.hpp"
 #include "solver/dump.hpp"
-#include "solver/ladder.hpp"
-#include "solver/stopwatch.hpp"
-#include "solver/validation.hpp"
+#include "solver/options.hpp"
 
-namespace cusk::linalg {
+namespace cusk::detail {
 namespace {
+
+using linalg::Report;
+using linalg::Status;
 
 class Busy {
  public:
@@ -28,13 +33,13 @@ class Busy {
   bool& flag_;
 };
 
-void require_operands(const Shape& shape, Device device, const detail::UntypedArray& b,
-                      const detail::UntypedArray& x) {
+void require_operands(const Shape& shape, Device device, const UntypedArray& b,
+                      const UntypedArray& x) {
   if (b.shape.size() != 2) {
-    detail::require_vector_for(shape, device, "b", b, shape[0]);
-    return detail::require_vector_for(shape, device, "x", x, shape[1]);
+    require_vector_for(shape, device, "b", b, shape[0]);
+    return require_vector_for(shape, device, "x", x, shape[1]);
   }
-  detail::require_columns_for(shape, device, {"b", b, shape[0]}, {"x", x, shape[1]});
+  require_columns_for(shape, device, {"b", b, shape[0]}, {"x", x, shape[1]});
 }
 
 void add_column(Report& all, Report column) {
@@ -56,6 +61,7 @@ void add_column(Report& all, Report column) {
                          column.adjustments.end());
   all.attempts.insert(all.attempts.end(), column.attempts.begin(), column.attempts.end());
   all.factored_on = column.factored_on;
+  all.nested = column.nested;
   all.condition_estimate = std::max(all.condition_estimate, column.condition_estimate);
   all.normal_residual = std::max(all.normal_residual, column.normal_residual);
   all.error_estimate = std::max(all.error_estimate, column.error_estimate);
@@ -67,95 +73,80 @@ void add_column(Report& all, Report column) {
   all.columns.push_back(std::move(column));
 }
 
-template <class T>
-void set_up(detail::Setup<T>& setup, const LinearOperator<T>& a, const UpdateOptions& options) {
+void set_up(Setup& setup, const SharedOperator& a, const linalg::UpdateOptions& options) {
   const Busy busy(setup.is_busy);
   try {
-    const detail::Space& space = a.implementation().space();
+    const Space& space = a->space();
     setup.run_together(space, [&] {
-      detail::require_agreement(space, options);
+      require_agreement(space, options);
       setup.update(a, options.keep_preconditioner);
     });
-  } catch (const LinAlgError& error) {
-    detail::dump_system(a, setup.options(), nullptr, error.what());
+  } catch (const linalg::LinAlgError& error) {
+    dump_system(*a, setup.options(), nullptr, error.what());
     throw;
   }
-  detail::log_event("solver", [&] {
-    return fmt::format("set up for shape {} on {}, in {:.3g} ms", to_string(a.shape()),
-                       to_string(a.device()), setup.setup_ms());
+  log_event("solver", [&] {
+    return fmt::format("set up for shape {} on {}, in {:.3g} ms", to_string(a->shape()),
+                       to_string(a->device()), setup.setup_ms());
   });
 }
 
-// b and x are contiguous vectors.
-template <class T>
-Report solve_vector(detail::Setup<T>& setup, const Array<const T>& b, const Array<T>& x,
-                    const SolveOptions& limits) {
-  const detail::Phase phase("solve");
-  const auto guess = detail::wants_dump() ? std::optional(x.copy()) : std::nullopt;
-  Report report = detail::climb(setup, b, x, limits);
-  report.unused_options = setup.unused_options(report);
+Report solve_vector(Setup& setup, const Vector& b, const Vector& x, const Limits& limits) {
+  const Phase phase("solve");
+  const auto guess = wants_dump() ? std::optional(x.copy()) : std::nullopt;
+  Report report = solve_system(setup, b, x, limits);
   if (guess && !report.converged() && report.status != Status::cancelled) {
-    SolverOptions options = setup.options();
-    options.rtol = limits.rtol;
-    options.atol = limits.atol.value_or(0);
-    options.maxiter = limits.maxiter;
-    const detail::DumpedVectors vectors{b.untyped(), guess->untyped()};
-    detail::dump_system(setup.a(), options, &vectors, to_string(report));
+    const DumpedVectors vectors{b, *guess};
+    dump_system(setup.a(), limits.given_in(setup.options()), &vectors, to_string(report));
   }
-  detail::log_event("solver", [&] { return to_string(report); });
+  log_event("solver", [&] { return to_string(report); });
   return report;
 }
 
-template <class T>
-Report solve_columns(detail::Setup<T>& kept, const Array<const T>& b, const Array<T>& x,
-                     const SolveOptions& options) {
-  const detail::Stopwatch stopwatch;
-  const LinearOperator<T>& a = kept.a();
-  const SolverOptions& usual = kept.options();
-  const SolveOptions limits{.rtol = options.rtol ? options.rtol : usual.rtol,
-                            .atol = options.atol.value_or(usual.atol),
-                            .maxiter = options.maxiter ? options.maxiter : usual.maxiter};
-  detail::validate(limits);
-  require_operands(a.shape(), a.device(), b.untyped(), x.untyped());
-  detail::forbid_in_recording("a solve");
-  detail::require_agreement(kept.space(), limits, b.shape());
-  detail::prepare_to_write(x.untyped());
+Report solve_columns(Setup& kept, const UntypedArray& b, const UntypedArray& x,
+                     const linalg::SolveOptions& options) {
+  const Stopwatch stopwatch;
+  const Device device = kept.a().device();
+  const Limits limits = limits_for(kept.a(), kept.options(), options);
+  require_operands(kept.a().shape(), device, b, x);
+  forbid_in_recording("a solve");
+  require_agreement(kept.space(), limits, b.shape);
+  prepare_to_write(x);
 
-  const Array<const T> given =
-      detail::may_overlap(b.untyped(), x.untyped()) ? Array<const T>(b.copy()) : b;
-  const auto solve_one = [&](const Array<const T>& one_b, const Array<T>& one_x) {
-    const detail::Stopwatch own;
-    const Array<T> solution = one_x.is_contiguous() ? one_x : one_x.copy();
-    Report report = solve_vector<T>(kept, ascontiguousarray(one_b), solution, limits);
-    if (!one_x.is_contiguous()) one_x.assign(solution);
-    Stream::current(a.device()).synchronize();
+  const UntypedArray given = may_overlap(b, x) ? copy(b, device) : b;
+  const auto solve_one = [&](const UntypedArray& one_b, const UntypedArray& one_x) {
+    const Stopwatch own;
+    const Vector solution = contiguous(one_x);
+    Report report = solve_vector(kept, contiguous(one_b), solution, limits);
+    if (!one_x.is_contiguous()) assign(one_x, solution);
+    Stream::current(device).synchronize();
     report.setup_ms = kept.setup_ms();
     report.solve_ms = own.elapsed_ms();
     return report;
   };
-  if (b.ndim() == 1) return solve_one(given, x);
+  if (b.shape.size() == 1) return solve_one(given, x);
 
-  const detail::Choice choice = kept.prepare().choice;
+  const Choice choice = kept.prepare().choice;
   Report all{.status = Status::converged,
              .method = choice.method,
              .precond = choice.precond,
-             .setup_ms = kept.setup_ms()};
-  for (std::int64_t j = 0; j < b.shape(1); ++j) {
-    add_column(all, solve_one(given(slice(), j), x(slice(), j)));
+             .setup_ms = kept.setup_ms(),
+             .rtol = limits.rtol,
+             .atol = limits.atol};
+  for (std::int64_t j = 0; j < b.shape[1]; ++j) {
+    add_column(all, solve_one(subscript(given, {slice(), j}), subscript(x, {slice(), j})));
     if (all.columns.back().status == Status::cancelled) break;
   }
   all.solve_ms = stopwatch.elapsed_ms();
   return all;
 }
 
-template <class T>
-void require_idle(const detail::Setup<T>& setup) {
+void require_idle(const Setup& setup) {
   if (setup.is_busy) throw ValueError("a solver cannot be used from within its own callbacks");
 }
 
-template <class T>
-Report solve_with(detail::Setup<T>& kept, const Array<const T>& b, const Array<T>& x,
-                  const SolveOptions& options) {
+Report solve_with(Setup& kept, const UntypedArray& b, const UntypedArray& x,
+                  const linalg::SolveOptions& options) {
   require_idle(kept);
   const Busy busy(kept.is_busy);
   Report report;
@@ -163,48 +154,64 @@ Report solve_with(detail::Setup<T>& kept, const Array<const T>& b, const Array<T
   return report;
 }
 
-template <class T>
-class SolverOperator final : public detail::Operator<T> {
+// The options of a function that is named after its method.
+linalg::SolverOptions for_method(linalg::Method method, const linalg::SolverOptions& given) {
+  linalg::SolverOptions options = with_settings_applied(given);
+  if (options.method != linalg::Method::automatic && options.method != method) {
+    throw ValueError(fmt::format("the options name the method {}, but the function is {}",
+                                 to_string(options.method), to_string(method)));
+  }
+  options.method = method;
+  if (options.precond == linalg::Precond::automatic && !options.M.held &&
+      !is_least_squares(method)) {
+    options.precond = linalg::Precond::none;
+  }
+  return options;
+}
+
+class SolverOperator final : public Operator {
  public:
-  explicit SolverOperator(const std::shared_ptr<detail::Setup<T>>& setup)
-      : detail::Operator<T>({setup->a().shape(1), setup->a().shape(0)}, setup->a().device(),
-                            setup->space().transposed()),
+  explicit SolverOperator(const std::shared_ptr<Setup>& setup)
+      : Operator({setup->a().shape()[1], setup->a().shape()[0]}, setup->a().dtype(),
+                 setup->a().device(), setup->space().transposed()),
         setup_(setup) {}
 
-  void apply(const Array<const T>& x, const Array<T>& y) const override {
-    y.assign(T(0));
-    const Report report = solve_with<T>(*setup_, x, y, {});
+  void apply(const Vector& x, const Vector& y) const override {
+    y.fill(0);
+    const Report report = solve_with(*setup_, x, y, {});
     const bool stops_as_asked =
         report.status == Status::iteration_limit && setup_->options().maxiter;
     if (report.converged() || stops_as_asked) return;
-    throw LinAlgError("a solver that serves as an operator failed: " + to_string(report));
+    throw linalg::LinAlgError("a solver that serves as an operator failed: " + to_string(report));
   }
 
   bool recordable() const override { return false; }
   bool is_function() const override { return true; }
 
   // The options' M and null space are A's own, and need not suit its adjoint.
-  std::shared_ptr<const detail::Operator<T>> adjoint() const override {
-    const SolverOptions& options = setup_->options();
-    if (options.M.held.index() != 0 || !options.null_space.empty()) return nullptr;
-    const auto of_a = setup_->a().implementation().adjoint();
-    if (!of_a) return nullptr;
-    const LinearOperator<T> a(detail::Unchecked{}, of_a);
-    const auto setup = std::make_shared<detail::Setup<T>>(a, options);
+  SharedOperator adjoint() const override {
+    const linalg::SolverOptions& options = setup_->options();
+    if (options.M.held || !options.null_space.empty()) return nullptr;
+    const SharedOperator a = setup_->a().adjoint();
+    if (!a) return nullptr;
+    const auto setup = std::make_shared<Setup>(a, options);
     set_up(*setup, a, {});
     return std::make_shared<SolverOperator>(setup);
   }
 
  private:
-  std::shared_ptr<detail::Setup<T>> setup_;
+  std::shared_ptr<Setup> setup_;
 };
 
 }  // namespace
+}  // namespace cusk::detail
+
+namespace cusk::linalg {
 
 template <detail::Scalar T>
 Solver<T>::Solver(const LinearOperator<T>& a, SolverOptions options)
-    : setup_(std::make_shared<detail::Setup<T>>(a, std::move(options))) {
-  set_up(*setup_, a, {});
+    : setup_(std::make_shared<detail::Setup>(a.shared(), std::move(options))) {
+  detail::set_up(*setup_, a.shared(), {});
 }
 
 template <detail::Scalar T>
@@ -217,15 +224,15 @@ template <detail::Scalar T>
 Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
 
 template <detail::Scalar T>
-const std::shared_ptr<detail::Setup<T>>& Solver<T>::setup() const {
+const std::shared_ptr<detail::Setup>& Solver<T>::setup() const {
   if (!setup_) throw ValueError("this solver has been moved from");
-  require_idle(*setup_);
+  detail::require_idle(*setup_);
   return setup_;
 }
 
 template <detail::Scalar T>
 void Solver<T>::update(const LinearOperator<T>& a, const UpdateOptions& options) {
-  set_up(*setup(), a, options);
+  detail::set_up(*setup(), a.shared(), options);
 }
 
 template <detail::Scalar T>
@@ -235,13 +242,13 @@ Hierarchy Solver<T>::hierarchy() const {
 
 template <detail::Scalar T>
 Solver<T>::operator LinearOperator<T>() const {
-  return {detail::Unchecked{}, std::make_shared<SolverOperator<T>>(setup())};
+  return {detail::Unchecked{}, std::make_shared<detail::SolverOperator>(setup())};
 }
 
 template <detail::Scalar T>
 Report Solver<T>::solve_evaluated(const Array<const T>& b, const Array<T>& x,
                                   const SolveOptions& options) {
-  return solve_with(*setup(), b, x, options);
+  return detail::solve_with(*setup(), b.untyped(), x.untyped(), options);
 }
 
 #define CUSK_INSTANTIATE(T) template class Solver<T>;
@@ -255,18 +262,10 @@ template <class T>
 linalg::Solution<T> solve_once(linalg::Method method, const linalg::LinearOperator<T>& a,
                                const Array<const T>& b, const Array<const T>* guess,
                                linalg::SolverOptions options) {
-  if (options.method != linalg::Method::automatic && options.method != method) {
-    throw ValueError(fmt::format("the options name the method {}, but the function is {}",
-                                 to_string(options.method), to_string(method)));
-  }
-  options.method = method;
-  if (options.precond == linalg::Precond::automatic && options.M.held.index() == 0 &&
-      !is_least_squares(method)) {
-    options.precond = linalg::Precond::none;
-  }
   const Shape shape = b.ndim() == 2 ? Shape(a.shape(1), b.shape(1)) : Shape(a.shape(1));
   linalg::Solution<T> solution;
   a.implementation().space().together([&] {
+    options = for_method(method, options);
     solution.x = guess != nullptr ? guess->copy() : zeros<T>(shape, a.device());
     solution.report = linalg::Solver<T>(a, std::move(options)).solve(b, solution.x);
   });

@@ -25,7 +25,7 @@ struct AddLengths {
 };
 
 // Turns each entry's row into its new position.
-struct AppendEntry {
+struct StackEntry {
   PatternView block;
   int64_t first_row, first_column;
   Indices next, rows, columns;
@@ -60,8 +60,8 @@ Matrix join(const Shape& shape, const std::vector<Placed>& blocks) {
   for (const Placed& placed : blocks) {
     const UntypedArray positions = rows_of(*placed.block);
     for_each(device, positions.size(),
-             AppendEntry{view_of(*placed.block), placed.row, placed.column, to_read(next),
-                         to_write(positions), to_write(a.indices)});
+             StackEntry{view_of(*placed.block), placed.row, placed.column, to_read(next),
+                        to_write(positions), to_write(a.indices)});
     scatter(a.data, positions, placed.block->data);
     advance_past(placed);
   }

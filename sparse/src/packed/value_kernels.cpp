@@ -80,7 +80,7 @@ struct RowInSlots {
 };
 
 template <class K, class Index>
-struct Rows {
+struct PairedRows {
   CsrView<K, Index> a;
   SlicedPatternView pattern;
   K* values;
@@ -101,7 +101,7 @@ struct Rows {
 
 template <class K, class Index>
 struct CopyRow {
-  Rows<K, Index> rows;
+  PairedRows<K, Index> rows;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
     rows.pair_values(i, [](K& stored, K given) { stored = given; });
   }
@@ -110,7 +110,7 @@ struct CopyRow {
 // Columns and values have a kernel each: a GPU's cache cannot hold a line of both for every thread.
 template <class K, class Index>
 struct CompareColumns {
-  Rows<K, Index> rows;
+  PairedRows<K, Index> rows;
   Differences* found;
   CUSK_HOST_DEVICE void operator()(int64_t i) const {
     if (rows.has_other_columns(i)) store_relaxed(found->pattern, 1);
@@ -119,7 +119,7 @@ struct CompareColumns {
 
 template <class K, class Index>
 struct CompareValues {
-  Rows<K, Index> rows;
+  PairedRows<K, Index> rows;
   Differences* found;
   Sample sample = Sample(0);  // If it has any rows, only those are compared.
 
@@ -132,8 +132,8 @@ struct CompareValues {
 };
 
 template <class T, class Index>
-Rows<Kernel<T>, Index> pair_rows(const SlicedMatrix<T>& snapshot,
-                                 const sparse::Csr<T, Index>& matrix) {
+PairedRows<Kernel<T>, Index> pair_rows(const SlicedMatrix<T>& snapshot,
+                                       const sparse::Csr<T, Index>& matrix) {
   return {view_of(matrix), snapshot.pattern.view(), pointer(snapshot.values), snapshot.block};
 }
 

@@ -138,8 +138,8 @@ typedef struct cusk_solver_handle* cusk_solver;
 /* Set-up waits for the first solve. After a failure, *solver is null. */
 cusk_status cusk_solver_create(cusk_solver* solver, cusk_matrix matrix);
 
-/* Any option of the C++ solver, such as "method", "precond" or "rtol"; "default" restores one.
- * A change takes a new set-up, except for a number as a tolerance, or in place of an earlier
+/* Any option of the C++ solver, such as "method", "rtol" or "field.0.precond"; "default" restores
+ * one. A change takes a new set-up, except for a number as a tolerance, or in place of an earlier
  * "maxiter". */
 cusk_status cusk_solver_set_option(cusk_solver solver, const char* name, const char* value);
 cusk_status cusk_solver_set_number(cusk_solver solver, const char* name, double value);
@@ -152,6 +152,17 @@ cusk_status cusk_solver_set_near_null_space(cusk_solver solver, cusk_array vecto
 /* For multigrid on elasticity: the 2 or 3 coordinates of one node after another, in the order of
  * the unknowns. Sets "block_size", and the near null space to the rigid-body modes. */
 cusk_status cusk_solver_set_coordinates(cusk_solver solver, cusk_array coordinates, int dimensions);
+
+/* Hints are facts about the system, which docs/linalg.md lists. Their sizes are checked at the
+ * next set-up. This call copies "fields" or "nodes", as integers with `columns` 1, or
+ * "coordinates", as the 2 or 3 `columns` of one node after another. Nodes count from `base`, which
+ * is 0 or 1. `columns` 0 takes the hint back. */
+cusk_status cusk_solver_set_hint(cusk_solver solver, const char* name, cusk_array values,
+                                 int columns, int base);
+
+/* A hint that is a matrix, such as "gradient". The solver follows its values. Null takes it back.
+ */
+cusk_status cusk_solver_set_matrix_hint(cusk_solver solver, const char* name, cusk_matrix matrix);
 
 /* Turns to another matrix of the same type, with all options as they are. */
 cusk_status cusk_solver_set_matrix(cusk_solver solver, cusk_matrix matrix);
@@ -187,8 +198,9 @@ typedef struct cusk_report {
   const char* status; /* Such as "converged" or "stagnated". */
   const char* method;
   const char* preconditioner;
-  const char* reason;  /* Empty if it converged. */
-  const char* summary; /* A few sentences, with why the method was chosen and what else it tried. */
+  const char* reason; /* Empty if it converged. */
+  const char*
+      summary; /* A few sentences, also on the choice of method, and on unused options and hints. */
   const double* history; /* The guess's relative residual, then each iteration's estimate. */
   int64_t history_size;
   double condition_estimate; /* From CG; otherwise NaN. */

@@ -13,8 +13,10 @@
 
 #ifdef __CUDACC__
 #define CUSK_HOST_DEVICE __host__ __device__ __forceinline__
+#define CUSK_NO_INLINE __host__ __device__ __noinline__
 #else
 #define CUSK_HOST_DEVICE inline
+#define CUSK_NO_INLINE
 #endif
 
 #ifdef __CUDA_ARCH__

@@ -25,17 +25,17 @@ struct LoadOptions {
 
 }  // namespace distributed
 
-namespace detail::spread {
+namespace detail::mpi {
 
-SharedMatrix load_matrix(MPI_Comm communicator, const std::filesystem::path& path, DType dtype,
-                         const distributed::LoadOptions& options);
+SharedState load_matrix(MPI_Comm communicator, const std::filesystem::path& path, DType dtype,
+                        const distributed::LoadOptions& options);
 UntypedArray load_rows(MPI_Comm communicator, const std::filesystem::path& path, DType dtype,
                        const distributed::LoadOptions& options);
 void save_rows(MPI_Comm communicator, const std::filesystem::path& path, std::string_view name,
                const UntypedArray& own);
 UntypedArray gather_rows(MPI_Comm communicator, const UntypedArray& own);
 
-}  // namespace detail::spread
+}  // namespace detail::mpi
 
 namespace distributed {
 
@@ -43,14 +43,14 @@ namespace distributed {
 template <detail::Scalar T = double>
 Matrix<T> load_matrix(MPI_Comm communicator, const std::filesystem::path& path,
                       const LoadOptions& options = {}) {
-  return Matrix<T>(detail::spread::load_matrix(communicator, path, detail::dtype_of<T>(), options));
+  return Matrix<T>(detail::mpi::load_matrix(communicator, path, detail::dtype_of<T>(), options));
 }
 
 /// This rank's part of the first axis. A file that is not HDF5 passes whole through host memory.
 template <detail::Scalar T = double>
 Array<T> load(MPI_Comm communicator, const std::filesystem::path& path,
               const LoadOptions& options = {}) {
-  return Array<T>(detail::spread::load_rows(communicator, path, detail::dtype_of<T>(), options));
+  return Array<T>(detail::mpi::load_rows(communicator, path, detail::dtype_of<T>(), options));
 }
 
 /// Writes the ranks' parts, one below another, as the only dataset of a new HDF5 file. The file
@@ -59,14 +59,13 @@ template <ArrayLike Own>
 requires detail::Scalar<typename std::remove_cvref_t<Own>::value_type>
 void save(MPI_Comm communicator, const std::filesystem::path& path, std::string_view name,
           Own&& own) {
-  detail::spread::save_rows(communicator, path, name, std::forward<Own>(own).eval().untyped());
+  detail::mpi::save_rows(communicator, path, name, std::forward<Own>(own).eval().untyped());
 }
 
 /// The ranks' parts, one below another, on the first rank's CPU. The others get no rows.
 template <ArrayLike Own, detail::Scalar T = typename std::remove_cvref_t<Own>::value_type>
 Array<T> gather(MPI_Comm communicator, Own&& own) {
-  return Array<T>(
-      detail::spread::gather_rows(communicator, std::forward<Own>(own).eval().untyped()));
+  return Array<T>(detail::mpi::gather_rows(communicator, std::forward<Own>(own).eval().untyped()));
 }
 
 }  // namespace distributed

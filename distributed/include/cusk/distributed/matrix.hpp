@@ -21,18 +21,18 @@ struct MatrixOptions {
 
 }  // namespace distributed
 
-namespace detail::spread {
+namespace detail::mpi {
 
 struct MatrixState;
-using SharedMatrix = std::shared_ptr<MatrixState>;
+using SharedState = std::shared_ptr<MatrixState>;
 
 /// `rows` need not have been checked.
-SharedMatrix new_matrix(MPI_Comm communicator, std::int64_t first_row, const csr::Matrix& rows,
-                        const distributed::MatrixOptions& options);
+SharedState new_matrix(MPI_Comm communicator, std::int64_t first_row, const csr::Matrix& rows,
+                       const distributed::MatrixOptions& options);
 
 Array<double> rigid_body_modes(MPI_Comm communicator, const UntypedArray& coordinates);
 
-}  // namespace detail::spread
+}  // namespace detail::mpi
 
 namespace distributed {
 
@@ -48,14 +48,14 @@ class Matrix {
   template <class Index>
   Matrix(MPI_Comm communicator, std::int64_t first_row, const sparse::Csr<T, Index>& rows,
          const MatrixOptions& options = {})
-      : Matrix(detail::spread::new_matrix(communicator, first_row, rows.untyped(), options)) {}
+      : Matrix(detail::mpi::new_matrix(communicator, first_row, rows.untyped(), options)) {}
 
   /// The same from the arrays of Csr::borrow, with indices of either width, so that a fault in them
   /// is thrown on all ranks.
   Matrix(MPI_Comm communicator, std::int64_t first_row, const Shape& shape,
          const detail::csr::Integers& indptr, const detail::csr::Integers& indices,
          const Array<const T>& data, const MatrixOptions& options = {})
-      : Matrix(detail::spread::new_matrix(
+      : Matrix(detail::mpi::new_matrix(
             communicator, first_row,
             {detail::csr::Pattern{shape, indptr.array, indices.array}, data.untyped()}, options)) {}
 
@@ -86,10 +86,10 @@ class Matrix {
   void set_values(const Array<const T>& values) const;
 
   // For cusk's own modules.
-  explicit Matrix(detail::spread::SharedMatrix state) : state_(std::move(state)) {}
+  explicit Matrix(detail::mpi::SharedState state) : state_(std::move(state)) {}
 
  private:
-  detail::spread::SharedMatrix state_;
+  detail::mpi::SharedState state_;
 };
 
 template <class T, class Index>
@@ -100,8 +100,8 @@ Matrix(MPI_Comm, std::int64_t, sparse::Csr<T, Index>, MatrixOptions = {}) -> Mat
 template <ArrayLike Coordinates>
 requires std::is_floating_point_v<typename std::remove_cvref_t<Coordinates>::value_type>
     Array<double> rigid_body_modes(MPI_Comm communicator, Coordinates&& coordinates) {
-  return detail::spread::rigid_body_modes(communicator,
-                                          std::forward<Coordinates>(coordinates).eval().untyped());
+  return detail::mpi::rigid_body_modes(communicator,
+                                       std::forward<Coordinates>(coordinates).eval().untyped());
 }
 
 }  // namespace distributed

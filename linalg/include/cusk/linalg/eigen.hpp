@@ -64,6 +64,7 @@ struct EigsOptions {
   PrecondOptions precond_options{};
   NullSpace near_null_space{};
   std::optional<std::size_t> direct_memory_limit = std::nullopt;
+  Hints hints{};
 };
 
 // NOLINTBEGIN(readability-identifier-naming): SciPy's names
@@ -106,6 +107,8 @@ struct EigenReport {
 
   /// How far each value may be from a true one.
   std::vector<double> error_estimates{};
+
+  std::vector<std::string> unused_options{};  ///< The hints that no method has read.
 
   bool converged() const { return status == Status::converged; }
 };

@@ -6,15 +6,14 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
-#include <variant>
 
 #include <cusk/core/creation.hpp>
 #include <cusk/core/detail/by_name.hpp>
 #include <cusk/sparse/matmul.hpp>
 
 namespace cusk::detail {
-template <class T>
 class Operator;
+using SharedOperator = std::shared_ptr<const Operator>;
 
 template <class T>
 struct Matvec {
@@ -113,20 +112,22 @@ class LinearOperator {
     return adjoint().matvec(std::forward<X>(x));
   }
 
-  /// A copy for a sparse matrix. Throws ValueError for a function without `rmatvec`.
+  /// The conjugate transpose, which for a sparse matrix is a copy. Throws ValueError for a function
+  /// without `rmatvec`.
   LinearOperator adjoint() const;
 
   // For cusk's own modules.
-  LinearOperator(detail::Unchecked /*tag*/, std::shared_ptr<const detail::Operator<T>> given)
+  LinearOperator(detail::Unchecked /*tag*/, detail::SharedOperator given)
       : implementation_(std::move(given)) {}
-  const detail::Operator<T>& implementation() const { return *implementation_; }
+  const detail::Operator& implementation() const { return *implementation_; }
+  const detail::SharedOperator& shared() const { return implementation_; }
 
  private:
   static LinearOperator following(const detail::csr::SharedCurrent& matrix);
   static LinearOperator from_dense(const Array<const T>& matrix);
   Array<T> new_product(const std::function<void(const Array<T>&)>& fill) const;
 
-  std::shared_ptr<const detail::Operator<T>> implementation_;
+  detail::SharedOperator implementation_;
 };
 
 template <class Matrix>
@@ -143,12 +144,9 @@ struct AnyOperator {
 
   template <class A, Scalar T = typename A::value_type>
   requires std::convertible_to<const A&, linalg::LinearOperator<T>> AnyOperator(const A& given)
-      : held(std::in_place_type<linalg::LinearOperator<T>>, given) {}
+      : held(linalg::LinearOperator<T>(given).shared()) {}
 
-  std::variant<std::monostate, linalg::LinearOperator<float>, linalg::LinearOperator<double>,
-               linalg::LinearOperator<std::complex<float>>,
-               linalg::LinearOperator<std::complex<double>>>
-      held;
+  SharedOperator held;
 };
 
 }  // namespace detail

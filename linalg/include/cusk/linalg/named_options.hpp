@@ -6,9 +6,10 @@
 
 namespace cusk::linalg {
 
-/// Sets a field of the options, or of their `precond_options`, from text such as an input file's:
-/// `set_option(options, "rtol", "1e-10")`. "default" restores it, and `null_space` takes "constant"
-/// or "none". Throws ValueError, which lists the known names or values, and changes nothing.
+/// Sets an option from text such as an input file's: `set_option(options, "rtol", "1e-10")`.
+/// "default" restores it, and `null_space` takes "constant" or "none". A dotted name such as
+/// "field.0.precond" reaches a solver within a composed preconditioner. Throws ValueError, which
+/// lists the known names or values, and changes nothing.
 void set_option(SolverOptions& options, std::string_view name, std::string_view value);
 
 }  // namespace cusk::linalg

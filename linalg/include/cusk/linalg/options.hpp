@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <cusk/core/detail/by_name.hpp>
+#include <cusk/linalg/hints.hpp>
 #include <cusk/linalg/linear_operator.hpp>
 #include <cusk/linalg/null_space.hpp>
 
@@ -38,9 +40,10 @@ enum class Precond {
   sgs,  ///< Symmetric Gauss-Seidel, in the order of a colouring.
   ilu0,
   ic0,
-  fsai,  ///< A factored sparse approximate inverse.
-  amg,   ///< Algebraic multigrid, by smoothed aggregation. For real matrices.
-  user,  ///< SolverOptions::M.
+  fsai,         ///< A factored sparse approximate inverse.
+  amg,          ///< Algebraic multigrid, by smoothed aggregation. For real matrices.
+  user,         ///< SolverOptions::M.
+  field_split,  ///< A preconditioner or a solver for each field; see SolverOptions::settings.
 };
 
 enum class Smoother { chebyshev, l1_jacobi };
@@ -83,7 +86,7 @@ struct PrecondOptions {
   std::int64_t coarsest_rows = 200;  ///< The most that are solved densely, up to 2,000.
   bool double_precision = false;     ///< Of the cycle.
 
-  /// A Solver's next update sets up anew once a solve needs this many times the iterations, digit
+  /// The next update sets up anew once a solve needs this many times the iterations, digit
   /// for digit, of the first one after the last set-up.
   double rebuild_factor = 1.5;
 
@@ -129,6 +132,14 @@ struct SolverOptions {
   /// The most bytes for LU factors, as predicted from the pattern. By default 2 GiB where the
   /// solver turns to them by itself, and otherwise all there is.
   std::optional<std::size_t> direct_memory_limit = std::nullopt;
+
+  /// Facts about the system, such as `{{"coordinates", xyz}}`.
+  Hints hints{};
+
+  /// Options as text, by the names of set_option. They override the fields above. Dotted names
+  /// reach the solvers within a field split: `{{"field.precond", "amg"}, {"field.1.method",
+  /// "cg"}}`.
+  std::map<std::string, std::string> settings{};
 };
 
 /// For one solve. What is left out comes from the SolverOptions.

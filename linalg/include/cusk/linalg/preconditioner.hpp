@@ -7,20 +7,22 @@
 #include <cusk/linalg/options.hpp>
 
 namespace cusk::detail {
-template <class T>
-class PreconditionerState;
+class UsersPreconditioner;
 }
 
 namespace cusk::linalg {
 
 /// An approximation of a square matrix's inverse, as a shared handle. It does not see later writes
-/// to the matrix until update(). One thread at a time may use it.
+/// to the matrix until update(). Its adjoint() shares it. One thread at a time may use it.
 template <detail::Scalar T>
 class Preconditioner : public LinearOperator<T> {
  public:
   /// Throws LinAlgError, which names the row, for a pivot that `kind` cannot use. Waits.
   Preconditioner(const LinearOperator<T>& a, Precond kind, const PrecondOptions& options = {},
                  const NullSpace& near_null_space = {});
+
+  /// The same from a solver's options, for their hints and settings. `precond` names the kind.
+  Preconditioner(const LinearOperator<T>& a, const SolverOptions& options);
 
   // Moving copies the handle, so the source stays usable.
   Preconditioner(const Preconditioner&) = default;
@@ -35,14 +37,17 @@ class Preconditioner : public LinearOperator<T> {
   Hierarchy hierarchy() const;
 
   // For cusk's own modules.
-  explicit Preconditioner(std::shared_ptr<detail::PreconditionerState<T>> state);
+  explicit Preconditioner(std::shared_ptr<detail::UsersPreconditioner> node);
 
  private:
-  std::shared_ptr<detail::PreconditionerState<T>> state_;
+  std::shared_ptr<detail::UsersPreconditioner> node_;
 };
 
 template <class Matrix>
 Preconditioner(Matrix, Precond, PrecondOptions = {}, NullSpace = {})
     -> Preconditioner<typename Matrix::value_type>;
+
+template <class Matrix>
+Preconditioner(Matrix, SolverOptions) -> Preconditioner<typename Matrix::value_type>;
 
 }  // namespace cusk::linalg

@@ -87,9 +87,16 @@ struct Report {
   /// x has converged, but rounding it to this precision leaves a residual above the default `rtol`.
   bool limited_by_precision = false;
 
-  /// The options that differ from their defaults, but that no method or preconditioner of this
-  /// solve reads, such as `sweeps` with `sgs`.
+  /// The hints, and the options that differ from their defaults, that no method or preconditioner
+  /// of this solve has read, such as `sweeps` with `sgs`.
   std::vector<std::string> unused_options{};
+
+  /// What a composed preconditioner consists of, such as "field.0: amg".
+  std::vector<std::string> nested{};
+
+  // The tolerances that held, whether given or by default.
+  double rtol = 0;
+  double atol = 0;
 
   bool converged() const { return status == Status::converged; }
 };

@@ -9,7 +9,6 @@
 #include <cusk/linalg/report.hpp>
 
 namespace cusk::detail {
-template <class T>
 class Setup;
 }
 
@@ -52,9 +51,9 @@ class Solver {
 
  private:
   Report solve_evaluated(const Array<const T>& b, const Array<T>& x, const SolveOptions& options);
-  const std::shared_ptr<detail::Setup<T>>& setup() const;
+  const std::shared_ptr<detail::Setup>& setup() const;
 
-  std::shared_ptr<detail::Setup<T>> setup_;
+  std::shared_ptr<detail::Setup> setup_;
 };
 
 template <class Matrix>

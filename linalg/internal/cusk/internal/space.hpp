@@ -14,8 +14,10 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include <cusk/core/array.hpp>
+#include <cusk/internal/halo/route.hpp>
 #include <cusk/internal/portable.hpp>
 
 namespace cusk::detail {
@@ -27,6 +29,9 @@ class Ranks {
   using Add = void (*)(void* left, const void* right, std::size_t bytes);
 
   virtual ~Ranks() = default;
+
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
 
   /// Leaves the same bits in every rank's host memory.
   virtual void allreduce(void* data, std::size_t bytes, Add add) const = 0;
@@ -43,7 +48,27 @@ class Ranks {
 
   /// Throws ValueError on all ranks unless the text is the same on all.
   virtual void require_same(std::string_view name, const std::string& text) const = 0;
+
+  /// Each rank's number.
+  virtual std::vector<std::int64_t> allgather(std::int64_t own) const = 0;
+
+  /// The sum of the lower ranks' numbers.
+  std::int64_t items_before(std::int64_t own) const;
+
+  /// The route on which each rank is sent that many items.
+  virtual Route route_for(const std::vector<std::int64_t>& counts) const = 0;
+
+  /// Sends `out` along the route, and receives `in`. An item is a place along the first axis. The
+  /// arrays are contiguous and on one device. `meanwhile` may be empty, and must not write `out` or
+  /// touch `in`. Waits for `out`, but not for `meanwhile`.
+  virtual void exchange(const Route& route, const UntypedArray& out, const UntypedArray& in,
+                        const std::function<void()>& meanwhile) const = 0;
+
+  /// The same into a new array.
+  UntypedArray exchanged(const Route& route, const UntypedArray& out) const;
 };
+
+using SharedRanks = std::shared_ptr<const Ranks>;
 
 /// A number, or a struct that declares that its `+` only adds doubles, member by member.
 template <class Sum>
@@ -53,24 +78,24 @@ concept PlainSum = std::same_as<Sum, double> || std::same_as<Sum, Complex<double
 
 /// Where an operator's rows and columns lie among those of all ranks.
 struct Space {
-  std::shared_ptr<const Ranks> ranks{};  ///< Null in one process.
-  Shape whole{};                         ///< Of all ranks' parts together, if there are several.
+  SharedRanks ranks{};  ///< Null in one process.
+  Shape whole{};        ///< Of all ranks' parts together, if there are several.
   std::int64_t first_row = 0;
   std::int64_t first_column = 0;
 
-  bool is_spread() const { return ranks != nullptr; }
-  std::int64_t whole_rows(std::int64_t own) const { return is_spread() ? whole[0] : own; }
+  bool is_distributed() const { return ranks != nullptr; }
+  std::int64_t whole_rows(std::int64_t own) const { return is_distributed() ? whole[0] : own; }
 
   /// That of the operator's adjoint or inverse.
   Space transposed() const {
-    return is_spread() ? Space{ranks, {whole[1], whole[0]}, first_column, first_row} : Space{};
+    return is_distributed() ? Space{ranks, {whole[1], whole[0]}, first_column, first_row} : Space{};
   }
 
   /// For any trivially copyable type with `+`.
   template <class Sum>
   Sum allreduce(Sum own) const {
     static_assert(std::is_trivially_copyable_v<Sum>);
-    if (!is_spread()) return own;
+    if (!is_distributed()) return own;
     if constexpr (PlainSum<Sum>) {
       // NOLINTNEXTLINE(bugprone-sizeof-expression): a Sum may be one double
       auto sums = std::bit_cast<std::array<double, sizeof(Sum) / sizeof(double)>>(own);
@@ -100,11 +125,11 @@ struct Space {
 
   template <class Work>
   void together(const Work& work) const {
-    return is_spread() ? ranks->together(work) : work();
+    return is_distributed() ? ranks->together(work) : work();
   }
   template <class Work>
   void recoverably(const Work& work) const {
-    return is_spread() ? ranks->recoverably(work) : work();
+    return is_distributed() ? ranks->recoverably(work) : work();
   }
 };
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <cusk/internal/operator.hpp>
+#include <cusk/internal/surveys.hpp>
+
+namespace cusk::detail {
+
+/// A square matrix during one set-up, and what has been found out about it so far. The first
+/// question of each kind waits, and all ranks must ask it together.
+class MatrixInfo {
+ public:
+  /// An owner that has packed A lends that copy. It is the same object while the pattern lasts.
+  explicit MatrixInfo(const Operator& a, std::shared_ptr<PackedMatrix> packed = nullptr)
+      : a_(a), matrix_(a.matrix()), packed_(std::move(packed)) {}
+
+  const Operator& given() const { return a_; }
+  const std::shared_ptr<PackedMatrix>& packed() const { return packed_; }
+
+  /// Null for a function. The calls below need it.
+  const SharedMatrix& matrix() const { return matrix_; }
+  csr::Matrix entries() const { return matrix_->entries(); }
+
+  bool is_hermitian() const;
+  const DiagonalSurvey& diagonal() const;
+
+  /// Whether every row's other entries add up to at most `dominant_coupling` of its diagonal entry.
+  bool is_dominant() const;
+
+  /// Whether the matrix is real, and 32-bit indices reach it.
+  bool has_row_survey() const;
+  const RowSurvey& row_survey() const;
+
+  /// Empty unless row_survey() has been called.
+  const std::optional<RowSurvey>& row_survey_so_far() const { return rows_; }
+
+  /// The real entries as doubles with 32-bit indices. Shares the arrays that have those types.
+  csr::Matrix in_double_precision() const;
+
+ private:
+  const Operator& a_;
+  SharedMatrix matrix_;
+  std::shared_ptr<PackedMatrix> packed_;
+  mutable std::optional<bool> is_hermitian_;
+  mutable std::optional<RowSurvey> rows_;
+  mutable std::optional<DiagonalSurvey> diagonal_;
+};
+
+double symmetry_tolerance_for(DType dtype);
+
+/// Names an entry that keeps A from being Hermitian, beyond rounding.
+std::optional<std::string> explain_asymmetry(const Operator& a, std::string_view needed_by,
+                                             std::string_view name = "A");
+
+}  // namespace cusk::detail

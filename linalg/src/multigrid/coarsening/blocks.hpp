@@ -1,0 +1,30 @@
+#pragma once
+
+// Systems whose unknowns come in blocks, one for each node.
+
+#include <cusk/internal/halo/halo.hpp>
+
+namespace cusk::detail::amg {
+
+struct Decoupling {
+  csr::Pattern pattern;
+
+  /// Whether many rows' other couplings cancel, as where each kind of unknown has its own constant.
+  bool is_plausible;
+};
+
+/// For blocks that lack some of their zeros: the size at which a node's rows reach the same nodes,
+/// and their couplings with other kinds cancel. Otherwise 1. From a sample. Waits.
+int cancelling_block_size(const csr::Matrix& a, double epsilon);
+
+/// The couplings of each unknown with its own kind. Waits.
+Decoupling plan_decoupling(const csr::Matrix& a, int block, const Halo* halo = nullptr);
+
+/// Writes the indices too.
+csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& pattern,
+                      const Halo* halo = nullptr);
+
+/// A row for each node, with minus the norms of its blocks off the diagonal. Waits.
+csr::Matrix node_matrix(const csr::Matrix& a, int block);
+
+}  // namespace cusk::detail::amg

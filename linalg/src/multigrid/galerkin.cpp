@@ -1,0 +1,39 @@
+#include "multigrid/galerkin.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+// On a mesh A P has about A's entries. Where neighbours share none, as in a random graph, it has
+// many more, and R A P would be nearly dense.
+bool fills_in(int64_t entries_of_a, int64_t entries_of_a_p) {
+  return entries_of_a_p > 3 * entries_of_a + 100'000;
+}
+
+}  // namespace
+
+std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
+                                                  Interpolation& interpolation,
+                                                  const Interpolation::Operators& with,
+                                                  Halos halos) {
+  if (halos.of_a != nullptr && !p_of_ghosts_) {
+    p_of_ghosts_.emplace(*halos.of_a, LocalRows{with.p, halos.of_p->numbering()},
+                         Fetch::Columns::all);
+  }
+  const csr::Matrix p = p_of_ghosts_ ? p_of_ghosts_->extended(with.p.data) : with.p;
+  if (!a_p_) {
+    const Space space = space_of(halos.of_a);
+    const int64_t entries = space.allreduce(a_p_.emplace(a, p).nnz());
+    if (fills_in(space.allreduce(a.nnz()), entries) && interpolation.simplify()) {
+      *this = {};
+      return std::nullopt;
+    }
+  }
+  const csr::Matrix inner = a_p_->compute(a, p);
+  if (!r_a_p_) r_a_p_.emplace(with.r, inner);
+  const csr::Matrix product = r_a_p_->compute(with.r, inner);
+  if (!p_of_ghosts_) return LocalRows{product, {}};
+  if (!fold_) fold_.emplace(*halos.of_p, LocalRows{product, p_of_ghosts_->columns()});
+  return fold_->folded(product.data);
+}
+
+}  // namespace cusk::detail::amg

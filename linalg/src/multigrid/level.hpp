@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "krylov/float_cycle.hpp"
+#include "multigrid/storage/off_diagonal.hpp"
+#include "multigrid/storage/packed_rows.hpp"
+
+namespace cusk::detail::amg {
+
+class Gathered;
+
+/// What a cycle needs of one level. Vectors are in its precision.
+struct Level {
+  PackedRows a;  ///< Less M.
+  UntypedArray m;
+  UntypedArray b, x, other;
+
+  /// One for each relaxation, before and again after the coarser levels.
+  Array<double> weights;
+  Array<double> radius;  ///< The top of the spectrum of A / M that they are for.
+
+  PackedRows p{}, r{};                     ///< Unless it is the last.
+  std::optional<Array<double>> inverse{};  ///< If it is solved densely.
+
+  // Across ranks.
+  std::optional<OffDiagonalParts> off_diagonal{};
+  std::shared_ptr<Gathered> gathered{};  ///< If it is solved on the first rank.
+
+  /// Runs a pass with the whole of this level's A, P or R.
+  void run(const Pass& pass) const {
+    off_diagonal ? off_diagonal->run(pass) : run_passes({&pass, 1});
+  }
+};
+
+/// With room for its vectors.
+Level new_level(PackedRows a, DType precision, int degree, Device device);
+
+/// A V-cycle: z = factors[1] B (factors[0] r). Neither waits nor allocates.
+void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
+               const Array<double>& factors);
+
+/// The same cycle, if it is in single precision and one process. The levels must outlive it.
+std::optional<FloatCycle> open_cycle(std::span<const Level> levels, const Array<double>& factor);
+
+/// The levels whose cycle is the transpose of these. They share the vectors. In one process. Waits.
+std::vector<Level> transposed_levels(std::span<const Level> levels);
+
+}  // namespace cusk::detail::amg

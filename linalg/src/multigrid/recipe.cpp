@@ -1,0 +1,70 @@
+#include "multigrid/recipe.hpp"
+
+namespace cusk::detail::amg {
+namespace {
+
+// Spans of the diagonal, in powers of two. Past the first, a float has no room for a solve's
+// residuals and the condition number. Past the second, its rounding swamps the modes of stiff
+// inclusions.
+constexpr int widest_span_for_float = 120;
+constexpr int widest_coupled_span_for_float = 30;
+
+// CG multiplies A with the cycle's floats as they are, and that must not overflow.
+constexpr int largest_exponent_for_float = 850;
+
+// A smaller level's time goes to launches, not to memory.
+constexpr int64_t least_entries_to_narrow = 100'000;
+
+}  // namespace
+
+// Only the constant survives narrow values.
+Format Recipe::format_for(int64_t entries, bool has_vectors) const {
+  return {precision, precision.bytes == 4 && !has_vectors && entries >= least_entries_to_narrow};
+}
+
+// A second relaxation pays where it is cheap. Convection grows with each level, and needs it
+// sooner.
+int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
+  const bool pays =
+      (is_symmetric ? 5 : 1) * entries < finest_entries || entries < least_entries_to_narrow;
+  return degree.value_or(pays ? 2 : 1);
+}
+
+// Below about so many rows, a level's exchanges take longer than one device's passes over all of
+// it.
+int64_t Recipe::most_rows_to_gather(Device device) const {
+  return std::max(gather_rows.value_or(device.is_cuda() ? 100'000 : 20'000), coarsest_rows);
+}
+
+Thresholds Recipe::thresholds_for(const LevelSize& level) const {
+  // Several vectors need larger aggregates, or the coarse matrix would outgrow this one.
+  const double share = level.vectors > 1 ? 0.3 : level.is_finest && level.is_decoupled ? 0.6 : 1;
+  // A coarse row's many small entries lengthen the next product, and spare no iteration.
+  const bool keeps_p_short =
+      !level.is_finest && !level.is_decoupled && level.entries >= least_entries_to_narrow;
+  return {.strength = share * strength, .filter = keeps_p_short ? 0.3 : 0.2};
+}
+
+Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, const RowSurvey& rows,
+                  bool is_symmetric) {
+  const bool is_safe = safety >= SafetyLevel::safe_smoother;
+  const bool is_wide = options.double_precision || is_safe ||
+                       rows.largest_exponent > largest_exponent_for_float ||
+                       rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
+                       rows.coupled_span > widest_coupled_span_for_float;
+  return {.precision = is_wide ? dtype_of<double>() : dtype_of<float>(),
+          .is_symmetric = is_symmetric,
+          .smoother = is_safe ? linalg::Smoother::l1_jacobi : options.smoother,
+          .degree = is_safe ? std::max<int64_t>(2, options.sweeps.value_or(0)) : options.sweeps,
+          .strength = options.strength,
+          .coarsest_rows = options.coarsest_rows,
+          .smooths_prolongators = safety < SafetyLevel::plain_aggregates,
+          .estimates_radius = safety == SafetyLevel::none,
+          .gather_rows = options.gather_rows};
+}
+
+bool coarsens_enough(int64_t rows, int64_t coarse_rows) {
+  return coarse_rows > 0 && static_cast<double>(coarse_rows) <= 0.8 * static_cast<double>(rows);
+}
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,194 @@
+#pragma once
+
+// What a pass does with one row, for each layout of its matrix.
+
+#include "krylov/float_cycle.hpp"
+#include "multigrid/coarsening/prolongator.hpp"
+#include "multigrid/storage/passes.hpp"
+#include "operator/graph.hpp"
+
+namespace cusk::detail::amg {
+
+template <class V>
+struct Outcome {
+  Action action;
+  const V *x, *m;
+  V* b;
+  Reals out;
+  const double *weight_at, *factor_at;
+  V weight = 0;
+
+  CUSK_HOST_DEVICE bool begin() {
+    if (weight_at != nullptr) weight = static_cast<V>(*weight_at);
+    return true;
+  }
+
+  struct Operands {
+    V x = 0, b = 0, m = 0;
+  };
+
+  // Before the product, to be in flight during it.
+  template <bool IsSystem>
+  CUSK_HOST_DEVICE Operands load(uint32_t i) const {
+    if (IsSystem && m == nullptr) return {.b = (1 - weight) * b[i]};
+    if (IsSystem) return {x[i], b != nullptr ? b[i] : 0, m[i]};
+    if (action == Action::correct) return {.x = static_cast<const V*>(out.data)[i]};
+    return {.m = action == Action::descend ? m[i] : 0};
+  }
+
+  template <bool IsSystem>
+  CUSK_HOST_DEVICE void store(uint32_t i, V sum, Operands own) const {
+    V value = own.x + sum;
+    if (IsSystem) {
+      value = own.b - (own.m * own.x + sum);
+      if (action == Action::relax) value = own.x + weight * divided(value, own.m);
+    } else if (action == Action::descend) {
+      b[i] = sum;
+      value = weight * divided(sum, own.m);
+    }
+    if (factor_at != nullptr) return out.set(i, *factor_at * value);
+    static_cast<V*>(out.data)[i] = value;
+  }
+};
+
+template <class V>
+struct PlainView {
+  CsrGraph pattern;
+  const V* values;
+
+  CUSK_HOST_DEVICE V row_times(uint32_t row, const Lanes& lanes, const V* x) const {
+    struct Factors {
+      V a, x;
+    };
+    V sum = 0;
+    pattern.each(
+        row, lanes,
+        [&](Position k, int32_t j) {
+          return Factors{values[k], x[j]};
+        },
+        [&](Position, int32_t, Factors both) { sum += both.a * both.x; });
+    return lanes.sum(sum);
+  }
+};
+
+template <bool HoldsWeights>
+struct NarrowView {
+  const Position* indptr;
+  const uint32_t* words;
+  Band band;
+
+  CUSK_HOST_DEVICE float value(uint32_t word) const {
+    return HoldsWeights ? static_cast<float>(word >> 24) : bits_as<float>(word & ~band.mask);
+  }
+
+  CUSK_HOST_DEVICE float row_times(uint32_t row, const Lanes& lanes, const float* x) const {
+    const Position first = indptr[row];
+    const Position last = indptr[row + 1];
+    const uint32_t origin = band.origin(row);
+    float sum = 0;
+#ifdef __CUDA_ARCH__
+    // Aligned groups of four words, of which the first and last reach into the rows around.
+    const auto* groups = reinterpret_cast<const uint4*>(words);
+    Position k = (first & ~3U) + 4 * lanes.lane;
+    uint4 next = k < last ? __ldg(groups + k / 4) : uint4{};
+    while (k < last) {
+      const uint32_t own[4] = {next.x, next.y, next.z, next.w};
+      float factors[4];
+#pragma unroll
+      for (int n = 0; n < 4; ++n) {
+        factors[n] = k + n - first < last - first ? x[origin + (own[n] & band.mask)] : 0;
+      }
+      k += 4 * lanes.count;
+      if (k < last) next = __ldg(groups + k / 4);
+#pragma unroll
+      for (int n = 0; n < 4; ++n) sum += value(own[n]) * factors[n];
+    }
+#else
+    for (Position k = first; k < last; ++k) {
+      sum += value(words[k]) * x[origin + (words[k] & band.mask)];
+    }
+#endif
+    sum = lanes.sum(sum);
+    return HoldsWeights ? sum * (1.0F / weight_steps) : sum;
+  }
+};
+
+// Padding has a value of zero, and reads any element of x: that costs less than a test.
+struct HalvesView {
+  SlicedPatternView pattern;
+  const std::uint16_t* halves;
+  uint32_t last_column;
+
+  template <int Count, class Row>
+  CUSK_HOST_DEVICE float sum_of(const Row& row, int first, const float* x) const {
+    const std::uint16_t* values = halves + row.value_position(first);
+    uint32_t tops[Count];
+    float factors[Count];
+    CUSK_UNROLL
+    for (int n = 0; n < Count; ++n) {
+      // A wider offset would take registers that the kernel does not have.
+      const int offset = n * slice_rows;
+      tops[n] = load_once(values + offset);
+      factors[n] = x[lesser(row.entry(first + n).column, last_column)];
+    }
+    float sum = 0;
+    CUSK_UNROLL
+    for (int n = 0; n < Count; ++n) sum += bits_as<float>(tops[n] << 16) * factors[n];
+    return sum;
+  }
+
+  template <int Most, class Row>
+  CUSK_HOST_DEVICE float sum_of_last(const Row& row, int first, const float* x) const {
+    if constexpr (Most == 0) {
+      return 0;
+    } else {
+      return row.width - first == Most ? sum_of<Most>(row, first, x)
+                                       : sum_of_last<Most - 1>(row, first, x);
+    }
+  }
+
+  CUSK_HOST_DEVICE float row_times(uint32_t i, const float* x) const {
+    return pattern.visit_row(i, [&]<class Delta>(const SlicedRow<Delta>& row) {
+      // As many as fit the registers.
+      constexpr int batch = std::is_same_v<Delta, NoDelta> ? 7 : 4;
+      float sum = 0;
+      int k = 0;
+      CUSK_NO_UNROLL
+      for (; k + batch <= row.width; k += batch) sum += sum_of<batch>(row, k, x);
+      return sum + sum_of_last<batch - 1>(row, k, x);
+    });
+  }
+};
+
+template <class V>
+struct DenseView {
+  const double* values;
+  int size;
+  CUSK_HOST_DEVICE V row_times(int64_t row, const Lanes& lanes, const V* x) const {
+    double sum = 0;
+    for (int j = lanes.lane; j < size; j += lanes.count) sum += values[row * size + j] * x[j];
+    return static_cast<V>(lanes.sum(sum));
+  }
+};
+
+template <class V, class View, bool IsSystem>
+struct ByTeams {
+  View a;
+  Outcome<V> outcome;
+
+  CUSK_HOST_DEVICE bool begin() { return outcome.begin(); }
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    const auto row = static_cast<uint32_t>(i);
+    const auto own =
+        lanes.leads() ? outcome.template load<IsSystem>(row) : typename Outcome<V>::Operands{};
+    V sum;
+    if constexpr (requires { a.row_times(row, outcome.x); }) {
+      sum = a.row_times(row, outcome.x);
+    } else {
+      sum = a.row_times(row, lanes, outcome.x);
+    }
+    if (lanes.leads()) outcome.template store<IsSystem>(row, sum, own);
+  }
+};
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,118 @@
+#pragma once
+
+// Walks the rows of a matrix of doubles with 32-bit indices. For files listed as KERNELS.
+
+#include <cusk/core/creation.hpp>
+#include <cusk/internal/csr_values.hpp>
+#include <cusk/internal/row_teams.hpp>
+#include <cusk/internal/sample.hpp>
+
+namespace cusk::detail {
+
+/// Positions are unsigned, so that stepping past the last one cannot overflow.
+using Position = uint32_t;
+
+struct CsrGraph {
+  CsrGraph() = default;
+  explicit CsrGraph(const csr::Pattern& a)
+      : indptr(csr::values_in<Position>(a.indptr)), indices(csr::values_in<int32_t>(a.indices)) {}
+
+  const Position* indptr;
+  const int32_t* indices;
+
+  /// Calls `work(position, column, fetch(position, column))` for this lane's share of the row. On a
+  /// GPU, a batch's loads are all in flight before the first is used.
+  template <class Load, class Work>
+  CUSK_HOST_DEVICE void each(int64_t row, const Lanes& lanes, const Load& fetch,
+                             const Work& work) const {
+#ifdef __CUDA_ARCH__
+    constexpr int batch = 8;
+#else
+    constexpr int batch = 1;
+#endif
+    const Position last = indptr[row + 1];
+    const Position step = lanes.count;
+    CUSK_NO_UNROLL
+    for (Position k = indptr[row] + lanes.lane; k < last; k += batch * step) {
+      int32_t columns[batch] = {};
+      decltype(fetch(k, 0)) fetched[batch] = {};
+      CUSK_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        if (k + n * step < last) columns[n] = indices[k + n * step];
+      }
+      CUSK_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        if (k + n * step < last) fetched[n] = fetch(k + n * step, columns[n]);
+      }
+      CUSK_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        if (k + n * step < last) work(k + n * step, columns[n], fetched[n]);
+      }
+    }
+  }
+
+  /// With each entry's element of `of_entries`.
+  template <class Item, class Work>
+  CUSK_HOST_DEVICE void each(int64_t row, const Lanes& lanes, const Item* of_entries,
+                             const Work& work) const {
+    each(
+        row, lanes, [of_entries](Position k, int32_t /*j*/) { return of_entries[k]; }, work);
+  }
+
+  template <class Work>
+  CUSK_HOST_DEVICE void each(int64_t row, const Lanes& lanes, const Work& work) const {
+    each(row, lanes, indices, [&](Position k, int32_t j, int32_t /*same*/) { work(k, j); });
+  }
+
+  /// The entry's position, or -1.
+  CUSK_HOST_DEVICE int64_t find(int64_t row, int64_t column) const {
+    const int64_t last = indptr[row + 1];
+    const int64_t k = lower_bound(indices, indptr[row], last, column);
+    return k < last && indices[k] == column ? k : -1;
+  }
+};
+
+struct CsrEntries : CsrGraph {
+  explicit CsrEntries(const csr::Matrix& a) : CsrGraph(a), values(csr::values_in<double>(a.data)) {}
+  const double* values;
+};
+
+inline RowTeams teams_for(const csr::Pattern& a, int per_lane = 8) {
+  return RowTeams::of(a.device(), a.rows(), a.nnz(), per_lane);
+}
+
+/// An entry's value, and something of its column.
+template <class Item>
+struct Beside {
+  double value;
+  Item of_column;
+};
+
+/// An array of floats or of doubles, for kernels whose speed does not depend on it.
+struct Reals {
+  explicit Reals(const UntypedArray& array) : data(array.data()), wide(array.dtype.bytes == 8) {}
+  Reals() = default;
+
+  void* data = nullptr;
+  bool wide = false;
+
+  CUSK_HOST_DEVICE double operator[](int64_t i) const {
+    return wide ? static_cast<const double*>(data)[i] : static_cast<const float*>(data)[i];
+  }
+  CUSK_HOST_DEVICE void set(int64_t i, double value) const {
+    if (wide) {
+      static_cast<double*>(data)[i] = value;
+    } else {
+      static_cast<float*>(data)[i] = static_cast<float>(value);
+    }
+  }
+};
+
+/// From counts for `csr::scan`, with room for the indices. Waits.
+inline csr::Pattern pattern_from_counts(const Shape& shape, const UntypedArray& counts) {
+  const int64_t nnz = csr::scan(counts);
+  return {shape, csr::converted(counts, csr::int32),
+          allocate(csr::int32, nnz, counts.buffer.device())};
+}
+
+}  // namespace cusk::detail
