@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_compile_options(${cusk_light_optimization})
+
 add_library(cusk_cli_parts OBJECT)
 cusk_sources(cusk_cli_parts UNITE
   SOURCES command_line.cpp hints.cpp location.cpp operand.cpp output.cpp plot.cpp reading.cpp

@@ -1,21 +1,25 @@
 # How cusk's libraries and programs are compiled, linked and installed.
 
-# Replaces the files in the list with one for each folder, which includes them. Most of a file's
-# time goes to its headers, which nvcc parses three times. CMake's own unity builds take no CUDA
-# before 3.31.
-function(cusk_unite list prefix)
+# Replaces the files in the list with ones that include them: one for each folder, or one for all.
+# Most of a file's time goes to its headers, which nvcc parses three times. CMake's own unity builds
+# take no CUDA before 3.31.
+function(cusk_unite list prefix by_folder)
   set(united "")
   set(names "")
+  list(LENGTH ${list} count)
   foreach(file IN LISTS ${list})
-    # A generator expression stays as it is.
-    if(file MATCHES "^(src/)?(([a-z0-9_]+)/)?[a-z0-9_/]+\\.cpp$")
-      set(name ${prefix}_${CMAKE_MATCH_3}.cpp)
-      list(APPEND names ${name})
-      string(APPEND text_of_${name}
-             "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${file}\"\n#undef CUSK_INSTANTIATE\n")
-    else()
+    # A lone file, a .cu file or a generator expression stays as it is.
+    if(count EQUAL 1 OR NOT file MATCHES "^(src/)?(([a-z0-9_]+)/)?[a-z0-9_/]+\\.cpp$")
       list(APPEND united ${file})
+      continue()
     endif()
+    set(name ${prefix}.cpp)
+    if(by_folder AND CMAKE_MATCH_3)
+      set(name ${prefix}_${CMAKE_MATCH_3}.cpp)
+    endif()
+    list(APPEND names ${name})
+    string(APPEND text_of_${name}
+           "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${file}\"\n#undef CUSK_INSTANTIATE\n")
   endforeach()
   list(REMOVE_DUPLICATES names)
   foreach(name IN LISTS names)
@@ -25,16 +29,21 @@ function(cusk_unite list prefix)
   set(${list} ${united} PARENT_SCOPE)
 endfunction()
 
+# For host code that only directs kernels and libraries. It compiles in less than half the time.
+set(cusk_light_optimization "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>")
+
 # Adds sources and the project's compiler settings to a target.
 #   SOURCES  host code
 #   KERNELS  host/device functors: compiled by nvcc for both back ends, or as C++ for the CPU alone
 #   CUDA     code that only a CUDA build has
-#   UNITE    compiles each folder's SOURCES as one file, and likewise its KERNELS
+#   UNITE    compiles the host code as one file, and each folder's KERNELS as one
+#   UNITE_BY_FOLDER  also keeps the host code of each folder apart
 function(cusk_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "UNITE" "" "SOURCES;KERNELS;CUDA")
-  if(arg_UNITE AND CUSK_UNITY)
-    cusk_unite(arg_SOURCES ${target})
-    cusk_unite(arg_KERNELS ${target}_kernels)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "UNITE;UNITE_BY_FOLDER" "" "SOURCES;KERNELS;CUDA")
+  if(CUSK_UNITY AND (arg_UNITE OR arg_UNITE_BY_FOLDER))
+    cusk_unite(arg_SOURCES ${target} ${arg_UNITE_BY_FOLDER})
+    cusk_unite(arg_KERNELS ${target}_kernels TRUE)
+    cusk_unite(arg_CUDA ${target}_cuda FALSE)
   endif()
   set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
@@ -97,7 +106,8 @@ function(cusk_module name description)
   cmake_parse_arguments(PARSE_ARGV 2 arg "FOR_C" "" "SOURCES;KERNELS;CUDA")
   set(target cusk_${name})
   cusk_library(${name} "${description}")
-  cusk_sources(${target} UNITE SOURCES ${arg_SOURCES} KERNELS ${arg_KERNELS} CUDA ${arg_CUDA})
+  cusk_sources(${target} UNITE ${arg_UNPARSED_ARGUMENTS}
+               SOURCES ${arg_SOURCES} KERNELS ${arg_KERNELS} CUDA ${arg_CUDA})
   set(scope PUBLIC)
   if(arg_FOR_C)
     set(scope PRIVATE)

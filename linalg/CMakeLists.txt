@@ -6,7 +6,7 @@ find_path(CUSK_SUITESPARSE_HEADERS amd.h PATH_SUFFIXES suitesparse REQUIRED)
 find_library(CUSK_AMD amd REQUIRED)
 find_library(CUSK_COLAMD colamd REQUIRED)
 
-cusk_module(linalg "Solvers, factorizations and eigenvalues"
+cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
   SOURCES
     src/base/halo/halo.cpp
     src/base/halo/parts.cpp
@@ -64,7 +64,6 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/krylov/condition.cpp
     src/krylov/hessenberg.cpp
     src/krylov/methods.cpp
-    src/krylov/problems.cpp
     src/multigrid/coarsening/smoothed_aggregation.cpp
     src/multigrid/cycle.cpp
     src/multigrid/galerkin.cpp
@@ -176,6 +175,9 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues"
     src/factor/cusolver.cpp)
 target_link_libraries(cusk_linalg PRIVATE PkgConfig::LAPACKE PkgConfig::SUPERLU ${CUSK_AMD}
                                           ${CUSK_COLAMD})
+set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/unity/cusk_linalg_eigen.cpp
+                    ${CMAKE_CURRENT_BINARY_DIR}/unity/cusk_linalg_factor.cpp
+             PROPERTY COMPILE_OPTIONS ${cusk_light_optimization})
 target_include_directories(cusk_linalg SYSTEM PRIVATE ${CUSK_SUITESPARSE_HEADERS})
 if(CUSK_WITH_CUDA)
   target_link_libraries(cusk_linalg PRIVATE CUDA::cusolver CUDA::cublas)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format, the public headers and their reference, and lints the scripts and the named
-# .cpp files (all by default).
+# Checks the format, the public headers, their reference and linalg's includes, and lints the scripts
+# and the named .cpp files (all by default).
 # With `--since COMMIT`, it lints the .cpp files that have changed, and one for each header that has.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -19,12 +19,14 @@ tracked '*.py' | xargs build/python/bin/ruff format --quiet --diff
 tracked '*.py' ':!tests' | xargs build/python/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy
 
 scripts/check-headers.sh
+scripts/check-includes.sh
 doxygen docs/Doxyfile
 
 # clang-tidy cannot take nvcc's flags, so kernels are linted as the CPU build compiles them. Host code
 # that only a CUDA build has is linted with that build's flags, and .cu files not at all.
-cmake --preset cpu >/dev/null
-cmake --preset dev >/dev/null
+# Each file is linted by itself, which also shows that it includes all that it needs.
+cmake --preset cpu -B build/lint-cpu -DCUSK_UNITY=OFF >/dev/null
+cmake --preset dev -B build/lint-cuda -DCUSK_UNITY=OFF -DCUSK_CUDSS_ROOT="$PWD/build/cudss/nvidia/cu13" >/dev/null
 
 # A file that passed is not linted again until it, a header or the settings change.
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/cusk-lint
@@ -35,7 +37,7 @@ lint() {
   local stamp
   stamp=$passed/$(cat - "$1" <<<"$context $1" | sha256sum | cut -c 1-32)
   [[ ! -e $stamp ]] || return 0
-  for build in build/cpu build/dev; do
+  for build in build/lint-cpu build/lint-cuda; do
     if grep -qF "/$1\"" "$build/compile_commands.json"; then
       clang-tidy-22 --quiet --experimental-custom-checks --config-file=scripts/own-checks.yaml -p "$build" "$1" \
         2> >(grep -v ' generated\.$' >&2) && touch "$stamp"

@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # The tests take longer to compile than to run.
-add_compile_options($<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+add_compile_options(${cusk_light_optimization})
 
 add_library(cusk_test_support STATIC)
 cusk_sources(cusk_test_support SOURCES support/files.cpp support/main.cpp support/matrices.cpp
@@ -60,7 +60,8 @@ cusk_test(linalg LINK cusk::linalg cusk_linalg_parts
           linalg/interface_test.cpp linalg/least_squares_test.cpp linalg/methods_test.cpp
           linalg/named_options_test.cpp linalg/precond_test.cpp linalg/composite_test.cpp
           linalg/reuse_test.cpp linalg/singular_test.cpp
-          linalg/changed_matrix_test.cpp linalg/fill_test.cpp linalg/symmetry_test.cpp)
+          linalg/changed_matrix_test.cpp linalg/fill_test.cpp linalg/symmetry_test.cpp
+          linalg/field_split_test.cpp linalg/hints_test.cpp linalg/precond_adjoint_test.cpp)
 add_library(cusk_factor_checks STATIC)
 cusk_sources(cusk_factor_checks SOURCES factor/checks.cpp)
 target_link_libraries(cusk_factor_checks PUBLIC cusk_test_support cusk::linalg)
@@ -88,7 +89,7 @@ add_executable(cusk-accuracy)
 cusk_sources(cusk-accuracy SOURCES ../bench/accuracy.cpp)
 target_link_libraries(cusk-accuracy PRIVATE cusk_trials CLI11::CLI11 fmt::fmt)
 cusk_test(amg LINK cusk::linalg cusk_linalg_parts
-  SOURCES amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
+  SOURCES amg/as_m_test.cpp amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
 # Without FFTW, the CPU has only the refusal to test.
 set(fft_devices cuda)
 if(CUSK_FFTW)

@@ -48,6 +48,7 @@ program fortran_test
   call associate_names()
   call pointers()
   call spaces()
+  call hints()
   call functions()
   call files()
   call errors()
@@ -196,6 +197,28 @@ contains
     call cusk_solver_set_coordinates(solver, node)
     call cusk_solver_set_coordinates(solver, transpose(node), stat)
     call expect_error(CUSK_ERROR_VALUE, "dimensions must be 2 or 3, not 1")
+    call finish()
+  end subroutine
+
+  subroutine hints()
+    real(c_double) :: x(3), points(2, 3)
+    type(cusk_report) :: outcome
+    call start()
+    x = 0
+    points = 0
+    call cusk_solver_set_option(solver, "precond", "field-split")
+    call cusk_solver_set_option(solver, "field.2.precond", "sgs")
+    call cusk_solver_set_hint(solver, "fields", [1, 2, 1])
+    call cusk_solver_set_hint(solver, "nodes", int([1, 2, 3], c_int64_t))
+    call cusk_solver_set_hint(solver, "coordinates", points)
+    call cusk_solver_set_hint(solver, "mass", matrix)
+    call cusk_solver_solve(solver, real([1, 1, 1], c_double), x)
+    call cusk_solver_get_report(solver, outcome)
+    call expect(index(outcome%summary, "field.2: sgs") > 0, "a field's option")
+    call expect(index(outcome%summary, "used coordinates, mass, nodes.") > 0, "unused hints")
+    call cusk_solver_set_hint(solver, "nodes", [1, 2, 3], base=0)
+    call cusk_solver_set_up(solver, stat)
+    call expect_error(CUSK_ERROR_SHAPE, "element 2 of the hint nodes")
     call finish()
   end subroutine
 

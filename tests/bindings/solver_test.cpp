@@ -150,6 +150,47 @@ TEST(CSpaces, CoordinatesAndModesBothHelpMultigrid) {
   EXPECT_EQ(solved(solver, b).to_vector(), x.to_vector());
 }
 
+TEST(CHints, ReachAFieldSplitAndMultigrid) {
+  const auto a = gallery::elasticity(8);
+  const auto b = gallery::rhs(a.shape(0));
+  std::vector<std::int32_t> fields(1536);
+  std::vector<std::int64_t> nodes(1536);
+  std::vector<double> points(1536);
+  for (int i = 0; i < 1536; ++i) {
+    fields[i] = i % 3;
+    nodes[i] = i / 3 + 1;
+    points[i] = (i / 3 >> (6 - 3 * (i % 3))) % 8;
+  }
+  const OwnedSolver solver = solver_of(matrix_of(a));
+  ASSERT_OK(cusk_solver_set_option(solver, "precond", "field-split"));
+  ASSERT_OK(cusk_solver_set_option(solver, "field.2.precond", "ic0"));
+  ASSERT_OK(cusk_solver_set_hint(solver, "fields", described(fields), 1, 0));
+  const auto x = zeros<double>(1536);
+  linalg::Solver(a, {.precond = linalg::Precond::field_split,
+                     .hints = {{"fields", asarray(fields)}},
+                     .settings = {{"field.2.precond", "ic0"}}})
+      .solve(b, x);
+  EXPECT_EQ(solved(solver, b).to_vector(), x.to_vector());
+
+  ASSERT_OK(cusk_solver_set_option(solver, "precond", "amg"));
+  ASSERT_OK(cusk_solver_set_option(solver, "field.2.precond", "default"));
+  ASSERT_OK(cusk_solver_set_hint(solver, "fields", described(fields), 0, 0));
+  ASSERT_OK(cusk_solver_set_hint(solver, "coordinates", described(points), 3, 0));
+  ASSERT_OK(cusk_solver_set_matrix_hint(solver, "mass", matrix_of(a)));
+  solved(solver, b);
+  EXPECT_TRUE(contains(report_of(solver).summary, "Nothing in this solve used mass."));
+
+  ASSERT_OK(cusk_solver_set_hint(solver, "nodes", described(nodes), 1, 1));
+  EXPECT_OK(cusk_solver_set_up(solver));
+  ASSERT_OK(cusk_solver_set_hint(solver, "nodes", described(nodes), 1, 0));
+  EXPECT_EQ(cusk_solver_set_up(solver), CUSK_ERROR_SHAPE);
+  EXPECT_TRUE(contains(cusk_last_error(), "element 1533 of the hint nodes"));
+  EXPECT_EQ(cusk_solver_set_hint(solver, "gradient", described(points), 3, 0), CUSK_ERROR_VALUE);
+  EXPECT_EQ(cusk_solver_set_hint(solver, "coordinates", described(points), 5, 0), CUSK_ERROR_SHAPE);
+  EXPECT_EQ(cusk_solver_set_matrix_hint(solver, "stiffness", nullptr), CUSK_ERROR_VALUE);
+  EXPECT_TRUE(contains(cusk_last_error(), "unknown hint 'stiffness'"));
+}
+
 TEST_F(CSolver, FollowsALongQueueOnTheCallersStream) {
   if (Device::current().is_cpu()) GTEST_SKIP() << "the CPU has no streams";
   solved(solver, b);

@@ -45,6 +45,35 @@ TEST_F(Program, TheLogShowsWhatWasCompiled) {
   EXPECT_TRUE(contains(shell(client).errors, "cusk: kernel: read kernels/"));
 }
 
+TEST_F(Program, TakesHintsAndDumpsThemForReplay) {
+  folder.write("fields.txt", "0\n5\n0\n");
+  folder.write("xy.csv", "0,0\n1,0\n2,0.5\n");
+  const std::string split =
+      " solve a.mtx --precond field-split --set field.5.precond=sgs --hint fields=fields.txt "
+      "--hint coordinates=xy.csv --hint mass=a.mtx --json";
+  const auto report = cusk(split).json();
+  EXPECT_EQ(report.at("status"), "converged");
+  EXPECT_EQ(report.at("nested").at(1), "field.5: sgs");
+  EXPECT_EQ(report.at("unused_options"), nlohmann::json::array({"coordinates", "mass"}));
+
+  const auto failed = shell("CUSK_DUMP=dumps " + built("cusk") + split + " --maxiter 1").json();
+  const auto replayed =
+      shell("PATH=" + built("") + ":$PATH dumps/system-1/replay.sh --json").json();
+  for (const char* key : {"status", "relative_residual", "nested", "unused_options"})
+    EXPECT_EQ(replayed.at(key), failed.at(key));
+
+  EXPECT_EQ(cusk("eigs a.mtx -k 1 --hint fields=fields.txt --json").json().at("unused_options"),
+            nlohmann::json::array({"fields"}));
+  EXPECT_TRUE(contains(cusk("solve a.mtx --hint fields").errors, "NAME=FILE"));
+  EXPECT_TRUE(contains(cusk("solve a.mtx --hint field=fields.txt").errors, "unknown hint 'field'"));
+  EXPECT_TRUE(contains(cusk("solve gallery:poisson5:4 --hint fields=fields.txt").errors,
+                       "the hint fields must be vectors of length 16"));
+  EXPECT_TRUE(contains(cusk("solve a.mtx --hint coordinates=fields.txt").errors,
+                       "the hint coordinates needs a row of 2 or 3"));
+  EXPECT_TRUE(contains(cusk("solve a.mtx --hint fields=fields.txt --out fields.txt").errors,
+                       "replace an input"));
+}
+
 TEST_F(Program, TakesAGuessAndOptionsByName) {
   folder.write("x.txt", "1.5 2 1.5\n");
   EXPECT_EQ(cusk("solve a.mtx --method cg --guess x.txt --json").json().at("iterations"), 0);

@@ -54,6 +54,17 @@ def check_files_and_options():
     assert np.linalg.norm(a @ scipy.io.mmread("x.mtx") - b[:, :1]) <= 2e-3 * np.linalg.norm(b[:, 0])
 
 
+def check_hints():
+    np.save("fields.npy", np.arange(648) % 3)
+    amg = ("A.h5", "--precond", "amg")
+    hinted = solve(3, *amg, "--hint", "coordinates=nodes.npy", "--hint", "mass=A.h5")
+    assert hinted["unused_options"] == ["mass"]
+    assert hinted["iterations"] == solve(3, *amg, "--coordinates", "nodes.npy")["iterations"]
+    split = solve(3, "A.h5", "--precond", "field-split", "--hint", "fields=fields.npy")
+    assert (split["status"], len(split["nested"])) == ("converged", 3)
+    assert "the hint nodes" in solve(2, "A.h5", "--hint", "nodes=nodes.npy", status=2)["reason"]
+
+
 def check_that_the_output_keeps_the_rest():
     with h5py.File("run.h5", "w") as file:
         file["other"], file["x"] = [1, 2], [3]
@@ -85,6 +96,7 @@ def check_real_matrices():
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     check_files_and_options()
+    check_hints()
     check_that_the_output_keeps_the_rest()
     check_failures()
     check_real_matrices()

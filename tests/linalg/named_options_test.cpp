@@ -72,6 +72,24 @@ TEST(NamedOptions, ARefusalNamesItsCauseAndChangesNothing) {
   EXPECT_EQ(options.restart, 7);
 }
 
+TEST(NamedOptions, SettingsOverrideTheFieldsAndTheReportHasTheTolerances) {
+  const System<double> system(reference::gallery("poisson5", 10));
+  const Report report = system.solve(
+      {.method = Method::cg, .rtol = 0.5, .settings = {{"rtol", "1e-3"}, {"method", "idr"}}});
+  EXPECT_EQ(std::tuple(report.method, report.rtol, report.atol),
+            std::tuple(Method::idr, 1e-3, 0.0));
+  EXPECT_EQ(system.solve({.atol = 1e-30}).rtol, 1e-8);
+  EXPECT_EQ(linalg::cg(system.a, system.b, {.settings = {{"precond", "ic0"}}}).report.precond,
+            Precond::ic0);
+  EXPECT_ERROR(ValueError, "unknown option 'tol'", system.solve({.settings = {{"tol", "1"}}}));
+
+  linalg::SolverOptions options;
+  set_option(options, "field.3.sweeps", " 2");
+  EXPECT_EQ(options.settings.at("field.3.sweeps"), "2");
+  set_option(options, "field.3.sweeps", "default");
+  EXPECT_TRUE(options.settings.empty());
+}
+
 TEST(NamedOptions, TheReportNamesThoseThatNothingUsed) {
   using Names = std::vector<std::string>;
   const System<double> system(reference::gallery("poisson5", 50));

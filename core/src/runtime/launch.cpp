@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstring>
+#include <vector>
 
 #include <cusk/internal/launch.hpp>
 #include <cusk/internal/openmp.hpp>
@@ -19,6 +21,15 @@ constexpr int64_t cpu_items_per_block = 4096;
 // Once the threads are woken, a few long blocks would leave some of them idle.
 constexpr int64_t least_cpu_blocks = 16;
 
+template <class Block>
+void run_blocks(int64_t blocks, const Block& block) {
+  if (blocks == 1) return block(0);
+  with_openmp([&] {
+#pragma omp parallel for schedule(static)
+    for (int64_t b = 0; b < blocks; ++b) block(b);
+  });
+}
+
 }  // namespace
 
 Grid plan_grid(Device device, int64_t items, Tiling tiling, int64_t max_blocks) {
@@ -36,20 +47,22 @@ Grid plan_grid(Device device, int64_t items, Tiling tiling, int64_t max_blocks) 
   return {std::max<int64_t>(divide_up(items, per_block), 1), threads, per_block, tiling.backwards};
 }
 
-void launch_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
-  auto run = [blocks, block = std::move(block)] {
-    if (blocks == 1) return block(0);
-    with_openmp([&] {
-#pragma omp parallel for schedule(static)
-      for (int64_t b = 0; b < blocks; ++b) block(b);
-    });
-  };
-  if (Recording* recording = Recording::active(Device::cpu())) {
-    const Step step(Device::cpu(), "kernel");
-    recording->cpu_steps().emplace_back(std::move(run));
-  } else {
-    run();
+void launch_any_on_cpu(int64_t blocks, std::function<void(int64_t)> block) {
+  Recording* recording = Recording::active(Device::cpu());
+  if (recording == nullptr) return run_blocks(blocks, block);
+  const Step step(Device::cpu(), "kernel");
+  recording->cpu_steps().emplace_back(
+      [blocks, block = std::move(block)] { run_blocks(blocks, block); });
+}
+
+void launch_plain_on_cpu(int64_t blocks, PlainClosure block) {
+  if (Recording::active(Device::cpu()) == nullptr) {
+    return run_blocks(blocks, [block](int64_t b) { block.call(block.bytes, b); });
   }
+  std::vector<std::max_align_t> kept(block.size / sizeof(std::max_align_t) + 1);
+  std::memcpy(kept.data(), block.bytes, block.size);
+  launch_any_on_cpu(
+      blocks, [call = block.call, kept = std::move(kept)](int64_t b) { call(kept.data(), b); });
 }
 
 void launch_on_gpu(Device device, const void* kernel, const Grid& grid, void** arguments) {

@@ -33,7 +33,7 @@ void choose(void* output, const void* const* inputs, int count, const int64_t* /
 }
 
 template <class T>
-void gather(void* output, const void* const* inputs, int count, const int64_t* words) {
+void gather_tile(void* output, const void* const* inputs, int count, const int64_t* words) {
   const auto* table = scalar::from_bytes<const T*>(words[0]);
   const auto* offsets = static_cast<const int64_t*>(inputs[0]);
   for (int i = 0; i < count; ++i) static_cast<T*>(output)[i] = table[offsets[i]];
@@ -73,7 +73,7 @@ Loop selection_loop(Op op, DType dtype) {
       if (op == Op::search_left) return search<T, false>;
       if (op == Op::search_right) return search<T, true>;
     }
-    return op == Op::where ? choose<T> : gather<T>;
+    return op == Op::where ? choose<T> : gather_tile<T>;
   });
 }
 

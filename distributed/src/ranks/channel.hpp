@@ -42,7 +42,7 @@ class Channel {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// For MPI's own collectives, right after a exchange has shown that all ranks are there.
+  /// For MPI's own collectives, right after an exchange has shown that all ranks are there.
   MPI_Comm native() const { return own_; }
 
   /// Calls `meanwhile` while the messages travel. Throws PartnerFailed.

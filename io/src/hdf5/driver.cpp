@@ -248,7 +248,7 @@ herr_t on_terminate() {
 // When the child exits, the library closes its copy of each file, with the index of the fork's
 // time.
 void after_fork_in_child() {
-  const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  const int nothing = ::open("/dev/null", O_RDONLY | O_CLOEXEC);
   for (auto& [file, state] : driver().files) {
     state.is_inherited = true;
     std::ignore = state.lease.release();

@@ -21,7 +21,7 @@ constexpr int64_t longest_header = 65535;
 constexpr std::string_view kind_letters = "biufc";  // In the order of DType::Kind.
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-[[noreturn]] void refuse(const std::string& subject, std::string_view cause) {
+[[noreturn]] void refuse_header(const std::string& subject, std::string_view cause) {
   throw io::FormatError(fmt::format("{} is not a valid .npy array: {}", subject, cause));
 }
 
@@ -55,7 +55,7 @@ class Dictionary {
     }
     std::ranges::sort(keys);
     if (keys != std::vector<std::string>{"descr", "fortran_order", "shape"}) {
-      refuse(subject_, "its header must have descr, fortran_order and shape, once each");
+      refuse_header(subject_, "its header must have descr, fortran_order and shape, once each");
     }
   }
 
@@ -69,7 +69,7 @@ class Dictionary {
     } else if (key == "shape") {
       header.shape = extents();
     } else {
-      refuse(subject_, fmt::format("its header has the unknown key {}", excerpt(key)));
+      refuse_header(subject_, fmt::format("its header has the unknown key {}", excerpt(key)));
     }
   }
 
@@ -81,7 +81,8 @@ class Dictionary {
   }
 
   [[noreturn]] void fail(std::string_view expected) const {
-    refuse(subject_, fmt::format("its header has {} in place of {}", excerpt(rest_), expected));
+    refuse_header(subject_,
+                  fmt::format("its header has {} in place of {}", excerpt(rest_), expected));
   }
 
   void expect(std::string_view token) {
@@ -114,7 +115,7 @@ class Dictionary {
       const auto parsed = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent);
       if (extent < 0) fail("an extent");
       if (shape.size() == max_ndim) {
-        refuse(subject_, fmt::format("it has more than the limit of {} axes", max_ndim));
+        refuse_header(subject_, fmt::format("it has more than the limit of {} axes", max_ndim));
       }
       shape.push_back(extent);
       rest_.remove_prefix(parsed.ptr - rest_.data());
@@ -147,22 +148,23 @@ NpyHeader read_npy_header(const std::function<std::string(int64_t)>& next,
                           const std::string& subject) {
   const auto exactly = [&](int64_t count) {
     std::string bytes = next(count);
-    if (std::ssize(bytes) < count) refuse(subject, "it is truncated within its header");
+    if (std::ssize(bytes) < count) refuse_header(subject, "it is truncated within its header");
     return bytes;
   };
   if (next(std::ssize(magic)) != magic) {
-    refuse(subject, "it does not start with NumPy's signature; if it is compressed, unpack it");
+    refuse_header(subject,
+                  "it does not start with NumPy's signature; if it is compressed, unpack it");
   }
   const int version = static_cast<unsigned char>(exactly(2)[0]);
   if (version < 1 || version > 3) {
-    refuse(subject, fmt::format("its format version is {}, and cusk knows 1 to 3", version));
+    refuse_header(subject, fmt::format("its format version is {}, and cusk knows 1 to 3", version));
   }
   const std::string size = exactly(version == 1 ? 2 : 4);
   int64_t length = 0;
   for (auto i = size.size(); i-- > 0;) length = 256 * length + static_cast<unsigned char>(size[i]);
   if (length > longest_header) {
-    refuse(subject,
-           fmt::format("its header claims {} bytes, and the limit is {}", length, longest_header));
+    refuse_header(subject, fmt::format("its header claims {} bytes, and the limit is {}", length,
+                                       longest_header));
   }
 
   NpyHeader header;
@@ -173,7 +175,7 @@ NpyHeader read_npy_header(const std::function<std::string(int64_t)>& next,
   try {
     checked_size(header.shape, dtype_of<std::complex<double>>());
   } catch (const OverflowError& error) {
-    refuse(subject, error.what());
+    refuse_header(subject, error.what());
   }
   return header;
 }

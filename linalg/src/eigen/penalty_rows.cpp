@@ -6,6 +6,7 @@
 #include "base/scalars.hpp"
 #include "eigen/error_estimate.hpp"
 #include "eigen/krylov_schur.hpp"
+#include "eigen/policy.hpp"
 
 namespace cusk::detail::eigen {
 namespace {
@@ -76,8 +77,7 @@ class PenaltyRows {
 }  // namespace
 
 template <class T>
-std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Request<T> request,
-                                                     const Finder<T>& find) {
+std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Request<T> request) {
   const PenaltyRows<T> rows(pencil);
   const Score score = score_for<T>(request.which);
   const int64_t wanted =
@@ -90,7 +90,7 @@ std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Re
   Request<T> ordinary = request;
   ordinary.k -= wanted;
   ordinary.ncv = std::min(request.ncv, others);
-  Finding<T> found = find(rows.of_other_rows(), ordinary);
+  Finding<T> found = find(rows.of_other_rows(), ordinary, {});
   if (!found.report.converged()) return std::nullopt;
 
   // The two kinds must lie far apart, for their order and for the Jacobi steps.
@@ -106,7 +106,7 @@ std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Re
   if (wanted == 0) return found;
 
   request.k = wanted;
-  const Finding<T> huge = find(pencil, request);
+  const Finding<T> huge = find(pencil, request, {});
   if (!huge.is_resolved) return std::nullopt;
   found.add_work(huge.report);
   found.pairs = huge.pairs.followed_by(found.pairs);
@@ -114,10 +114,8 @@ std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Re
 }
 
 template std::optional<Finding<double>> search_beside_penalty_rows(const Pencil<double>&,
-                                                                   Request<double>,
-                                                                   const Finder<double>&);
+                                                                   Request<double>);
 template std::optional<Finding<std::complex<double>>> search_beside_penalty_rows(
-    const Pencil<std::complex<double>>&, Request<std::complex<double>>,
-    const Finder<std::complex<double>>&);
+    const Pencil<std::complex<double>>&, Request<std::complex<double>>);
 
 }  // namespace cusk::detail::eigen

@@ -7,14 +7,10 @@
 
 namespace cusk::detail::eigen {
 
-template <class T>
-using Finder = std::function<Finding<T>(const Pencil<T>&, const Request<T>&)>;
-
 /// The outermost pairs of a pencil that has entries: those of the penalty rows that are wanted, and
 /// then those of the other rows alone. Nothing if there is no such split, or if it does not
 /// converge.
 template <class T>
-std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Request<T> request,
-                                                     const Finder<T>& find);
+std::optional<Finding<T>> search_beside_penalty_rows(const Pencil<T>& pencil, Request<T> request);
 
 }  // namespace cusk::detail::eigen

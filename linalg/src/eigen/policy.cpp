@@ -190,8 +190,10 @@ class Attempts {
   // The pencil whose lowest values are those at the upper end (1) or the lower (-1).
   Pencil<T> facing(double side) const {
     if (side < 0) return pencil_;
-    return {operator_of<T>(csr::negate(entries_of(pencil_.given_a))), pencil_.given_m, "M", true,
-            pencil_.tol};
+    Pencil<T> turned(operator_of<T>(csr::negate(entries_of(pencil_.given_a))), pencil_.given_m, "M",
+                     true, pencil_.tol);
+    turned.residual_slack = pencil_.residual_slack;
+    return turned;
   }
 
   std::optional<Finding<T>> from_end(double side, Estimate end) const {
@@ -247,8 +249,7 @@ class Attempts {
         !request_.sigma && request_.center == 0.0 && request_.which <= Which::smallest;
     if constexpr (!is_single<T>) {
       if (!wants_an_end || !pencil_.has_entries() || pencil_.has_massless_rows) return;
-      keep(search_beside_penalty_rows<T>(
-          pencil_, request_, [&](auto& part, auto& request) { return find(part, request, {}); }));
+      keep(search_beside_penalty_rows(pencil_, request_));
     }
   }
 

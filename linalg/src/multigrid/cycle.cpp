@@ -84,10 +84,10 @@ Level new_level(PackedRows a, DType precision, int degree, Device device) {
 }
 
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
-               const Array<double>& factors) {
+               const Array<double>& scales) {
   const Level& finest = levels.front();
-  enter_cycle(r, factors.data(), finest.b, finest.m, finest.weights.data(), finest.x);
-  VCycle::run(levels, &z, factors.data() + 1);
+  enter_cycle(r, scales.data(), finest.b, finest.m, finest.weights.data(), finest.x);
+  VCycle::run(levels, &z, scales.data() + 1);
 }
 
 std::optional<FloatCycle> open_cycle(std::span<const Level> levels, const Array<double>& factor) {

@@ -11,21 +11,19 @@ struct SizeOf {
   CUSK_HOST_DEVICE Largest<double> operator()(int64_t i) const { return {std::fabs(r[i])}; }
 };
 
-struct SetFactors {
-  double* factors;
+struct SetScales {
+  double* scales;
   CUSK_HOST_DEVICE void operator()(Largest<double> size) const {
     const int exponent = size.value > 0 ? lesser(greater(ilogb(size.value), -1020), 1020) : 0;
-    factors[0] = ldexp(1.0, -exponent);
-    factors[1] = ldexp(factors[2], exponent);
+    scales[0] = ldexp(1.0, -exponent);
+    scales[1] = ldexp(scales[2], exponent);
   }
 };
 
 }  // namespace
 
-void find_factors(const VectorScratch& scratch, const UntypedArray& r,
-                  const Array<double>& factors) {
-  reduce_vector(scratch, r.size(), SizeOf{Reals(r)}, SetFactors{pointer(factors)},
-                reduction_tiling);
+void find_scales(const VectorScratch& scratch, const UntypedArray& r, const Array<double>& scales) {
+  reduce_vector(scratch, r.size(), SizeOf{Reals(r)}, SetScales{pointer(scales)}, reduction_tiling);
 }
 
 }  // namespace cusk::detail::amg

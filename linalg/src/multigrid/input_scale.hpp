@@ -6,9 +6,8 @@
 
 namespace cusk::detail::amg {
 
-/// Sets factors[0] to the power of two that brings r's largest element near one, and factors[1] to
-/// factors[2] over that. Neither waits nor allocates.
-void find_factors(const VectorScratch& scratch, const UntypedArray& r,
-                  const Array<double>& factors);
+/// Sets scales[0] to the power of two that brings r's largest element near one, and scales[1] to
+/// scales[2] over that. Neither waits nor allocates.
+void find_scales(const VectorScratch& scratch, const UntypedArray& r, const Array<double>& scales);
 
 }  // namespace cusk::detail::amg

@@ -39,9 +39,9 @@ struct Level {
 /// With room for its vectors.
 Level new_level(PackedRows a, DType precision, int degree, Device device);
 
-/// A V-cycle: z = factors[1] B (factors[0] r). Neither waits nor allocates.
+/// A V-cycle: z = scales[1] B (scales[0] r). Neither waits nor allocates.
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
-               const Array<double>& factors);
+               const Array<double>& scales);
 
 /// The same cycle, if it is in single precision and one process. The levels must outlive it.
 std::optional<FloatCycle> open_cycle(std::span<const Level> levels, const Array<double>& factor);

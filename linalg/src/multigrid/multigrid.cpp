@@ -107,7 +107,7 @@ class Multigrid final : public PreconditionerImpl {
 
   bool has_aged() const override { return policy_.has_aged(); }
 
-const FloatCycle* as_float_cycle() const override {
+  const FloatCycle* as_float_cycle() const override {
     return built_ && built_->opened ? &*built_->opened : nullptr;
   }
 
@@ -142,7 +142,7 @@ const FloatCycle* as_float_cycle() const override {
     std::optional<NullPivots> null_pivots{};
     std::optional<FloatCycle> opened{};
 
-    Array<double> factors{};                 // On the cycle's input and result; see find_factors.
+    Array<double> scales{};                  // On the cycle's input and result; see find_scales.
     std::optional<VectorScratch> scratch{};  // If the input must be brought into a float's range.
     UntypedArray scaled{};                   // The input, if A was rescaled.
   };
@@ -166,7 +166,7 @@ const FloatCycle* as_float_cycle() const override {
 
   void take_scale(const Finest& finest) {
     built_->null_pivots = finest.null_pivots;
-    built_->factors.assign(asarray({1.0, finest.scale(), finest.scale()}, Device::cpu()));
+    built_->scales.assign(asarray({1.0, finest.scale(), finest.scale()}, Device::cpu()));
   }
 
   void build(const MatrixInfo& a) {
@@ -184,14 +184,14 @@ const FloatCycle* as_float_cycle() const override {
     Built& built = *built_;
     const Finest finest = built.source.finest(given);
     const Recipe recipe = recipe_for(options(), policy_.safety(), finest.rows, given.is_symmetric);
-    built.factors = empty<double>(3, device);
+    built.scales = empty<double>(3, device);
     take_scale(finest);
     built.levels = std::make_unique<Levels>(recipe, smoothed_aggregation(recipe), finest,
                                             built.source.take_vectors());
     built.estimated_coupling = finest.rows.mean_coupling;
     if (built.source.scaling()) built.scaled = allocate(dtype_of<double>(), rows, device);
     if (spec_.is_solvers_own && !built.source.scaling()) {
-      built.opened = open_cycle(built.levels->levels(), built.factors(slice(1, none)));
+      built.opened = open_cycle(built.levels->levels(), built.scales(slice(1, none)));
     } else {
       built.scratch.emplace(device, rows, space);
     }
@@ -233,8 +233,8 @@ const FloatCycle* as_float_cycle() const override {
     const auto& scaling = built.source.scaling();
     if (scaling) scale_rows(is_adjoint ? scaling->right : scaling->left, false, r, built.scaled);
     const UntypedArray& input = scaling ? built.scaled : r;
-    if (built.scratch) find_factors(*built.scratch, input, built.factors);
-    run_cycle(levels, input, scaling ? built.scaled : z, built.factors);
+    if (built.scratch) find_scales(*built.scratch, input, built.scales);
+    run_cycle(levels, input, scaling ? built.scaled : z, built.scales);
     if (scaling) scale_rows(is_adjoint ? scaling->left : scaling->right, false, built.scaled, z);
   }
 

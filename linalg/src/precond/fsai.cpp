@@ -71,7 +71,6 @@ struct InverseFactor {
 class Fsai final : public PreconditionerImpl {
  public:
   Change set_up(const MatrixInfo& matrix) override {
-    require_hermitian(matrix, "fsai");
     if (const auto row = matrix.diagonal().not_positive) {
       refuse_pivot("fsai", *row, "its diagonal entry is missing or not positive");
     }
@@ -98,6 +97,7 @@ class Fsai final : public PreconditionerImpl {
     factor.adjoint.fast().apply(factor.between, y);
   }
   void apply_adjoint(const Vector& x, const Vector& y) const override { apply(x, y); }
+  Traits traits() const override { return {.needs_hermitian = true}; }
 
  private:
   std::optional<InverseFactor> factor_;

@@ -62,6 +62,8 @@ void PreconditionerNode::set_up(const MatrixInfo& a) {
     kept = make_();
   }
   take_shape_of(given);
+  if (kept->traits().needs_hermitian && !a.is_hermitian())
+    throw LinAlgError(explain_asymmetry(given, name_).value() + "; try ilu0");
   const bool is_local = space().is_distributed() && !kept->traits().crosses_ranks;
   const Change change =
       is_local ? kept->set_up(MatrixInfo(*a.matrix()->own_block())) : kept->set_up(a);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <optional>
+
 #include <cusk/internal/launch.hpp>
-#include <cusk/internal/matrix_info.hpp>
 
 #include "base/validation.hpp"
 
@@ -24,11 +25,5 @@ class FirstRow {
  private:
   Buffer word_;
 };
-
-/// For factors in the manner of Cholesky. Throws LinAlgError, which names an entry.
-inline void require_hermitian(const MatrixInfo& a, std::string_view kind) {
-  if (a.is_hermitian()) return;
-  throw linalg::LinAlgError(explain_asymmetry(a.given(), kind).value() + "; try ilu0");
-}
 
 }  // namespace cusk::detail

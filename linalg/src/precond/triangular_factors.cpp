@@ -232,7 +232,6 @@ class TriangularFactors final : public PreconditionerImpl {
         shift_(kind_ == Precond::sgs ? 0 : spec.options.precond_options.shift) {}
 
   Change set_up(const MatrixInfo& matrix) override {
-    if (kind_ == Precond::ic0) require_hermitian(matrix, name_);
     const csr::Matrix a = matrix.entries();
     adjoint_.reset();
     const bool is_new = !plan_ || !csr::same_pattern(a, plan_->of_a);
@@ -263,6 +262,8 @@ class TriangularFactors final : public PreconditionerImpl {
     if (!adjoint_) adjoint_ = adjoint_factors(plan_.value().factors);
     solve(*adjoint_, x, y);
   }
+
+  Traits traits() const override { return {.needs_hermitian = kind_ == Precond::ic0}; }
 
  private:
   struct Plan {

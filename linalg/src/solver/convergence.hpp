@@ -31,7 +31,7 @@ class ConvergenceTest {
   /// Waits.
   TestResult operator()(const Vector& x);
 
-  /// |D A^H r| in least squares, right after x has had that result. Waits.
+  /// |D A^H r| in least squares, from the residual that the test giving `result` left. Waits.
   double scaled_slope(const Vector& d, const TestResult& result) const;
 
   /// Known after the first test.

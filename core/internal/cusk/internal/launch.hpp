@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <type_traits>
 
 #include <cusk/core/buffer.hpp>
 #include <cusk/core/device.hpp>
@@ -34,8 +35,30 @@ struct Grid {
 /// Depends on nothing but its arguments, which gives reductions their fixed order.
 Grid plan_grid(Device device, std::int64_t items, Tiling tiling, std::int64_t max_blocks);
 
+/// A trivially copyable closure. A std::function for each kernel would take a third of the time
+/// that compiling the kernel does.
+struct PlainClosure {
+  void (*call)(const void* bytes, std::int64_t block);
+  const void* bytes;
+  std::size_t size;
+};
+
+void launch_plain_on_cpu(std::int64_t blocks, PlainClosure block);
+void launch_any_on_cpu(std::int64_t blocks, std::function<void(std::int64_t)> block);
+
 /// Runs `block(b)` for each block, in parallel. It must not throw.
-void launch_on_cpu(std::int64_t blocks, std::function<void(std::int64_t)> block);
+template <class Block>
+void launch_on_cpu(std::int64_t blocks, const Block& block) {
+  if constexpr (std::is_trivially_copyable_v<Block> &&
+                alignof(Block) <= alignof(std::max_align_t)) {
+    const auto call = [](const void* bytes, std::int64_t b) {
+      (*static_cast<const Block*>(bytes))(b);
+    };
+    launch_plain_on_cpu(blocks, {call, &block, sizeof block});
+  } else {
+    launch_any_on_cpu(blocks, block);
+  }
+}
 
 /// Submits a __global__ function to the device's current stream.
 void launch_on_gpu(Device device, const void* kernel, const Grid& grid, void** arguments);

@@ -30,6 +30,7 @@ struct Traits {
   bool is_hermitian = true;  ///< Provided that A is.
   bool varies = false;       ///< It iterates, and so is not a linear operator.
   bool is_recordable = true;
+  bool needs_hermitian = false;  ///< Of the whole matrix, even where each rank has its own.
 
   /// It works on the whole of a distributed matrix. Otherwise each rank's own block gets one.
   bool crosses_ranks = false;
@@ -99,9 +100,9 @@ class PreconditionerImpl {
   virtual std::vector<std::string> conclude(const Feedback& /*feedback*/) { return {}; }
 
   /// Whether solves have slowed down so much that the next set_up() will start afresh.
-virtual bool has_aged() const { return false; }
+  virtual bool has_aged() const { return false; }
 
-// These let a method fuse M with its own kernels.
+  // These let a method fuse M with its own kernels.
   virtual std::optional<Vector> as_diagonal() const { return std::nullopt; }
   virtual const FloatCycle* as_float_cycle() const { return nullptr; }
 

@@ -60,7 +60,7 @@ struct Format {
 PackedRows lay_out_weights(const csr::Pattern& p, Format format);
 void fill_weights(const PackedRows& packed, const csr::Matrix& p);
 
-/// `sliced` is a's own snapshot, if it has one.
+/// `sliced` is the packed copy of `a`, if it has one.
 PackedRows lay_out_system(const csr::Pattern& a, Format format, const SlicedRows* sliced);
 
 /// Splits scale A into the smoother's diagonal M, and the rest, which is packed. |M| is the larger
