@@ -115,7 +115,7 @@ TEST(Plans, ReachPastThirtyTwoBits) {
   on_groups(
       [](const Group& group) {
         using detail::Halo;
-using detail::Numbering;
+        using detail::Numbering;
         const int64_t next = (group.rank + 1) % group.size * wide;
         std::vector<int64_t> columns{group.rank * wide + 5, next + 1, next + wide - 1};
         std::ranges::sort(columns);

@@ -1,4 +1,5 @@
-#include <thread>
+
+#include <future>
 
 #include "fft/signals.hpp"
 #include "support/allocators.hpp"
@@ -147,10 +148,10 @@ TEST(PlanCache, ServesThreadsWithTheirOwnStreams) {
       if (spectrum.to_vector() != std::vector<Z>(4096, height) || back(0).item() != height) ++wrong;
     }
   };
-  std::vector<std::jthread> threads;
-  threads.reserve(6);
-  for (int thread = 0; thread < 6; ++thread) threads.emplace_back(transform_impulses, thread);
-  threads.clear();
+  std::array<std::future<void>, 6> threads;
+  for (int thread = 0; thread < 6; ++thread)
+    threads.at(thread) = std::async(std::launch::async, transform_impulses, thread);
+  for (auto& thread : threads) EXPECT_NO_THROW(thread.get());
   EXPECT_EQ(wrong, 0);
 }
 

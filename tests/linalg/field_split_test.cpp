@@ -13,14 +13,6 @@ linalg::SolverOptions split_of(const Matrix& a, Settings settings = {}) {
           .settings = std::move(settings)};
 }
 
-Report expect_converged(const System<double>& system, const linalg::SolverOptions& options) {
-  system.x.assign(0);
-  Report report = system.solve(options);
-  EXPECT_TRUE(report.converged()) << report;
-  EXPECT_LE(system.true_residual(), 1.001e-8);
-  return report;
-}
-
 // The inverse of A's diagonal blocks, or of its lower block triangle.
 Matrix exact_split(const Matrix& a, const std::vector<int>& labels, bool is_multiplicative) {
   std::vector<Triplet> kept = reference::triplets_of(a);

@@ -55,6 +55,15 @@ struct System {
   cusk::Array<T> x;
 };
 
+/// Solves from zero, and expects the default tolerance to be met.
+inline cusk::linalg::Report expect_converged(const System<double>& system, const cusk::linalg::SolverOptions& options) {
+  system.x.assign(0);
+  cusk::linalg::Report report = system.solve(options);
+  EXPECT_TRUE(report.converged()) << report;
+  EXPECT_LE(system.true_residual(), 1.001e-8);
+  return report;
+}
+
 /// D^H A D for a diagonal D of varied sizes, and of varied phases if T is complex. It keeps a
 /// matrix Hermitian positive definite, and gives Jacobi something to do.
 template <class T>

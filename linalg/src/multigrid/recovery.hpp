@@ -22,8 +22,8 @@ class RebuildPolicy {
   void note_set_up(bool is_fresh);
 
   /// Whether solves have slowed down too much. After take_rebuild(), the caller sets up anew.
-bool has_aged() const { return slowdown_.has_value(); }
-bool take_rebuild();
+  bool has_aged() const { return slowdown_.has_value(); }
+  bool take_rebuild();
 
   /// The caller sets up anew after recover(), which returns a sentence for the report.
   bool can_recover(Failure failure) const;

@@ -169,12 +169,13 @@ class FieldSplit final : public PreconditionerImpl {
     return changes;
   }
 
- bool has_aged() const override {
-return std::any_of(fields_.begin(), fields_.end(), [](const Field& field) { return field.child->impl().has_aged(); });
-}
+  bool has_aged() const override {
+    return std::any_of(fields_.begin(), fields_.end(),
+                       [](const Field& field) { return field.child->impl().has_aged(); });
+  }
 
-private:
-static std::string in_field(const Field& field, const std::string& change) {
+ private:
+  static std::string in_field(const Field& field, const std::string& change) {
     return change + " (field " + std::to_string(field.number) + ")";
   }
 

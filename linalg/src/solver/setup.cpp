@@ -52,7 +52,8 @@ void Setup::update(const SharedOperator& a, bool keeps_preconditioner) {
   require_solvable(*a, options_);
   a_ = a;
   keeps_preconditioner_ = keeps_preconditioner;
-  if (!keeps_preconditioner && parts_ && parts_->preconditioner && parts_->preconditioner->impl().has_aged()) {
+  if (!keeps_preconditioner && parts_ && parts_->preconditioner &&
+      parts_->preconditioner->impl().has_aged()) {
     // It is then set up even if A is as it was. The recording would keep its old memory.
     preconditioner_is_old_ = true;
     parts_->method.reset();
