@@ -13,8 +13,9 @@ HintFiles hint_files(const std::vector<std::string>& arguments, const ReadArgume
   HintFiles files;
   for (const std::string& argument : arguments) {
     const std::size_t equals = argument.find('=');
-    if (equals == std::string::npos)
+    if (equals == std::string::npos) {
       throw cusk::ValueError(fmt::format("--hint takes NAME=FILE, not '{}'", argument));
+    }
     const std::string name = argument.substr(0, equals);
     const ReadArguments own =
         form_of_hint(name) == HintForm::matrix ? reading : reading.for_vectors();

@@ -110,8 +110,9 @@ class DistributedSolve {
     std::optional<Range> of_gradient;
     for (const auto& [name, file] : files) {
       const HintForm form = detail::form_of_hint(name);
-      if (form == HintForm::labels)
+      if (form == HintForm::labels) {
         options_.hints.emplace(name, read<double>(file, title_of_hint(name), unknowns, own));
+      }
       if (form != HintForm::matrix) continue;
       const Range columns = file.is_complex()
                                 ? take_matrix_hint<std::complex<double>>(name, file, unknowns, own)

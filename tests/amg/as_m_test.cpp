@@ -30,7 +30,8 @@ TEST(MultigridAsM, TakesTheDefaultsMethodAndIterations) {
                                          .precond = Precond::field_split,
                                          .precond_options = {.block_size = 1}};
     const Report named = expect_converged(system, {.method = own.method, .precond = Precond::amg});
-    EXPECT_LE(std::abs(expect_converged(system, as_child).iterations - named.iterations), 1) << named;
+    EXPECT_LE(std::abs(expect_converged(system, as_child).iterations - named.iterations), 1)
+        << named;
   }
 }
 
@@ -38,7 +39,8 @@ TEST(MultigridAsM, ServesMinresOnANegativeMatrix) {
   const System<double> system(negated(gallery("poisson7", 20)));
   const Report own = expect_converged(system, {.method = Method::minres, .precond = Precond::amg});
   EXPECT_LE(own.iterations, 16);
-  EXPECT_EQ(expect_converged(system, {.method = Method::minres, .M = Preconditioner(system.a, Precond::amg)})
+  EXPECT_EQ(expect_converged(
+                system, {.method = Method::minres, .M = Preconditioner(system.a, Precond::amg)})
                 .iterations,
             own.iterations);
 }

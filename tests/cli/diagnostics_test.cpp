@@ -59,8 +59,9 @@ TEST_F(Program, TakesHintsAndDumpsThemForReplay) {
   const auto failed = shell("CUSK_DUMP=dumps " + built("cusk") + split + " --maxiter 1").json();
   const auto replayed =
       shell("PATH=" + built("") + ":$PATH dumps/system-1/replay.sh --json").json();
-  for (const char* key : {"status", "relative_residual", "nested", "unused_options"})
+  for (const char* key : {"status", "relative_residual", "nested", "unused_options"}) {
     EXPECT_EQ(replayed.at(key), failed.at(key));
+  }
 
   EXPECT_EQ(cusk("eigs a.mtx -k 1 --hint fields=fields.txt --json").json().at("unused_options"),
             nlohmann::json::array({"fields"}));

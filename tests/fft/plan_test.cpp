@@ -149,8 +149,9 @@ TEST(PlanCache, ServesThreadsWithTheirOwnStreams) {
     }
   };
   std::array<std::future<void>, 6> threads;
-  for (int thread = 0; thread < 6; ++thread)
+  for (int thread = 0; thread < 6; ++thread) {
     threads.at(thread) = std::async(std::launch::async, transform_impulses, thread);
+  }
   for (auto& thread : threads) EXPECT_NO_THROW(thread.get());
   EXPECT_EQ(wrong, 0);
 }

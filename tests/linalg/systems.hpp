@@ -56,7 +56,8 @@ struct System {
 };
 
 /// Solves from zero, and expects the default tolerance to be met.
-inline cusk::linalg::Report expect_converged(const System<double>& system, const cusk::linalg::SolverOptions& options) {
+inline cusk::linalg::Report expect_converged(const System<double>& system,
+                                             const cusk::linalg::SolverOptions& options) {
   system.x.assign(0);
   cusk::linalg::Report report = system.solve(options);
   EXPECT_TRUE(report.converged()) << report;

@@ -158,8 +158,9 @@ void Solver::set_up() {
     } else {
       linalg::SolverOptions options = options_;
       if (inverse_) options.M = inverse_->as_operator<T>();
-      for (const auto& [name, hint] : matrix_hints_)
+      for (const auto& [name, hint] : matrix_hints_) {
         options.hints.emplace(name, hint->as_any_operator().held);
+      }
       solver_ = linalg::Solver<T>(matrix_->as_operator<T>(), std::move(options));
     }
   });

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <shared_mutex>
 #include <vector>
 
 #include <cufftXt.h>
@@ -43,6 +44,13 @@ void check_fft(cufftResult status, const Layout& layout) {
 
 std::atomic<bool> exiting = false;
 
+// Held alone to make or destroy a plan, and shared to run one. Without that, cuFFT 12.0 fails
+// launches and makes illegal accesses, even in threads that use other plans.
+std::shared_mutex& library_mutex() {
+  static auto* const instance = new std::shared_mutex;
+  return *instance;
+}
+
 // Exit handlers run in reverse, so one that is set after the first plan runs before cuFFT's own.
 void watch_for_exit() {
   static std::once_flag once;
@@ -51,6 +59,7 @@ void watch_for_exit() {
 
 struct Handle {
   explicit Handle(const Layout& layout) : device(layout.device) {
+    const std::lock_guard alone(library_mutex());
     check_fft(cufftCreate(&plan), layout);
   }
   Handle(const Handle&) = delete;
@@ -60,6 +69,7 @@ struct Handle {
     if (exiting) return;
     try {
       const OnGpu on(device);
+      const std::lock_guard alone(library_mutex());
       cufftDestroy(plan);
     } catch (const std::exception&) {
       // The device has failed, and the plan's memory goes with it.
@@ -84,6 +94,7 @@ class CufftEngine final : public Engine {
       : layout_(layout), lifetime_(Buffer::borrow(nullptr, 0, layout.device)) {
     const OnGpu on(layout.device);
     auto handle = std::make_shared<Handle>(layout);
+    const std::lock_guard alone(library_mutex());
     plan_ = handle->plan;
     check_fft(cufftSetAutoAllocation(plan_, 0), layout);
     std::vector<long long> lengths(layout.lengths.begin(), layout.lengths.end());
@@ -108,6 +119,7 @@ class CufftEngine final : public Engine {
 
     // The stream and the work area are the plan's state, but only until the launches are made.
     const std::lock_guard lock(mutex_);
+    const std::shared_lock running(library_mutex());
     check_fft(cufftSetStream(plan_, Stream::current(layout_.device).native()), layout_);
     if (work_bytes_ > 0) check_fft(cufftSetWorkArea(plan_, work.data()), layout_);
     // cuFFT has one batch axis.

@@ -42,7 +42,7 @@ Project<K> projection_of(const Vector& v, const Vector& basis, int vectors, cons
 UntypedArray rows_of(const linalg::NullSpace& vectors, DType dtype, const std::string& name,
                      int64_t most, int64_t length, int64_t whole_length, Device device) {
   if (!vectors.untyped()) {
-    const Vector constant = allocate(dtype, {lesser<int64_t>(whole_length, 1), length}, device);
+    Vector constant = allocate(dtype, {lesser<int64_t>(whole_length, 1), length}, device);
     constant.fill(1);
     return constant;
   }

@@ -75,8 +75,10 @@ class Method : public Krylov {
     clear(scalars_);
   }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the base's vectors, with their type
   const Array<T>& residual() const { return r_; }
   const Array<T>& iterate() const { return d_; }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   Array<T> new_vector() const { return empty<T>(d_.size(), d_.device()); }
 

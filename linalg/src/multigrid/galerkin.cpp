@@ -31,7 +31,7 @@ std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
   const csr::Matrix inner = a_p_->compute(a, p);
   if (!r_a_p_) r_a_p_.emplace(with.r, inner);
   const csr::Matrix product = r_a_p_->compute(with.r, inner);
-  if (!p_of_ghosts_) return LocalRows{product, {}};
+  if (!p_of_ghosts_) return LocalRows{product, Numbering()};
   if (!fold_) fold_.emplace(*halos.of_p, LocalRows{product, p_of_ghosts_->columns()});
   return fold_->folded(product.data);
 }

@@ -180,8 +180,9 @@ void Levels::coarsen(Walk& walk) {
   Interpolation& interpolation = *steps_[walk.depth].interpolation;
   LevelMatrix& fine = walk.fine;
   Interpolation::Operators operators = interpolation.operators(fine);
-  if (std::exchange(fine.transposed, std::nullopt))
+  if (std::exchange(fine.transposed, std::nullopt)) {
     let_pool_catch_up(fine.a.device(), fine.a.nnz());
+  }
   clock_.charge(walk.depth, &Figures::prolongator_ms);
   const std::optional<LocalRows> coarse = steps_[walk.depth].product.compute(
       fine.a, interpolation, operators, {halo_of_a(level), others ? others->halo_of_p() : nullptr});

@@ -74,8 +74,9 @@ class Multigrid final : public PreconditionerImpl {
   void apply_adjoint(const Vector& r, const Vector& z) const override {
     if (!built_ || built_->levels->recipe().is_symmetric) return apply(r, z);
     const std::span<const Level> levels = built_->levels->levels();
-    if (levels.front().off_diagonal)
+    if (levels.front().off_diagonal) {
       throw ValueError("across ranks, amg has an adjoint only if A is symmetric");
+    }
     if (adjoint_.empty()) adjoint_ = transposed_levels(levels);
     cycle(adjoint_, r, z, true);
   }
@@ -151,8 +152,9 @@ class Multigrid final : public PreconditionerImpl {
 
   // Brings the packed matrix up to date, and returns whether it has the pattern that it had.
   bool follow_pattern(const MatrixInfo& a) {
-    if (!a.packed() && own_packed_ && own_packed_->refresh(*a.matrix()) != Change::pattern)
+    if (!a.packed() && own_packed_ && own_packed_->refresh(*a.matrix()) != Change::pattern) {
       return true;
+    }
     own_packed_.reset();
     if (!a.packed()) own_packed_ = a.matrix()->pack();
     const std::shared_ptr<PackedMatrix>& now = a.packed() ? a.packed() : own_packed_;
@@ -213,8 +215,9 @@ class Multigrid final : public PreconditionerImpl {
     const Source::Given given = given_by(a);
     const Finest finest = built.source.finest(given);
     if (recipe_for(options(), policy_.safety(), finest.rows, given.is_symmetric) !=
-        built.levels->recipe())
+        built.levels->recipe()) {
       return false;
+    }
     take_scale(finest);
     // A solver notices a spectrum that has outgrown the smoothers. So for one it is estimated again
     // only where that is likely, as after a change of the time step.

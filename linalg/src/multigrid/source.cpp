@@ -43,8 +43,9 @@ int find_block_size(const Source::Given& given, int64_t vectors) {
 
 std::optional<SlicedRows> rows_of(const Slices& slices) {
   const auto rows = []<class Held>([[maybe_unused]] Held sliced) -> std::optional<SlicedRows> {
-    if constexpr (std::is_pointer_v<Held>)
+    if constexpr (std::is_pointer_v<Held>) {
       return SlicedRows{sliced->pattern, sliced->block, sliced->values.untyped()};
+    }
     return std::nullopt;
   };
   return std::visit(rows, slices);

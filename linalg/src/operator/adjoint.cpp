@@ -82,8 +82,9 @@ Adjoint::Adjoint(const Operator& a, const FastOperator& packed)
       }()) {}
 
 FastOperator Adjoint::copy_of(const Operator& a) {
-  if (a.as_sparse() == nullptr || a.space().is_distributed())
+  if (a.as_sparse() == nullptr || a.space().is_distributed()) {
     return FastOperator(plain_ = adjoint_of(a));
+  }
   const csr::Matrix entries = a.as_sparse()->entries();
   const csr::Traced traced = csr::transposed(entries);
   const SharedOperator plain = sparse_operator(
@@ -118,7 +119,7 @@ std::optional<Vector> Adjoint::row_norms() const {
     if (!matrix) return std::nullopt;
     return csr::norm(matrix->entries(), {.axis = 1});
   }
-  const Vector norms = Vector::empty(real_type(fast_.dtype()), fast_.shape()[0], fast_.device());
+  Vector norms = Vector::empty(real_type(fast_.dtype()), fast_.shape()[0], fast_.device());
   visit_entries([&]<class K, class View>(K /*type*/, const View& view) {
     for_each(norms.device(), norms.size(), Norm<K, View>{view, norms.out<Real<K>>()});
   });

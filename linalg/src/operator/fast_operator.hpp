@@ -25,7 +25,8 @@ class FastOperator {
 
   /// From a function of typed arrays.
   template <class T, class Typed>
-  static FastOperator of(const Shape& shape, Device device, Typed apply, bool recordable = false) {
+  static FastOperator of(const Shape& shape, Device device, const Typed& apply,
+                         bool recordable = false) {
     return {shape, dtype_of<T>(), device,
             [apply](const Vector& x, const Vector& y) { apply(Array<const T>(x), Array<T>(y)); },
             recordable};

@@ -19,8 +19,9 @@ csr::Matrix with_narrow_indices(csr::Matrix a) {
 }  // namespace
 
 bool MatrixInfo::is_hermitian() const {
-  if (!is_hermitian_)
+  if (!is_hermitian_) {
     is_hermitian_ = (rows_ && rows_->is_surely_symmetric) || !matrix_->find_non_hermitian();
+  }
   return *is_hermitian_;
 }
 
@@ -50,8 +51,9 @@ const RowSurvey& MatrixInfo::row_survey() const {
 
 csr::Matrix MatrixInfo::in_double_precision() const {
   csr::Matrix a = with_narrow_indices(entries());
-  if (a.data.dtype != dtype_of<double>())
+  if (a.data.dtype != dtype_of<double>()) {
     a.data = csr::converted_values(a.data, dtype_of<double>());
+  }
   return a;
 }
 

@@ -37,7 +37,7 @@ csr::Traced unpack_pattern(const SlicedPattern& pattern, int block, const Shape&
   const int64_t nnz = csr::scan(offsets);
   const DType index_type = csr::index_type_for(greater(nnz, greater(shape[0], shape[1])));
   csr::Traced unpacked{
-      {shape, csr::converted(offsets, index_type), allocate(index_type, nnz, device)},
+      csr::Pattern{shape, csr::converted(offsets, index_type), allocate(index_type, nnz, device)},
       allocate(csr::int64, nnz, device)};
   work.columns = csr::to_write(unpacked.pattern.indices);
   work.places = csr::to_write(unpacked.source);

@@ -55,8 +55,9 @@ struct MultiplyBlocks {
       const K* column = inverses + (row - first) * rows + first;
       for (int c = 0; c < size; ++c) sum = sum + conjugate_of(column[c]) * x[first + c];
     } else {
-      for (int c = 0; c < size; ++c)
+      for (int c = 0; c < size; ++c) {
         sum = sum + load_once(inverses + c * rows + row) * x[first + c];
+      }
     }
     y[row] = sum;
   }

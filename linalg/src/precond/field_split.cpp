@@ -105,13 +105,14 @@ class FieldSplit final : public PreconditionerImpl {
     if (with_ghosts_) throw ValueError("a multiplicative field split has no adjoint across ranks");
     const Vector rest = x.copy();
     const Vector moved = x.empty_like();
-    for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
-      take(field->x, rest, field->rows);
-      field->child->impl().apply_adjoint(field->x, field->y);
-      store(*field, y);
-      if (!field->c) continue;
-      if (!field->adjoint_of_c) field->adjoint_of_c = field->c->packed()->unpacked()->adjoint();
-      field->adjoint_of_c->apply(field->y, moved);
+    for (auto k = fields_.size(); k-- > 0;) {
+      const Field& field = fields_[k];
+      take(field.x, rest, field.rows);
+      field.child->impl().apply_adjoint(field.x, field.y);
+      store(field, y);
+      if (!field.c) continue;
+      if (!field.adjoint_of_c) field.adjoint_of_c = field.c->packed()->unpacked()->adjoint();
+      field.adjoint_of_c->apply(field.y, moved);
       add_scaled(rest, -1, moved, rest);
     }
   }
@@ -163,8 +164,9 @@ class FieldSplit final : public PreconditionerImpl {
   std::vector<std::string> conclude(const Feedback& feedback) override {
     std::vector<std::string> changes;
     for (const Field& field : fields_) {
-      for (const std::string& change : field.child->conclude(feedback))
+      for (const std::string& change : field.child->conclude(feedback)) {
         changes.push_back(in_field(field, change));
+      }
     }
     return changes;
   }
@@ -205,8 +207,9 @@ class FieldSplit final : public PreconditionerImpl {
     fields_.clear();
     pattern_ = csr::retained(a);
     if (halo != nullptr) halo_ = *halo;
-    if (halo != nullptr && is_multiplicative_)
+    if (halo != nullptr && is_multiplicative_) {
       with_ghosts_ = Vector::zeros(a.data.dtype, a.columns(), a.device());
+    }
     const Array<int32_t> labels = labels_for(a, halo);
     const csr::Sorted sorted = csr::sort_keys(
         csr::converted(csr::part(labels.untyped(), 0, a.rows()), a.index_type()), most_fields - 1);
@@ -219,8 +222,9 @@ class FieldSplit final : public PreconditionerImpl {
       const csr::Traced entries = csr::chosen_rows(a, rows);
       Field field{number, rows, entries_within(entries, labels, number, number)};
       renumber_block(field, halo);
-      if (is_multiplicative_ && !fields_.empty())
+      if (is_multiplicative_ && !fields_.empty()) {
         field.coupling = entries_within(entries, labels, 0, number - 1);
+      }
       field.x = Vector::empty(a.data.dtype, count, a.device());
       field.y = field.x.empty_like();
       fields_.push_back(std::move(field));
@@ -243,8 +247,8 @@ class FieldSplit final : public PreconditionerImpl {
     }
     const Numbering numbering = Numbering::covering(first, count, {columns});
     block = {{count, numbering.size()}, block.indptr, numbering.local(columns)};
-    field.layout =
-        std::make_shared<RowLayout>(halo->ranks(), first, LocalRows{{block, {}}, numbering});
+    field.layout = std::make_shared<RowLayout>(
+        halo->ranks(), first, LocalRows{csr::Matrix{block, UntypedArray()}, numbering});
   }
 
   // Returns whether a recording of apply() has gone out of date.
@@ -269,8 +273,9 @@ class FieldSplit final : public PreconditionerImpl {
   }
 
   void store(const Field& field, const Vector& y) const {
-    if (spec_.must_be_positive && field.child->traits().sign == Sign::negative)
+    if (spec_.must_be_positive && field.child->traits().sign == Sign::negative) {
       scale(-1, field.y, field.y);
+    }
     csr::scatter(y, field.rows, field.y);
   }
 

@@ -84,8 +84,9 @@ class Fsai final : public PreconditionerImpl {
                      LocalMatrices<K>{csr::view_of(a), csr::view_of(g), csr::values_in<K>(a.data),
                                       csr::values_out<K>(g.data), bad.word()});
     });
-    if (const auto row = bad.found())
+    if (const auto row = bad.found()) {
       refuse_pivot("fsai", *row, "A is not positive definite around it");
+    }
     factor.fast.refresh(*factor.g);
     factor.adjoint.refresh(*factor.g);
     return is_new ? Change::pattern : Change::values;

@@ -62,14 +62,16 @@ void PreconditionerNode::set_up(const MatrixInfo& a) {
     kept = make_();
   }
   take_shape_of(given);
-  if (kept->traits().needs_hermitian && !a.is_hermitian())
+  if (kept->traits().needs_hermitian && !a.is_hermitian()) {
     throw LinAlgError(explain_asymmetry(given, name_).value() + "; try ilu0");
+  }
   const bool is_local = space().is_distributed() && !kept->traits().crosses_ranks;
   const Change change =
       is_local ? kept->set_up(MatrixInfo(*a.matrix()->own_block())) : kept->set_up(a);
   const Sign sign = std::exchange(traits_, kept->traits()).sign;
-  if (traits_.sign == Sign::of_matrix)
+  if (traits_.sign == Sign::of_matrix) {
     traits_.sign = a.diagonal().is_negative() ? Sign::negative : Sign::positive;
+  }
   if (!space().any(is_new || change == Change::pattern || sign != traits_.sign)) --generation_;
   impl_ = std::move(kept);
 }

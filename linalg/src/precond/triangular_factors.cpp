@@ -199,9 +199,9 @@ struct TransposeRow {
 
 // L and U in the order of elimination, and the vectors of a solve with them.
 struct StoredFactors {
-  StoredFactors(const csr::Pattern& of_factors, UntypedArray diagonal_places,
-                UntypedArray rows_of_a, DType dtype)
-      : pattern(of_factors),
+  StoredFactors(csr::Pattern of_factors, UntypedArray diagonal_places, UntypedArray rows_of_a,
+                DType dtype)
+      : pattern(std::move(of_factors)),
         diagonal(std::move(diagonal_places)),
         rows(std::move(rows_of_a)),
         values(Vector::empty(dtype, pattern.nnz(), pattern.device())),
@@ -248,9 +248,10 @@ class TriangularFactors final : public PreconditionerImpl {
       return sum_on_host(a.device(), a.rows(), BadPivot<K>{f.view<K>(), kind_ == Precond::ic0})
           .found();
     });
-    if (row)
+    if (row) {
       refuse_pivot(name_, *row,
                    (kind_ == Precond::ic0 ? "it is not positive" : "it is zero") + advice);
+    }
     return is_new ? Change::pattern : Change::values;
   }
 

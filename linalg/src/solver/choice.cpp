@@ -127,8 +127,9 @@ Choice choose(const linalg::SolverOptions& options, const Circumstances& given) 
   const bool looks_at_rows = matrix != nullptr && matrix->has_row_survey() &&
                              (m.leaves_constant_alone || (choice.precond == Precond::automatic &&
                                                           matrix->given().as_sparse() != nullptr));
-  if (choice.method == Method::automatic)
+  if (choice.method == Method::automatic) {
     choice.method = suited_to(m, method_for(matrix, choice.precond, m, findings));
+  }
   if (choice.precond == Precond::automatic) {
     const DiagonalSurvey diagonal = matrix != nullptr ? matrix->diagonal() : DiagonalSurvey{};
     const bool jacobi_suits = matrix != nullptr && !diagonal.not_invertible &&
@@ -173,7 +174,7 @@ Choice choose_for(std::optional<AttemptKind> kind, Choice usual,
     choice.precond = Precond::jacobi;
   } else if (kind == AttemptKind::stronger) {
     const bool looks_definite =
-        is_cg(usual.method) && !(matrix != nullptr && matrix->diagonal().is_negative());
+        is_cg(usual.method) && (matrix == nullptr || !matrix->diagonal().is_negative());
     choice.method = looks_definite ? Method::cg : Method::gmres;
     if (matrix != nullptr) choice.precond = looks_definite ? Precond::ic0 : Precond::ilu0;
   }

@@ -37,8 +37,9 @@ class Correction {
   Krylov& method_;
   ErrorEstimator& estimator_;
   Monitor& monitor_;
-  Vector b_;
-  Vector x_, low_, work_;
+  const Vector& b_;
+  const Vector& x_;
+  Vector low_, work_;
   ErrorEstimate estimate_{};
   double of_rounded_ = 0, residual_ = 0;  // The norms for x, and for x + low.
   bool has_stalled_ = false;

@@ -78,8 +78,9 @@ std::optional<Diagnosis> blame_noise(const Parts& parts, const Vector& x, double
     add_scaled(x, -1, share, share);
   }
   const double noise = norm(mismatch);
-  if (!(noise > 100 * epsilon_for(parts.fast.dtype()) * norm(product)) || noise < residual / 100)
+  if (!(noise > 100 * epsilon_for(parts.fast.dtype()) * norm(product)) || noise < residual / 100) {
     return std::nullopt;
+  }
   return Diagnosis{
       Status::stagnated,
       fmt::format("the function's products have noise of about {:.1g} of their size, as "

@@ -42,8 +42,8 @@ class ErrorCheck {
   const ConvergenceTest& test_;
   BestIterate& best_;
   Monitor& monitor_;
-  Vector b_;
-  Vector x_;
+  const Vector& b_;
+  const Vector& x_;
   double tolerance_;
   ErrorEstimator estimator_;
   ErrorEstimate first_{};

@@ -1,5 +1,7 @@
 #include "solver/hints.hpp"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include <cusk/internal/csr_indices.hpp>
@@ -49,9 +51,10 @@ const HintRow& hint_row(std::string_view name) {
 
 const UntypedArray& numbers_in(const Hint& hint, std::string_view name) {
   const auto& array = hint.array();
-  if (!array)
+  if (!array) {
     throw ValueError(
         fmt::format("the hint {} must be an array, not a sparse matrix or an operator", name));
+  }
   const DType dtype = array->dtype;
   if (dtype.kind == DType::Kind::complex || dtype == dtype_of<float16>()) {
     throw ValueError(fmt::format("the hint {} must hold integers, floats or doubles, not {}", name,
@@ -65,14 +68,16 @@ SharedOperator matrix_in(const Hint& hint, std::string_view name) {
   if (array && array->shape.size() != 2) refuse_shape(name, array->shape, "to be a matrix");
   const bool holds_scalars =
       !array || (array->dtype.kind >= DType::Kind::real && array->dtype.bytes >= 4);
-  if (!holds_scalars)
+  if (!holds_scalars) {
     throw ValueError(fmt::format("the hint {} must hold floating-point numbers", name));
+  }
   SharedOperator matrix =
       array ? sparse_operator(csr::from_dense(*array, csr::index_type_for(array->size())))
             : hint.matrix();
   const SharedMatrix entries = matrix ? matrix->matrix() : nullptr;
-  if (!entries)
+  if (!entries) {
     throw ValueError(fmt::format("the hint {} needs a matrix's entries, and is a function", name));
+  }
   if (const auto entry = entries->find_non_finite()) {
     throw ValueError(fmt::format("entry [{}, {}] of the hint {} is NaN or infinite", entry->row,
                                  entry->column, name));
@@ -156,8 +161,9 @@ void require_consistent(const Hints& hints, const Space& space) {
   if (hints.contains("fields") && hints.contains("pressure_mass")) {
     const Shape& shape = hints.at("pressure_mass").matrix()->whole_shape();
     bool fits = false;
-    for (const int64_t own : count_labels(labels("fields"), most_fields))
+    for (const int64_t own : count_labels(labels("fields"), most_fields)) {
       fits = space.allreduce(own) == shape[0] || fits;
+    }
     if (!fits) refuse_shape("pressure_mass", shape, "a row for each unknown of one of the fields");
   }
 }

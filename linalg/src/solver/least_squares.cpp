@@ -183,7 +183,7 @@ class LeastSquares {
     is_at_floor_ = false;
     test();
     if (rank_) error_ = relative_error();
-    for (int runs_without_gain = 0; !(now_.converged && (is_accurate() || !rank_));) {
+    for (int runs_without_gain = 0; !now_.converged || (!is_accurate() && rank_);) {
       is_at_floor_ = runs_without_gain == 2 || slope_ == 0;
       if (is_at_floor_ || is_stopped()) break;
       const auto [distance, slope] = std::pair(distance_, slope_);

@@ -145,8 +145,9 @@ bool set_field(SolverOptions& options, Setting setting) {
   for_each_field(any, [&](const char* own, const auto&... /*field*/) { names.emplace_back(own); });
   for (const detail::PreconditionerRow& row : detail::catalogue()) {
     if (!row.keyword.name.empty()) names.emplace_back(row.keyword.name);
-    if (!row.children.empty())
+    if (!row.children.empty()) {
       names.push_back(fmt::format("{0}.NAME, {0}.NUMBER.NAME", row.children));
+    }
   }
   throw ValueError(
       fmt::format("unknown option '{}'; the known ones are {}", name, fmt::join(names, ", ")));

@@ -20,8 +20,9 @@ using linalg::Precond;
 void validate_limits(std::optional<double> rtol, double atol, std::optional<int64_t> maxiter) {
   require_not_negative("rtol", rtol.value_or(0));
   require_not_negative("atol", atol);
-  if (maxiter && *maxiter < 0)
+  if (maxiter && *maxiter < 0) {
     throw ValueError(fmt::format("maxiter must not be negative, but is {}", *maxiter));
+  }
 }
 
 void require_consistent(const linalg::SolverOptions& options) {
@@ -77,8 +78,9 @@ void validate_ranges(const linalg::SolverOptions& options) {
 }
 
 linalg::SolverOptions with_settings_applied(linalg::SolverOptions options) {
-  for (const auto& [name, value] : std::exchange(options.settings, {}))
+  for (const auto& [name, value] : std::exchange(options.settings, {})) {
     linalg::set_option(options, name, value);
+  }
   validate_ranges(options);
   return options;
 }
@@ -104,8 +106,9 @@ void require_solvable(const Operator& a, const linalg::SolverOptions& options) {
 
 void require_beside(const Operator& a, const AnyOperator& m, std::string_view name) {
   if (!m.held) return;
-  if (m.held->dtype() != a.dtype())
+  if (m.held->dtype() != a.dtype()) {
     throw ValueError(fmt::format("{} has another scalar type than the matrix", name));
+  }
   if (m.held->space().is_distributed() && m.held->space().ranks != a.space().ranks) {
     throw ValueError(
         fmt::format("{} is distributed over another communicator than the matrix", name));

@@ -57,8 +57,9 @@ void refresh_column_scales(Parts& parts, const Operator& a, const linalg::Solver
                           (whole[0] >= whole[1] || options.damp != 0);
   const auto norms =
       is_automatic || is_named || may_choose ? parts.adjoint.value().row_norms() : std::nullopt;
-  if (is_named && !norms)
+  if (is_named && !norms) {
     throw ValueError("jacobi needs a matrix's entries, and this operator is a function");
+  }
   bool chooses = norms && (is_automatic || !is_named);
   if (chooses) {
     parts.span_of_column_norms = accuracy::span_of(*norms, a.space(), options.damp);

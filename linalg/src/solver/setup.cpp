@@ -244,11 +244,29 @@ std::optional<Change> Setup::try_refresh(bool rebuilds_preconditioner) {
         .status = lacks_memory ? linalg::Status::out_of_memory : linalg::Status::breakdown,
         .reason = error.what()};
     // The allowance for small factors is the solver's own, and no failure.
-    if (under_way_->kind != AttemptKind::small_direct)
+    if (under_way_->kind != AttemptKind::small_direct) {
       refusals_.emplace_back(under_way_->kind, attempt);
+    }
     kind_ = AttemptKind::usual;
     return std::nullopt;
   }
+}
+
+// Keeps what outlasts a change of pattern, and frees the rest before A is packed.
+std::unique_ptr<Parts> Setup::for_new_pattern(std::unique_ptr<Parts> old, bool same_space) const {
+  auto parts = std::make_unique<Parts>(Parts{FastOperator(a_, false)});
+  if (same_space) {
+    parts->choice = old->choice;
+    parts->projection = old->projection;
+    parts->column_scales = old->column_scales;
+    // Old factors would take memory beside the new ones, and help nothing.
+    if (keeps_preconditioner_ || old->choice.method != Method::direct) {
+      parts->preconditioner = old->preconditioner;
+    }
+  }
+  old.reset();
+  parts->fast = FastOperator(a_);
+  return parts;
 }
 
 Change Setup::refresh_parts(bool rebuilds_preconditioner) {
@@ -265,18 +283,7 @@ Change Setup::refresh_parts(bool rebuilds_preconditioner) {
     const bool starts_afresh = parts && !rebuilds_preconditioner && a_->as_sparse() != nullptr;
     if (starts_afresh) multigrid_has_failed_ = false;
     if (starts_afresh || (parts && !same_space)) kind_.reset();
-    Parts kept{FastOperator(a_, false)};
-    if (same_space) {
-      kept.choice = parts->choice;
-      kept.projection = parts->projection;
-      kept.column_scales = parts->column_scales;
-      // Old factors would take memory beside the new ones, and help nothing.
-      if (keeps_preconditioner_ || kept.choice.method != Method::direct)
-        kept.preconditioner = parts->preconditioner;
-    }
-    parts.reset();
-    kept.fast = FastOperator(a_);
-    parts = std::make_unique<Parts>(std::move(kept));
+    parts = for_new_pattern(std::move(parts), same_space);
   }
   if (change != Change::none || rebuilds_preconditioner ||
       (preconditioner_is_old_ && !keeps_preconditioner_)) {
@@ -321,8 +328,9 @@ void Setup::refresh_square(Parts& parts) {
   // A composed preconditioner knows its traits only once its children are set up.
   const auto suit_method = [&](Choice& made) {
     if (options_.method != Method::automatic || !parts.preconditioner ||
-        made.precond != parts.choice.precond)
+        made.precond != parts.choice.precond) {
       return;
+    }
     made.method = suited_to(parts.preconditioner->traits(), made.method);
   };
   suit_method(choice);
@@ -367,8 +375,9 @@ std::shared_ptr<PreconditionerNode> Setup::new_preconditioner(const Parts& parts
                                                               const MatrixInfo& matrix) const {
   const Choice& choice = parts.choice;
   if (choice.method == Method::direct) {
-    if (!matrix.matrix())
+    if (!matrix.matrix()) {
       throw ValueError("a direct solve needs a matrix's entries, and this operator is a function");
+    }
     const auto make =
         [dtype = a_->dtype(), is_lenient = options_.method == Method::automatic || parts.projection,
          limit = memory_limit_for(choice, options_)] { return make_lu(dtype, is_lenient, limit); };

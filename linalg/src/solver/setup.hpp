@@ -74,6 +74,7 @@ class Setup {
   void note_used(const std::vector<std::string>& names);
   Change refresh(bool rebuilds_preconditioner = false);
   std::optional<Change> try_refresh(bool rebuilds_preconditioner);
+  std::unique_ptr<Parts> for_new_pattern(std::unique_ptr<Parts> old, bool same_space) const;
   Change refresh_parts(bool rebuilds_preconditioner);
   Choice choose_for_square(Parts& parts, const MatrixInfo& matrix);
   void refresh_square(Parts& parts);

@@ -38,13 +38,13 @@ class OffDiagonalParts {
     Halo halo;
     Halo::Buffers buffers;
     std::optional<Border> border{};
-    OffDiagonalBlock entries{};
+    OffDiagonalBlock entries = OffDiagonalBlock();
   };
 
   Columns a_;
   std::optional<Columns> p_;
-  OffDiagonalBlock r_{};         // R's rows that other ranks own.
-  OffDiagonalBlock arrivals_{};  // Adds what those ranks send for each own coarse row.
+  OffDiagonalBlock r_;         // R's rows that other ranks own.
+  OffDiagonalBlock arrivals_;  // Adds what those ranks send for each own coarse row.
 };
 
 }  // namespace cusk::detail::amg

@@ -93,6 +93,7 @@ struct MeasureRows : Magnitudes {
 struct JoinStrongLinks : Links {
   Forest forest;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): each link once, from below
   CUSK_HOST_DEVICE Span span(int64_t i) const { return {pattern.indptr[i], pattern.place(i, i)}; }
   CUSK_HOST_DEVICE int64_t term(int64_t i, int64_t k) const {
     if (is_strong_at(i, k)) forest.join(i, column(k));
