@@ -44,8 +44,8 @@ void check_fft(cufftResult status, const Layout& layout) {
 
 std::atomic<bool> exiting = false;
 
-// Held alone to make or destroy a plan, and shared to run one. Without that, cuFFT 12.0 fails
-// launches and makes illegal accesses, even in threads that use other plans.
+// cuFFT 12.0 can fail a launch or make an illegal access if one thread makes or destroys a plan
+// while another transforms. So planning and destroying lock this exclusively, and launches shared.
 std::shared_mutex& library_mutex() {
   static auto* const instance = new std::shared_mutex;
   return *instance;

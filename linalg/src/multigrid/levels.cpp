@@ -27,7 +27,7 @@ struct Counts {
   }
 };
 
-// Its sum across ranks is the most that any of them sends.
+// A rank's messages on one level. operator+ takes the maximum, so allreduce finds the busiest rank.
 struct Traffic {
   int64_t messages = 0, items = 0;
   friend Traffic operator+(Traffic a, Traffic b) {
@@ -106,7 +106,7 @@ void Levels::descend(Walk& walk) {
     clock_.charge(walk.depth, &Figures::smoother_ms);
     goes_on = walk.is_first ? !levels_.back().inverse : walk.depth < steps_.size();
     if (goes_on && !recipe_.is_symmetric) {
-      // A P takes its place, and the GPU would idle while the pool made a larger one.
+      // Sized so that the product A P can reuse this block, since growing the pool idles the GPU.
       const int64_t room = walk.is_first ? 0 : steps_[walk.depth].product.inner_entries();
       walk.fine.transposed = transposed_values(a, halo_of_a(levels_[walk.depth]), room);
     }
@@ -117,7 +117,7 @@ void Levels::descend(Walk& walk) {
     if (goes_on) coarsen(walk);
     let_pool_catch_up(device, own_entries);
   }
-  // Last, so that the device has this to do while the host records the solver's loop.
+  // The smoothers' weights come last, to keep the device busy while the host records the solver.
   for (std::size_t depth = 0; walk.weighs && !has_vectors_ && depth < levels_.size(); ++depth) {
     if (!levels_[depth].gathered) weigh_relaxations(levels_[depth], recipe_);
     clock_.charge(depth, &Figures::smoother_ms);
