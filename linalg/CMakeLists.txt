@@ -71,9 +71,11 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/multigrid/hierarchy.cpp
     src/multigrid/levels.cpp
     src/multigrid/multigrid.cpp
+    src/multigrid/node_halo.cpp
     src/multigrid/recipe.cpp
     src/multigrid/recovery.cpp
-    src/multigrid/source.cpp
+    src/multigrid/smoother/harmonic_ritz.cpp
+    src/multigrid/source/source.cpp
     src/multigrid/storage/whole_slices.cpp
     src/operator/composite.cpp
     src/operator/distributed_operator.cpp
@@ -136,24 +138,36 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/krylov/lsqr.cpp
     src/krylov/minres.cpp
     src/krylov/product.cpp
+    src/multigrid/block_matrix.cpp
     src/multigrid/coarse_rows.cpp
     src/multigrid/coarsening/aggregation.cpp
     src/multigrid/coarsening/blocks.cpp
+    src/multigrid/coarsening/corners.cpp
     src/multigrid/coarsening/cut_links.cpp
+    src/multigrid/coarsening/least_energy.cpp
+    src/multigrid/coarsening/lower_degree.cpp
     src/multigrid/coarsening/near_null.cpp
     src/multigrid/coarsening/prolongator.cpp
+    src/multigrid/coarsening/smooth_support.cpp
     src/multigrid/coarsening/strength.cpp
     src/multigrid/input_scale.cpp
-    src/multigrid/rescaling.cpp
     src/multigrid/rigid_body_modes.cpp
+    src/multigrid/smoother/polynomial.cpp
     src/multigrid/smoother/weights.cpp
+    src/multigrid/source/coordinate_search.cpp
+    src/multigrid/source/node_layout.cpp
+    src/multigrid/source/nodes.cpp
+    src/multigrid/source/rescaling.cpp
+    src/multigrid/source/symmetrizer.cpp
+    src/multigrid/source/vector_map.cpp
+    src/multigrid/source/waves.cpp
     src/multigrid/storage/off_diagonal.cpp
     src/multigrid/storage/packed_rows.cpp
     src/multigrid/storage/passes.cpp
     src/multigrid/storage/transposed.cpp
-    src/multigrid/symmetrizer.cpp
     src/operator/adjoint.cpp
     src/operator/adjoint_slices.cpp
+    src/operator/complex_parts.cpp
     src/operator/dense_operator.cpp
     src/operator/diagonal.cpp
     src/operator/fingerprint.cpp
@@ -170,6 +184,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/solver/accuracy/columns.cpp
     src/solver/accuracy/subsystems.cpp
     src/solver/accuracy/vectors.cpp
+    src/solver/accuracy/weakest_link.cpp
     src/solver/hint_values.cpp
   CUDA
     src/factor/cusolver.cpp)

@@ -89,7 +89,8 @@ add_executable(cusk-accuracy)
 cusk_sources(cusk-accuracy SOURCES ../bench/accuracy.cpp)
 target_link_libraries(cusk-accuracy PRIVATE cusk_trials CLI11::CLI11 fmt::fmt)
 cusk_test(amg LINK cusk::linalg cusk_linalg_parts
-  SOURCES amg/as_m_test.cpp amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
+  SOURCES amg/as_m_test.cpp amg/blocks_test.cpp amg/elements.cpp amg/meshes_test.cpp
+          amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
 # Without FFTW, the CPU has only the refusal to test.
 set(fft_devices cuda)
 if(CUSK_FFTW)

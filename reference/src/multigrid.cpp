@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
-#include <Eigen/QR>
 #include <reference/linalg.hpp>
 #include <reference/multigrid.hpp>
 
@@ -122,7 +122,9 @@ Matrix smoothed_prolongator(const Matrix& a, const Matrix& couplings, const Indi
                 from_triplets(a.rows, std::ranges::max(aggregates) + 1, t));
 }
 
-Matrix tentative_prolongator(const Matrix& vectors, const Indices& aggregate_of_row) {
+Matrix tentative_prolongator(const Matrix& a, const Matrix& vectors,
+                             const Indices& aggregate_of_row) {
+  const Eigen::MatrixXd dense = as_eigen(a).real();
   const Eigen::MatrixXd all = as_eigen(vectors).real();
   const std::int64_t k = all.cols();
   const std::int64_t count = std::ranges::max(aggregate_of_row) + 1;
@@ -132,11 +134,12 @@ Matrix tentative_prolongator(const Matrix& vectors, const Indices& aggregate_of_
     for (std::int64_t i = 0; i < all.rows(); ++i) {
       if (aggregate_of_row[i] == aggregate) rows.push_back(i);
     }
-    const Eigen::HouseholderQR<Eigen::MatrixXd> qr(all(rows, Eigen::all));
-    const Eigen::MatrixXd q = qr.householderQ();
+    const Eigen::MatrixXd own = all(rows, Eigen::all);
+    const Eigen::MatrixXd gram = own.transpose() * dense(rows, rows) * own;
+    const Eigen::MatrixXd q = gram.llt().matrixL().solve(own.transpose()).transpose();
     for (std::int64_t c = 0; c < k; ++c) {
       for (std::int64_t i = 0; i < q.rows(); ++i) {
-        t.push_back({rows[i], aggregate * k + c, qr.matrixQR()(c, c) < 0 ? -q(i, c) : q(i, c)});
+        t.push_back({rows[i], aggregate * k + c, q(i, c)});
       }
     }
   }

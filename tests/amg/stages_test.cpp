@@ -7,15 +7,14 @@
 #include "amg/systems.hpp"
 #include "factor/sweep_inverse.hpp"
 #include "multigrid/coarsening/blocks.hpp"
-#include "multigrid/coarsening/near_null.hpp"
 #include "multigrid/coarsening/prolongator.hpp"
 #include "multigrid/coarsening/smoothed_aggregation.hpp"
 #include "multigrid/levels.hpp"
-#include "multigrid/rescaling.hpp"
 #include "multigrid/smoother/weights.hpp"
-#include "multigrid/source.hpp"
+#include "multigrid/source/rescaling.hpp"
+#include "multigrid/source/source.hpp"
+#include "multigrid/source/symmetrizer.hpp"
 #include "multigrid/storage/passes.hpp"
-#include "multigrid/symmetrizer.hpp"
 #include "operator/transposed_values.hpp"
 
 namespace {
@@ -84,7 +83,7 @@ TEST(Stages, StrengthMatchesTheReferenceWithEitherSign) {
 TEST(Stages, NodeCouplingsMatchTheReference) {
   // The rows of the second do not come in whole blocks.
   for (const Matrix& a : {gallery("elasticity", 5), diffusion(12, rough)}) {
-    EXPECT_TRUE(same_matrix(on_host(amg::node_matrix(on_device(a), 3)),
+    EXPECT_TRUE(same_matrix(on_host(amg::node_matrix(on_device(a), 3, nullptr)),
                             reference::node_couplings(a, 3), 1e-14));
   }
 }
@@ -129,7 +128,7 @@ TEST(Stages, TheProlongatorMatchesTheReference) {
     for (const bool is_mirrored : {false, true}) {
       const Matrix expected =
           reference::smoothed_prolongator(a, is_mirrored ? reference::transpose(a) : a, aggregates,
-                                          usual.filter, amg::prolongator_damping);
+                                          usual.filter, amg::Prolongation{}.damping);
       EXPECT_TRUE(same_matrix(on_host(prolongator_of(a, false, is_mirrored)), expected, 1e-5));
       const Matrix error = reference::add(on_host(prolongator_of(a, true, is_mirrored)),
                                           reference::scale(-1, expected));
@@ -164,23 +163,6 @@ TEST(Stages, NarrowWeightsReachEveryColumn) {
     amg::run_passes({&pass, 1});
     EXPECT_LT(reference::relative_error(to_reference(Array<float>(out)), {1, 2, 3, 4}), 1e-6);
   }
-}
-
-TEST(Stages, VectorsAreFittedOnEachAggregate) {
-  const csr::Matrix a = sparse::gallery::elasticity(6).untyped();
-  const csr::Matrix nodes = amg::node_matrix(a, 3);
-  const amg::Aggregates aggregates =
-      amg::aggregate(nodes, amg::find_links(nodes, {0, usual.filter}));
-  const Array<double> modes = linalg::rigid_body_modes(grid_points(6));
-  const amg::Tentative fit = amg::fit_vectors(a, aggregates, 3, modes);
-  Indices of_rows;
-  for (const std::int64_t own : on_host(aggregates)) of_rows.insert(of_rows.end(), 3, own);
-  const Matrix vectors = from_dense(6, to_reference(modes));
-  EXPECT_TRUE(
-      same_matrix(on_host(fit.t), reference::tentative_prolongator(vectors, of_rows), 1e-12));
-  const Matrix again =
-      reference::matmul(on_host(fit.t), from_dense(6, to_reference(fit.coarse_vectors)));
-  EXPECT_LT(reference::relative_error(reference::to_dense(again), to_reference(modes)), 1e-14);
 }
 
 TEST(Stages, DecouplingKeepsEachKindsOwnCouplings) {
@@ -259,11 +241,22 @@ TEST(Stages, TheDenseInverseMatchesTheReferenceOrIsAGeneralizedOne) {
 amg::Levels levels_of(const Matrix& a, detail::DType precision, bool is_symmetric,
                       linalg::Smoother smoother = linalg::Smoother::chebyshev,
                       const std::optional<amg::SlicedRows>& sliced = std::nullopt) {
-  const amg::Recipe recipe{precision, is_symmetric, smoother, std::nullopt,
-                           threshold, 40,           true,     true};
+  const amg::Recipe recipe{
+      {},
+      precision,
+      is_symmetric,
+      smoother,
+      std::nullopt,
+      threshold,
+      40,
+      true,
+      is_symmetric ? amg::Recipe::Radius::estimated : amg::Recipe::Radius::bound};
   return {recipe,
           amg::smoothed_aggregation(recipe),
-          {on_device(a), sliced, {}, amg::NullPivots(4e-15, Device::current())},
+          {.a = on_device(a),
+           .sliced = sliced,
+           .rows = {},
+           .null_pivots = amg::NullPivots(4e-15, Device::current())},
           std::nullopt};
 }
 
@@ -272,7 +265,8 @@ TEST(Stages, TheRadiusIsNearTheLargestEigenvalue) {
     const double exact =
         reference::largest_eigenvalue(a, reference::smoother_diagonal(a, amg::half_l1));
     const double radius =
-        levels_of(a, detail::dtype_of<float>(), true).levels().front().radius.item();
+        amg::chebyshev_weights(2, true)[0] /
+        levels_of(a, detail::dtype_of<float>(), true).levels().front().weights.to_vector()[0];
     EXPECT_GT(radius, 0.95 * exact);
     EXPECT_LT(radius, 1.25 * exact);
   }

@@ -11,7 +11,13 @@ CUSK_HOST_DEVICE V divided(V a, V b) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<V, float>) return __fdividef(a, b);
 #endif
-  return a / b;
+  return quotient(a, b);
+}
+
+/// A complex cycle's weights are pairs of doubles.
+template <class V>
+CUSK_HOST_DEVICE V weight_at(const double* place) {
+  return convert<V>(*reinterpret_cast<const Wide<V>*>(place));
 }
 
 /// Gives a multigrid cycle its input b, and makes its first relaxation, x = weight b / M.
@@ -21,9 +27,9 @@ struct CycleEntrance {
   const V* m;
   V *b, *x;
 
-  CUSK_HOST_DEVICE void operator()(int64_t i, double input) const {
-    const auto value = static_cast<V>(input);
-    x[i] = static_cast<V>(*weight) * divided(value, m[i]);
+  CUSK_HOST_DEVICE void operator()(int64_t i, Wide<V> input) const {
+    const auto value = convert<V>(input);
+    x[i] = weight_at<V>(weight) * divided(value, m[i]);
     b[i] = value;
   }
 };

@@ -3,6 +3,8 @@
 // Where A is singular, what should be zero on a coarse level is rounding. A row's size is what its
 // diagonal entry would be without cancellation, and so tells the two apart.
 
+#include <optional>
+
 #include <cusk/core/creation.hpp>
 #include <cusk/sparse/detail/matrix.hpp>
 
@@ -32,11 +34,12 @@ Sizes coarse_sizes(const csr::Matrix& r, bool is_orthonormal, const Sizes& fine)
 
 /// A diagonal entry below the tolerance times its size becomes that size, which leaves the row to
 /// the smoother.
-void settle_coarse_rows(const csr::Matrix& coarse, const Sizes& sizes,
-                        const NullPivots& null_pivots, bool is_negative);
+void settle_coarse_rows(const csr::Matrix& coarse, const std::optional<UntypedArray>& imaginary,
+                        const Sizes& sizes, const NullPivots& null_pivots, bool is_negative);
 
-/// Writes a generalized inverse of sizes.scale times A.
-void invert_densely(const csr::Matrix& a, const Sizes& sizes, const NullPivots& null_pivots,
+/// Writes a generalized inverse of sizes.scale times A, or of its real form if it is complex.
+void invert_densely(const csr::Matrix& a, const std::optional<UntypedArray>& imaginary,
+                    const Sizes& sizes, const NullPivots& null_pivots,
                     const Array<double>& inverse);
 
 }  // namespace cusk::detail::amg

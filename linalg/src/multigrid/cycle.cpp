@@ -3,6 +3,8 @@
 
 #include <cusk/core/creation.hpp>
 
+#include "base/scalars.hpp"
+#include "base/vector_kernels.hpp"
 #include "multigrid/gathered.hpp"
 #include "multigrid/level.hpp"
 #include "multigrid/storage/passes.hpp"
@@ -47,23 +49,26 @@ class VCycle {
     }
     const UntypedArray* x = &level.x;
     const UntypedArray* other = &level.other;
-    const auto relax = [&](int64_t step, const UntypedArray* out = nullptr,
+    const auto relax = [&](int step, const UntypedArray* out = nullptr,
                            const double* times = nullptr) {
       add(level, {Action::relax, &level.a, x, out != nullptr ? out : other, &level.b, &level.m,
-                  level.weights.data() + step, times});
+                  level.weight(step), times});
       std::swap(x, other);
     };
-    for (int64_t step = 1; step < level.weights.size(); ++step) relax(step);
+    const int last = level.degree() - 1;
+    for (int step = 1; step < last; ++step) relax(step);
+    if (level.relaxes_once) return relax(last, z, factor);
+    if (last > 0) relax(last);
     if (levels.size() > 1) {
       const Level& coarse = levels[1];
-      const UntypedArray* m = level.weights.size() > 1 ? &level.m : nullptr;
+      const UntypedArray* m = last > 0 ? &level.m : nullptr;
       add(level, {Action::residual, &level.a, x, other, &level.b, m, level.weights.data()});
       add(level, {Action::descend, &level.r, other, &coarse.x, &coarse.b, &coarse.m,
                   coarse.weights.data()});
       visit(levels.subspan(1), nullptr, nullptr);
       add(level, {Action::correct, &level.p, &result_of(coarse), x});
     }
-    for (int64_t step = level.weights.size() - 1; step > 0; --step) relax(step);
+    for (int step = last; step > 0; --step) relax(step);
     relax(0, z, factor);
   }
 
@@ -72,15 +77,11 @@ class VCycle {
 
 }  // namespace
 
-Level new_level(PackedRows a, DType precision, int degree, Device device) {
-  const auto vector = [&, rows = a.rows] { return allocate(precision, rows, device); };
-  return {std::move(a),
-          vector(),
-          vector(),
-          vector(),
-          vector(),
-          empty<double>(degree, device),
-          empty<double>(1, device)};
+Level new_level(PackedRows a, DType vector_type, int degree, Device device) {
+  const auto vector = [&, rows = a.rows] { return allocate(vector_type, rows, device); };
+  return {std::move(a), vector(),
+          vector(),     vector(),
+          vector(),     zeros<double>({degree, is_complex_type(vector_type) ? 2 : 1}, device)};
 }
 
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
@@ -108,6 +109,16 @@ std::vector<Level> transposed_levels(std::span<const Level> levels) {
   for (std::size_t depth = 0; depth < levels.size(); ++depth) {
     const Level& level = levels[depth];
     turned[depth].a = transposed_rows(level.a, level.a.rows);
+    if (is_complex_type(level.m.dtype)) {
+      const Vector ones = Vector(level.m).empty_like();
+      ones.fill(1);
+      multiply_conjugates(level.m, ones, ones);
+      turned[depth].m = ones;
+      const Array<double> weights = turned[depth].weights = level.weights.copy();
+      std::vector<double> parts = weights.to_vector();
+      for (std::size_t n = 1; n < parts.size(); n += 2) parts[n] = -parts[n];
+      weights.assign(asarray(parts, Device::cpu()).reshape(weights.shape()));
+    }
     if (level.inverse) turned[depth].inverse = level.inverse->transpose().copy();
     if (depth + 1 == levels.size()) break;
     turned[depth].p = transposed_rows(level.r, level.a.rows);

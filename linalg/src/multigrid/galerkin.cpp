@@ -20,7 +20,12 @@ std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
                          Fetch::Columns::all);
   }
   const csr::Matrix p = p_of_ghosts_ ? p_of_ghosts_->extended(with.p.data) : with.p;
-  if (!a_p_) {
+  if (const auto [fine, coarse] = interpolation.blocks(); fine * coarse > 1 && !blocks_) {
+    const BlockProduct a_p(blocks_of(a, fine, fine), blocks_of(p, fine, coarse));
+    const BlockProduct r_a_p(blocks_of(with.r, coarse, fine), a_p.pattern());
+    blocks_ = {a_p, r_a_p, scalar_pattern(r_a_p.pattern())};
+  }
+  if (!a_p_ && !blocks_) {
     const Space space = space_of(halos.of_a);
     const int64_t entries = space.allreduce(a_p_.emplace(a, p).nnz());
     if (fills_in(space.allreduce(a.nnz()), entries) && interpolation.simplify()) {
@@ -28,12 +33,20 @@ std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
       return std::nullopt;
     }
   }
-  const csr::Matrix inner = a_p_->compute(a, p);
-  if (!r_a_p_) r_a_p_.emplace(with.r, inner);
-  const csr::Matrix product = r_a_p_->compute(with.r, inner);
+  const csr::Matrix product = multiply(with.r, a, p);
   if (!p_of_ghosts_) return LocalRows{product, Numbering()};
   if (!fold_) fold_.emplace(*halos.of_p, LocalRows{product, p_of_ghosts_->columns()});
   return fold_->folded(product.data);
+}
+
+csr::Matrix GalerkinProduct::multiply(const csr::Matrix& r, const csr::Matrix& a,
+                                      const csr::Matrix& p) {
+  if (blocks_) {
+    return {blocks_->pattern, blocks_->r_a_p.compute(r.data, blocks_->a_p.compute(a.data, p.data))};
+  }
+  const csr::Matrix inner = a_p_.value().compute(a, p);
+  if (!r_a_p_) r_a_p_.emplace(r, inner);
+  return r_a_p_->compute(r, inner);
 }
 
 }  // namespace cusk::detail::amg

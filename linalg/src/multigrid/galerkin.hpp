@@ -4,6 +4,8 @@
 #include <cusk/internal/halo/shipping.hpp>
 #include <cusk/internal/short_product.hpp>
 
+#include "multigrid/block_matrix.hpp"
+
 namespace cusk::detail::amg {
 
 /// R A P. The first call does the symbolic work and keeps it, so later ones only redo the numbers.
@@ -21,11 +23,21 @@ class GalerkinProduct {
   std::optional<LocalRows> compute(const csr::Matrix& a, Interpolation& interpolation,
                                    const Interpolation::Operators& with, Halos halos);
 
-  /// Those of A P.
-  std::int64_t inner_entries() const { return a_p_.value().nnz(); }
+  /// Those of A P, or its blocks.
+  std::int64_t inner_entries() const {
+    return blocks_ ? blocks_->a_p.pattern().nodes.nnz() : a_p_.value().nnz();
+  }
 
  private:
+  csr::Matrix multiply(const csr::Matrix& r, const csr::Matrix& a, const csr::Matrix& p);
+
+  struct OfBlocks {
+    BlockProduct a_p, r_a_p;
+    csr::Pattern pattern;
+  };
+
   std::optional<csr::ShortProduct> a_p_, r_a_p_;
+  std::optional<OfBlocks> blocks_;  // In their place.
   std::optional<Fetch> p_of_ghosts_;
   std::optional<Fold> fold_;
 };

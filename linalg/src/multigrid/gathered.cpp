@@ -32,17 +32,21 @@ Gathered::Gathered(SharedRanks ranks, const LocalRows& a, const Recipe& recipe,
       coarsening_(std::move(coarsening)),
       to_first_(route_to_first(*ranks_, a.entries.rows())),
       shipment_(ranks_, to_first_, a.entries, a.columns),
-      b_(allocate(recipe.precision, to_first_.items_in(), a.entries.device())),
-      x_(allocate(recipe.precision, b_.shape, a.entries.device())),
+      b_(allocate(recipe.vector_type(), to_first_.items_in(), a.entries.device())),
+      x_(allocate(recipe.vector_type(), b_.shape, a.entries.device())),
       ones_(ones<double>(2, a.entries.device())) {
   shipment_.place(b_.size(), {}, Numbering::without_ghosts(0, b_.size(), a.entries.device()));
 }
 
 void Gathered::set_up(Finest finest, std::optional<NearNullSpace> near_null, bool estimates_again) {
   const csr::Pattern& pattern = shipment_.pattern();
-  const csr::Matrix whole{pattern, allocate(dtype_of<double>(), pattern.nnz(), pattern.device())};
-  shipment_.deliver(finest.a.data, whole.data);
-  finest.a = whole;
+  const auto gathered = [&](const UntypedArray& values) {
+    UntypedArray whole = allocate(dtype_of<double>(), pattern.nnz(), pattern.device());
+    shipment_.deliver(values, whole);
+    return whole;
+  };
+  finest.a = {pattern, gathered(finest.a.data)};
+  if (finest.imaginary) finest.imaginary = gathered(*finest.imaginary);
   UntypedArray& sizes = finest.sizes.value().of_rows;
   sizes = ranks_->exchanged(to_first_, sizes);
   if (near_null) {

@@ -8,7 +8,10 @@ namespace {
 
 struct SizeOf {
   Reals r;
-  CUSK_HOST_DEVICE Largest<double> operator()(int64_t i) const { return {std::fabs(r[i])}; }
+  bool is_complex;
+  CUSK_HOST_DEVICE Largest<double> operator()(int64_t i) const {
+    return {is_complex ? greater(std::fabs(r[2 * i]), std::fabs(r[2 * i + 1])) : std::fabs(r[i])};
+  }
 };
 
 struct SetScales {
@@ -23,7 +26,8 @@ struct SetScales {
 }  // namespace
 
 void find_scales(const VectorScratch& scratch, const UntypedArray& r, const Array<double>& scales) {
-  reduce_vector(scratch, r.size(), SizeOf{Reals(r)}, SetScales{pointer(scales)}, reduction_tiling);
+  reduce_vector(scratch, r.size(), SizeOf{Reals(r), r.dtype.kind == DType::Kind::complex},
+                SetScales{pointer(scales)}, reduction_tiling);
 }
 
 }  // namespace cusk::detail::amg

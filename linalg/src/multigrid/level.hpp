@@ -19,16 +19,21 @@ struct Level {
   UntypedArray m;
   UntypedArray b, x, other;
 
-  /// One for each relaxation, before and again after the coarser levels.
+  /// A row for each relaxation, before and again after the coarser levels. It holds a real number,
+  /// or the two parts of a complex one.
   Array<double> weights;
-  Array<double> radius;  ///< The top of the spectrum of A / M that they are for.
+  bool relaxes_once = false;  ///< It is the last, and they do not repeat.
 
-  PackedRows p{}, r{};                     ///< Unless it is the last.
-  std::optional<Array<double>> inverse{};  ///< If it is solved densely.
+  PackedRows p{}, r{};  ///< Unless it is the last.
+  std::optional<Array<double>>
+      inverse{};  ///< If it is solved densely. A complex level's real form.
 
   // Across ranks.
   std::optional<OffDiagonalParts> off_diagonal{};
   std::shared_ptr<Gathered> gathered{};  ///< If it is solved on the first rank.
+
+  int degree() const { return static_cast<int>(weights.shape(0)); }
+  const double* weight(int step) const { return weights.data() + step * weights.shape(1); }
 
   /// Runs a pass with the whole of this level's A, P or R.
   void run(const Pass& pass) const {
@@ -37,7 +42,7 @@ struct Level {
 };
 
 /// With room for its vectors.
-Level new_level(PackedRows a, DType precision, int degree, Device device);
+Level new_level(PackedRows a, DType vector_type, int degree, Device device);
 
 /// A V-cycle: z = scales[1] B (scales[0] r). Neither waits nor allocates.
 void run_cycle(std::span<const Level> levels, const UntypedArray& r, const UntypedArray& z,
@@ -46,7 +51,7 @@ void run_cycle(std::span<const Level> levels, const UntypedArray& r, const Untyp
 /// The same cycle, if it is in single precision and one process. The levels must outlive it.
 std::optional<FloatCycle> open_cycle(std::span<const Level> levels, const Array<double>& factor);
 
-/// The levels whose cycle is the transpose of these. They share the vectors. In one process. Waits.
+/// The levels whose cycle is the adjoint of these. They share the vectors. In one process. Waits.
 std::vector<Level> transposed_levels(std::span<const Level> levels);
 
 }  // namespace cusk::detail::amg

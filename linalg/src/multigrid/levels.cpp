@@ -7,7 +7,9 @@
 #include <cusk/internal/trace.hpp>
 
 #include "multigrid/gathered.hpp"
+#include "multigrid/smoother/polynomial.hpp"
 #include "multigrid/smoother/weights.hpp"
+#include "multigrid/source/waves.hpp"
 #include "operator/transposed_values.hpp"
 
 namespace cusk::detail::amg {
@@ -57,9 +59,11 @@ struct Levels::Walk {
   bool weighs;  ///< Otherwise the smoothers keep their weights.
   std::size_t depth = 0;
   LevelMatrix fine{.a = finest.a,
-                   .is_finest = !finest.sizes,
+                   .imaginary = finest.imaginary,
+                   .depth = finest.depth,
                    .is_decoupled = finest.is_decoupled,
                    .scale = finest.scale()};
+  int block = finest.block;
   Numbering columns{};  ///< Of a coarse level, across ranks.
   std::optional<NearNullSpace> coarse_near_null{};
   Sizes sizes = Sizes();
@@ -73,7 +77,7 @@ Levels::Levels(const Recipe& recipe, std::shared_ptr<const Coarsening> coarsenin
                const Finest& finest, std::optional<NearNullSpace> near_null)
     : recipe_(recipe),
       coarsening_(std::move(coarsening)),
-      has_vectors_(near_null.has_value()),
+
       clock_(finest.a.device()) {
   Walk walk{finest, true, true};
   walk.fine.near_null = std::move(near_null);
@@ -104,7 +108,8 @@ void Levels::descend(Walk& walk) {
     walk.fine.whole_entries = all.entries;
     fill_level(walk);
     clock_.charge(walk.depth, &Figures::smoother_ms);
-    goes_on = walk.is_first ? !levels_.back().inverse : walk.depth < steps_.size();
+    goes_on = walk.is_first ? !levels_.back().inverse && !levels_.back().relaxes_once
+                            : walk.depth < steps_.size();
     if (goes_on && !recipe_.is_symmetric) {
       // Sized so that the product A P can reuse this block, since growing the pool idles the GPU.
       const int64_t room = walk.is_first ? 0 : steps_[walk.depth].product.inner_entries();
@@ -118,8 +123,13 @@ void Levels::descend(Walk& walk) {
     let_pool_catch_up(device, own_entries);
   }
   // The smoothers' weights come last, to keep the device busy while the host records the solver.
-  for (std::size_t depth = 0; walk.weighs && !has_vectors_ && depth < levels_.size(); ++depth) {
-    if (!levels_[depth].gathered) weigh_relaxations(levels_[depth], recipe_);
+  for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
+    const Level& level = levels_[depth];
+    if (level.relaxes_once) {
+      fit_polynomial(level);
+    } else if (walk.weighs && !level.gathered) {
+      weigh_relaxations(level, recipe_);
+    }
     clock_.charge(depth, &Figures::smoother_ms);
   }
   if (space.is_distributed()) count_traffic(space);
@@ -127,13 +137,23 @@ void Levels::descend(Walk& walk) {
 
 void Levels::add_level(Walk& walk, const csr::Matrix& own_block) {
   const int64_t entries = walk.fine.whole_entries;
+  const LevelMatrix& fine = walk.fine;
+  const Device device = own_block.device();
+  const bool is_dense = walk.finest.halo == nullptr && own_block.rows() <= recipe_.coarsest_rows;
+  const bool ends_wave = recipe_.kind.is_wave && !is_dense &&
+                         add_up_rows(fine.a, fine.imaginary.value(), space_of(walk.finest.halo))
+                             .is_coarsest_for_wave();
   const int degree =
       recipe_.degree_for(entries, std::max(figures_.front().entries, walk.finest.finest_entries));
-  const Format format = recipe_.format_for(entries, has_vectors_);
-  levels_.push_back(new_level(lay_out_system(own_block, format, walk.sliced()), recipe_.precision,
-                              degree, own_block.device()));
-  if (walk.finest.halo == nullptr && own_block.rows() <= recipe_.coarsest_rows) {
-    levels_.back().inverse = empty<double>(own_block.shape, own_block.device());
+  Format format = recipe_.format_for(entries, walk.block, walk.block);
+  format.precision = recipe_.vector_type();
+  Level& level = levels_.emplace_back(new_level(lay_out_system(own_block, format, walk.sliced()),
+                                                format.precision,
+                                                ends_wave ? polynomial_degree : degree, device));
+  level.relaxes_once = ends_wave;
+  if (is_dense) {
+    const int64_t rows = own_block.rows() * (fine.imaginary ? 2 : 1);
+    level.inverse = empty<double>({rows, rows}, device);
   }
 }
 
@@ -143,7 +163,7 @@ void Levels::fill_level(Walk& walk) {
   std::optional<OffDiagonalParts> added;
   if (const Halo* finest = walk.finest.halo; finest != nullptr && walk.is_first) {
     added.emplace(walk.depth == 0 ? *finest : Halo(finest->ranks(), walk.columns), a,
-                  recipe_.precision);
+                  recipe_.vector_type());
   }
   std::optional<OffDiagonalParts>& others =
       walk.is_first ? added : levels_[walk.depth].off_diagonal;
@@ -153,15 +173,25 @@ void Levels::fill_level(Walk& walk) {
     add_level(walk, own_block);
     levels_.back().off_diagonal = std::move(added);
   }
-  const Level& level = levels_[walk.depth];
-  fill_system(level.a, own_block, walk.sliced(), scale, l1_share_for(recipe_), level.m,
-              level.off_diagonal ? outside.data() : nullptr);
-  walk.fine.m = level.m;
-  walk.fine.radius = level.radius;
-  if (walk.depth == 0) walk.sizes = walk.finest.sizes.value_or(Sizes{level.m, scale});
-  if (level.inverse) invert_densely(a, walk.sizes, walk.finest.null_pivots, *level.inverse);
-  // The prolongator for vectors needs the radius.
-  if (walk.weighs && has_vectors_) weigh_relaxations(level, recipe_);
+  Level& level = levels_[walk.depth];
+  const double* of_others = level.off_diagonal ? outside.data() : nullptr;
+  const std::optional<UntypedArray>& imaginary = walk.fine.imaginary;
+  if (imaginary) {
+    const UntypedArray own = level.off_diagonal
+                                 ? level.off_diagonal->split_imaginary({a, *imaginary}, scale)
+                                 : *imaginary;
+    walk.fine.m = fill_complex_system(level.a, own_block, own, scale, l1_share_for(recipe_),
+                                      level.m, of_others)
+                      .untyped();
+  } else {
+    fill_system(level.a, own_block, walk.sliced(), scale, l1_share_for(recipe_), level.m,
+                of_others);
+    walk.fine.m = level.m;
+  }
+  if (walk.depth == 0) walk.sizes = walk.finest.sizes.value_or(Sizes{walk.fine.m, scale});
+  if (level.inverse) {
+    invert_densely(a, imaginary, walk.sizes, walk.finest.null_pivots, *level.inverse);
+  }
 }
 
 bool Levels::add_step(Walk& walk) {
@@ -184,23 +214,32 @@ void Levels::coarsen(Walk& walk) {
     let_pool_catch_up(fine.a.device(), fine.a.nnz());
   }
   clock_.charge(walk.depth, &Figures::prolongator_ms);
-  const std::optional<LocalRows> coarse = steps_[walk.depth].product.compute(
-      fine.a, interpolation, operators, {halo_of_a(level), others ? others->halo_of_p() : nullptr});
+  const auto product_of = [&](const UntypedArray& values) {
+    return steps_[walk.depth].product.compute(
+        {fine.a, values}, interpolation, operators,
+        {halo_of_a(level), others ? others->halo_of_p() : nullptr});
+  };
+  const std::optional<LocalRows> coarse = product_of(fine.a.data);
   // The simpler P is not smoothed, and so needs no transposed values.
   if (!coarse) return coarsen(walk);
+  if (fine.imaginary) fine.imaginary = product_of(*fine.imaginary).value().entries.data;
   fine.a = coarse->entries;
   fine.near_null = std::move(walk.coarse_near_null);
-  fine.is_finest = false;
+  ++fine.depth;
+  const auto [of_fine, of_coarse] = interpolation.blocks();
+  walk.block = of_coarse;
   walk.columns = coarse->columns;
   walk.sizes = coarse_sizes(operators.r, interpolation.is_orthonormal(), walk.sizes);
   if (others) walk.sizes.of_rows = others->add_to_owners(walk.sizes.of_rows);
-  settle_coarse_rows(fine.a, walk.sizes, walk.finest.null_pivots,
+  settle_coarse_rows(fine.a, fine.imaginary, walk.sizes, walk.finest.null_pivots,
                      walk.finest.rows.couples_negative);
   clock_.charge(walk.depth, &Figures::galerkin_ms);
   if (others) operators = others->split(operators);
   if (walk.is_first) {
-    const Format format{recipe_.precision, interpolation.is_rounded()};
+    Format format = recipe_.format_for(operators.p.nnz(), of_fine, of_coarse);
+    format.is_narrow = interpolation.is_rounded();
     level.p = lay_out_weights(operators.p, format);
+    std::swap(format.height, format.width);
     level.r = lay_out_weights(operators.r, format);
   }
   fill_weights(level.p, operators.p);
@@ -213,7 +252,7 @@ void Levels::gather(Walk& walk) {
   if (walk.is_first) {
     // The pass that descends to it also makes a first relaxation, which ones keep finite.
     Level& level =
-        levels_.emplace_back(new_level({a.rows(), 0, {}}, recipe_.precision, 1, a.device()));
+        levels_.emplace_back(new_level({a.rows(), 0, {}}, recipe_.vector_type(), 1, a.device()));
     Vector(level.m).fill(1);
     level.weights.assign(1);
     level.gathered = std::make_shared<Gathered>(walk.finest.halo->ranks(),
@@ -221,12 +260,15 @@ void Levels::gather(Walk& walk) {
   }
   Gathered& gathered = *levels_.back().gathered;
   gathered.set_up({.a = a,
+                   .imaginary = walk.fine.imaginary,
+                   .block = walk.block,
                    .sliced = std::nullopt,
                    .rows = walk.finest.rows,
                    .null_pivots = walk.finest.null_pivots,
                    .is_decoupled = walk.finest.is_decoupled,
                    .sizes = walk.sizes,
-                   .finest_entries = figures_.front().entries},
+                   .finest_entries = figures_.front().entries,
+                   .depth = walk.fine.depth},
                   std::move(walk.fine.near_null), walk.weighs);
   figures_.insert(figures_.end(), gathered.description().levels.begin(),
                   gathered.description().levels.end());
@@ -239,12 +281,13 @@ void Levels::count_traffic(const Space& space) {
     if (level.gathered) own.add_both_ways(level.gathered->route());
     if (level.off_diagonal) {
       const Halo* of_p = level.off_diagonal->halo_of_p();
-      own.add(halo_of_a(level)->route(), 2 * level.weights.size() - (of_p != nullptr ? 0 : 1));
+      own.add(halo_of_a(level)->route(),
+              (level.relaxes_once ? 1 : 2) * level.degree() - (of_p != nullptr ? 0 : 1));
       if (of_p != nullptr) own.add_both_ways(of_p->route());
     }
     const Traffic most = space.allreduce(own);
     figures_[depth].messages = most.messages;
-    figures_[depth].bytes = most.items * recipe_.precision.bytes;
+    figures_[depth].bytes = most.items * recipe_.vector_type().bytes;
   }
 }
 

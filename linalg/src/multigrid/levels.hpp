@@ -12,6 +12,8 @@ namespace cusk::detail::amg {
 
 struct Finest {
   csr::Matrix a;  ///< In double precision, with 32-bit indices.
+  std::optional<UntypedArray> imaginary{};
+  int block = 1;  ///< Of its dense blocks, if there are vectors.
   std::optional<SlicedRows> sliced;
   RowSurvey rows;
   NullPivots null_pivots;
@@ -21,6 +23,7 @@ struct Finest {
   // If it is itself a coarse level, gathered from several ranks. `rows` is then of their finest.
   std::optional<Sizes> sizes{};
   std::int64_t finest_entries = 0;
+  int depth = 0;
 
   /// A power of two that brings it into the cycle's range.
   double scale() const {
@@ -63,7 +66,7 @@ class Levels {
 
   Recipe recipe_;
   std::shared_ptr<const Coarsening> coarsening_;
-  bool has_vectors_;
+
   std::vector<Level> levels_;
   std::vector<Step> steps_;
   std::vector<linalg::Hierarchy::Level> figures_;  ///< Without their times.

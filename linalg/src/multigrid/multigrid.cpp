@@ -9,17 +9,16 @@
 
 #include "base/scalars.hpp"
 #include "base/validation.hpp"
+#include "multigrid/coarsening/lower_degree.hpp"
 #include "multigrid/coarsening/smoothed_aggregation.hpp"
 #include "multigrid/input_scale.hpp"
-#include "multigrid/source.hpp"
+#include "multigrid/source/coordinate_search.hpp"
+#include "multigrid/source/source.hpp"
 
 namespace cusk::detail::amg {
 namespace {
 
 void require_usable(const MatrixInfo& a) {
-  if (is_complex_type(a.given().dtype())) {
-    throw ValueError("amg takes real matrices, and this one is complex; try jacobi or ilu0");
-  }
   if (!a.has_row_survey()) {
     throw ValueError(
         fmt::format("amg takes up to {} rows and entries, but the matrix has {} and {}", INT32_MAX,
@@ -34,20 +33,8 @@ void require_usable(const MatrixInfo& a) {
   }
 }
 
-// The coordinates of a solid, whose nodes each have one unknown for each dimension, side by side.
-std::optional<UntypedArray> coordinates_of_solid(const linalg::SolverOptions& options,
-                                                 const Operator& a) {
-  const auto hint = options.hints.find("coordinates");
-  if (hint == options.hints.end() || options.hints.contains("nodes") ||
-      options.hints.contains("gradient") || !options.near_null_space.empty()) {
-    return std::nullopt;
-  }
-  const UntypedArray& coordinates = hint->second.array().value();
-  const int64_t dimensions = coordinates.shape[1];
-  const bool fits = options.precond_options.block_size.value_or(dimensions) == dimensions &&
-                    !a.space().any(coordinates.size() != a.shape()[0]);
-  return fits ? std::optional(coordinates) : std::nullopt;
-}
+// Beyond so many iterations, the report names the hints that would have spared some.
+constexpr int64_t least_iterations_for_advice = 100;
 
 class Multigrid final : public PreconditionerImpl {
  public:
@@ -56,9 +43,11 @@ class Multigrid final : public PreconditionerImpl {
 
   Change set_up(const MatrixInfo& a) override {
     require_usable(a);
+    rows_ = a.given().shape()[0];
     adjoint_.clear();
     if (!follow_pattern(a)) {
       built_.reset();
+      search_ = {};
       policy_ = RebuildPolicy(options().rebuild_factor);
     }
     if (a.given().whole_shape()[0] == 0) return Change::none;
@@ -72,10 +61,10 @@ class Multigrid final : public PreconditionerImpl {
   }
 
   void apply_adjoint(const Vector& r, const Vector& z) const override {
-    if (!built_ || built_->levels->recipe().is_symmetric) return apply(r, z);
+    if (!built_ || built_->is_hermitian) return apply(r, z);
     const std::span<const Level> levels = built_->levels->levels();
     if (levels.front().off_diagonal) {
-      throw ValueError("across ranks, amg has an adjoint only if A is symmetric");
+      throw ValueError("across ranks, amg has an adjoint only if A is symmetric or Hermitian");
     }
     if (adjoint_.empty()) adjoint_ = transposed_levels(levels);
     cycle(adjoint_, r, z, true);
@@ -86,14 +75,16 @@ class Multigrid final : public PreconditionerImpl {
   }
 
   void describe(Description& description) const override {
-    if (built_ && built_->uses_coordinates) description.used.emplace_back("coordinates");
+    if (built_)
+      std::ranges::copy(built_->source.used_hints(), std::back_inserter(description.used));
   }
 
   bool can_recover(Failure failure) const override {
-    return built_ && policy_.can_recover(failure);
+    return built_ && (failure == Failure::slow ? may_search() : policy_.can_recover(failure));
   }
 
   std::string recover(Failure failure) override {
+    if (failure == Failure::slow) return search();
     std::string change = policy_.recover(failure, built_->levels->recipe().is_symmetric);
     rebuild();
     return change;
@@ -103,6 +94,9 @@ class Multigrid final : public PreconditionerImpl {
     const SafetyLevel safety = policy_.safety();
     std::vector<std::string> changes = policy_.conclude(feedback);
     if (policy_.safety() != safety) rebuild();
+    if (built_ && feedback.iterations >= least_iterations_for_advice && !search_.coordinates) {
+      if (auto sentence = advice()) changes.push_back(*std::move(sentence));
+    }
     return changes;
   }
 
@@ -122,12 +116,15 @@ class Multigrid final : public PreconditionerImpl {
 
   LevelFacts level_facts() const override {
     const Source& source = built_->source;
-    return {.is_rescaled = source.scaling().has_value(),
-            .is_rescaled_by_guess = source.scaling() && !source.is_scaled_exactly(),
+    return {.is_rescaled = source.is_rescaled(),
+            .is_rescaled_by_guess = source.is_rescaled() && !source.is_scaled_exactly(),
             .may_be_scaled = source.may_be_scaled(),
-            .is_scalar = source.block() == 1 && !built_->has_vectors,
+            .is_scalar = source.block() == 1 && !source.kind().has_vectors,
             .follows_jumps = built_->follows_jumps,
-            .null_pivots = built_->space.allreduce(built_->null_pivots.value().count())};
+            .null_pivots = built_->space.allreduce(built_->null_pivots.value().count()),
+            .constant = source.constant() ? std::optional<Vector>(csr::converted_values(
+                                                *source.constant(), spec_.dtype))
+                                          : std::nullopt};
   }
 
  private:
@@ -135,7 +132,7 @@ class Multigrid final : public PreconditionerImpl {
   struct Built {
     Source source;
     Space space;
-    bool uses_coordinates, has_vectors;
+    bool is_hermitian;
     std::uint64_t weak_links;  // Of the values for which the aggregates were chosen.
     bool follows_jumps = true;
     double estimated_coupling = 0;  // A's mean coupling when the spectra were last estimated.
@@ -145,7 +142,7 @@ class Multigrid final : public PreconditionerImpl {
 
     Array<double> scales{};                  // On the cycle's input and result; see find_scales.
     std::optional<VectorScratch> scratch{};  // If the input must be brought into a float's range.
-    UntypedArray scaled{};                   // The input, if A was rescaled.
+    UntypedArray inner{};                    // The input, unless the source is plain.
   };
 
   const linalg::PrecondOptions& options() const { return spec_.options.precond_options; }
@@ -162,8 +159,21 @@ class Multigrid final : public PreconditionerImpl {
   }
 
   Source::Given given_by(const MatrixInfo& a) const {
-    return {a.in_double_precision(), rows_of(packed_.lock()->slices()), a.row_survey(),
-            a.is_hermitian(),        epsilon_for(spec_.dtype),          a.matrix()->halo()};
+    const bool is_symmetric =
+        a.is_hermitian() || (a.is_complex() && a.row_survey().is_surely_symmetric);
+    return {a.in_double_precision(),
+            a.is_complex() ? &a.complex_parts() : nullptr,
+            rows_of(packed_.lock()->slices()),
+            a.row_survey(),
+            is_symmetric,
+            a.is_hermitian(),
+            epsilon_for(spec_.dtype),
+            a.matrix()->halo()};
+  }
+
+  Recipe recipe_of(const Finest& finest, const Source::Given& given) const {
+    return recipe_for(options(), policy_.safety(), built_->source.kind(), finest.rows,
+                      given.is_symmetric);
   }
 
   void take_scale(const Finest& finest) {
@@ -175,24 +185,27 @@ class Multigrid final : public PreconditionerImpl {
     built_.reset();
     const Space& space = a.given().space();
     const Device device = a.given().device();
-    const int64_t rows = a.given().shape()[0];
     const Source::Given given = given_by(a);
-    const auto coordinates = coordinates_of_solid(spec_.options, a.given());
-    const linalg::NullSpace vectors =
-        coordinates ? detail::rigid_body_modes(*coordinates, space) : spec_.options.near_null_space;
-    built_ = std::make_unique<Built>(
-        Built{Source(given, coordinates ? coordinates->shape[1] : options().block_size, vectors),
-              space, coordinates.has_value(), !vectors.empty(), given.rows.weak_links});
+    built_ = std::make_unique<Built>(Built{Source(given, spec_.options, search_.coordinates), space,
+                                           given.is_hermitian, given.rows.weak_links});
     Built& built = *built_;
-    const Finest finest = built.source.finest(given);
-    const Recipe recipe = recipe_for(options(), policy_.safety(), finest.rows, given.is_symmetric);
+    Source& source = built.source;
+    const Finest finest = source.finest(given);
+    const Recipe recipe = recipe_of(finest, given);
     built.scales = empty<double>(3, device);
     take_scale(finest);
-    built.levels = std::make_unique<Levels>(recipe, smoothed_aggregation(recipe), finest,
-                                            built.source.take_vectors());
+    std::shared_ptr<const Coarsening> coarsening = smoothed_aggregation(recipe);
+    if (auto first = source.take_lower_degree()) {
+      coarsening = lower_degree_first(*std::move(first), std::move(coarsening));
+    }
+    built.levels = std::make_unique<Levels>(recipe, coarsening, finest, source.take_vectors());
     built.estimated_coupling = finest.rows.mean_coupling;
-    if (built.source.scaling()) built.scaled = allocate(dtype_of<double>(), rows, device);
-    if (spec_.is_solvers_own && !built.source.scaling()) {
+    const int64_t rows = finest.a.rows();
+    if (!source.is_plain()) {
+      built.inner = allocate(a.is_complex() ? dtype_of<std::complex<double>>() : dtype_of<double>(),
+                             rows, device);
+    }
+    if (spec_.is_solvers_own && source.is_plain()) {
       built.opened = open_cycle(built.levels->levels(), built.scales(slice(1, none)));
     } else {
       built.scratch.emplace(device, rows, space);
@@ -211,13 +224,14 @@ class Multigrid final : public PreconditionerImpl {
   // Redoes the numbers, or returns false if the new values call for another recipe.
   bool update(const MatrixInfo& a) {
     Built& built = *built_;
-    if (a.is_hermitian() != built.levels->recipe().is_symmetric) return false;
     const Source::Given given = given_by(a);
-    const Finest finest = built.source.finest(given);
-    if (recipe_for(options(), policy_.safety(), finest.rows, given.is_symmetric) !=
-        built.levels->recipe()) {
+    if (given.is_hermitian != built.is_hermitian ||
+        given.is_symmetric != built.levels->recipe().is_symmetric ||
+        (given.parts != nullptr && given.parts->is_turned != built.source.is_turned())) {
       return false;
     }
+    const Finest finest = built.source.finest(given);
+    if (recipe_of(finest, given) != built.levels->recipe()) return false;
     take_scale(finest);
     // A solver notices a spectrum that has outgrown the smoothers. So for one it is estimated again
     // only where that is likely, as after a change of the time step.
@@ -233,16 +247,74 @@ class Multigrid final : public PreconditionerImpl {
   void cycle(std::span<const Level> levels, const Vector& r, const Vector& z,
              bool is_adjoint) const {
     const Built& built = *built_;
-    const auto& scaling = built.source.scaling();
-    if (scaling) scale_rows(is_adjoint ? scaling->right : scaling->left, false, r, built.scaled);
-    const UntypedArray& input = scaling ? built.scaled : r;
+    const Source& source = built.source;
+    if (!source.is_plain()) source.map_of_input(is_adjoint).enter(r, built.inner);
+    const UntypedArray& input = source.is_plain() ? r : built.inner;
     if (built.scratch) find_scales(*built.scratch, input, built.scales);
-    run_cycle(levels, input, scaling ? built.scaled : z, built.scales);
-    if (scaling) scale_rows(is_adjoint ? scaling->left : scaling->right, false, built.scaled, z);
+    run_cycle(levels, input, source.is_plain() ? z : built.inner, built.scales);
+    if (!source.is_plain()) source.map_of_result(is_adjoint).leave(built.inner, z);
   }
+
+  bool may_search() const {
+    const Source& source = built_->source;
+    return !search_.is_done && source.is_decoupled() && source.block() == 3 &&
+           !source.is_rescaled() && !source.kind().is_complex && built_->is_hermitian;
+  }
+
+  std::string search() {
+    const std::span<const Level> levels = built_->levels->levels();
+    const std::shared_ptr<PackedMatrix> a = packed_.lock();
+    const VectorMap map = built_->source.map_of_result(false);
+    const Device device = built_->scales.device();
+    const Vector x = Vector::empty(spec_.dtype, rows_, device);
+    const Vector y = x.empty_like();
+    const VectorScratch scratch(device, levels.front().a.rows, built_->space);
+    const auto multiply = [&](const Vector& from, const Vector& to) {
+      map.leave(from, x);
+      a->apply(x, y);
+      map.enter(y, to);
+    };
+    const auto run = [&](const Vector& r, const Vector& z) {
+      find_scales(scratch, r, built_->scales);
+      run_cycle(levels, r, z, built_->scales);
+    };
+    search_ = {true, search_for_coordinates(levels.front().a.rows / 3, device, built_->space,
+                                            multiply, run)};
+    rebuild();
+    return search_.coordinates
+               ? "Multigrid was slow, so it recovered the nodes' coordinates from A, and was set "
+                 "up "
+                 "anew with their rigid-body modes; the hint coordinates would spare that"
+               : "Multigrid was slow, and A did not show its nodes' coordinates; if A is of a "
+                 "solid, "
+                 "give them as the hint coordinates";
+  }
+
+  std::optional<std::string> advice() const {
+    const Source& source = built_->source;
+    const SystemKind& kind = source.kind();
+    if (kind.has_vectors || kind.is_wave || kind.upstream_share > 0 || search_.is_done) {
+      return std::nullopt;
+    }
+    if (source.block() > 1) {
+      return "If A is of a solid or a shell, the hint coordinates would spare most iterations";
+    }
+    // A diffusion's couplings add up to about its diagonal.
+    if (built_->estimated_coupling < 1.5) return std::nullopt;
+    return "If A has several unknowns at each node, the hints nodes and coordinates may spare "
+           "iterations; if it is of high order, the hint prolongator may";
+  }
+
+  // For a solid's coordinates, once for each pattern.
+  struct Search {
+    bool is_done = false;
+    std::optional<Array<double>> coordinates{};
+  };
 
   PreconditionerSpec spec_;
   RebuildPolicy policy_;
+  Search search_;
+  int64_t rows_ = 0;
   std::weak_ptr<PackedMatrix> packed_;  // The owner's copy of A, or else own_packed_.
   std::shared_ptr<PackedMatrix> own_packed_;
   std::unique_ptr<Built> built_;

@@ -17,17 +17,26 @@ constexpr int64_t least_entries_to_narrow = 100'000;
 
 }  // namespace
 
-// Only the constant survives narrow values.
-Format Recipe::format_for(int64_t entries, bool has_vectors) const {
-  return {precision, precision.bytes == 4 && !has_vectors && entries >= least_entries_to_narrow};
+Format Recipe::format_for(int64_t entries, int height, int width) const {
+  if (kind.has_hubs) return {.precision = precision, .is_uneven = true};
+  if (kind.is_complex || entries < least_entries_to_narrow) return {precision};
+  // Only the constant survives narrow values.
+  return {precision, precision.bytes == 4 && !kind.has_vectors, false, height, width};
 }
 
-// A second relaxation pays where it is cheap. Convection grows with each level, and needs it
-// sooner.
+// A second relaxation pays where it is cheap, or where the coarse space leaves it more to do.
+// Upwind convection grows with each level, and needs it sooner.
 int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
-  const bool pays =
-      (is_symmetric ? 5 : 1) * entries < finest_entries || entries < least_entries_to_narrow;
+  if (kind.is_hierarchical && entries == finest_entries) return degree.value_or(3);
+  const bool pays = (is_symmetric ? 5 : 1) * entries < finest_entries ||
+                    entries < least_entries_to_narrow || kind.has_vectors ||
+                    kind.upstream_share > 0;
   return degree.value_or(pays ? 2 : 1);
+}
+
+DType Recipe::vector_type() const {
+  if (!kind.is_complex) return precision;
+  return precision.bytes == 4 ? dtype_of<std::complex<float>>() : dtype_of<std::complex<double>>();
 }
 
 // Below about so many rows, a level's exchanges take longer than one device's passes over all of
@@ -38,28 +47,33 @@ int64_t Recipe::most_rows_to_gather(Device device) const {
 
 Thresholds Recipe::thresholds_for(const LevelSize& level) const {
   // Several vectors need larger aggregates, or the coarse matrix would outgrow this one.
-  const double share = level.vectors > 1 ? 0.3 : level.is_finest && level.is_decoupled ? 0.6 : 1;
+  const double share = level.vectors > 1 ? 0.75 : level.is_finest && level.is_decoupled ? 0.6 : 1;
   // A coarse row's many small entries lengthen the next product, and spare no iteration.
   const bool keeps_p_short =
       !level.is_finest && !level.is_decoupled && level.entries >= least_entries_to_narrow;
   return {.strength = share * strength, .filter = keeps_p_short ? 0.3 : 0.2};
 }
 
-Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, const RowSurvey& rows,
-                  bool is_symmetric) {
+Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, const SystemKind& kind,
+                  const RowSurvey& rows, bool is_symmetric) {
   const bool is_safe = safety >= SafetyLevel::safe_smoother;
   const bool is_wide = options.double_precision || is_safe ||
                        rows.largest_exponent > largest_exponent_for_float ||
                        rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
                        rows.coupled_span > widest_coupled_span_for_float;
-  return {.precision = is_wide ? dtype_of<double>() : dtype_of<float>(),
+  // A few steps from a random vector miss the large eigenvalues of a few distorted elements.
+  const bool can_estimate = !kind.is_irregular && !kind.has_vectors && !kind.is_complex;
+  return {.kind = kind,
+          .precision = is_wide ? dtype_of<double>() : dtype_of<float>(),
           .is_symmetric = is_symmetric,
           .smoother = is_safe ? linalg::Smoother::l1_jacobi : options.smoother,
           .degree = is_safe ? std::max<int64_t>(2, options.sweeps.value_or(0)) : options.sweeps,
           .strength = options.strength,
           .coarsest_rows = options.coarsest_rows,
           .smooths_prolongators = safety < SafetyLevel::plain_aggregates,
-          .estimates_radius = safety == SafetyLevel::none,
+          .radius = safety != SafetyLevel::none || !is_symmetric ? Recipe::Radius::bound
+                    : can_estimate                               ? Recipe::Radius::estimated
+                                                                 : Recipe::Radius::least_safe,
           .gather_rows = options.gather_rows};
 }
 

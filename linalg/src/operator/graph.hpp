@@ -88,9 +88,11 @@ struct Beside {
   Item of_column;
 };
 
-/// An array of floats or of doubles, for kernels whose speed does not depend on it.
+/// An array of floats or of doubles, for kernels whose speed does not depend on it. A complex
+/// element counts as two, unless it is read or written as a Complex.
 struct Reals {
-  explicit Reals(const UntypedArray& array) : data(array.data()), wide(array.dtype.bytes == 8) {}
+  explicit Reals(const UntypedArray& array)
+      : data(array.data()), wide(array.dtype.alignment() == 8) {}
   Reals() = default;
 
   void* data = nullptr;
@@ -105,6 +107,19 @@ struct Reals {
     } else {
       static_cast<float*>(data)[i] = static_cast<float>(value);
     }
+  }
+
+  template <class K>
+  CUSK_HOST_DEVICE K get(int64_t i) const {
+    if constexpr (is_complex<K>) {
+      return {(*this)[2 * i], (*this)[2 * i + 1]};
+    } else {
+      return (*this)[i];
+    }
+  }
+  CUSK_HOST_DEVICE void set(int64_t i, Complex<double> value) const {
+    set(2 * i, value.re);
+    set(2 * i + 1, value.im);
   }
 };
 

@@ -20,36 +20,48 @@ csr::Matrix with_narrow_indices(csr::Matrix a) {
 
 bool MatrixInfo::is_hermitian() const {
   if (!is_hermitian_) {
-    is_hermitian_ = (rows_ && rows_->is_surely_symmetric) || !matrix_->find_non_hermitian();
+    is_hermitian_ =
+        (rows_ && !is_complex() && rows_->is_surely_symmetric) || !matrix_->find_non_hermitian();
   }
   return *is_hermitian_;
 }
 
 const DiagonalSurvey& MatrixInfo::diagonal() const {
   // Where the rows have been surveyed, that mostly leaves nothing to find.
-  const bool is_plain = rows_ && !rows_->not_finite && !rows_->zero_diagonal &&
+  const bool is_plain = rows_ && !is_complex() && !rows_->not_finite && !rows_->zero_diagonal &&
                         !rows_->has_negative && !rows_->has_fixed_rows;
   if (!diagonal_) diagonal_ = is_plain ? DiagonalSurvey{} : survey_diagonal(entries(), a_.space());
   return *diagonal_;
 }
 
 bool MatrixInfo::is_dominant() const {
-  if (!rows_) return diagonal().is_dominant;
+  if (!rows_ || is_complex()) return diagonal().is_dominant;
   return !rows_->not_finite && !rows_->zero_diagonal &&
          rows_->largest_coupling <= dominant_coupling;
 }
 
 bool MatrixInfo::has_row_survey() const {
-  return !is_complex_type(a_.dtype()) && matrix_ &&
-         greater(entries().nnz(), a_.shape()[0]) <= INT32_MAX;
+  return matrix_ && greater(entries().nnz(), a_.shape()[0]) <= INT32_MAX;
 }
 
 const RowSurvey& MatrixInfo::row_survey() const {
-  if (!rows_) rows_ = survey_rows(with_narrow_indices(entries()), a_.space());
+  if (rows_) return *rows_;
+  rows_ =
+      survey_rows(is_complex() ? complex_parts().real : with_narrow_indices(entries()), a_.space());
+  if (is_complex()) {
+    rows_->annihilates_constant =
+        rows_->annihilates_constant && complex_parts().imaginary_share == 0;
+  }
   return *rows_;
 }
 
+const ComplexParts& MatrixInfo::complex_parts() const {
+  if (!parts_) parts_ = split_complex(with_narrow_indices(entries()), a_.space());
+  return *parts_;
+}
+
 csr::Matrix MatrixInfo::in_double_precision() const {
+  if (is_complex()) return complex_parts().real;
   csr::Matrix a = with_narrow_indices(entries());
   if (a.data.dtype != dtype_of<double>()) {
     a.data = csr::converted_values(a.data, dtype_of<double>());

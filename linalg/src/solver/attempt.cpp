@@ -107,7 +107,14 @@ class AttemptRun {
   static constexpr int64_t stall_limit_before_recovery = 150;
   static constexpr double least_progress_before_recovery = 0.95;
 
+  // About the cycles that a search for a solid's modes takes.
+  static constexpr int64_t stall_limit_before_speeding_up = 100;
+
   const Operator& a() const { return setup_.a(); }
+
+  bool may_speed_up() const {
+    return is_cg(parts_.choice.method) && setup_.can_recover(Failure::slow);
+  }
 
   bool is_automatic() const { return setup_.options().method == linalg::Method::automatic; }
 
@@ -212,8 +219,10 @@ class AttemptRun {
         .bold = is_bold_};
     if (now_.working == 0) return Stop::target_reached;
     const bool may_recover = setup_.can_recover(Failure::stalled) && !is_cg(parts_.choice.method);
-    Stop stop = monitor_.run(method_, goal, stall_window(),
-                             may_recover ? stall_limit_before_recovery : stall_limit_);
+    const int64_t stall_limit = may_speed_up() ? stall_limit_before_speeding_up
+                                : may_recover  ? stall_limit_before_recovery
+                                               : stall_limit_;
+    Stop stop = monitor_.run(method_, goal, stall_window(), stall_limit);
     method_.finish(x_);
     if (method_.state().stop == Stop::breakdown) stop = Stop::breakdown;
     if (is_cg(parts_.choice.method)) {
@@ -260,6 +269,7 @@ class AttemptRun {
     if (now_.converged || now_.inconsistent || monitor_.is_stopped()) {
       return std::nullopt;
     }
+    if (stop == Stop::stalled && may_speed_up()) return Failure::slow;
     // That is A's fault, unless a float's rounding has led CG into a null space.
     if (stop == Stop::indefinite_matrix && setup_.can_recover(Failure::imprecise)) {
       return Failure::imprecise;

@@ -23,7 +23,6 @@ constexpr std::size_t bytes_for_small_direct = std::size_t{64} << 20;
 
 std::optional<std::string> objection_to_multigrid(const MatrixInfo& a, Method method,
                                                   int64_t least_rows) {
-  if (is_complex_type(a.given().dtype())) return "is complex";
   if (a.given().as_sparse() == nullptr) return "is dense";
   if (a.given().whole_shape()[0] < least_rows) return "is small";
   if (!a.has_row_survey()) return "is beyond multigrid's 32-bit indices";
@@ -35,7 +34,10 @@ std::optional<std::string> objection_to_multigrid(const MatrixInfo& a, Method me
     return "does not look definite";
   }
   if (a.is_dominant()) return "is strongly diagonally dominant";
-  if (rows.longest > 2000) return "has a very long row";
+  // Phases on the links, as of a magnetic field, leave no real vector smooth.
+  if (a.is_complex() && a.complex_parts().imaginary_share > 0.1 && a.is_hermitian()) {
+    return "has complex phases on its links";
+  }
   return std::nullopt;
 }
 

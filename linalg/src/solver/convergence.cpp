@@ -36,7 +36,16 @@ SystemNorms ConvergenceTest::measure(const Vector& x) const {
 TestResult ConvergenceTest::operator()(const Vector& x) {
   const Phase phase("residual check");
   const double reduced_norm = penalties_ != nullptr ? reduced_norm_of_b(x) : 0;
-  a_.residual(x, b_, r_);
+  // Most solves start from zero, and a pass over x costs far less than one over A. The survey has
+  // shown that A holds no NaN, which the product would otherwise bring out.
+  const auto& rows = parts_.conditioning.rows;
+  const bool starts_from_zero = std::exchange(is_first_, false) && rows && !rows->not_finite &&
+                                !is_complex_type(x.dtype) && !a_.space().any(!is_zero(x));
+  if (starts_from_zero) {
+    r_.assign(b_);
+  } else {
+    a_.residual(x, b_, r_);
+  }
   const SystemNorms norms = measure(x);
   norm_of_b_ = norms.b;
   // Written so that a NaN cannot pass.

@@ -60,6 +60,7 @@ class ConvergenceTest {
   Vector r_;  // Without the rows of the damping.
   double rtol_, atol_, damp_;
   double norm_of_b_ = 0;
+  bool is_first_ = true;
 
   const FixedRows* penalties_ = nullptr;  // If they hold most of b.
 };

@@ -7,6 +7,7 @@
 
 #include "base/vector_kernels.hpp"
 #include "solver/accuracy/vectors.hpp"
+#include "solver/accuracy/weakest_link.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -121,14 +122,20 @@ auto ErrorEstimator::margin_at_hand() const -> std::optional<Margin> {
   }
   const RowSurvey& rows = *known_.rows;
   if (levels().may_be_scaled && rows.coupled_span <= 1) return std::nullopt;
+  const double span = std::ldexp(1.0, std::max(rows.coupled_span, 0));
   // Scaling both sides to a unit diagonal leaves only the root of a jump in the entries.
-  const double contrast =
-      std::max(std::ldexp(1.0, std::max(rows.coupled_span, 0)),
-               1 / (margin_of_strong * rows.weakest_entry * rows.weakest_entry));
-  const bool is_diffusion = is_cg(parts_.choice.method) && levels().is_scalar &&
-                            !rows.has_negative_row_sum && rows.largest_coupling <= 2;
-  if (is_diffusion && levels().follows_jumps && !setup_.has_old_preconditioner()) {
-    return Margin{std::min(contrast, margin_of_strong), true};
+  const double weakest = std::max(rows.weakest_entry, known_.weakest_link.value_or(0));
+  double contrast = std::max(span, 1 / (margin_of_strong * weakest * weakest));
+  // A scalar coarsening follows the weak links of a diffusion.
+  if (is_cg(parts_.choice.method) && levels().is_scalar && levels().follows_jumps &&
+      !setup_.has_old_preconditioner()) {
+    if (levels().constant || (!rows.has_negative_row_sum && rows.largest_coupling <= 2)) {
+      return Margin{std::min(contrast, margin_of_strong), true};
+    }
+    // Finite elements have some entries of the other sign, and a diagonal that nobody has evened.
+    if (rows.mean_coupling <= 2 && rows.coupled_span > 2) {
+      contrast = std::min(contrast, std::max(span, margin_of_strong));
+    }
   }
   return Margin{contrast, contrast <= well_conditioned};
 }
@@ -226,14 +233,39 @@ std::optional<ErrorEstimate> ErrorEstimator::from_last_step(const Vector& x) {
 ErrorEstimate ErrorEstimator::estimate_for_matrix(const Vector& x) {
   if (!has_fitted_m()) return estimate_by_subsystem(x);
   precondition();
+  // A hierarchical basis's higher unknowns are small corrections, which have no scale of their own.
+  if (has_levels() && levels().constant) {
+    multiply_elements(*levels().constant, method_.spare(0), method_.spare(0));
+  }
+  return estimate_with_margin(x);
+}
+
+// Returns whether the margin at hand has shrunk.
+bool ErrorEstimator::discounts_stray_entries(const Margin& margin) {
+  if (margin.is_final || known_.weakest_link ||
+      known_.rows.value().weakest_entry >= accuracy::firm_link) {
+    return false;
+  }
+  known_.weakest_link = accuracy::weakest_needed_link(*matrix_);
+  return margin_at_hand().value().factor < margin.factor;
+}
+
+double ErrorEstimator::enough_with(const std::optional<Margin>& margin) const {
+  const double at_hand = margin ? bound_ / (amplification() * margin->factor) : 0;
+  const bool is_final = margin && margin->is_final;
+  return is_final || !known_.subsystems ? at_hand
+                                        : std::max(at_hand, enough_for(subsystems().contrast()));
+}
+
+ErrorEstimate ErrorEstimator::estimate_with_margin(const Vector& x) {
   const std::optional<Margin> margin = margin_at_hand();
   const bool is_final = margin && margin->is_final;
   if (wants_measurement() || (!margin && !known_.subsystems)) return estimate_by_subsystem(x);
-  const double enough = is_final || !known_.subsystems ? bound_ / (amplification() * margin->factor)
-                                                       : enough_for(subsystems().contrast());
+  const double enough = enough_with(margin);
   const accuracy::RelativeSize size = accuracy::relative_size(method_.scratch(), matrix_->entries(),
                                                               method_.spare(0), factor_, x, enough);
   if (size.local <= enough) return judged(size.local, enough);
+  if (margin && !has_factors() && discounts_stray_entries(*margin)) return estimate_with_margin(x);
   const bool is_far_off = size.overall > std::max(enough, epsilon_);
   return is_far_off && (is_final || known_.subsystems) ? judged(size.overall, enough)
                                                        : estimate_by_subsystem(x);
@@ -268,7 +300,7 @@ bool ErrorEstimator::may_miss_a_mode(double enough) const {
 ErrorEstimate ErrorEstimator::estimate_by_subsystem(const Vector& x) {
   const accuracy::Subsystems& parts = subsystems();
   const accuracy::Scales scales = parts.scales(x, b_, least_scale_);
-  const std::optional<Margin> at_hand = margin_at_hand();
+
   const double floor = deepest(parts.contrast().weakest_hold);
   // The rounding in large rows would otherwise hide the small ones from the method. A singular
   // system would lose its consistency.
@@ -278,8 +310,7 @@ ErrorEstimate ErrorEstimator::estimate_by_subsystem(const Vector& x) {
   if (has_dropped && has_fitted_m()) precondition();
   ErrorEstimate estimate =
       judged(accuracy::largest_ratio(errors(parts.row_sizes()), scales.of_unknowns, a().space()),
-             at_hand && at_hand->is_final ? bound_ / (amplification() * at_hand->factor)
-                                          : enough_for(parts.contrast()));
+             enough_with(margin_at_hand()));
   estimate.is_lenient = true;
   return estimate;
 }

@@ -78,6 +78,8 @@ class ErrorEstimator {
     bool is_final;  // The subsystems would not lower it by much.
   };
   std::optional<Margin> margin_at_hand() const;
+  bool discounts_stray_entries(const Margin& margin);
+  double enough_with(const std::optional<Margin>& margin) const;
   const LevelFacts& levels() const;
   const accuracy::Subsystems& subsystems() const;
   double amplification() const;
@@ -85,6 +87,7 @@ class ErrorEstimator {
   void precondition();
   bool probes_factors(const Vector& x);
   ErrorEstimate estimate_for_matrix(const Vector& x);
+  ErrorEstimate estimate_with_margin(const Vector& x);
   ErrorEstimate estimate_by_subsystem(const Vector& x);
   ErrorEstimate estimate_for_function(const Vector& x);
   Array<double> errors(const Array<double>& row_sizes);

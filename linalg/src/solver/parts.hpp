@@ -24,6 +24,7 @@ struct Conditioning {
 
   // These are found at their first use.
   std::optional<LevelFacts> levels{};
+  std::optional<double> weakest_link{};  ///< See weakest_needed_link.
   std::optional<accuracy::Subsystems> subsystems{};
   std::optional<Rank> rank{};
 

@@ -114,6 +114,7 @@ const Parts& Setup::prepare() {
 
 bool Setup::can_recover(Failure failure) const {
   if (!parts_ || !parts_->fitted) return false;
+  if (failure == Failure::slow) return parts_->fitted->impl().can_recover(failure);
   const bool may_replace =
       preconditioner_is_old_ || (parts_->preconditioner && options_.precond == Precond::automatic &&
                                  failure != Failure::imprecise);

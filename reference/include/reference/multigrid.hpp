@@ -27,8 +27,9 @@ Indices claim_neighbourhoods(const Matrix& links, const std::vector<double>& pri
 Matrix smoothed_prolongator(const Matrix& a, const Matrix& couplings, const Indices& aggregates,
                             double filter, double damping);
 
-/// The Q of each aggregate's rows of `vectors`, where R has a positive diagonal.
-Matrix tentative_prolongator(const Matrix& vectors, const Indices& aggregate_of_row);
+/// Each aggregate's rows of `vectors`, made orthonormal in A's inner product by Gram-Schmidt.
+Matrix tentative_prolongator(const Matrix& a, const Matrix& vectors,
+                             const Indices& aggregate_of_row);
 
 /// The smoother's diagonal: the larger of A's and `share` of each row's 1-norm.
 Vector smoother_diagonal(const Matrix& a, double share);

@@ -30,15 +30,19 @@ class MatrixInfo {
   /// Whether every row's other entries add up to at most `dominant_coupling` of its diagonal entry.
   bool is_dominant() const;
 
-  /// Whether the matrix is real, and 32-bit indices reach it.
+  /// Whether 32-bit indices reach the matrix. A complex one's survey is that of its real part in
+  /// complex_parts().
   bool has_row_survey() const;
   const RowSurvey& row_survey() const;
 
   /// Empty unless row_survey() has been called.
   const std::optional<RowSurvey>& row_survey_so_far() const { return rows_; }
 
-  /// The real entries as doubles with 32-bit indices. Shares the arrays that have those types.
+  /// The surveyed entries as doubles with 32-bit indices. Shares the arrays that have those types.
   csr::Matrix in_double_precision() const;
+
+  bool is_complex() const { return a_.dtype().kind == DType::Kind::complex; }
+  const ComplexParts& complex_parts() const;
 
  private:
   const Operator& a_;
@@ -46,6 +50,7 @@ class MatrixInfo {
   std::shared_ptr<PackedMatrix> packed_;
   mutable std::optional<bool> is_hermitian_;
   mutable std::optional<RowSurvey> rows_;
+  mutable std::optional<ComplexParts> parts_;
   mutable std::optional<DiagonalSurvey> diagonal_;
 };
 

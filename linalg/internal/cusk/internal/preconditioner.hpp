@@ -44,6 +44,7 @@ enum class Failure : std::uint8_t {
   diverged,   ///< M was indefinite, or a value overflowed.
   stalled,    ///< The residual has stopped falling.
   imprecise,  ///< M's rounding may have misled the method.
+  slow,       ///< CG has long gained nothing, so a costlier set-up would pay.
 };
 
 /// How a solve with this preconditioner went.
@@ -69,6 +70,9 @@ struct LevelFacts {
   bool is_scalar;             ///< It has neither blocks nor near-null vectors.
   bool follows_jumps;        ///< Its coarsening was chosen while A's jumps were where they are now.
   std::int64_t null_pivots;  ///< On all ranks.
+
+  /// In a hierarchical basis: the constant function's ones and zeros, in A's type.
+  std::optional<Vector> constant{};
 };
 
 struct FloatCycle;

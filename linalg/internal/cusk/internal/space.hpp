@@ -133,7 +133,9 @@ struct Space {
   }
 };
 
-/// linalg::rigid_body_modes, about the centre of all ranks' nodes.
-Array<double> rigid_body_modes(const UntypedArray& coordinates, const Space& space);
+/// linalg::rigid_body_modes, about the centre of all ranks' nodes. A shell's node has three angles
+/// after its displacements.
+Array<double> rigid_body_modes(const UntypedArray& coordinates, const Space& space,
+                               bool is_shell = false);
 
 }  // namespace cusk::detail

@@ -82,6 +82,17 @@ struct RowSurvey {
 /// For a real matrix with 32-bit indices. Waits.
 RowSurvey survey_rows(const csr::Matrix& a, const Space& space = {});
 
+/// A complex matrix, or -i times it, so that the real part holds most of the couplings.
+struct ComplexParts {
+  csr::Matrix real;  ///< Doubles, like the imaginary part.
+  UntypedArray imaginary;
+  bool is_turned;
+  double imaginary_share;  ///< Its couplings, over the real part's.
+};
+
+/// For 32-bit indices. Waits.
+ComplexParts split_complex(const csr::Matrix& a, const Space& space);
+
 /// A hash of the pattern and the values, which tells whether two matrices are the same. Waits.
 std::uint64_t fingerprint_of(const csr::Matrix& a, const Space& space);
 

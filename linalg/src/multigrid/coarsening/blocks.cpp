@@ -1,8 +1,8 @@
 #include "multigrid/coarsening/blocks.hpp"
 
-#include <cusk/internal/packed_state.hpp>
-
+#include "multigrid/block_matrix.hpp"
 #include "multigrid/coarsening/strength.hpp"
+#include "multigrid/node_halo.hpp"
 #include "operator/graph.hpp"
 
 namespace cusk::detail::amg {
@@ -152,15 +152,13 @@ csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& patte
   return own;
 }
 
-csr::Matrix node_matrix(const csr::Matrix& a, int block) {
-  if (block == 1) return a;
-  const auto pattern = block_pattern(a, block);
-  if (!pattern) return node_matrix(csr::from_blocks(csr::to_blocks(a, {block, block})), block);
-  const UntypedArray diagonal = csr::diagonal(a, 0);
-  csr::Matrix nodes{*pattern, allocate(a.data.dtype, pattern->nnz(), a.device())};
-  for_each_row(teams_for(nodes, 1),
-               MeasureBlocks{CsrGraph(nodes), CsrEntries(a), csr::values_in<double>(diagonal),
-                             block, csr::values_out<double>(nodes.data)});
+csr::Matrix node_matrix(const csr::Matrix& a, int block, const Halo* halo) {
+  const Array<double> diagonal =
+      with_ghosts(halo, Array<double>(csr::diagonal(a, 0)).reshape({a.rows(), 1}));
+  const csr::Pattern pattern = blocks_of(a, block, block).nodes;
+  csr::Matrix nodes{pattern, allocate(a.data.dtype, pattern.nnz(), a.device())};
+  for_each_row(teams_for(nodes, 1), MeasureBlocks{CsrGraph(nodes), CsrEntries(a), pointer(diagonal),
+                                                  block, csr::values_out<double>(nodes.data)});
   return nodes;
 }
 

@@ -24,7 +24,8 @@ Decoupling plan_decoupling(const csr::Matrix& a, int block, const Halo* halo = n
 csr::Matrix decoupled(const csr::Matrix& a, int block, const csr::Pattern& pattern,
                       const Halo* halo = nullptr);
 
-/// A row for each node, with minus the norms of its blocks off the diagonal. Waits.
-csr::Matrix node_matrix(const csr::Matrix& a, int block);
+/// For dense blocks: a row for each node, with one on the diagonal, and minus the norms of its
+/// other blocks. Waits across ranks.
+csr::Matrix node_matrix(const csr::Matrix& a, int block, const Halo* halo);
 
 }  // namespace cusk::detail::amg

@@ -150,6 +150,7 @@ struct FillRow : Sources {
   int32_t* indices;
   double* weights;
   bool is_rounded;
+  float damping;
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
     const Pulls row(*this, values, couplings, i, lanes);
@@ -161,8 +162,8 @@ struct FillRow : Sources {
     kept = lanes.sum(kept);
     lost = lanes.sum(lost) + greater(0.0F, static_cast<float>(row.unit * lanes.sum(row.sum)));
     const bool moves = kept > 0;
-    const double share = moves ? prolongator_damping / (double{kept} + lost) : 0;
-    const double stays = moves ? 1.0 - prolongator_damping : 1;
+    const double share = moves ? damping / (double{kept} + lost) : 0;
+    const double stays = moves ? 1.0 - damping : 1;
     const double step = is_rounded ? 1.0 / weight_steps : 1;
     const double total = 1 - share * lost;
 
@@ -204,7 +205,7 @@ csr::Matrix prolongator(const csr::Matrix& a, const Prolongation& how, const csr
                        csr::values_in<double>(filling.transposed.value_or(a.data)),
                        csr::values_in<Position>(p.indptr),
                        filling.writes_indices ? csr::values_out<int32_t>(p.indices) : nullptr,
-                       csr::values_out<double>(p.data), filling.is_rounded});
+                       csr::values_out<double>(p.data), filling.is_rounded, how.damping});
   return p;
 }
 

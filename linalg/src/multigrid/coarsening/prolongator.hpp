@@ -9,14 +9,13 @@
 
 namespace cusk::detail::amg {
 
-inline constexpr float prolongator_damping = 0.8F;
-
 /// A rounded P has multiples of 1 / weight_steps, with the row sums rounded only once.
 inline constexpr int weight_steps = 255;
 
 struct Prolongation {
   Aggregates aggregates;
   std::optional<Array<std::uint8_t>> links;  ///< Without them it is not smoothed.
+  float damping = 0.8F;  ///< The share of a row that moves to its neighbours' aggregates.
 };
 
 /// Waits.

@@ -70,15 +70,18 @@ CUSK_HOST_DEVICE double radius_from(const double* moments) {
 struct Weigh {
   const double* moments;
   double bound;  // The radius, if there are no moments.
-  double *radius, *weights;
+  double* weights;
+  int64_t parts;                            // Of each weight.
   double for_radius_of_one[most_sweeps]{};  // NOLINT(modernize-avoid-c-arrays): device code
 
   CUSK_HOST_DEVICE void operator()(int64_t step) const {
     const double top = moments != nullptr ? radius_from(moments) : bound;
-    weights[step] = for_radius_of_one[step] / top;
-    if (step == 0) *radius = top;
+    weights[step * parts] = for_radius_of_one[step] / top;
   }
 };
+
+// Of the interval that a symmetric smoother damps, as a share of the radius.
+double lower_end(int degree) { return 1 / std::max(5.0, 1.25 * degree * degree); }
 
 // Overwrites the level's vectors.
 Array<double> moments_of(const Level& level) {
@@ -105,7 +108,7 @@ Array<double> moments_of(const Level& level) {
 std::vector<double> chebyshev_weights(int degree, bool is_symmetric) {
   // Weights above 2 / radius amplify eigenvalues off the real axis, and the top half needs none.
   const bool keeps_to_top_half = !is_symmetric && degree > 1;
-  const double low = 1 / (keeps_to_top_half ? 2 : std::max(5.0, 1.25 * degree * degree));
+  const double low = keeps_to_top_half ? 0.5 : lower_end(degree);
   std::vector<double> weights(degree);
   for (int step = 0; step < degree; ++step) {
     const double node = std::cos(std::numbers::pi * (step + 0.5) / degree);
@@ -115,16 +118,22 @@ std::vector<double> chebyshev_weights(int degree, bool is_symmetric) {
 }
 
 void weigh_relaxations(const Level& level, const Recipe& recipe) {
-  const auto degree = static_cast<int>(level.weights.size());
+  const int degree = level.degree();
   const bool is_chebyshev = recipe.smoother == linalg::Smoother::chebyshev && !level.inverse;
   // A polynomial of higher degree grows fast just past an estimate.
-  const bool estimates =
-      is_chebyshev && recipe.estimates_radius && recipe.is_symmetric && degree <= 2;
+  const bool estimates = is_chebyshev && recipe.radius == Recipe::Radius::estimated && degree <= 2;
   const auto moments = estimates ? std::optional(moments_of(level)) : std::nullopt;
-  Weigh weigh{moments ? pointer(*moments) : nullptr, is_chebyshev ? safe_radius : 1,
-              pointer(level.radius), pointer(level.weights)};
+  // The polynomial stays below one up to the sum of its interval's ends.
+  const double bound = recipe.radius == Recipe::Radius::least_safe
+                           ? 1.02 * safe_radius / (1 + lower_end(degree))
+                           : safe_radius;
+  Weigh weigh{moments ? pointer(*moments) : nullptr, is_chebyshev ? bound : 1,
+              pointer(level.weights), level.weights.shape(1)};
+  // Convection spreads the spectrum over a disc, on which plain Jacobi steps are the best
+  // polynomial.
+  const bool is_plain = !is_chebyshev || recipe.kind.upstream_share > 0;
   std::ranges::copy(
-      is_chebyshev ? chebyshev_weights(degree, recipe.is_symmetric) : std::vector(degree, 1.0),
+      is_plain ? std::vector(degree, weigh.bound) : chebyshev_weights(degree, recipe.is_symmetric),
       weigh.for_radius_of_one);
   for_each(level.weights.device(), degree, weigh);
 }

@@ -18,7 +18,7 @@ inline double l1_share_for(const Recipe& recipe) {
   return recipe.smoother == linalg::Smoother::chebyshev ? half_l1 : 1;
 }
 
-/// Sets the radius and the weights of a level that has been filled, and overwrites its vectors. In
+/// Sets the weights of a level that has been filled, and overwrites its vectors. In
 /// one process it does not wait.
 void weigh_relaxations(const Level& level, const Recipe& recipe);
 

@@ -2,6 +2,8 @@
 
 #include <cusk/internal/reduce_ranges.hpp>
 
+#include "base/scalars.hpp"
+#include "krylov/float_cycle.hpp"
 #include "operator/graph.hpp"
 
 namespace cusk::detail::amg {
@@ -17,29 +19,35 @@ struct OffDiagonalRows {
   CUSK_HOST_DEVICE Span span(int64_t i) const { return {a.indptr[i], a.indptr[i + 1]}; }
 };
 
+template <class K>
 struct PatchRow : OffDiagonalRows {
+  const double* imaginary;
   Action action;
   Reals x, out, b, m;
   const double *weight, *factor;
 
-  CUSK_HOST_DEVICE double term(int64_t /*i*/, int64_t k) const {
-    return a.values[k] * x[a.indices[k]];
+  CUSK_HOST_DEVICE K term(int64_t /*i*/, int64_t k) const {
+    K entry = from_real<K>(a.values[k]);
+    if constexpr (is_complex<K>) entry.im = imaginary != nullptr ? imaginary[k] : 0;
+    return entry * x.get<K>(a.indices[k]);
   }
 
-  CUSK_HOST_DEVICE double outcome(int64_t row, double sum) const {
+  CUSK_HOST_DEVICE K relaxed(int64_t row, K residual) const {
+    return quotient(weight_at<K>(weight) * residual, m.get<K>(row));
+  }
+
+  CUSK_HOST_DEVICE K outcome(int64_t row, K sum) const {
     switch (action) {
       case Action::relax:
-        return out[row] - (factor != nullptr ? *factor : 1) * (*weight * sum / m[row]);
-      case Action::residual: return out[row] - sum;
-      case Action::correct: return out[row] + sum;
-      case Action::descend: b.set(row, b[row] + sum); return *weight * b[row] / m[row];
+        return out.get<K>(row) - (factor != nullptr ? *factor : 1) * relaxed(row, sum);
+      case Action::residual: return out.get<K>(row) - sum;
+      case Action::correct: return out.get<K>(row) + sum;
+      case Action::descend: b.set(row, b.get<K>(row) + sum); return relaxed(row, b.get<K>(row));
       default: return sum;
     }
   }
 
-  CUSK_HOST_DEVICE void store(int64_t i, double sum) const {
-    out.set(rows[i], outcome(rows[i], sum));
-  }
+  CUSK_HOST_DEVICE void store(int64_t i, K sum) const { out.set(rows[i], outcome(rows[i], sum)); }
 };
 
 struct RowNorm : OffDiagonalRows {
@@ -54,10 +62,17 @@ Reals reals_or_none(const UntypedArray* array) {
 
 // Adds to a pass's outcome what the block's entries, which are doubles, do with x. For
 // Action::solve it only writes their product.
-void patch(const Pass& pass, const OffDiagonalBlock& block, const UntypedArray& x) {
-  reduce_ranges(x.buffer.device(), block.rows.size(),
-                PatchRow{OffDiagonalRows(block), pass.action, Reals(x), Reals(*pass.out),
-                         reals_or_none(pass.b), reals_or_none(pass.m), pass.weight, pass.factor});
+void patch(const Pass& pass, const OffDiagonalBlock& block, const UntypedArray& x,
+           const std::optional<UntypedArray>& imaginary = std::nullopt) {
+  const auto run = [&]<class K>(K /*type*/) {
+    reduce_ranges(x.buffer.device(), block.rows.size(),
+                  PatchRow<K>{OffDiagonalRows(block),
+                              imaginary ? csr::values_in<double>(*imaginary) : nullptr, pass.action,
+                              Reals(x), Reals(*pass.out), reals_or_none(pass.b),
+                              reals_or_none(pass.m), pass.weight, pass.factor});
+  };
+  if (is_complex_type(x.dtype)) return run(Complex<double>{});
+  run(0.0);
 }
 
 // The matrix that adds each item that a halo's ghosts send back to its own element.
@@ -74,8 +89,8 @@ OffDiagonalBlock adding_up(const Halo& halo) {
 
 }  // namespace
 
-OffDiagonalParts::OffDiagonalParts(const Halo& of_a, const csr::Pattern& a, DType precision)
-    : a_{of_a, of_a.buffers(precision), find_border(a, 0, a.rows())} {}
+OffDiagonalParts::OffDiagonalParts(const Halo& of_a, const csr::Pattern& a, DType vector_type)
+    : a_{of_a, of_a.buffers(vector_type), find_border(a, 0, a.rows())} {}
 
 void OffDiagonalParts::plan_transfer(const Halo& of_p) {
   p_ = Columns{of_p, of_p.buffers(a_.buffers.ghosts.dtype)};
@@ -86,6 +101,13 @@ csr::Matrix OffDiagonalParts::split(const csr::Matrix& a, double scale) {
   a_.entries = ghost_entries(a, a_.border.value(), a.rows());
   csr::scale_in_place(csr::Op::multiply, a_.entries.entries, csr::scalar_on(a.device(), scale));
   return own_block(a, *a_.border, a.rows());
+}
+
+UntypedArray OffDiagonalParts::split_imaginary(const csr::Matrix& a, double scale) {
+  const OffDiagonalBlock real = a_.entries;
+  UntypedArray own = split(a, scale).data;
+  a_.imaginary = std::exchange(a_.entries, real).entries.data;
+  return own;
 }
 
 Interpolation::Operators OffDiagonalParts::split(const Interpolation::Operators& operators) {
@@ -127,7 +149,7 @@ void OffDiagonalParts::run(const Pass& pass) const {
     patch(pass, arrivals_, columns.buffers.wanted);
   } else {
     columns.halo.pull(*pass.x, columns.buffers, run_own_part);
-    patch(pass, columns.entries, columns.buffers.ghosts);
+    patch(pass, columns.entries, columns.buffers.ghosts, columns.imaginary);
   }
 }
 

@@ -13,7 +13,7 @@ namespace cusk::detail::amg {
 class OffDiagonalParts {
  public:
   /// Waits.
-  OffDiagonalParts(const Halo& of_a, const csr::Pattern& a, DType precision);
+  OffDiagonalParts(const Halo& of_a, const csr::Pattern& a, DType vector_type);
 
   const Halo& halo_of_a() const { return a_.halo; }
   const Halo* halo_of_p() const { return p_ ? &p_->halo : nullptr; }
@@ -21,6 +21,7 @@ class OffDiagonalParts {
 
   /// These keep their part of the matrices, and return the rest. A's part is scaled.
   csr::Matrix split(const csr::Matrix& a, double scale);
+  UntypedArray split_imaginary(const csr::Matrix& a, double scale);
   Interpolation::Operators split(const Interpolation::Operators& operators);
 
   /// What A's part adds to each row's 1-norm.
@@ -39,6 +40,7 @@ class OffDiagonalParts {
     Halo::Buffers buffers;
     std::optional<Border> border{};
     OffDiagonalBlock entries = OffDiagonalBlock();
+    std::optional<UntypedArray> imaginary{};
   };
 
   Columns a_;

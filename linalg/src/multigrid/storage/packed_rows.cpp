@@ -44,13 +44,22 @@ std::optional<Band> band_for(const csr::Pattern& a, bool holds_weights) {
 }
 
 PackedRows lay_out(const csr::Pattern& a, Format format, bool holds_weights) {
+  if (format.height * format.width > 1) {
+    return {a.rows(), a.nnz(),
+            BlockRows{blocks_of(a, format.height, format.width),
+                      allocate(format.precision, a.nnz(), a.device())}};
+  }
   const auto band = format.is_narrow && a.nnz() > 0 ? band_for(a, holds_weights) : std::nullopt;
   if (!band) {
-    return {a.rows(), a.nnz(), PlainRows{a, allocate(format.precision, a.nnz(), a.device())}};
+    return {a.rows(), a.nnz(),
+            PlainRows{holds_weights ? a : csr::retained(a),
+                      allocate(format.precision, a.nnz(), a.device()), format.is_uneven}};
   }
   const auto words = empty<uint32_t>(4 * divide_up(a.nnz(), 4), a.device());
   words(slice(-4, none)).assign(0);
-  return {a.rows(), a.nnz(), NarrowRows{a.indptr, words, *band, holds_weights}};
+  return {a.rows(), a.nnz(),
+          NarrowRows{holds_weights ? a.indptr : copy(a.indptr, a.device()), words, *band,
+                     holds_weights}};
 }
 
 // Through a float, so that a pair that differs only by rounding stays symmetric.
@@ -80,6 +89,11 @@ struct Store {
   }
 };
 
+CUSK_HOST_DEVICE double smoothing_diagonal(double diagonal, double rest, double l1_share) {
+  const double size = std::fabs(diagonal);
+  return std::copysign(greater(size, l1_share * (size + rest)), diagonal);
+}
+
 struct Splitting {
   Store store;
   double scale, l1_share;
@@ -101,9 +115,8 @@ struct Splitting {
   }
 
   CUSK_HOST_DEVICE void finish(const Row& row, int64_t i) const {
-    const double size = std::fabs(row.diagonal);
     const double rest = outside != nullptr ? row.rest + outside[i] : row.rest;
-    const double wanted = std::copysign(greater(size, l1_share * (size + rest)), row.diagonal);
+    const double wanted = smoothing_diagonal(row.diagonal, rest, l1_share);
     m.set(i, row.diagonal + row.rounding - store(row.diagonal_place, i, i, row.diagonal - wanted));
   }
 };
@@ -163,6 +176,34 @@ struct SplitToHalves : Splitting {
   }
 };
 
+struct SplitComplexRow {
+  CsrEntries a;
+  const double *imaginary, *outside;
+  double scale, l1_share;
+  Reals values, m;
+  double* real_m;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    int64_t place = -1;
+    double rest = 0;
+    a.each(i, lanes, [&](Position k, int32_t j) {
+      const Complex<double> value{scale * a.values[k], scale * imaginary[k]};
+      if (j == i) {
+        place = k;
+      } else if (!lanes.is_spare) {
+        rest += std::sqrt(value.re * value.re + value.im * value.im);
+        values.set(k, value);
+      }
+    });
+    rest = lanes.sum(rest) + (outside != nullptr ? outside[i] : 0);
+    if (place < 0 || lanes.is_spare) return;
+    const double diagonal = scale * a.values[place];
+    real_m[i] = smoothing_diagonal(diagonal, rest, l1_share);
+    m.set(i, Complex<double>{real_m[i], scale * imaginary[place]});
+    values.set(place, Complex<double>{diagonal - real_m[i], 0});
+  }
+};
+
 struct StoreWeights {
   CsrEntries p;
   Band band;
@@ -182,13 +223,18 @@ struct CopyValue {
   CUSK_HOST_DEVICE void operator()(int64_t k) const { to.set(k, from[k]); }
 };
 
+// Of any layout but the narrow one.
+const UntypedArray& values_of(const PackedRows& packed) {
+  if (const auto* sliced = std::get_if<SlicedRows>(&packed.storage)) return sliced->values;
+  if (const auto* blocks = std::get_if<BlockRows>(&packed.storage)) return blocks->values;
+  return std::get<PlainRows>(packed.storage).values;
+}
+
 Store store_into(const PackedRows& packed) {
   if (const auto* narrow = std::get_if<NarrowRows>(&packed.storage)) {
     return {.words = pointer(narrow->words), .band = narrow->band};
   }
-  const auto* sliced = std::get_if<SlicedRows>(&packed.storage);
-  const UntypedArray& values =
-      sliced != nullptr ? sliced->values : std::get<PlainRows>(packed.storage).values;
+  const UntypedArray& values = values_of(packed);
   if (values.dtype.bytes == 2) return {.halves = csr::values_out<std::uint16_t>(values)};
   return {.plain = Reals(values)};
 }
@@ -204,13 +250,12 @@ void fill_weights(const PackedRows& packed, const csr::Matrix& p) {
     return for_each_row(teams_for(p, 4),
                         StoreWeights{CsrEntries(p), narrow->band, pointer(narrow->words)});
   }
-  for_each(
-      p.device(), p.nnz(),
-      CopyValue{csr::values_in<double>(p.data), Reals(std::get<PlainRows>(packed.storage).values)});
+  for_each(p.device(), p.nnz(),
+           CopyValue{csr::values_in<double>(p.data), Reals(values_of(packed))});
 }
 
 PackedRows lay_out_system(const csr::Pattern& a, Format format, const SlicedRows* sliced) {
-  if (sliced == nullptr) return lay_out(csr::retained(a), format, false);
+  if (sliced == nullptr) return lay_out(a, format, false);
   const DType type =
       format.is_narrow && sliced->block == 1 ? dtype_of<std::uint16_t>() : format.precision;
   return {a.rows(), a.nnz(),
@@ -230,6 +275,16 @@ void fill_system(const PackedRows& packed, const csr::Matrix& a, const SlicedRow
   for_each(
       a.device(), a.rows(),
       SplitSlicedRow{splitting, {sliced->pattern.view(), sliced->block}, Reals(sliced->values)});
+}
+
+Array<double> fill_complex_system(const PackedRows& packed, const csr::Matrix& real,
+                                  const UntypedArray& imaginary, double scale, double l1_share,
+                                  const UntypedArray& m, const double* outside) {
+  auto real_m = empty<double>(real.rows(), real.device());
+  for_each_row(teams_for(real, 4),
+               SplitComplexRow{CsrEntries(real), csr::values_in<double>(imaginary), outside, scale,
+                               l1_share, Reals(values_of(packed)), Reals(m), pointer(real_m)});
+  return real_m;
 }
 
 }  // namespace cusk::detail::amg

@@ -8,11 +8,20 @@
 #include <cusk/internal/sliced.hpp>
 #include <cusk/sparse/detail/matrix.hpp>
 
+#include "multigrid/block_matrix.hpp"
+
 namespace cusk::detail::amg {
 
 /// CSR, with values in the cycle's precision.
 struct PlainRows {
   csr::Pattern pattern;
+  UntypedArray values;
+  bool is_uneven = false;  ///< Some rows are too long for a few lanes.
+};
+
+/// The same with one index for each dense block.
+struct BlockRows {
+  BlockPattern pattern;
   UntypedArray values;
 };
 
@@ -47,12 +56,14 @@ struct SlicedRows {
 struct PackedRows {
   std::int64_t rows = 0;
   std::int64_t entries = 0;
-  std::variant<PlainRows, NarrowRows, SlicedRows> storage;
+  std::variant<PlainRows, NarrowRows, SlicedRows, BlockRows> storage;
 };
 
 struct Format {
   DType precision;
-  bool is_narrow;  ///< If the columns allow it.
+  bool is_narrow = false;  ///< If the columns allow it.
+  bool is_uneven = false;
+  int height = 1, width = 1;  ///< Of its dense blocks.
 };
 
 // Laying out may wait, and filling does not.
@@ -70,5 +81,11 @@ PackedRows lay_out_system(const csr::Pattern& a, Format format, const SlicedRows
 void fill_system(const PackedRows& packed, const csr::Matrix& a, const SlicedRows* sliced,
                  double scale, double l1_share, const UntypedArray& m,
                  const double* outside = nullptr);
+
+/// The same for a complex matrix in PlainRows. M takes all of the diagonal's imaginary part.
+/// Returns M's real part.
+Array<double> fill_complex_system(const PackedRows& packed, const csr::Matrix& real,
+                                  const UntypedArray& imaginary, double scale, double l1_share,
+                                  const UntypedArray& m, const double* outside);
 
 }  // namespace cusk::detail::amg

@@ -2,7 +2,10 @@
 
 // What a pass does with one row, for each layout of its matrix.
 
+#include <cusk/internal/reduce_ranges.hpp>
+
 #include "krylov/float_cycle.hpp"
+#include "multigrid/block_view.hpp"
 #include "multigrid/coarsening/prolongator.hpp"
 #include "multigrid/storage/passes.hpp"
 #include "operator/graph.hpp"
@@ -15,25 +18,25 @@ struct Outcome {
   const V *x, *m;
   V* b;
   Reals out;
-  const double *weight_at, *factor_at;
-  V weight = 0;
+  const double *weight_place, *factor_at;
+  V weight{};
 
   CUSK_HOST_DEVICE bool begin() {
-    if (weight_at != nullptr) weight = static_cast<V>(*weight_at);
+    if (weight_place != nullptr) weight = weight_at<V>(weight_place);
     return true;
   }
 
   struct Operands {
-    V x = 0, b = 0, m = 0;
+    V x{}, b{}, m{};
   };
 
   // Before the product, to be in flight during it.
   template <bool IsSystem>
   CUSK_HOST_DEVICE Operands load(uint32_t i) const {
-    if (IsSystem && m == nullptr) return {.b = (1 - weight) * b[i]};
-    if (IsSystem) return {x[i], b != nullptr ? b[i] : 0, m[i]};
+    if (IsSystem && m == nullptr) return {.b = (from_real<V>(1) - weight) * b[i]};
+    if (IsSystem) return {x[i], b != nullptr ? b[i] : V{}, m[i]};
     if (action == Action::correct) return {.x = static_cast<const V*>(out.data)[i]};
-    return {.m = action == Action::descend ? m[i] : 0};
+    return {.m = action == Action::descend ? m[i] : V{}};
   }
 
   template <bool IsSystem>
@@ -46,27 +49,53 @@ struct Outcome {
       b[i] = sum;
       value = weight * divided(sum, own.m);
     }
-    if (factor_at != nullptr) return out.set(i, *factor_at * value);
+    if (factor_at != nullptr) return out.set(i, *factor_at * convert<Wide<V>>(value));
     static_cast<V*>(out.data)[i] = value;
   }
 };
 
-template <class V>
+/// P and R are real in a complex cycle too.
+template <class V, class Entry = V>
 struct PlainView {
   CsrGraph pattern;
-  const V* values;
+  const Entry* values;
 
   CUSK_HOST_DEVICE V row_times(uint32_t row, const Lanes& lanes, const V* x) const {
     struct Factors {
-      V a, x;
+      Entry a;
+      V x;
     };
-    V sum = 0;
+    V sum{};
     pattern.each(
         row, lanes,
         [&](Position k, int32_t j) {
           return Factors{values[k], x[j]};
         },
-        [&](Position, int32_t, Factors both) { sum += both.a * both.x; });
+        [&](Position, int32_t, Factors both) { sum = sum + both.a * both.x; });
+    if constexpr (is_complex<V>) {
+      return {lanes.sum(sum.re), lanes.sum(sum.im)};
+    } else {
+      return lanes.sum(sum);
+    }
+  }
+};
+
+/// A lane takes one row of each of its blocks. A width of zero is known only at run time.
+template <class V, int Width>
+struct BlockView {
+  BlockGraph pattern;
+  const V* values;
+
+  CUSK_HOST_DEVICE V row_times(uint32_t i, const Lanes& lanes, const V* x) const {
+    const int width = Width > 0 ? Width : pattern.width;
+    const BlockGraph::Row row = pattern.row(i / pattern.height);
+    const V* first = values + row.at(row.first, static_cast<int>(i % pattern.height));
+    V sum = 0;
+    for (Position k = row.first + lanes.lane; k < row.last; k += lanes.count) {
+      const V* factors = x + pattern.indices[k] * width;
+      const V* entries = first + (k - row.first) * width;
+      for (int c = 0; c < width; ++c) sum += entries[c] * factors[c];
+    }
     return lanes.sum(sum);
   }
 };
@@ -188,6 +217,26 @@ struct ByTeams {
       sum = a.row_times(row, lanes, outcome.x);
     }
     if (lanes.leads()) outcome.template store<IsSystem>(row, sum, own);
+  }
+};
+
+/// For reduce_ranges, which gives a long row more threads.
+template <class V, class Entry, bool IsSystem>
+struct ByLength {
+  PlainView<V, Entry> a;
+  Outcome<V> outcome;
+
+  CUSK_HOST_DEVICE Span span(int64_t i) const {
+    return {a.pattern.indptr[i], a.pattern.indptr[i + 1]};
+  }
+  CUSK_HOST_DEVICE Wide<V> term(int64_t /*i*/, int64_t k) const {
+    return convert<Wide<V>>(a.values[k] * outcome.x[a.pattern.indices[k]]);
+  }
+  CUSK_HOST_DEVICE void store(int64_t i, Wide<V> sum) const {
+    Outcome<V> own = outcome;
+    own.begin();
+    const auto row = static_cast<uint32_t>(i);
+    own.template store<IsSystem>(row, convert<V>(sum), own.template load<IsSystem>(row));
   }
 };
 

@@ -1,5 +1,6 @@
 #include "multigrid/storage/passes.hpp"
 
+#include "base/scalars.hpp"
 #include "multigrid/storage/narrow_kernel.hpp"
 #include "multigrid/storage/pass_rows.hpp"
 #include "multigrid/storage/whole_slices.hpp"
@@ -16,9 +17,9 @@ Outcome<V> outcome_of(const Pass& pass) {
           Reals(*pass.out), pass.weight,     pass.factor};
 }
 
-template <class V>
-PlainView<V> view_of(const PlainRows& a) {
-  return {CsrGraph(a.pattern), csr::values_in<V>(a.values)};
+template <class V, class Entry = V>
+PlainView<V, Entry> view_of(const PlainRows& a) {
+  return {CsrGraph(a.pattern), csr::values_in<Entry>(a.values)};
 }
 
 template <class V>
@@ -56,26 +57,74 @@ void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bo
                          static_cast<uint32_t>(a.block)});
 }
 
+RowTeams teams_of(const Pass& pass, int per_lane) {
+  return RowTeams::of(pass.out->buffer.device(), pass.out->size(), entries_of(pass), per_lane,
+                      int64_t{1} << 17);
+}
+
+template <class V, bool IsSystem>
+void run_plain(const Pass& pass, const Tiling& tiling) {
+  using Entry = std::conditional_t<IsSystem, V, Real<V>>;
+  const auto& a = std::get<PlainRows>(pass.matrix->storage);
+  const PlainView<V, Entry> view = view_of<V, Entry>(a);
+  if (a.is_uneven) {
+    return reduce_ranges(a.pattern.device(), pass.out->size(),
+                         ByLength<V, Entry, IsSystem>{view, outcome_of<V>(pass)});
+  }
+  for_each_row(teams_of(pass, 14),
+               ByTeams<V, PlainView<V, Entry>, IsSystem>{view, outcome_of<V>(pass)}, tiling);
+}
+
+template <class V, bool IsSystem>
+void run_blocks(const Pass& pass, const BlockRows& a, const Tiling& tiling) {
+  const auto run = [&]<int Width>(std::integral_constant<int, Width>) {
+    const BlockView<V, Width> view{BlockGraph(a.pattern), csr::values_in<V>(a.values)};
+    for_each_row(teams_of(pass, 4 * a.pattern.width),
+                 ByTeams<V, BlockView<V, Width>, IsSystem>{view, outcome_of<V>(pass)}, tiling);
+  };
+  if constexpr (std::is_same_v<V, float>) {
+    if (a.pattern.width == 3) return run(std::integral_constant<int, 3>{});
+    if (a.pattern.width == 6) return run(std::integral_constant<int, 6>{});
+  }
+  run(std::integral_constant<int, 0>{});
+}
+
+// A complex level's inverse is that of its real form, which takes the parts side by side.
+template <class V>
+void run_dense(const Pass& pass) {
+  const int64_t rows = pass.dense->shape(0);
+  for_each_row(RowTeams::of(pass.dense->device(), rows, rows * rows, 8, int64_t{1} << 17),
+               ByTeams<V, DenseView<V>, false>{view_of<V>(*pass.dense), outcome_of<V>(pass)});
+}
+
+template <class V>
+void run_complex(std::span<const Pass> passes) {
+  const Tiling tiling{512, 2};
+  for (const Pass& pass : passes) {
+    if (pass.dense != nullptr) {
+      run_dense<Real<V>>(pass);
+    } else if (is_on_system(pass.action)) {
+      run_plain<V, true>(pass, tiling);
+    } else {
+      run_plain<V, false>(pass, tiling);
+    }
+  }
+}
+
 template <class V>
 void run_alone(const Pass& pass, bool backwards) {
+  if (pass.dense != nullptr) return run_dense<V>(pass);
   const Outcome<V> outcome = outcome_of<V>(pass);
   const int64_t rows = pass.out->size();
-  const auto teams = [&](int per_lane) {
-    return RowTeams::of(pass.out->buffer.device(), rows, entries_of(pass), per_lane,
-                        int64_t{1} << 17);
-  };
   const Tiling tiling{512, 2, backwards};
-  if (pass.dense != nullptr) {
-    return for_each_row(teams(8),
-                        ByTeams<V, DenseView<V>, false>{view_of<V>(*pass.dense), outcome});
-  }
+  const bool is_system = is_on_system(pass.action);
   const auto& storage = pass.matrix->storage;
-  if (const auto* plain = std::get_if<PlainRows>(&storage)) {
-    const PlainView<V> view = view_of<V>(*plain);
-    if (is_on_system(pass.action)) {
-      return for_each_row(teams(14), ByTeams<V, PlainView<V>, true>{view, outcome}, tiling);
-    }
-    return for_each_row(teams(14), ByTeams<V, PlainView<V>, false>{view, outcome}, tiling);
+  if (std::holds_alternative<PlainRows>(storage)) {
+    return is_system ? run_plain<V, true>(pass, tiling) : run_plain<V, false>(pass, tiling);
+  }
+  if (const auto* blocks = std::get_if<BlockRows>(&storage)) {
+    return is_system ? run_blocks<V, true>(pass, *blocks, tiling)
+                     : run_blocks<V, false>(pass, *blocks, tiling);
   }
   if (const auto* sliced = std::get_if<SlicedRows>(&storage)) {
     return run_sliced(*sliced, outcome, rows, backwards);
@@ -85,8 +134,9 @@ void run_alone(const Pass& pass, bool backwards) {
     const auto run = [&]<bool HoldsWeights>(std::bool_constant<HoldsWeights>) {
       const NarrowView<HoldsWeights> view{csr::values_in<Position>(narrow.indptr),
                                           pointer(narrow.words), narrow.band};
-      for_each_narrow_row(
-          teams(10), ByTeams<V, NarrowView<HoldsWeights>, !HoldsWeights>{view, outcome}, tiling);
+      for_each_narrow_row(teams_of(pass, 10),
+                          ByTeams<V, NarrowView<HoldsWeights>, !HoldsWeights>{view, outcome},
+                          tiling);
     };
     if (narrow.holds_weights) return run(std::true_type{});
     run(std::false_type{});
@@ -180,27 +230,30 @@ struct Enter {
   Reals r;
   const double* factor;
   CycleEntrance<V> enter;
-  CUSK_HOST_DEVICE void operator()(int64_t i) const { enter(i, *factor * r[i]); }
+  CUSK_HOST_DEVICE void operator()(int64_t i) const { enter(i, *factor * r.get<Wide<V>>(i)); }
 };
 
 }  // namespace
 
 void run_passes(std::span<const Pass> passes) {
-  if (passes.front().x->dtype.bytes == 4) return run_in_order<float>(passes);
-  run_in_order<double>(passes);
+  with_kernel_type(passes.front().x->dtype, [&]<class V>(V /*type*/) {
+    if constexpr (is_complex<V>) {
+      run_complex<V>(passes);
+    } else {
+      run_in_order<V>(passes);
+    }
+  });
 }
 
 void enter_cycle(const UntypedArray& r, const double* factor, const UntypedArray& b,
                  const UntypedArray& m, const double* weight, const UntypedArray& x) {
-  const auto enter = [&]<class V>(V /*type*/) {
+  with_kernel_type(m.dtype, [&]<class V>(V /*type*/) {
     for_each(
         r.buffer.device(), r.size(),
         Enter<V>{Reals(r),
                  factor,
                  {weight, csr::values_in<V>(m), csr::values_out<V>(b), csr::values_out<V>(x)}});
-  };
-  if (m.dtype.bytes == 4) return enter(0.0F);
-  enter(0.0);
+  });
 }
 
 }  // namespace cusk::detail::amg

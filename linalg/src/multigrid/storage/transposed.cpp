@@ -38,6 +38,10 @@ csr::Matrix as_csr(const PlainRows& a, const Shape& /*shape*/, int64_t /*entries
   return {a.pattern, a.values};
 }
 
+csr::Matrix as_csr(const BlockRows& a, const Shape& /*shape*/, int64_t /*entries*/) {
+  return {scalar_pattern(a.pattern), a.values};
+}
+
 csr::Matrix as_csr(const NarrowRows& a, const Shape& shape, int64_t entries) {
   const Device device = a.words.device();
   csr::Matrix wide{csr::Pattern{shape, a.indptr, allocate(csr::int32, entries, device)},
@@ -71,7 +75,7 @@ PackedRows transposed_rows(const PackedRows& a, int64_t columns) {
         return as_csr(rows, {a.rows, columns}, a.entries);
       },
       a.storage));
-  return {columns, turned.nnz(), PlainRows{turned, turned.data}};
+  return {columns, turned.nnz(), PlainRows{turned, csr::conjugate(turned).data}};
 }
 
 }  // namespace cusk::detail::amg

@@ -7,6 +7,9 @@
 
 namespace cusk::detail::amg {
 
+/// With this share of opposed couplings, convection needs a cycle of its own.
+inline constexpr double least_convection = 0.01;
+
 struct RescalingPlan {
   bool rows = false;
   bool columns = false;
@@ -21,6 +24,12 @@ struct RescalingPlan {
   /// Some rows or columns add up against their diagonal entry's sign, if only a little.
   bool may_be_scaled = false;
 
+  bool is_constant_rough = false;  ///< Many rows do so clearly.
+
+  /// The share of the couplings whose transposed entries have the other sign, as where central
+  /// differences or finite elements meet strong convection. Scaling cannot cause that.
+  double opposed = 0;
+
   bool is_needed() const { return rows || columns; }
 };
 
@@ -33,8 +42,7 @@ csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_sy
                      const Array<double>& left, const Array<double>& right,
                      const Halo* halo = nullptr);
 
-/// product = factors v or v / factors, in either precision. `v` may have a row for each factor.
-void scale_rows(const Array<double>& factors, bool divides, const UntypedArray& v,
-                const UntypedArray& product);
+/// Divides each row of the vectors by its factor.
+void divide_rows(const Array<double>& vectors, const Array<double>& factors);
 
 }  // namespace cusk::detail::amg

@@ -1,7 +1,7 @@
-#include "multigrid/rescaling.hpp"
+#include "multigrid/source/rescaling.hpp"
 
 #include "multigrid/coarsening/strength.hpp"
-#include "multigrid/symmetrizer.hpp"
+#include "multigrid/source/symmetrizer.hpp"
 #include "operator/graph.hpp"
 #include "operator/transposed_values.hpp"
 
@@ -19,15 +19,13 @@ struct Symptoms {
 
   double samples = 0;
   double suspects = 0;  // Rows that are bad by a smaller margin, or whose columns are.
+  double opposed = 0;   // The part of `couplings` whose transposed entries have the other sign.
 
   friend CUSK_HOST_DEVICE Symptoms operator+(Symptoms a, Symptoms b) {
-    return {a.bad_rows + b.bad_rows,
-            a.bad_columns + b.bad_columns,
-            a.couplings + b.couplings,
-            a.scaled_couplings + b.scaled_couplings,
-            a.scaled_pushes + b.scaled_pushes,
-            a.samples + b.samples,
-            a.suspects + b.suspects};
+    return {a.bad_rows + b.bad_rows,           a.bad_columns + b.bad_columns,
+            a.couplings + b.couplings,         a.scaled_couplings + b.scaled_couplings,
+            a.scaled_pushes + b.scaled_pushes, a.samples + b.samples,
+            a.suspects + b.suspects,           a.opposed + b.opposed};
   }
 };
 
@@ -57,6 +55,7 @@ struct Examine {
       const double scaled = std::sqrt(std::fabs(value * transposed * (diagonal / at(j, j))));
       // A one-way coupling says nothing about scaling.
       own.couplings += transposed != 0 ? std::fabs(value) : 0;
+      own.opposed += value * transposed < 0 ? std::fabs(value) : 0;
       own.scaled_couplings += scaled;
       own.scaled_pushes += value > 0 ? scaled : 0;
     }
@@ -115,15 +114,11 @@ struct Scale {
   }
 };
 
-struct ScaleRow {
+struct DivideElement {
   const double* factors;
   int64_t width;
-  bool divides;
-  Reals v, product;
-  CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    const double factor = divides ? 1 / factors[i] : factors[i];
-    for (int64_t k = i * width; k < (i + 1) * width; ++k) product.set(k, factor * v[k]);
-  }
+  double* vectors;
+  CUSK_HOST_DEVICE void operator()(int64_t k) const { vectors[k] /= factors[k / width]; }
 };
 
 void find_smooth_vector(const csr::Matrix& a, double power, bool relaxes, const Array<double>& v,
@@ -157,19 +152,32 @@ RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric, const 
   const Symptoms found = space.allreduce(
       sum_rows_on_host(RowTeams::of(a.device(), sample.count, sample.count * mean_row),
                        Examine{CsrEntries(a), CsrGraph(given), sample}));
+  const double few = 0.03 * found.samples;
+  const auto plan = [&](bool rows, bool columns, bool relaxes, bool is_exact) {
+    return RescalingPlan{rows,
+                         columns,
+                         relaxes,
+                         is_exact,
+                         found.suspects > 0 && !is_exact,
+                         found.bad_rows > few,
+                         found.couplings > 0 ? found.opposed / found.couplings : 0};
+  };
+  // Under convection, neither columns nor the rows beside a wall need add up to zero.
+  if (found.opposed > least_convection * found.couplings &&
+      found.bad_rows <= 0.25 * found.samples) {
+    return plan(false, false, false, false);
+  }
   if (found.scaled_pushes > 0.25 * found.scaled_couplings) {
     const bool is_lopsided = found.couplings > 2 * found.scaled_couplings;
-    return {is_lopsided, is_lopsided, false, false, found.suspects > 0};
+    return plan(is_lopsided, is_lopsided, false, false);
   }
   // Even a few bad lines matter if they mark jumps, which only the exact factors can restore.
   if (!is_symmetric && !space.is_distributed() && (found.bad_rows > 0) != (found.bad_columns > 0) &&
       find_symmetrizer(a, transposed_values(a), 1, empty<double>(a.rows(), a.device()))) {
-    return {found.bad_columns > 0, found.bad_rows > 0, true, true};
+    return plan(found.bad_columns > 0, found.bad_rows > 0, true, true);
   }
-  const double few = 0.03 * found.samples;
   const bool columns = found.bad_rows > few;
-  return {is_symmetric ? columns : found.bad_columns > few, columns, true, false,
-          found.suspects > 0};
+  return plan(is_symmetric ? columns : found.bad_columns > few, columns, true, false);
 }
 
 csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_symmetric,
@@ -196,11 +204,9 @@ csr::Matrix rescaled(const csr::Matrix& a, const RescalingPlan& plan, bool is_sy
   return scaled_by(a, left, right);
 }
 
-void scale_rows(const Array<double>& factors, bool divides, const UntypedArray& v,
-                const UntypedArray& product) {
-  for_each(factors.device(), factors.size(),
-           ScaleRow{pointer(factors), v.shape.size() == 2 ? v.shape[1] : 1, divides, Reals(v),
-                    Reals(product)});
+void divide_rows(const Array<double>& vectors, const Array<double>& factors) {
+  for_each(factors.device(), vectors.size(),
+           DivideElement{pointer(factors), vectors.shape(1), pointer(vectors)});
 }
 
 }  // namespace cusk::detail::amg

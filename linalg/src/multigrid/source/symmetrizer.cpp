@@ -1,7 +1,7 @@
 // Each entry fixes the difference of two logarithms. Trees of rows hang themselves under the least
 // tree that they touch, until each connected part is one, and then all entries are checked.
 
-#include "multigrid/symmetrizer.hpp"
+#include "multigrid/source/symmetrizer.hpp"
 
 #include <cusk/internal/atomics.hpp>
 #include <cusk/internal/segments.hpp>

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "multigrid/level.hpp"
+
+namespace cusk::detail::amg {
+
+/// Even. With this many relaxations, a damped wave's last level does as well as a direct solve.
+inline constexpr int polynomial_degree = 12;
+
+/// Gives a complex level the weights whose product is GMRES's polynomial for a random vector. It
+/// suits a spectrum of any shape. Overwrites the level's vectors. Waits.
+void fit_polynomial(const Level& level);
+
+}  // namespace cusk::detail::amg

@@ -1,0 +1,105 @@
+#include "solver/accuracy/weakest_link.hpp"
+
+#include <cusk/core/creation.hpp>
+#include <cusk/internal/halo/halo.hpp>
+#include <cusk/internal/row_teams.hpp>
+#include <cusk/internal/surveys.hpp>
+#include <cusk/internal/union_find.hpp>
+
+#include "solver/accuracy/links.hpp"
+
+namespace cusk::detail::accuracy {
+namespace {
+
+constexpr int most_rounds = 6;
+
+struct JoinLinks {
+  Magnitudes a;
+  Forest forest;
+  double least;
+
+  CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
+    const double bound = least * a.at(i, i);
+    const Span row = a.span(i);
+    for (int64_t k = row.first + lanes.lane; k < row.last; k += lanes.count) {
+      if (a[k] >= bound) forest.join(i, a.column(k));
+    }
+  }
+};
+
+// A component's label is the largest that any of its unknowns has had, on any rank.
+struct RaiseLabel {
+  Forest forest;
+  int64_t* labels;
+  CUSK_HOST_DEVICE void operator()(int64_t i) const {
+    const int64_t own = load_relaxed(labels[i]);
+    int64_t& of_root = labels[forest.root_of(i)];
+    if (own > load_relaxed(of_root)) raise_to(of_root, own);
+  }
+};
+
+// Returns 1 where the label changes.
+struct TakeLabel {
+  Forest forest;
+  int64_t* labels;
+  CUSK_HOST_DEVICE int64_t operator()(int64_t i) const {
+    const int64_t label = labels[forest.root_of(i)];
+    if (label == labels[i]) return 0;
+    labels[i] = label;
+    return 1;
+  }
+};
+
+struct StrongestCut {
+  Magnitudes a;
+  const int64_t* labels;
+
+  CUSK_HOST_DEVICE Largest<double> operator()(int64_t i, const Lanes& lanes) const {
+    // What an assembly leaves of terms that cancel.
+    constexpr double noise = 1e-15;
+    const Span row = a.span(i);
+    double diagonal = 0;
+    double rest = 0;
+    double cut = 0;
+    for (int64_t k = row.first + lanes.lane; k < row.last; k += lanes.count) {
+      const int64_t j = a.column(k);
+      (j == i ? diagonal : rest) += a[k];
+      if (labels[j] != labels[i]) cut = greater(cut, a[k]);
+    }
+    diagonal = lanes.sum(diagonal);
+    const bool is_coupled = lanes.sum(rest) > least_coupling * diagonal;
+    return {is_coupled && cut > noise * diagonal ? cut / diagonal : 0};
+  }
+};
+
+}  // namespace
+
+double weakest_needed_link(const SparseOperator& a) {
+  const csr::Matrix entries = a.entries();
+  const Device device = a.device();
+  const Space& space = a.space();
+  const Halo* halo = a.halo();
+  const UntypedArray parents = csr::counting(entries.columns(), csr::int64, device);
+  const UntypedArray labels =
+      halo != nullptr ? halo->numbering().global(parents) : copy(parents, device);
+  const Forest forest{csr::values_out<int64_t>(parents)};
+  auto* label = csr::values_out<int64_t>(labels);
+  const RowTeams teams = RowTeams::of(device, entries.rows(), entries.nnz(), 4);
+  double least = firm_link;
+  for (int round = 0; round < most_rounds; ++round) {
+    for_each_row(teams, JoinLinks{Magnitudes(entries), forest, least});
+    for (bool has_changed = true; has_changed;) {
+      for_each(device, entries.columns(), RaiseLabel{forest, label});
+      has_changed = sum_on_host(device, entries.rows(), TakeLabel{forest, label}) > 0;
+      if (halo != nullptr) halo->complete(labels);
+      has_changed = halo != nullptr && space.any(has_changed);
+    }
+    const double cut =
+        space.largest(sum_rows_on_host(teams, StrongestCut{Magnitudes(entries), label}).value);
+    if (cut == 0) return least;
+    least = std::min(cut, least) / 4;
+  }
+  return 0;
+}
+
+}  // namespace cusk::detail::accuracy
