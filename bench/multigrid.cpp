@@ -1,7 +1,7 @@
-// The default solver on elliptic systems, beside the recorded figures of hypre and AmgX.
+// The default solver on elliptic systems: its stages, updates and growth. field/ times it beside
+// hypre.
 
 #include <array>
-#include <cmath>
 
 #include <fmt/core.h>
 
@@ -17,20 +17,7 @@ namespace {
 using namespace cusk;
 using Level = linalg::Hierarchy::Level;
 
-struct Peer {
-  const char* name;
-  std::int64_t n;
-  double total_ms, solve_ms;
-};
-
-constexpr std::array<Peer, 8> peers{{{"poisson7", 256, 317, 130},
-                                     {"poisson27", 160, 109, 41},
-                                     {"poisson5", 4096, 297, 101},
-                                     {"aniso5", 2048, 93, 29},
-                                     {"jumps7", 200, 177, 61},
-                                     {"fem15", 160, 126, 46},
-                                     {"elasticity", 72, 144, 110},
-                                     {"convdiff7", 200, 199, 82}}};
+constexpr std::array<std::pair<const char*, std::int64_t>, 8> models{{{"poisson7", 256}, {"poisson27", 160}, {"poisson5", 4096}, {"aniso5", 2048}, {"jumps7", 200}, {"fem15", 160}, {"elasticity", 72}, {"convdiff7", 200}}};
 
 struct Measured {
   linalg::Report report;
@@ -76,7 +63,7 @@ Measured measure(const sparse::Csr<double>& a, const Array<double>& b,
       x.assign(0);
       if (!solver->solve(b, x).converged()) throw Error("a solve after an update failed");
       found.driver_allocations += memory_stats().driver_allocations - allocations;
-      // Every set-up gets the peers' matrix: ties in the aggregation may fall otherwise for 2 A.
+      // Every set-up gets the same matrix: ties in the aggregation may fall otherwise for 2 A.
       a.data() *= 0.5;
     }
     found.peak = std::max(found.peak, peak());
@@ -130,42 +117,30 @@ constexpr const char* case_header =
 }  // namespace
 
 void multigrid(const std::string& only) {
-  fmt::print(
-      "| system | iterations | set-up | solve | both, cold | vs peer | solve vs peer's best | "
-      "update "
-      "| peak memory | plans | driver allocations "
-      "|\n|---|---|---|---|---|---|---|---|---|---|---|\n");
+  fmt::print("| system | iterations | set-up | solve | both, cold | update | peak memory | plans | "
+      "driver allocations |\n|---|---|---|---|---|---|---|---|---|\n");
   std::string stages =
       "| system | levels | complexity | smoothers | aggregation | prolongators | Galerkin | rest "
       "|\n"
       "|---|---|---|---|---|---|---|---|\n";
-  double totals = 0;
-  double solves = 0;
   int count = 0;
-  for (const Peer& peer : peers) {
-    if (!only.empty() && only != peer.name) continue;
-    const auto a = sparse::gallery::make(peer.name, peer.n);
+  for (const auto& [name, n] : models) {
+    if (!only.empty() && only != name) continue;
+    const auto a = sparse::gallery::make(name, n);
     const Measured m = measure(a, sparse::gallery::rhs(a.shape(0)), {}, true);
-    fmt::print(
-        "| {}({}) | {} | {:.1f} | {:.1f} | {:.0f} | {:.2f}x | {:.2f}x | {:.1f} ({:.0f}%) | {:.2f} "
-        "| "
-        "{:.2f} | {} |\n",
-        peer.name, peer.n, m.report.iterations, m.setup_ms, m.solve_ms, m.cold_ms,
-        peer.total_ms / m.total_ms(), peer.solve_ms / m.solve_ms, m.update_ms,
+    fmt::print("| {}({}) | {} | {:.1f} | {:.1f} | {:.0f} | {:.1f} ({:.0f}%) | {:.2f} | {:.2f} | {} |\n",
+        name, n, m.report.iterations, m.setup_ms, m.solve_ms, m.cold_ms, m.update_ms,
         100 * m.update_ms / m.setup_ms, m.peak - m.plans, m.plans, m.driver_allocations);
     const std::array<double, 4> ms{m.stage(&Level::smoother_ms), m.stage(&Level::aggregation_ms),
                                    m.stage(&Level::prolongator_ms), m.stage(&Level::galerkin_ms)};
     stages +=
         fmt::format("| {} | {} | {:.2f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} |\n",
-                    peer.name, m.hierarchy.levels.size(), m.hierarchy.operator_complexity(), ms[0],
+                    name, m.hierarchy.levels.size(), m.hierarchy.operator_complexity(), ms[0],
                     ms[1], ms[2], ms[3], m.report.setup_ms - ms[0] - ms[1] - ms[2] - ms[3]);
-    totals += std::log(peer.total_ms / m.total_ms());
-    solves += std::log(peer.solve_ms / m.solve_ms);
     ++count;
   }
-  if (count == 0) throw ValueError("there are no peers' figures for " + only);
-  fmt::print("\nIn geometric mean, {:.2f}x the peer, and {:.2f}x in the solve alone.\n\n{}\n",
-             std::exp(totals / count), std::exp(solves / count), stages);
+  if (count == 0) throw ValueError(only + " is none of the model systems");
+  fmt::print("\n{}\n", stages);
 }
 
 void multigrid_cases() {

@@ -184,7 +184,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/solver/accuracy/columns.cpp
     src/solver/accuracy/subsystems.cpp
     src/solver/accuracy/vectors.cpp
-    src/solver/accuracy/weakest_link.cpp
+    src/solver/accuracy/connectivity.cpp
     src/solver/hint_values.cpp
   CUDA
     src/factor/cusolver.cpp)

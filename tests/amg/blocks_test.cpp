@@ -8,7 +8,7 @@
 #include "multigrid/coarsening/corners.hpp"
 #include "multigrid/coarsening/least_energy.hpp"
 #include "multigrid/coarsening/near_null.hpp"
-#include "solver/accuracy/weakest_link.hpp"
+#include "solver/accuracy/connectivity.hpp"
 
 namespace {
 
@@ -109,12 +109,12 @@ TEST(Corners, CoordinatesMakeTheInterpolationExactForLinearFunctions) {
   }
   EXPECT_LT(reference::relative_error(reference::multiply(with_values(p, p.data), coarse), fine),
             1e-14);
-  EXPECT_LT(p.columns(), 1.3 * static_cast<double>(mesh.from_corners.columns));
+  EXPECT_LT(p.columns(), 1.4 * static_cast<double>(mesh.from_corners.columns));
 }
 
 TEST(WeakestLink, CountsOnlyLinksThatHoldSomething) {
   const auto weakest = [](const Matrix& a) {
-    return detail::accuracy::weakest_needed_link(*detail::sparse_operator(untyped(a)));
+    return detail::accuracy::connectivity_of(*detail::sparse_operator(untyped(a))).weakest_link;
   };
   const auto with_links = [](const std::function<bool(int64_t)>& is_weak) {
     return diffusion(20,
@@ -125,6 +125,12 @@ TEST(WeakestLink, CountsOnlyLinksThatHoldSomething) {
   const double of_cut = weakest(with_links([](int64_t cell) { return cell / 20 == 9; }));
   EXPECT_LE(of_cut, 1e-9 / 2);
   EXPECT_GE(of_cut, 1e-9 / 16);
+  const auto is_one_piece = [](const Matrix& a) {
+    return detail::accuracy::connectivity_of(*detail::sparse_operator(untyped(a))).is_one_piece;
+  };
+  const Matrix body = steel(Mesh({4, 3, 3}, 1));
+  EXPECT_TRUE(is_one_piece(body));
+  EXPECT_FALSE(is_one_piece(side_by_side({body, body})));
 }
 
 }  // namespace

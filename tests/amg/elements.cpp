@@ -155,7 +155,7 @@ Matrix steel(const Mesh& mesh) {
 }
 
 Matrix convection(const Mesh& mesh, double diffusivity, double upwinding) {
-  const Point wind{1, 0.3, 0.1};
+  const Point wind{1, 0, 0};
   const auto term = [&](Function v, Function u, int, int) {
     return diffusivity * dot(v.slope, u.slope) +
            (v.value + upwinding * dot(wind, v.slope)) * dot(wind, u.slope);

@@ -93,6 +93,14 @@ TEST(Solids, HintsServeAnyNumbering) {
   expect_fast(selected(steel(mesh), order), 25, options);
 }
 
+TEST(Solids, InertiaDoesNotHideTheFields) {
+  const Mesh mesh({9, 9, 9}, 1);
+  for (const double density : {1e9, 1e11, 1e12}) {
+    const Matrix a = reference::add(steel(mesh), reference::scale(density, for_each_kind(mass(mesh), 3)));
+    EXPECT_EQ(expect_fast(a, 60).block_size, 3);
+  }
+}
+
 TEST(Solids, AShellsNodesHaveAngles) {
   const Mesh mesh({24, 10, 1}, 1);
   EXPECT_EQ(expect_fast(frame(mesh), 40, with_coordinates(mesh)).block_size, 6);
@@ -212,6 +220,16 @@ TEST(ComplexCycle, DampsHelmholtzsEquationForEitherSignOfTime) {
   expect_fast<C>(to_reference(to_device<C>(a).adjoint()), 70);
   expect_fast<C>(a, 70,
                  {.hints = {{"mass", to_device<double>(reference::scale(0.16, mass(mesh)))}}});
+}
+
+TEST(Waves, ARealOneGetsMinresAndADefiniteCycle) {
+  for (const int64_t n : {12, 20}) {
+    const Mesh mesh({2 * n, n, n}, 1);
+    const Matrix k2m = reference::scale(std::pow(4.0 / static_cast<double>(n), 2), mass(mesh));
+    const Matrix a = reference::add(stiffness(mesh), reference::scale(-1, k2m));
+    expect_fast(a, 90);
+    expect_fast(reference::scale(-1, a), 90, {.hints = {{"mass", to_device<double>(k2m)}}});
+  }
 }
 
 TEST(ComplexCycle, HasItsAdjoint) {

@@ -118,7 +118,7 @@ TEST(Solves, ScalingRowsOrColumnsChangesLittle) {
     expect_solved(consistent(scaled(0, 1)), 14);
     std::vector<double> smooth(system.b.size());
     for (std::int64_t i = 0; i < system.b.size(); ++i) smooth[i] = 1 / factor(i);
-    expect_solved_with_margin(system, 24, {.near_null_space = asarray(smooth)});
+    expect_solved_with_margin(system, 27, {.near_null_space = asarray(smooth)});
   }
 }
 

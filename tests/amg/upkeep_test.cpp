@@ -231,15 +231,6 @@ TEST(Failure, BadOptionsAreNamed) {
   EXPECT_ERROR(ShapeError, "2 or 3 columns", linalg::rigid_body_modes(ones<double>({3, 10})));
 }
 
-TEST(Failure, AComplexMatrixGetsAnotherPreconditioner) {
-  const System<Complex> system(gallery("poisson7", 22));
-  const Report report = system.solve();
-  EXPECT_TRUE(report.converged());
-  EXPECT_EQ(report.precond, Precond::jacobi);
-  EXPECT_TRUE(contains(report.choice, "A is complex"));
-  EXPECT_ERROR(ValueError, "amg takes real matrices", system.solve({.precond = amg}));
-}
-
 TEST(Failure, RunningOutOfMemoryGivesEverythingBack) {
   {
     const auto a = sparse::gallery::poisson7(160);

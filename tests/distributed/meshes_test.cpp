@@ -13,21 +13,22 @@ using linalg::Hints;
 using HintsFor = std::function<Hints(const Group*, Range)>;
 
 template <class T = double>
-void expect_like_one_rank(const Matrix& a, int64_t unit = 1, const HintsFor& hints = nullptr) {
+void expect_like_one_rank(const Matrix& a, int64_t unit = 1, const HintsFor& hints = nullptr, std::optional<int64_t> gather_rows = 0) {
   const System<T> serial(a);
-  linalg::SolverOptions options{.precond_options = {.gather_rows = 0}};
+  linalg::SolverOptions options{.precond_options = {.gather_rows = gather_rows}};
   if (hints) options.hints = hints(nullptr, {0, a.rows});
   const Report usual = expect_solved(serial, 90, options);
   on_groups(
       [&](const Group& group) {
         const DistributedSystem system(group, serial, unit);
         if (hints) options.hints = hints(&group, system.a.rows());
-        const Report report = system.solve(options);
+        Solver<T> solver(system.a, options);
+        const Report report = solver.solve(system.b, system.x);
         EXPECT_TRUE(report.converged()) << report;
         EXPECT_EQ(report.precond, Precond::amg);
         EXPECT_TRUE(report.adjustments.empty()) << report;
         EXPECT_EQ(report.unused_options, usual.unused_options);
-        EXPECT_LE(report.iterations, usual.iterations + std::max<int64_t>(usual.iterations / 4, 2));
+        EXPECT_LE(report.iterations, usual.iterations + std::max<int64_t>(usual.iterations / 4, 2)) << report << solver.hierarchy();
         EXPECT_LE(system.true_residual(), default_rtol<T>);
       },
       3);
@@ -103,6 +104,11 @@ TEST(Meshes, ComplexSystems) {
   expect_like_one_rank<std::complex<double>>(helmholtz(mesh, 0.4));
 }
 
-TEST(Meshes, AGraphWithHubs) { expect_like_one_rank(power_law_graph(12'000)); }
+TEST(Meshes, ARealWave) {
+  const Mesh mesh({24, 10, 10}, 1);
+  expect_like_one_rank(reference::add(stiffness(mesh), reference::scale(-0.1, mass(mesh))));
+}
+
+TEST(Meshes, AGraphWithHubs) { expect_like_one_rank(power_law_graph(12'000), 1, nullptr, std::nullopt); }
 
 }  // namespace

@@ -22,7 +22,7 @@ class NullPivots {
   NullPivots(double rounding, Device device)
       : tolerance(rounding), counts(zeros<std::int64_t>(2, device)) {}
 
-  /// Of the last level. Any on a level above count as two. Waits.
+  /// Those above the last level count as two at most. Waits.
   std::int64_t count() const;
 
   double tolerance;  ///< The rounding of A's entries.

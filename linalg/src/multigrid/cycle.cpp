@@ -51,7 +51,7 @@ class VCycle {
     const UntypedArray* other = &level.other;
     const auto relax = [&](int step, const UntypedArray* out = nullptr,
                            const double* times = nullptr) {
-      add(level, {Action::relax, &level.a, x, out != nullptr ? out : other, &level.b, &level.m,
+      add(level, {level.third ? Action::stage : Action::relax, &level.a, x, out != nullptr ? out : other, &level.b, &level.m,
                   level.weight(step), times});
       std::swap(x, other);
     };
@@ -68,8 +68,22 @@ class VCycle {
       visit(levels.subspan(1), nullptr, nullptr);
       add(level, {Action::correct, &level.p, &result_of(coarse), x});
     }
+    if (level.third) return add_stages(level, z, factor);
     for (int step = last; step > 0; --step) relax(step);
     relax(0, z, factor);
+  }
+
+  // From the level's `other`, and back to it.
+  void add_stages(const Level& level, const UntypedArray* z, const double* factor) {
+    const UntypedArray* x = &level.other;
+    for (int step = 0; step < level.degree(); ++step) {
+      const bool is_last = step + 1 == level.degree();
+      const UntypedArray* between = step % 2 == 0 ? &level.x : &level.third.value();
+      const UntypedArray* out = !is_last ? between : z != nullptr ? z : &level.other;
+      add(level, {Action::stage, &level.a, x, out, &level.b, &level.m, level.weight(step),
+                  is_last ? factor : nullptr, nullptr, &level.other});
+      x = out;
+    }
   }
 
   std::vector<Pass> passes_;

@@ -14,7 +14,7 @@ bool fills_in(int64_t entries_of_a, int64_t entries_of_a_p) {
 std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
                                                   Interpolation& interpolation,
                                                   const Interpolation::Operators& with,
-                                                  Halos halos) {
+                                                  Halos halos, bool may_draft) {
   if (halos.of_a != nullptr && !p_of_ghosts_) {
     p_of_ghosts_.emplace(*halos.of_a, LocalRows{with.p, halos.of_p->numbering()},
                          Fetch::Columns::all);
@@ -27,7 +27,7 @@ std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
   }
   if (!a_p_ && !blocks_) {
     const Space space = space_of(halos.of_a);
-    const int64_t entries = space.allreduce(a_p_.emplace(a, p).nnz());
+    const int64_t entries = space.allreduce(a_p_.emplace(a, p, may_draft).nnz());
     if (fills_in(space.allreduce(a.nnz()), entries) && interpolation.simplify()) {
       *this = {};
       return std::nullopt;

@@ -24,6 +24,10 @@ struct Level {
   Array<double> weights;
   bool relaxes_once = false;  ///< It is the last, and they do not repeat.
 
+  /// With this vector, the relaxations are an even number of stages, as in a Runge-Kutta step: each
+  /// starts from the same x. Real weights can then make a polynomial with complex roots.
+  std::optional<UntypedArray> third{};
+
   PackedRows p{}, r{};  ///< Unless it is the last.
   std::optional<Array<double>>
       inverse{};  ///< If it is solved densely. A complex level's real form.

@@ -125,7 +125,7 @@ void Levels::descend(Walk& walk) {
   // The smoothers' weights come last, to keep the device busy while the host records the solver.
   for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
     const Level& level = levels_[depth];
-    if (level.relaxes_once) {
+    if (level.relaxes_once || (level.third && recipe_.smoother == linalg::Smoother::chebyshev)) {
       fit_polynomial(level);
     } else if (walk.weighs && !level.gathered) {
       weigh_relaxations(level, recipe_);
@@ -140,9 +140,7 @@ void Levels::add_level(Walk& walk, const csr::Matrix& own_block) {
   const LevelMatrix& fine = walk.fine;
   const Device device = own_block.device();
   const bool is_dense = walk.finest.halo == nullptr && own_block.rows() <= recipe_.coarsest_rows;
-  const bool ends_wave = recipe_.kind.is_wave && !is_dense &&
-                         add_up_rows(fine.a, fine.imaginary.value(), space_of(walk.finest.halo))
-                             .is_coarsest_for_wave();
+  const bool ends_wave = recipe_.kind.is_wave && recipe_.kind.is_complex && !is_dense && is_coarsest_for_wave(fine.a, space_of(walk.finest.halo));
   const int degree =
       recipe_.degree_for(entries, std::max(figures_.front().entries, walk.finest.finest_entries));
   Format format = recipe_.format_for(entries, walk.block, walk.block);
@@ -151,6 +149,7 @@ void Levels::add_level(Walk& walk, const csr::Matrix& own_block) {
                                                 format.precision,
                                                 ends_wave ? polynomial_degree : degree, device));
   level.relaxes_once = ends_wave;
+  if (recipe_.has_stages && !ends_wave && !is_dense) level.third = Vector(level.x).empty_like();
   if (is_dense) {
     const int64_t rows = own_block.rows() * (fine.imaginary ? 2 : 1);
     level.inverse = empty<double>({rows, rows}, device);
@@ -214,10 +213,12 @@ void Levels::coarsen(Walk& walk) {
     let_pool_catch_up(fine.a.device(), fine.a.nnz());
   }
   clock_.charge(walk.depth, &Figures::prolongator_ms);
+  // A level that has outgrown the finest is where the memory peaks.
+  const bool may_draft = fine.whole_entries <= figures_.front().entries;
   const auto product_of = [&](const UntypedArray& values) {
     return steps_[walk.depth].product.compute(
         {fine.a, values}, interpolation, operators,
-        {halo_of_a(level), others ? others->halo_of_p() : nullptr});
+        {halo_of_a(level), others ? others->halo_of_p() : nullptr}, may_draft);
   };
   const std::optional<LocalRows> coarse = product_of(fine.a.data);
   // The simpler P is not smoothed, and so needs no transposed values.

@@ -14,6 +14,7 @@
 #include "multigrid/input_scale.hpp"
 #include "multigrid/source/coordinate_search.hpp"
 #include "multigrid/source/source.hpp"
+#include "multigrid/source/waves.hpp"
 
 namespace cusk::detail::amg {
 namespace {
@@ -119,7 +120,7 @@ class Multigrid final : public PreconditionerImpl {
     return {.is_rescaled = source.is_rescaled(),
             .is_rescaled_by_guess = source.is_rescaled() && !source.is_scaled_exactly(),
             .may_be_scaled = source.may_be_scaled(),
-            .is_scalar = source.block() == 1 && !source.kind().has_vectors,
+            .is_scalar = source.block() == 1 && !source.kind().has_vectors && !source.kind().is_wave,
             .follows_jumps = built_->follows_jumps,
             .null_pivots = built_->space.allreduce(built_->null_pivots.value().count()),
             .constant = source.constant() ? std::optional<Vector>(csr::converted_values(
@@ -166,8 +167,7 @@ class Multigrid final : public PreconditionerImpl {
             rows_of(packed_.lock()->slices()),
             a.row_survey(),
             is_symmetric,
-            a.is_hermitian(),
-            epsilon_for(spec_.dtype),
+            a.is_hermitian(), is_wave(a, spec_.options.hints.contains("mass")), epsilon_for(spec_.dtype),
             a.matrix()->halo()};
   }
 
@@ -225,7 +225,7 @@ class Multigrid final : public PreconditionerImpl {
   bool update(const MatrixInfo& a) {
     Built& built = *built_;
     const Source::Given given = given_by(a);
-    if (given.is_hermitian != built.is_hermitian ||
+    if (given.is_hermitian != built.is_hermitian || given.is_wave != built.source.kind().is_wave ||
         given.is_symmetric != built.levels->recipe().is_symmetric ||
         (given.parts != nullptr && given.parts->is_turned != built.source.is_turned())) {
       return false;
@@ -258,7 +258,7 @@ class Multigrid final : public PreconditionerImpl {
   bool may_search() const {
     const Source& source = built_->source;
     return !search_.is_done && source.is_decoupled() && source.block() == 3 &&
-           !source.is_rescaled() && !source.kind().is_complex && built_->is_hermitian;
+           !source.is_rescaled() && !source.kind().is_complex && !source.kind().is_wave && built_->is_hermitian;
   }
 
   std::string search() {

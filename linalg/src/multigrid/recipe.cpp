@@ -7,7 +7,7 @@ namespace {
 // residuals and the condition number. Past the second, its rounding swamps the modes of stiff
 // inclusions.
 constexpr int widest_span_for_float = 120;
-constexpr int widest_coupled_span_for_float = 30;
+constexpr int widest_coupled_span_for_float = 34;
 
 // CG multiplies A with the cycle's floats as they are, and that must not overflow.
 constexpr int largest_exponent_for_float = 850;
@@ -27,10 +27,11 @@ Format Recipe::format_for(int64_t entries, int height, int width) const {
 // A second relaxation pays where it is cheap, or where the coarse space leaves it more to do.
 // Upwind convection grows with each level, and needs it sooner.
 int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
+  // Fewer stages cannot damp the eigenvalues near the imaginary axis.
+  if (has_stages) return 4;
   if (kind.is_hierarchical && entries == finest_entries) return degree.value_or(3);
   const bool pays = (is_symmetric ? 5 : 1) * entries < finest_entries ||
-                    entries < least_entries_to_narrow || kind.has_vectors ||
-                    kind.upstream_share > 0;
+                    entries < least_entries_to_narrow || kind.has_vectors ;
   return degree.value_or(pays ? 2 : 1);
 }
 
@@ -42,7 +43,9 @@ DType Recipe::vector_type() const {
 // Below about so many rows, a level's exchanges take longer than one device's passes over all of
 // it.
 int64_t Recipe::most_rows_to_gather(Device device) const {
-  return std::max(gather_rows.value_or(device.is_cuda() ? 100'000 : 20'000), coarsest_rows);
+  // Most of a graph's links may cross ranks, where no aggregate can follow them.
+  const int64_t usual = (device.is_cuda() ? 100'000 : 20'000) * int64_t{kind.has_hubs ? 20 : 1};
+  return std::max(gather_rows.value_or(usual), coarsest_rows);
 }
 
 Thresholds Recipe::thresholds_for(const LevelSize& level) const {
@@ -60,9 +63,10 @@ Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, con
   const bool is_wide = options.double_precision || is_safe ||
                        rows.largest_exponent > largest_exponent_for_float ||
                        rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
-                       rows.coupled_span > widest_coupled_span_for_float;
+                       rows.coupled_span > widest_coupled_span_for_float ;
   // A few steps from a random vector miss the large eigenvalues of a few distorted elements.
-  const bool can_estimate = !kind.is_irregular && !kind.has_vectors && !kind.is_complex;
+  const bool has_elements = kind.is_irregular && rows.mean_coupling > 1.02;
+  const bool can_estimate = !has_elements && !kind.has_vectors && !kind.is_complex;
   return {.kind = kind,
           .precision = is_wide ? dtype_of<double>() : dtype_of<float>(),
           .is_symmetric = is_symmetric,
@@ -74,7 +78,8 @@ Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, con
           .radius = safety != SafetyLevel::none || !is_symmetric ? Recipe::Radius::bound
                     : can_estimate                               ? Recipe::Radius::estimated
                                                                  : Recipe::Radius::least_safe,
-          .gather_rows = options.gather_rows};
+          .gather_rows = options.gather_rows,
+.has_stages = kind.upstream_share > 0 && !options.sweeps && options.smoother == linalg::Smoother::chebyshev};
 }
 
 bool coarsens_enough(int64_t rows, int64_t coarse_rows) {

@@ -46,6 +46,7 @@ struct Recipe {
   } radius;
 
   std::optional<std::int64_t> gather_rows{};
+  bool has_stages = false;  ///< See Level::third.
 
   /// For a level with so many entries.
   Format format_for(std::int64_t entries, int height = 1, int width = 1) const;

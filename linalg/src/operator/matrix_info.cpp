@@ -50,7 +50,7 @@ const RowSurvey& MatrixInfo::row_survey() const {
       survey_rows(is_complex() ? complex_parts().real : with_narrow_indices(entries()), a_.space());
   if (is_complex()) {
     rows_->annihilates_constant =
-        rows_->annihilates_constant && complex_parts().imaginary_share == 0;
+        rows_->annihilates_constant && complex_parts().is_real;
   }
   return *rows_;
 }

@@ -6,6 +6,7 @@
 
 #include "direct/inverse.hpp"
 #include "solver/catalogue.hpp"
+#include "multigrid/source/waves.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -34,10 +35,7 @@ std::optional<std::string> objection_to_multigrid(const MatrixInfo& a, Method me
     return "does not look definite";
   }
   if (a.is_dominant()) return "is strongly diagonally dominant";
-  // Phases on the links, as of a magnetic field, leave no real vector smooth.
-  if (a.is_complex() && a.complex_parts().imaginary_share > 0.1 && a.is_hermitian()) {
-    return "has complex phases on its links";
-  }
+  if (a.is_complex() && a.complex_parts().has_phases) return "has complex phases on its links";
   return std::nullopt;
 }
 
@@ -54,8 +52,7 @@ Precond precond_for(const linalg::SolverOptions& options, const Circumstances& g
   return objection ? Precond::automatic : Precond::amg;
 }
 
-Method method_for(const MatrixInfo* matrix, Precond precond, const Traits& m,
-                  std::vector<std::string>& findings) {
+Method method_for(const MatrixInfo* matrix, Precond precond, const Traits& m, bool has_mass, std::vector<std::string>& findings) {
   const bool is_multilevel = m.strength == Strength::multilevel;
   // A cycle is cheap beside the basis of GMRES.
   const Method general = is_multilevel ? Method::bicgstab : Method::gmres;
@@ -68,6 +65,10 @@ Method method_for(const MatrixInfo* matrix, Precond precond, const Traits& m,
   if (!matrix->is_hermitian()) {
     findings.push_back("is not " + symmetric);
     return general;
+  }
+  if (is_multilevel && matrix->has_row_survey() && amg::is_wave(*matrix, has_mass)) {
+    findings.emplace_back("is symmetric, and looks like Helmholtz's equation");
+    return Method::minres;
   }
   if (!matrix->diagonal().not_positive) {
     findings.push_back("is " + symmetric + " with a positive diagonal");
@@ -130,7 +131,7 @@ Choice choose(const linalg::SolverOptions& options, const Circumstances& given) 
                              (m.leaves_constant_alone || (choice.precond == Precond::automatic &&
                                                           matrix->given().as_sparse() != nullptr));
   if (choice.method == Method::automatic) {
-    choice.method = suited_to(m, method_for(matrix, choice.precond, m, findings));
+    choice.method = suited_to(m, method_for(matrix, choice.precond, m, options.hints.contains("mass"), findings));
   }
   if (choice.precond == Precond::automatic) {
     const DiagonalSurvey diagonal = matrix != nullptr ? matrix->diagonal() : DiagonalSurvey{};

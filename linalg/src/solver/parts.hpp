@@ -8,6 +8,7 @@
 #include "operator/fixed_rows.hpp"
 #include "solver/accuracy/subsystems.hpp"
 #include "solver/choice.hpp"
+#include "solver/accuracy/connectivity.hpp"
 
 namespace cusk::detail {
 
@@ -24,7 +25,7 @@ struct Conditioning {
 
   // These are found at their first use.
   std::optional<LevelFacts> levels{};
-  std::optional<double> weakest_link{};  ///< See weakest_needed_link.
+  std::optional<accuracy::Connectivity> connectivity{};
   std::optional<accuracy::Subsystems> subsystems{};
   std::optional<Rank> rank{};
 

@@ -30,6 +30,20 @@ struct IsUnsortedColumn {
   }
 };
 
+// Counts the columns that do not exceed the one before, less those that start a row. Unlike the
+// test above, that needs no search.
+struct CountUnsorted {
+  csr::PatternView a;
+  int64_t entries;
+
+  CUSK_HOST_DEVICE int64_t falls(int64_t k) const {
+    return k > 0 && k < entries && a.indices[k] <= a.indices[k - 1] ? 1 : 0;
+  }
+  CUSK_HOST_DEVICE int64_t operator()(int64_t item) const {
+    return falls(item) - (item < a.rows && a.length(item) > 0 ? falls(a.indptr[item]) : 0);
+  }
+};
+
 struct RowLength {
   csr::PatternView a;
   CUSK_HOST_DEVICE Largest<int64_t> operator()(int64_t i) const { return {a.length(i)}; }
@@ -53,6 +67,9 @@ int64_t csr::longest_row(const Pattern& a) {
 }
 
 std::optional<int64_t> csr::find_unsorted_column(const Pattern& a) {
+  if (sum_on_host(a.device(), greater(a.nnz(), a.rows()), CountUnsorted{view_of(a), a.nnz()}) == 0) {
+    return std::nullopt;
+  }
   return find_first(a.device(), a.nnz(), IsUnsortedColumn{view_of(a)});
 }
 

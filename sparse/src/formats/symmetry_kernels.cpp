@@ -25,6 +25,7 @@ constexpr double noise = 256 * std::numeric_limits<Real<K>>::epsilon();
 struct Mismatch {
   int64_t i, j;
   double difference;
+  bool has_image = true;
 };
 
 template <class K, class Index>
@@ -34,12 +35,15 @@ struct Compare {
   double tolerance;
 
   CUSK_HOST_DEVICE Mismatch operator()(int64_t k) const {
-    const int64_t i = segment_of(a.indptr, a.rows, k);
+    return in_row(segment_of(a.indptr, a.rows, k), k);
+  }
+
+  CUSK_HOST_DEVICE Mismatch in_row(int64_t i, int64_t k) const {
     const int64_t j = a.indices[k];
     const int64_t end = a.indptr[j + 1];
     const int64_t across = lower_bound(a.indices, a.indptr[j], end, i);
     const double size = size_of_parts(a.data[k]);
-    if (across == end || a.indices[across] != i) return {i, j, size};
+    if (across == end || a.indices[across] != i) return {i, j, size, false};
     if (mirror == Mirror::stored) return {i, j, 0};
     const K image = mirror == Mirror::conjugate ? conjugate_of(a.data[across]) : a.data[across];
     const double difference = size_of_parts(a.data[k] - image);
@@ -60,8 +64,9 @@ template <class K, class Index>
 struct Screen {
   Compare<K, Index> compare;
 
-  CUSK_HOST_DEVICE Screening operator()(int64_t k) const {
-    const Mismatch pair = compare(k);
+  CUSK_HOST_DEVICE Screening operator()(int64_t k) const { return judge(compare(k), k); }
+
+  CUSK_HOST_DEVICE Screening judge(const Mismatch& pair, int64_t k) const {
     if (!(pair.difference > 0)) return {};
     const double first = size_of_parts(compare.a.at(pair.i, pair.i));
     const double second = size_of_parts(compare.a.at(pair.j, pair.j));
@@ -70,6 +75,36 @@ struct Screen {
     const bool is_certain =
         least > 0 && pair.difference > compare.tolerance * greater(first, second);
     return {Earliest::where(is_certain, k), Earliest{k}};
+  }
+};
+
+// Where the pattern is symmetric, the entries above the diagonal settle it. By rows, they also need
+// no search for their own row.
+template <class K, class Index>
+struct ScreenUpperTriangle {
+  Screen<K, Index> screen;
+
+  struct Counts {
+    int64_t doubts = 0, unpaired = 0;
+    friend CUSK_HOST_DEVICE Counts operator+(Counts a, Counts b) {
+      return {a.doubts + b.doubts, a.unpaired + b.unpaired};
+    }
+  };
+
+  CUSK_HOST_DEVICE Counts operator()(int64_t i, const Lanes& lanes) const {
+    const CsrView<K, Index>& a = screen.compare.a;
+    const int64_t last = lanes.is_spare ? 0 : a.indptr[i + 1];
+    Counts own;
+    for (int64_t k = int64_t{a.indptr[i]} + lanes.lane; k < last; k += lanes.count) {
+      if (a.indices[k] < i) {
+        ++own.unpaired;
+        continue;
+      }
+      const Mismatch pair = screen.compare.in_row(i, k);
+      own.unpaired -= pair.j > i && pair.has_image ? 1 : 0;
+      own.doubts += screen.judge(pair, k).doubtful.position == k ? 1 : 0;
+    }
+    return own;
   }
 };
 
@@ -184,15 +219,21 @@ class SymmetryTest {
     constexpr int64_t first_look = 1 << 16;
     const Screening early = sum_on_host(a_.device(), lesser(first_look, a_.nnz()), screen_);
     if (early.certain.found() || a_.nnz() <= first_look) return early;
-    return marks_cancel() ? Screening{} : sum_on_host(a_.device(), a_.nnz(), screen_);
+    // One team walks a row.
+    constexpr int64_t longest_row = 4096;
+    const bool is_cleared = csr::longest_row(a_) <= longest_row && (marks_cancel() || upper_triangle_passes());
+    return is_cleared ? Screening{} : sum_on_host(a_.device(), a_.nnz(), screen_);
+  }
+
+  bool upper_triangle_passes() const {
+    const auto counts = sum_rows_on_host(RowTeams::of(a_.device(), a_.rows(), a_.nnz(), 8),
+                                         ScreenUpperTriangle<K, Index>{screen_});
+    return counts.doubts == 0 && counts.unpaired == 0;
   }
 
   bool marks_cancel() const {
-    // One team walks a row.
-    constexpr int64_t longest_row = 4096;
     const Compare<K, Index>& compare = screen_.compare;
     return compare.mirror == Mirror::conjugate && a_.rows() <= INT32_MAX &&
-           csr::longest_row(a_) <= longest_row &&
            sum_rows_on_host(RowTeams::of(a_.device(), a_.rows(), a_.nnz()),
                             Fingerprint<K, Index>{view_, {a_.rows(), compare.tolerance}}) == 0;
   }

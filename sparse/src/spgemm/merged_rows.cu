@@ -6,6 +6,8 @@
 #include <cusk/internal/sample.hpp>
 
 #include "spgemm/short_rows.hpp"
+#include <algorithm>
+#include <utility>
 
 namespace cusk::detail::csr {
 namespace {
@@ -24,6 +26,7 @@ struct Job {
   uint32_t room = ~0U;
   uint32_t longest_done = 0;  // Rows of the result that are no longer are passed over.
   Sample sample = Sample(0);  // If it has any rows, only those are counted.
+  uint32_t shortest = 0, longest = ~0U;  // Other rows of A are left to another launch.
 };
 
 struct Step {
@@ -71,10 +74,14 @@ __global__ void __launch_bounds__(Lanes == whole_block ? 512 : small_teams_threa
     start = job.indptr[row];
     if (job.longest_done > 0) is_spare = job.indptr[row + 1] - start <= job.longest_done;
   }
-  if (__all_sync(~0U, is_spare)) return;
   const int64_t of_a = !Sums && job.sample.count > 0 ? job.sample[row] : row;
   const uint32_t first = is_spare ? 0 : job.a.indptr[of_a];
-  const uint32_t length = is_spare ? 0 : job.a.indptr[of_a + 1] - first;
+  uint32_t length = is_spare ? 0 : job.a.indptr[of_a + 1] - first;
+  if (length < job.shortest || length > job.longest) {
+    is_spare = true;
+    length = 0;
+  }
+  if (__all_sync(~0U, is_spare)) return;
 
   uint32_t at[Cursors], end[Cursors], head[Cursors];
   double factor[Cursors];
@@ -155,7 +162,7 @@ __global__ void __launch_bounds__(Lanes == whole_block ? 512 : small_teams_threa
 }
 
 template <bool Sums>
-void run(Device device, MergeTeams teams, const Job& job) {
+void launch_teams(Device device, MergeTeams teams, const Job& job) {
   const Grid shared{divide_up(job.rows * teams.lanes, small_teams_threads), small_teams_threads};
   if (teams.lanes > 32) {
     return launch(device, merge_kernel<whole_block, most_cursors, Sums>, {job.rows, teams.lanes},
@@ -174,6 +181,22 @@ void run(Device device, MergeTeams teams, const Job& job) {
     launch(device, merge_kernel<1, most_cursors, false>,
            {divide_up(job.rows, small_teams_threads), small_teams_threads}, job);
   }
+}
+
+// A team's time hardly depends on how many of its lanes have work. So where a few long rows call for
+// wide teams, the others get narrow ones.
+template <bool Sums>
+void run(Device device, MergeTeams teams, Job job) {
+  constexpr int64_t least_rows = 100'000;
+  
+  int lanes = 4;
+  while (lanes * most_cursors < 1.3 * teams.mean_row) lanes *= 2;
+  if (lanes < teams.lanes && teams.lanes <= 32 && job.rows >= least_rows) {
+    job.longest = lanes * most_cursors;
+    launch_teams<Sums>(device, {lanes, lanes * most_cursors, teams.mean_row}, job);
+    job.shortest = std::exchange(job.longest, ~0U) + 1;
+  }
+  launch_teams<Sums>(device, teams, job);
 }
 
 struct CopyDraftedRow {
@@ -229,7 +252,7 @@ void merge_rows(MergeTeams teams, const Matrix& a, const Matrix& b, const Matrix
   run<true>(a.device(), teams, job_for(a, b, product, writes_indices));
 }
 
-int64_t longest_sampled_row(MergeTeams teams, const Pattern& a, const Pattern& b) {
+int64_t long_sampled_row(MergeTeams teams, const Pattern& a, const Pattern& b) {
   const Sample sample(a.rows());
   const UntypedArray counts = allocate(int64, sample.count, a.device());
   run<false>(a.device(), teams,
@@ -238,7 +261,10 @@ int64_t longest_sampled_row(MergeTeams teams, const Pattern& a, const Pattern& b
               .b = ShortRows(b),
               .counts = values_out<int64_t>(counts),
               .sample = sample});
-  return std::ranges::max(Array<int64_t>(counts).to_vector());
+  std::vector<int64_t> lengths = Array<int64_t>(counts).to_vector();
+  const auto nearly_last = lengths.end() - 1 - sample.count / 200;
+  std::ranges::nth_element(lengths, nearly_last);
+  return *nearly_last;
 }
 
 Draft draft_rows(MergeTeams teams, const Matrix& a, const Matrix& b, int room,

@@ -24,6 +24,10 @@ namespace {
   return a.rows() >= 30'000 && longest_row > 8;
 }
 
+[[maybe_unused]] double mean_row_of(const Pattern& a) {
+  return static_cast<double>(a.nnz()) / static_cast<double>(a.rows());
+}
+
 [[maybe_unused]] bool draft_fits(const Pattern& a, int64_t room) {
   return room > 0 && a.rows() * room <= std::min<int64_t>(5 * a.nnz() / 2, INT32_MAX);
 }
@@ -43,7 +47,7 @@ std::optional<int> lanes_to_merge(int64_t rows, int64_t entries, int64_t longest
   return static_cast<int>(lanes);
 }
 
-ShortProduct::ShortProduct(const Matrix& a, const Matrix& b) {
+ShortProduct::ShortProduct(const Matrix& a, const Matrix& b, [[maybe_unused]] bool may_draft) {
   if constexpr (cuda_built) {
     // A plan's team reads a long row of B in one piece.
     const bool suits_plan =
@@ -53,8 +57,8 @@ ShortProduct::ShortProduct(const Matrix& a, const Matrix& b) {
       lanes_ = *lanes;
       longest_row_ = static_cast<int>(longest);
       const UntypedArray counts = new_counts(a.rows(), a.device());
-      const MergeTeams teams{lanes_, longest_row_};
-      const int64_t room = may_gain_from_draft(a, longest) ? longest_sampled_row(teams, a, b) : 0;
+      const MergeTeams teams{lanes_, longest_row_, mean_row_of(a)};
+      const int64_t room = may_draft && may_gain_from_draft(a, longest) ? long_sampled_row(teams, a, b) : 0;
       if (draft_fits(a, room)) {
         draft_ = draft_rows(teams, a, b, static_cast<int>(room), counts);
       } else {
@@ -81,9 +85,9 @@ Matrix ShortProduct::compute(const Matrix& a, const Matrix& b) {
       }
     }
     if (const auto draft = std::exchange(draft_, std::nullopt)) {
-      finish_draft({lanes_, longest_row_}, a, b, *draft, product);
+      finish_draft({lanes_, longest_row_, mean_row_of(a)}, a, b, *draft, product);
     } else {
-      merge_rows({lanes_, longest_row_}, a, b, product, !has_indices_);
+      merge_rows({lanes_, longest_row_, mean_row_of(a)}, a, b, product, !has_indices_);
     }
   }
   has_indices_ = true;

@@ -23,14 +23,15 @@ inline constexpr int most_cursors = 8;
 struct MergeTeams {
   int lanes;
   int longest_row;  ///< Of A.
+  double mean_row;
 };
 
 void count_merged(MergeTeams teams, const Pattern& a, const Pattern& b, const UntypedArray& counts);
 void merge_rows(MergeTeams teams, const Matrix& a, const Matrix& b, const Matrix& product,
                 bool writes_indices);
 
-/// The longest of a few thousand rows of A B. Waits.
-int64_t longest_sampled_row(MergeTeams teams, const Pattern& a, const Pattern& b);
+/// A length that hardly any of a few thousand rows of A B exceed. Waits.
+int64_t long_sampled_row(MergeTeams teams, const Pattern& a, const Pattern& b);
 
 /// Counts and merges at once. All rows' room must add up to less than 2^32.
 Draft draft_rows(MergeTeams teams, const Matrix& a, const Matrix& b, int room,

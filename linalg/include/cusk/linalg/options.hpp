@@ -83,7 +83,7 @@ struct PrecondOptions {
   /// From 0 to 1: the share of its rows' largest couplings at which an entry is strong.
   double strength = 0.4;
 
-  std::int64_t coarsest_rows = 200;  ///< The most that are solved densely, up to 2,000.
+  std::int64_t coarsest_rows = 160;  ///< The most that are solved densely, up to 2,000.
   bool double_precision = false;     ///< Of the cycle.
 
   /// The next update sets up anew once a solve needs this many times the iterations, digit

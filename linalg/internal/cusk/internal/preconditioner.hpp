@@ -67,7 +67,7 @@ struct LevelFacts {
   bool is_rescaled;
   bool is_rescaled_by_guess;  ///< Not exactly, so its smooth vector may miss a jump.
   bool may_be_scaled;         ///< If it was not rescaled: A shows faint signs of scaling.
-  bool is_scalar;             ///< It has neither blocks nor near-null vectors.
+  bool is_scalar;             ///< It has no blocks, near-null vectors or waves.
   bool follows_jumps;        ///< Its coarsening was chosen while A's jumps were where they are now.
   std::int64_t null_pivots;  ///< On all ranks.
 

@@ -87,7 +87,8 @@ struct ComplexParts {
   csr::Matrix real;  ///< Doubles, like the imaginary part.
   UntypedArray imaginary;
   bool is_turned;
-  double imaginary_share;  ///< Its couplings, over the real part's.
+  bool has_phases;  ///< On its links, as from a magnetic field. No real vector is then smooth.
+  bool is_real;
 };
 
 /// For 32-bit indices. Waits.

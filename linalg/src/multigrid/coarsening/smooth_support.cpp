@@ -58,9 +58,9 @@ struct KeepFirstMode {
 
 // Sums over rows of |A v| / (|A| v), which is near zero for a smooth v, and one for a rough one.
 struct Roughness {
-  double of_support = 0, of_ones = 0, rows = 0;
+  double of_support = 0, of_rest = 0, rows = 0;
   friend CUSK_HOST_DEVICE Roughness operator+(Roughness a, Roughness b) {
-    return {a.of_support + b.of_support, a.of_ones + b.of_ones, a.rows + b.rows};
+    return {a.of_support + b.of_support, a.of_rest + b.of_rest, a.rows + b.rows};
   }
 };
 
@@ -70,23 +70,23 @@ struct MeasureRoughness {
   const int32_t* counts;
   Sample sample;
 
+  struct Product {
+ double sum = 0, size = 0;
+ CUSK_HOST_DEVICE double roughness() const { return size > 0 ? std::fabs(sum) / size : 1; }
+};
+
   CUSK_HOST_DEVICE Roughness operator()(int64_t number) const {
     const int64_t i = sample[number];
     if (a.indices[a.indptr[i + 1] - 1] >= rows) return {};
-    double sum = 0;
-    double size = 0;
-    double kept_sum = 0;
-    double kept_size = 0;
+    Product kept;
+    Product rest;
     for (Position k = a.indptr[i]; k < a.indptr[i + 1]; ++k) {
-      const double kept = counts[a.indices[k]] == Parents::coarse ? a.values[k] : 0;
-      sum += a.values[k];
-      size += std::fabs(a.values[k]);
-      kept_sum += kept;
-      kept_size += std::fabs(kept);
+      Product& own = counts[a.indices[k]] == Parents::coarse ? kept : rest;
+      own = {own.sum + a.values[k], own.size + std::fabs(a.values[k])};
     }
     // A Dirichlet row takes no vector to zero.
-    if (std::fabs(sum) == size) return {};
-    return {kept_size > 0 ? std::fabs(kept_sum) / kept_size : 1, std::fabs(sum) / size, 1};
+    if (std::fabs(kept.sum + rest.sum) == kept.size + rest.size) return {};
+    return {kept.roughness(), rest.roughness(), 1};
   }
 };
 
@@ -95,7 +95,9 @@ bool is_smooth(const csr::Matrix& a, const Halo* halo, const Parents& support) {
   const Roughness found = space_of(halo).allreduce(
       sum_on_host(a.device(), sample.count,
                   MeasureRoughness{CsrEntries(a), a.rows(), pointer(support.counts), sample}));
-  return found.of_support < 0.15 * found.rows && found.of_support < 0.7 * found.of_ones;
+  // In a system of several fields, the rest is as smooth as the first.
+  return found.of_support < 0.15 * found.rows && found.of_rest > 0.1 * found.rows &&
+ found.of_support < 0.5 * found.of_rest;
 }
 
 }  // namespace
@@ -119,9 +121,9 @@ std::optional<Parents> hierarchical_support(const csr::Matrix& a, const Halo* ha
   return is_smooth(a, halo, support) ? std::optional(support) : std::nullopt;
 }
 
-std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo) {
+std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo, std::optional<int> size) {
   const Parents support{empty<int32_t>(a.rows(), a.device())};
-  for (int modes = most_modes; modes > 1; --modes) {
+  for (int modes = size.value_or(most_modes); modes >= size.value_or(2); --modes) {
     if (space_of(halo).any(a.rows() % modes != 0)) continue;
     for (const bool is_by_element : {true, false}) {
       for_each(a.device(), a.rows(),

@@ -15,11 +15,11 @@ struct Support {
 /// From near-null vectors with a row for each node, if they vanish at many.
 std::optional<Support> support_of(const Array<double>& values, const Space& space);
 
-/// The corners alone, if A takes their ones to about zero, and not all ones.
+/// The corners alone, if A takes their ones to about zero, and not the other nodes' ones.
 std::optional<Parents> hierarchical_support(const csr::Matrix& a, const Halo* halo,
                                             const Parents& corners);
 
 /// Likewise each element's first unknown, for discontinuous elements of one size.
-std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo);
+std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo, std::optional<int> size = {});
 
 }  // namespace cusk::detail::amg

@@ -103,8 +103,10 @@ class SmoothedAggregation final : public Coarsening {
       const Links links = find_links(graph, thresholds);
       if (roots_cut_rows) root_cut_rows(find_border(fine.a, 0, fine.a.rows()), links);
       const Aggregates aggregates = aggregate(graph, links);
-      if (coarsens_enough(space.whole_rows(fine.a.rows()),
-                          space.allreduce(aggregates.count * vectors))) {
+      const int64_t coarse_rows = space.allreduce(aggregates.count * vectors);
+      // On one rank, the next level can follow the links that are cut here.
+      const bool is_gathered_next = roots_cut_rows && coarse_rows > 0 && coarse_rows <= recipe_.most_rows_to_gather(fine.a.device());
+      if (is_gathered_next || coarsens_enough(space.whole_rows(fine.a.rows()), coarse_rows)) {
         return fine.near_null ? least_energy_transfer(fine, halo, own, halo_or_null(nodes),
                                                       aggregates, recipe_.smooths_prolongators)
                               : for_constant(fine, aggregates, links, thresholds, halo);

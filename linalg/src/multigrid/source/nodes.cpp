@@ -26,7 +26,7 @@ struct Finding {
   friend Finding operator+(Finding a, Finding b) { return b.rows > a.rows ? b : a; }
 };
 
-// Whether a node's rows reach the same nodes within their own kind, and another kind there too.
+// Whether a node's rows reach the same nodes within their own kind, and the other kinds there too.
 struct IsNumberedByKind {
   CsrGraph a;
   int block;
@@ -35,7 +35,7 @@ struct IsNumberedByKind {
 
   CUSK_HOST_DEVICE int64_t operator()(int64_t number) const {
     uint64_t of_first = 0;
-    bool is_coupled = false;
+    uint32_t coupled_kinds = 1;
     for (int kind = 0; kind < block; ++kind) {
       const int64_t i = nodes[number] + int64_t{kind} * stride;
       uint64_t reach = 0;
@@ -43,14 +43,14 @@ struct IsNumberedByKind {
         const int32_t node = a.indices[k] % stride;
         if (a.indices[k] / stride == kind) {
           reach += hash_of(node);
-        } else if (!is_coupled && node != nodes[number]) {
-          is_coupled = a.find(i, int64_t{kind} * stride + node) >= 0;
-        }
+        } else if (kind == 0 && node != nodes[number] && a.find(i, node) >= 0) {
+ coupled_kinds |= 1U << (a.indices[k] / stride);
+ }
       }
-      if (kind > 0 && reach != of_first) return 0;
+      if (coupled_kinds != (1U << block) - 1 || (kind > 0 && reach != of_first)) return 0;
       of_first = reach;
     }
-    return is_coupled ? 1 : 0;
+    return 1;
   }
 };
 
@@ -237,7 +237,7 @@ Finding look_at_own_rows(const NodeClues& clues, int64_t points) {
   if (const int64_t block = points > 0 && rows % points == 0 ? rows / points : 0;
       block > 1 && block <= max_block) {
     const bool is_by_kind =
-        clues.packed_block != block && is_numbered_by_kind(a, static_cast<int>(block));
+        clues.packed_block != block && natural_block_size(a) != block && is_numbered_by_kind(a, static_cast<int>(block));
     return {rows, block, is_by_kind ? Order::by_kind : Order::by_node};
   }
   if (clues.packed_block > 1) return {rows, clues.packed_block};

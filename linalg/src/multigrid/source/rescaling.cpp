@@ -11,21 +11,21 @@ namespace {
 constexpr int relaxations = 16;  // Even.
 
 struct Symptoms {
-  // Rows and columns that add up against their diagonal entry's sign, as none of a diffusion's do.
-  double bad_rows = 0, bad_columns = 0;
-
   // Of the other entries over the diagonal's: as they are, and at a unit diagonal.
   double couplings = 0, scaled_couplings = 0, scaled_pushes = 0;
+  double opposed = 0;  // The part of `couplings` whose transposed entries have the other sign.
 
-  double samples = 0;
-  double suspects = 0;  // Rows that are bad by a smaller margin, or whose columns are.
-  double opposed = 0;   // The part of `couplings` whose transposed entries have the other sign.
+  int32_t samples = 0;
+  int32_t balanced_rows = 0;  // They add up to zero.
+
+  // Rows and columns that add up against their diagonal entry's sign, as none of a diffusion's do.
+  int32_t bad_rows = 0, bad_columns = 0;
+  int32_t suspects = 0, severe = 0;  // Either, by any margin and by half of the diagonal entry.
 
   friend CUSK_HOST_DEVICE Symptoms operator+(Symptoms a, Symptoms b) {
-    return {a.bad_rows + b.bad_rows,           a.bad_columns + b.bad_columns,
-            a.couplings + b.couplings,         a.scaled_couplings + b.scaled_couplings,
-            a.scaled_pushes + b.scaled_pushes, a.samples + b.samples,
-            a.suspects + b.suspects,           a.opposed + b.opposed};
+    return {a.couplings + b.couplings, a.scaled_couplings + b.scaled_couplings, a.scaled_pushes + b.scaled_pushes,
+            a.opposed + b.opposed, a.samples + b.samples, a.balanced_rows + b.balanced_rows,
+            a.bad_rows + b.bad_rows, a.bad_columns + b.bad_columns, a.suspects + b.suspects, a.severe + b.severe};
   }
 };
 
@@ -69,6 +69,8 @@ struct Examine {
                                              with_ghosts.indptr[i + 1] - with_ghosts.indptr[i];
     own.suspects = counts && lesser(row_sum, column_sum) < -1e-6 ? 1 : 0;
     own.samples = counts ? 1 : 0;
+    own.balanced_rows = counts && std::fabs(row_sum) < 1e-6 ? 1 : 0;
+    own.severe = counts && lesser(row_sum, column_sum) < -0.5 ? 1 : 0;
     own.bad_rows = counts && is_bad_row ? 1 : 0;
     own.bad_columns = counts && is_bad_column ? 1 : 0;
     return lanes.is_spare ? Symptoms{} : own;
@@ -165,6 +167,11 @@ RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric, const 
   // Under convection, neither columns nor the rows beside a wall need add up to zero.
   if (found.opposed > least_convection * found.couplings &&
       found.bad_rows <= 0.25 * found.samples) {
+    return plan(false, false, false, false);
+  }
+  // Finite elements have entries of the diagonal's sign, and rows beside a wall have lost some.
+  if (is_symmetric && found.scaled_pushes > 0.01 * found.scaled_couplings &&
+      found.balanced_rows > 0.25 * found.samples && found.severe <= 0.1 * few) {
     return plan(false, false, false, false);
   }
   if (found.scaled_pushes > 0.25 * found.scaled_couplings) {

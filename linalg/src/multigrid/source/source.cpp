@@ -68,11 +68,17 @@ Source::Source(const Given& given, const linalg::SolverOptions& options,
   if (nodes.slots || needs_padding) layout_.emplace(a, given.halo, nodes);
   if (layout_ && vectors_ && !options.near_null_space.empty())
     vectors_ = layout_->arranged(*vectors_);
+  if (given.is_wave && hints_.contains("mass") && !layout_) {
+    mass_ = row_sums_of(*hints_.at("mass").matrix());
+    used_.emplace_back("mass");
+  }
   if (block_ == 1 || vectors_) return;
   const Decoupling decoupling =
       layout_ ? plan_decoupling(layout_->arranged(a.data, 1), block_, layout_->halo())
               : plan_decoupling(a, block_, given.halo);
-  if (decoupling.is_plausible || nodes.is_stated) {
+  // An element's modes come in blocks too, but are not fields that each have a constant.
+  if (!nodes.is_stated && !layout_) modal_ = modal_support(a, given.halo, block_);
+  if (nodes.is_stated || (decoupling.is_plausible && !modal_)) {
     own_kind_ = decoupling.pattern;
   } else {
     block_ = 1;
@@ -104,7 +110,7 @@ Finest Source::finest(const Given& given) {
         layout_ ? layout_->arranged(values, added_diagonal) : csr::Matrix{given.a, values};
     return own_kind_ ? decoupled(a, block_, *own_kind_, halo) : a;
   };
-  const bool keeps_pattern = !layout_ && !own_kind_ && given.parts == nullptr;
+  const bool keeps_pattern = !layout_ && !own_kind_ && given.parts == nullptr && !given.is_wave;
   Finest finest{.a = transformed(given.a.data, usual_diagonal(given.rows)),
                 .sliced = keeps_pattern ? given.sliced : std::nullopt,
                 .rows = given.rows,
@@ -112,13 +118,15 @@ Finest Source::finest(const Given& given) {
                 .is_decoupled = own_kind_.has_value(),
                 .halo = halo};
   if (given.parts != nullptr) finest.imaginary = transformed(given.parts->imaginary, 0).data;
-  if (!rescaling_) classify(finest, given);
-  if (kind_.is_wave) {
-    finest.imaginary = damped(finest.a, finest.imaginary.value(), mass_, space_of(halo));
+  if (given.is_wave && finest.imaginary) {
+    damp(finest.a, *finest.imaginary, mass_, space_of(halo));
+  } else if (given.is_wave) {
+    finest.a = with_positive_mass(finest.a, mass_);
   }
+  if (!rescaling_) classify(finest, given);
   if (rescaling_.value().is_needed()) rescale(finest, given.is_symmetric);
   finest.block = kind_.has_vectors ? block_ : 1;
-  if ((own_kind_ || scaling_) && !kind_.is_complex) pack(finest);
+  if ((own_kind_ || scaling_ || given.is_wave) && !kind_.is_complex) pack(finest);
   return finest;
 }
 
@@ -126,6 +134,7 @@ void Source::classify(const Finest& finest, const Given& given) {
   const Space space = space_of(finest.halo);
   RescalingPlan plan = plan_rescaling(finest.a, given.is_symmetric, finest.halo);
   kind_.is_complex = given.parts != nullptr;
+  kind_.is_wave = given.is_wave;
   kind_.is_irregular = 10 * given.rows.longest * space_of(given.halo).whole_rows(given.a.rows()) >
                        14 * space.allreduce(given.a.nnz());
   kind_.has_hubs = given.rows.longest > longest_row_of_mesh * block_;
@@ -133,18 +142,10 @@ void Source::classify(const Finest& finest, const Given& given) {
     kind_.upstream_share = plan.opposed > strong_convection ? 0.4F : 0.8F;
   }
 
-  if (finest.imaginary) {
-    if (hints_.contains("mass") && !layout_) {
-      mass_ = row_sums_of(*hints_.at("mass").matrix());
-      used_.emplace_back("mass");
-    }
-    kind_.is_wave = !given.is_hermitian &&
-                    (mass_ || add_up_rows(finest.a, *finest.imaginary, space).is_of_wave());
-  }
   const bool is_rough = plan.is_constant_rough && !kind_.is_wave && block_ == 1;
   // Linear elements on the same mesh would have more convection in each cell than they can bear.
   const bool has_smooth_vector = kind_.upstream_share == 0 && find_lower_degree(finest, is_rough);
-  if (has_smooth_vector || kind_.is_complex) plan = {};
+  if (has_smooth_vector || kind_.is_complex || kind_.is_wave) plan = {};
   rescaling_ = plan;
   kind_.has_vectors = vectors_.has_value();
   kind_.is_hierarchical = lower_ && space.allreduce(2 * lower_->p.nnz() - lower_->p.rows()) < 0;
@@ -170,6 +171,7 @@ bool Source::find_lower_degree(const Finest& finest, bool may_be_hierarchical) {
     if (2 * coarse * block > space.whole_rows(a.rows())) lower_.reset();
     return lower_.has_value();
   };
+  if (const auto support = std::exchange(modal_, std::nullopt)) return take(*support);
   std::optional<Array<double>> values;
   if (vectors_) values = vectors_->reshape({a.rows() / block, block * vectors_->shape(1)});
   if (const auto support = values ? support_of(*values, space) : std::nullopt) {

@@ -27,6 +27,7 @@ class Source {
     RowSurvey rows;
     bool is_symmetric;  ///< `a` is.
     bool is_hermitian;  ///< A is.
+    bool is_wave;
 
     double epsilon;  ///< Of its own type.
     const Halo* halo = nullptr;
@@ -80,6 +81,7 @@ class Source {
   bool is_turned_;
   std::optional<Array<double>> vectors_;
   std::optional<NodeLayout> layout_;
+  std::optional<Parents> modal_;
   std::optional<NodeInterpolation> lower_;
   std::optional<csr::Pattern> own_kind_;
   std::optional<RescalingPlan> rescaling_;

@@ -21,7 +21,7 @@ __device__ __forceinline__ void prefetch([[maybe_unused]] const Item* first,
 }
 
 // A row's loads wait for its slice's header, and then for its slots.
-__device__ __forceinline__ void prefetch_rows(const ByTeams<float, HalvesView, true>& work,
+__device__ __forceinline__ void prefetch_rows(const ByTeams<float, HalvesView<4>, true>& work,
                                               uint32_t first, uint32_t last) {
   const auto prefetch_part = [&](const float* vector) {
     if (vector != nullptr) prefetch(vector + first, vector + last);

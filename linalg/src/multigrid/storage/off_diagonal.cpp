@@ -39,6 +39,7 @@ struct PatchRow : OffDiagonalRows {
   CUSK_HOST_DEVICE K outcome(int64_t row, K sum) const {
     switch (action) {
       case Action::relax:
+      case Action::stage:
         return out.get<K>(row) - (factor != nullptr ? *factor : 1) * relaxed(row, sum);
       case Action::residual: return out.get<K>(row) - sum;
       case Action::correct: return out.get<K>(row) + sum;
@@ -142,7 +143,7 @@ UntypedArray OffDiagonalParts::add_to_owners(const UntypedArray& coarse) const {
 void OffDiagonalParts::run(const Pass& pass) const {
   const auto run_own_part = [&] { run_passes({&pass, 1}); };
   const Columns& columns =
-      pass.action == Action::relax || pass.action == Action::residual ? a_ : p_.value();
+      is_on_system(pass.action) ? a_ : p_.value();
   if (pass.action == Action::descend) {
     patch({Action::solve, nullptr, pass.x, &columns.buffers.ghosts}, r_, *pass.x);
     columns.halo.push(columns.buffers, run_own_part);

@@ -15,7 +15,7 @@ namespace cusk::detail::amg {
 template <class V>
 struct Outcome {
   Action action;
-  const V *x, *m;
+  const V *x, *m, *base;
   V* b;
   Reals out;
   const double *weight_place, *factor_at;
@@ -44,7 +44,8 @@ struct Outcome {
     V value = own.x + sum;
     if (IsSystem) {
       value = own.b - (own.m * own.x + sum);
-      if (action == Action::relax) value = own.x + weight * divided(value, own.m);
+      if (action == Action::stage) own.x = base != nullptr ? base[i] : V{};
+      if (action != Action::residual) value = own.x + weight * divided(value, own.m);
     } else if (action == Action::descend) {
       b[i] = sum;
       value = weight * divided(sum, own.m);
@@ -143,7 +144,7 @@ struct NarrowView {
 };
 
 // Padding has a value of zero, and reads any element of x: that costs less than a test.
-struct HalvesView {
+struct Halves {
   SlicedPatternView pattern;
   const std::uint16_t* halves;
   uint32_t last_column;
@@ -176,10 +177,15 @@ struct HalvesView {
     }
   }
 
+  };
+
+/// `Batch` is the count of scattered loads in flight.
+template <int Batch>
+struct HalvesView : Halves {
   CUSK_HOST_DEVICE float row_times(uint32_t i, const float* x) const {
     return pattern.visit_row(i, [&]<class Delta>(const SlicedRow<Delta>& row) {
       // As many as fit the registers.
-      constexpr int batch = std::is_same_v<Delta, NoDelta> ? 7 : 4;
+      constexpr int batch = std::is_same_v<Delta, NoDelta> ? 7 : Batch;
       float sum = 0;
       int k = 0;
       CUSK_NO_UNROLL

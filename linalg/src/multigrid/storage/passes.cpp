@@ -4,6 +4,7 @@
 #include "multigrid/storage/narrow_kernel.hpp"
 #include "multigrid/storage/pass_rows.hpp"
 #include "multigrid/storage/whole_slices.hpp"
+#include <utility>
 
 namespace cusk::detail::amg {
 namespace {
@@ -13,7 +14,7 @@ Outcome<V> outcome_of(const Pass& pass) {
   const auto address = [](const UntypedArray* array) {
     return array != nullptr ? csr::values_out<V>(*array) : nullptr;
   };
-  return {pass.action,      address(pass.x), address(pass.m), address(pass.b),
+  return {pass.action,      address(pass.x), address(pass.m), address(pass.base), address(pass.b),
           Reals(*pass.out), pass.weight,     pass.factor};
 }
 
@@ -31,21 +32,21 @@ int64_t entries_of(const Pass& pass) {
   return pass.dense != nullptr ? pass.dense->size() : pass.matrix->entries;
 }
 
-CUSK_HOST_DEVICE bool is_on_system(Action action) {
-  return action == Action::relax || action == Action::residual;
-}
-
 template <class V>
 void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bool backwards) {
   const RowTeams teams{a.values.buffer.device(), rows};
   const Tiling tiling = a.pattern.tiling.heading(backwards);
   if constexpr (std::is_same_v<V, float>) {
     if (a.values.dtype.bytes == 2) {
-      const HalvesView view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
+      const Halves view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
                             static_cast<uint32_t>(rows - 1)};
       if (teams.device.is_cpu()) return run_by_whole_slices(view, outcome);
+ // Scattered columns need more loads in flight than the narrow kernel has registers for.
+      if (std::cmp_greater(a.pattern.deltas.size(), a.values.size())) {
+        return for_each_row(teams, ByTeams<V, HalvesView<8>, true>{{view}, outcome}, {256, 1, backwards});
+      }
       // Short blocks, so that what they prefetch stays in the cache.
-      return for_each_narrow_row(teams, ByTeams<V, HalvesView, true>{view, outcome},
+      return for_each_narrow_row(teams, ByTeams<V, HalvesView<4>, true>{{view}, outcome},
                                  {tiling.threads, std::min(tiling.items_per_thread, 2), backwards});
     }
   }

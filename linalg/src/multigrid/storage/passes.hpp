@@ -11,13 +11,16 @@ namespace cusk::detail::amg {
 
 enum class Action : std::uint8_t {
   relax,     ///< out = x + weight (b - A x) / M
+  stage,  ///< out = base + weight (b - A x) / M
   residual,  ///< out = b - A x
   descend,   ///< b = R x, and out = weight b / M: the first relaxation, from zero
   correct,   ///< out += P x
   solve,     ///< out = G x, for a dense G in double precision
 };
 
-/// Vectors are in the cycle's precision. For the first two actions, A is M plus the matrix.
+CUSK_HOST_DEVICE bool is_on_system(Action action) { return action <= Action::residual; }
+
+/// Vectors are in the cycle's precision. For the first three actions, A is M plus the matrix.
 struct Pass {
   Action action;
   const PackedRows* matrix;
@@ -34,6 +37,7 @@ struct Pass {
   const double* factor = nullptr;
 
   const Array<double>* dense = nullptr;
+  const UntypedArray* base = nullptr;  ///< Zero if left out.
 };
 
 /// Runs them in order. On a GPU, small ones in a row share a launch. Neither waits nor allocates.

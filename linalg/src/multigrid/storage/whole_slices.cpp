@@ -8,7 +8,7 @@ namespace {
 using Sums = std::array<float, slice_rows>;
 
 template <class Delta>
-Sums slice_times(const HalvesView& a, const SlicedRow<Delta>& first_row, const float* x) {
+Sums slice_times(const Halves& a, const SlicedRow<Delta>& first_row, const float* x) {
   Sums sums{};
   for (int k = 0; k < first_row.width; ++k) {
     const std::uint16_t* halves = a.halves + first_row.value_position(k);
@@ -34,7 +34,7 @@ Sums slice_times(const HalvesView& a, const SlicedRow<Delta>& first_row, const f
 
 }  // namespace
 
-void run_by_whole_slices(const HalvesView& a, const Outcome<float>& outcome) {
+void run_by_whole_slices(const Halves& a, const Outcome<float>& outcome) {
   const int64_t rows = int64_t{a.last_column} + 1;
   const Grid grid = plan_grid(Device::cpu(), rows, {}, INT32_MAX);
   const int64_t rows_in_block = divide_up(grid.items_per_block, slice_rows) * slice_rows;

@@ -25,9 +25,9 @@ struct Draft {
 /// must have the patterns of the first.
 class ShortProduct {
  public:
-  /// Counts the entries, in memory of about A's size. The first `compute` must be of these very
-  /// values. Waits.
-  ShortProduct(const Matrix& a, const Matrix& b);
+  /// Counts the entries. With `may_draft` it may compute them too, in up to 2.5 times A's memory, so
+  /// the first `compute` must be of these very values. Waits.
+  ShortProduct(const Matrix& a, const Matrix& b, bool may_draft = true);
 
   std::int64_t nnz() const { return product_.nnz(); }
 

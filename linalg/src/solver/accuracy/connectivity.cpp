@@ -1,4 +1,4 @@
-#include "solver/accuracy/weakest_link.hpp"
+#include "solver/accuracy/connectivity.hpp"
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/halo/halo.hpp>
@@ -50,11 +50,19 @@ struct TakeLabel {
   }
 };
 
-struct StrongestCut {
+struct Cuts {
+  double strongest = 0;
+  int64_t least_label = INT64_MAX, largest_label = 0;
+  friend CUSK_HOST_DEVICE Cuts operator+(Cuts a, Cuts b) {
+    return {greater(a.strongest, b.strongest), lesser(a.least_label, b.least_label), greater(a.largest_label, b.largest_label)};
+  }
+};
+
+struct FindCuts {
   Magnitudes a;
   const int64_t* labels;
 
-  CUSK_HOST_DEVICE Largest<double> operator()(int64_t i, const Lanes& lanes) const {
+  CUSK_HOST_DEVICE Cuts operator()(int64_t i, const Lanes& lanes) const {
     // What an assembly leaves of terms that cancel.
     constexpr double noise = 1e-15;
     const Span row = a.span(i);
@@ -67,14 +75,14 @@ struct StrongestCut {
       if (labels[j] != labels[i]) cut = greater(cut, a[k]);
     }
     diagonal = lanes.sum(diagonal);
-    const bool is_coupled = lanes.sum(rest) > least_coupling * diagonal;
-    return {is_coupled && cut > noise * diagonal ? cut / diagonal : 0};
+    if (!(lanes.sum(rest) > least_coupling * diagonal)) return {};
+    return {cut > noise * diagonal ? cut / diagonal : 0, labels[i], labels[i]};
   }
 };
 
 }  // namespace
 
-double weakest_needed_link(const SparseOperator& a) {
+Connectivity connectivity_of(const SparseOperator& a) {
   const csr::Matrix entries = a.entries();
   const Device device = a.device();
   const Space& space = a.space();
@@ -94,12 +102,11 @@ double weakest_needed_link(const SparseOperator& a) {
       if (halo != nullptr) halo->complete(labels);
       has_changed = halo != nullptr && space.any(has_changed);
     }
-    const double cut =
-        space.largest(sum_rows_on_host(teams, StrongestCut{Magnitudes(entries), label}).value);
-    if (cut == 0) return least;
-    least = std::min(cut, least) / 4;
+    const Cuts cuts = space.allreduce(sum_rows_on_host(teams, FindCuts{Magnitudes(entries), label}));
+    if (cuts.strongest == 0) return {least, round == 0 && cuts.least_label == cuts.largest_label};
+    least = std::min(cuts.strongest, least) / 4;
   }
-  return 0;
+  return {};
 }
 
 }  // namespace cusk::detail::accuracy
