@@ -17,7 +17,14 @@ namespace {
 using namespace cusk;
 using Level = linalg::Hierarchy::Level;
 
-constexpr std::array<std::pair<const char*, std::int64_t>, 8> models{{{"poisson7", 256}, {"poisson27", 160}, {"poisson5", 4096}, {"aniso5", 2048}, {"jumps7", 200}, {"fem15", 160}, {"elasticity", 72}, {"convdiff7", 200}}};
+constexpr std::array<std::pair<const char*, std::int64_t>, 8> models{{{"poisson7", 256},
+                                                                      {"poisson27", 160},
+                                                                      {"poisson5", 4096},
+                                                                      {"aniso5", 2048},
+                                                                      {"jumps7", 200},
+                                                                      {"fem15", 160},
+                                                                      {"elasticity", 72},
+                                                                      {"convdiff7", 200}}};
 
 struct Measured {
   linalg::Report report;
@@ -117,7 +124,8 @@ constexpr const char* case_header =
 }  // namespace
 
 void multigrid(const std::string& only) {
-  fmt::print("| system | iterations | set-up | solve | both, cold | update | peak memory | plans | "
+  fmt::print(
+      "| system | iterations | set-up | solve | both, cold | update | peak memory | plans | "
       "driver allocations |\n|---|---|---|---|---|---|---|---|---|\n");
   std::string stages =
       "| system | levels | complexity | smoothers | aggregation | prolongators | Galerkin | rest "
@@ -128,15 +136,15 @@ void multigrid(const std::string& only) {
     if (!only.empty() && only != name) continue;
     const auto a = sparse::gallery::make(name, n);
     const Measured m = measure(a, sparse::gallery::rhs(a.shape(0)), {}, true);
-    fmt::print("| {}({}) | {} | {:.1f} | {:.1f} | {:.0f} | {:.1f} ({:.0f}%) | {:.2f} | {:.2f} | {} |\n",
+    fmt::print(
+        "| {}({}) | {} | {:.1f} | {:.1f} | {:.0f} | {:.1f} ({:.0f}%) | {:.2f} | {:.2f} | {} |\n",
         name, n, m.report.iterations, m.setup_ms, m.solve_ms, m.cold_ms, m.update_ms,
         100 * m.update_ms / m.setup_ms, m.peak - m.plans, m.plans, m.driver_allocations);
     const std::array<double, 4> ms{m.stage(&Level::smoother_ms), m.stage(&Level::aggregation_ms),
                                    m.stage(&Level::prolongator_ms), m.stage(&Level::galerkin_ms)};
-    stages +=
-        fmt::format("| {} | {} | {:.2f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} |\n",
-                    name, m.hierarchy.levels.size(), m.hierarchy.operator_complexity(), ms[0],
-                    ms[1], ms[2], ms[3], m.report.setup_ms - ms[0] - ms[1] - ms[2] - ms[3]);
+    stages += fmt::format("| {} | {} | {:.2f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} |\n",
+                          name, m.hierarchy.levels.size(), m.hierarchy.operator_complexity(), ms[0],
+                          ms[1], ms[2], ms[3], m.report.setup_ms - ms[0] - ms[1] - ms[2] - ms[3]);
     ++count;
   }
   if (count == 0) throw ValueError(only + " is none of the model systems");

@@ -36,13 +36,17 @@ Outcome solve_as(const Operands& operands, linalg::SolverOptions options,
   if (near_null_space) {
     options.near_null_space = near_null_space->vectors<double>("the near null space", columns);
   }
-  if (coordinates) {
-    take_block_size(*coordinates, rows, options);
-    const Shape& shape = coordinates->shape();
-    options.near_null_space = linalg::rigid_body_modes(
-        coordinates->vectors<double>("the coordinates", shape[0]).reshape(shape));
-  }
   options.hints = load_hints(hints, columns);
+  if (coordinates) {
+    const std::int64_t each = unknowns_at_node(*coordinates, rows, options);
+    // Multigrid finds the numbering by itself, and a block size would rule out that by component.
+    if (options.precond != linalg::Precond::automatic && options.precond != linalg::Precond::amg) {
+      options.precond_options.block_size = each;
+    }
+    const Shape& shape = coordinates->shape();
+    options.hints.insert_or_assign(
+        "coordinates", coordinates->vectors<double>("the coordinates", shape[0]).reshape(shape));
+  }
   progress.show("setting up");
   linalg::Solver<T> solver(a, options);
   const linalg::Report report = solver.solve(b, x);

@@ -74,23 +74,26 @@ void suit_method_to(const Operand& matrix, linalg::SolverOptions& options) {
   }
 }
 
-void take_block_size(const Operand& coordinates, std::int64_t rows,
-                     linalg::SolverOptions& options) {
-  auto& block_size = options.precond_options.block_size;
+std::int64_t unknowns_at_node(const Operand& coordinates, std::int64_t rows,
+                              const linalg::SolverOptions& options) {
+  const auto& block_size = options.precond_options.block_size;
   const std::string& file = coordinates.text();
   const Shape& shape = coordinates.shape();
-  if (coordinates.is_complex() || shape.size() != 2 || (shape[1] != 2 && shape[1] != 3) ||
-      rows % shape[1] != 0 || rows / shape[1] != shape[0]) {
+  const bool has_points =
+      !coordinates.is_complex() && shape.size() == 2 && (shape[1] == 2 || shape[1] == 3);
+  const bool is_shell = has_points && shape[1] == 3 && rows % 6 == 0 && rows / 6 == shape[0];
+  const std::int64_t each = is_shell ? 6 : has_points ? shape[1] : 0;
+  if (!has_points || rows % each != 0 || rows / each != shape[0]) {
     throw ShapeError(fmt::format(
         "{} has shape {}, but the coordinates need 2 or 3 real columns, and one value for each of "
         "A's {} rows",
         file, to_string(shape), rows));
   }
-  if (block_size.value_or(shape[1]) != shape[1]) {
+  if (block_size.value_or(each) != each) {
     throw ValueError(fmt::format("--block-size is {}, but {} has {} coordinates for each node",
                                  block_size.value_or(0), file, shape[1]));
   }
-  block_size = shape[1];
+  return each;
 }
 
 }  // namespace cli

@@ -31,9 +31,9 @@ void require_usable_outputs(const Operands& operands, const SolveArguments& argu
 /// A matrix that is not square gets least squares, unless another method is named.
 void suit_method_to(const Operand& matrix, cusk::linalg::SolverOptions& options);
 
-/// Throws unless the coordinates suit a matrix with so many rows.
-void take_block_size(const Operand& coordinates, std::int64_t rows,
-                     cusk::linalg::SolverOptions& options);
+/// Of a solid or a shell with these coordinates. Throws unless they suit the rows and the options.
+std::int64_t unknowns_at_node(const Operand& coordinates, std::int64_t rows,
+                              const cusk::linalg::SolverOptions& options);
 
 /// A file's doubles are rounded only here, since a reader refuses to change a value.
 template <class T, class Given>

@@ -136,7 +136,7 @@ run_sanitizers() {
     sanitize "$tool" dense 'Reduction.Long*:Reduction.Random*:Reductions/6.*'
     sanitize "$tool" factor 'Systems/3.*'
     sanitize "$tool" eigen 'Hermitian/1.AnInv*'
-    sanitize "$tool" amg 'Stages.Aggregates*:Stages.TheDenseInverse*:Stages.TheCycle*:Stages.Vectors*'
+    sanitize "$tool" amg 'Stages.Aggregates*:Stages.TheDenseInverse*:Stages.TheCycle*:Blocks.*'
     # These tools are slow per launch, and these tests run the kernels that share memory.
     sanitize "$tool" linalg 'Preconds.Block*:Preconds.Name*:Interface.HasThe*'
   done

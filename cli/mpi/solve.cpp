@@ -84,11 +84,10 @@ class DistributedSolve {
   }
 
   void take_coordinates(const Operand& file, std::int64_t rows, Range own) {
-    take_block_size(file, rows, options_);
-    const std::int64_t each = file.shape()[1];
-    options_.near_null_space = distributed::rigid_body_modes(
-        ranks_,
-        read<double>(file, "the coordinates", rows / each, {own.first / each, own.count / each}));
+    const std::int64_t each = unknowns_at_node(file, rows, options_);
+    options_.precond_options.block_size = each;
+    options_.hints.emplace("coordinates", read<double>(file, "the coordinates", rows / each,
+                                                       {own.first / each, own.count / each}));
   }
 
   // Returns this rank's columns of it.

@@ -4,6 +4,8 @@
 
 #include <reference/multigrid.hpp>
 
+#include <cusk/internal/short_product.hpp>
+
 #include "amg/elements.hpp"
 #include "multigrid/coarsening/corners.hpp"
 #include "multigrid/coarsening/least_energy.hpp"
@@ -45,6 +47,25 @@ TEST(Blocks, ProductsAndTransposesMatchTheReference) {
                             reference::matmul(a, b), 1e-14));
     const csr::Matrix turned = amg::BlockTranspose(of_a).of(untyped(a).data);
     EXPECT_TRUE(same_matrix(with_values(turned, turned.data), reference::transpose(a)));
+  }
+}
+
+TEST(Blocks, AShortProductTakesAFewLongRowsAmongMany) {
+  constexpr int64_t rows = 110'000;
+  std::vector<Triplet> of_a;
+  std::vector<Triplet> of_p;
+  for (int64_t i = 0; i < rows; ++i) {
+    const int64_t length = i % 97 == 0 ? 150 : i % 13 == 0 ? 31 + i % 3 : 9;
+    for (int64_t k = 0; k < length; ++k) of_a.push_back({i, (i + 3 * k) % rows, rough(i + k, 0)});
+    of_p.push_back({i, i / 8, rough(i, 1)});
+  }
+  const Matrix a = reference::from_triplets(rows, rows, of_a);
+  const Matrix p = reference::from_triplets(rows, rows / 8, of_p);
+  const Matrix expected = reference::matmul(a, p);
+  for (const bool may_draft : {false, true}) {
+    const csr::Matrix product =
+        csr::ShortProduct(untyped(a), untyped(p), may_draft).compute(untyped(a), untyped(p));
+    EXPECT_TRUE(same_matrix(with_values(product, product.data), expected, 1e-14));
   }
 }
 

@@ -96,7 +96,8 @@ TEST(Solids, HintsServeAnyNumbering) {
 TEST(Solids, InertiaDoesNotHideTheFields) {
   const Mesh mesh({9, 9, 9}, 1);
   for (const double density : {1e9, 1e11, 1e12}) {
-    const Matrix a = reference::add(steel(mesh), reference::scale(density, for_each_kind(mass(mesh), 3)));
+    const Matrix a =
+        reference::add(steel(mesh), reference::scale(density, for_each_kind(mass(mesh), 3)));
     EXPECT_EQ(expect_fast(a, 60).block_size, 3);
   }
 }

@@ -82,7 +82,8 @@ TEST(Stages, StrengthMatchesTheReferenceWithEitherSign) {
 
 TEST(Stages, NodeCouplingsMatchTheReference) {
   const Matrix a = gallery("elasticity", 5);
-  EXPECT_TRUE(same_matrix(on_host(amg::node_matrix(on_device(a), 3, nullptr)), reference::node_couplings(a, 3), 1e-14));
+  EXPECT_TRUE(same_matrix(on_host(amg::node_matrix(on_device(a), 3, nullptr)),
+                          reference::node_couplings(a, 3), 1e-14));
 }
 
 // Whether the row has the aggregate of a claimed neighbour to which none has a stronger link.

@@ -13,7 +13,8 @@ using linalg::Hints;
 using HintsFor = std::function<Hints(const Group*, Range)>;
 
 template <class T = double>
-void expect_like_one_rank(const Matrix& a, int64_t unit = 1, const HintsFor& hints = nullptr, std::optional<int64_t> gather_rows = 0) {
+void expect_like_one_rank(const Matrix& a, int64_t unit = 1, const HintsFor& hints = nullptr,
+                          std::optional<int64_t> gather_rows = 0) {
   const System<T> serial(a);
   linalg::SolverOptions options{.precond_options = {.gather_rows = gather_rows}};
   if (hints) options.hints = hints(nullptr, {0, a.rows});
@@ -28,7 +29,8 @@ void expect_like_one_rank(const Matrix& a, int64_t unit = 1, const HintsFor& hin
         EXPECT_EQ(report.precond, Precond::amg);
         EXPECT_TRUE(report.adjustments.empty()) << report;
         EXPECT_EQ(report.unused_options, usual.unused_options);
-        EXPECT_LE(report.iterations, usual.iterations + std::max<int64_t>(usual.iterations / 4, 2)) << report << solver.hierarchy();
+        EXPECT_LE(report.iterations, usual.iterations + std::max<int64_t>(usual.iterations / 4, 2))
+            << report << solver.hierarchy();
         EXPECT_LE(system.true_residual(), default_rtol<T>);
       },
       3);
@@ -109,6 +111,8 @@ TEST(Meshes, ARealWave) {
   expect_like_one_rank(reference::add(stiffness(mesh), reference::scale(-0.1, mass(mesh))));
 }
 
-TEST(Meshes, AGraphWithHubs) { expect_like_one_rank(power_law_graph(12'000), 1, nullptr, std::nullopt); }
+TEST(Meshes, AGraphWithHubs) {
+  expect_like_one_rank(power_law_graph(12'000), 1, nullptr, std::nullopt);
+}
 
 }  // namespace

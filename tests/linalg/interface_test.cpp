@@ -121,6 +121,11 @@ TEST(Interface, OneAsymmetricEntryOfALargeMatrixIsFound) {
   EXPECT_EQ(method_with(1 + 1e-6, 2), Method::gmres);
   EXPECT_EQ(method_with(0, 2), Method::gmres);
   EXPECT_EQ(method_with({1, 1e-6}, 1), Method::gmres);
+  for (const Triplet unpaired : {Triplet{16'000, 15'000, 1}, Triplet{15'000, 16'000, 1}}) {
+    const Matrix a =
+        reference::add(symmetric, reference::from_triplets(16'900, 16'900, {unpaired}));
+    EXPECT_EQ(System<Complex>(a).solve({.maxiter = 0}).method, Method::gmres);
+  }
 }
 
 }  // namespace

@@ -46,7 +46,8 @@ struct Settle {
     if (scale * diagonal > tolerance * size) return;
     values[k] = sign * size / scale;
     // Only up to two matter.
-    if (is_used && compare_and_swap(*count, int64_t{0}, int64_t{1}) != 0) store_relaxed(*count, int64_t{2});
+    if (is_used && compare_and_swap(*count, int64_t{0}, int64_t{1}) != 0)
+      store_relaxed(*count, int64_t{2});
   }
 };
 

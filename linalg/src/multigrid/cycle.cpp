@@ -51,8 +51,8 @@ class VCycle {
     const UntypedArray* other = &level.other;
     const auto relax = [&](int step, const UntypedArray* out = nullptr,
                            const double* times = nullptr) {
-      add(level, {level.third ? Action::stage : Action::relax, &level.a, x, out != nullptr ? out : other, &level.b, &level.m,
-                  level.weight(step), times});
+      add(level, {level.third ? Action::stage : Action::relax, &level.a, x,
+                  out != nullptr ? out : other, &level.b, &level.m, level.weight(step), times});
       std::swap(x, other);
     };
     const int last = level.degree() - 1;

@@ -13,8 +13,8 @@ bool fills_in(int64_t entries_of_a, int64_t entries_of_a_p) {
 
 std::optional<LocalRows> GalerkinProduct::compute(const csr::Matrix& a,
                                                   Interpolation& interpolation,
-                                                  const Interpolation::Operators& with,
-                                                  Halos halos, bool may_draft) {
+                                                  const Interpolation::Operators& with, Halos halos,
+                                                  bool may_draft) {
   if (halos.of_a != nullptr && !p_of_ghosts_) {
     p_of_ghosts_.emplace(*halos.of_a, LocalRows{with.p, halos.of_p->numbering()},
                          Fetch::Columns::all);

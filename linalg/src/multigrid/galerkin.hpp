@@ -21,7 +21,8 @@ class GalerkinProduct {
   /// Returns nothing if the product would fill in and `interpolation` has turned to a sparser P.
   /// The result's numbering counts only across ranks. `may_draft` is as in ShortProduct.
   std::optional<LocalRows> compute(const csr::Matrix& a, Interpolation& interpolation,
-                                   const Interpolation::Operators& with, Halos halos, bool may_draft);
+                                   const Interpolation::Operators& with, Halos halos,
+                                   bool may_draft);
 
   /// Those of A P, or its blocks.
   std::int64_t inner_entries() const {

@@ -140,7 +140,8 @@ void Levels::add_level(Walk& walk, const csr::Matrix& own_block) {
   const LevelMatrix& fine = walk.fine;
   const Device device = own_block.device();
   const bool is_dense = walk.finest.halo == nullptr && own_block.rows() <= recipe_.coarsest_rows;
-  const bool ends_wave = recipe_.kind.is_wave && recipe_.kind.is_complex && !is_dense && is_coarsest_for_wave(fine.a, space_of(walk.finest.halo));
+  const bool ends_wave = recipe_.kind.is_wave && recipe_.kind.is_complex && !is_dense &&
+                         is_coarsest_for_wave(fine.a, space_of(walk.finest.halo));
   const int degree =
       recipe_.degree_for(entries, std::max(figures_.front().entries, walk.finest.finest_entries));
   Format format = recipe_.format_for(entries, walk.block, walk.block);

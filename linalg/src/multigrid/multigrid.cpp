@@ -117,15 +117,16 @@ class Multigrid final : public PreconditionerImpl {
 
   LevelFacts level_facts() const override {
     const Source& source = built_->source;
-    return {.is_rescaled = source.is_rescaled(),
-            .is_rescaled_by_guess = source.is_rescaled() && !source.is_scaled_exactly(),
-            .may_be_scaled = source.may_be_scaled(),
-            .is_scalar = source.block() == 1 && !source.kind().has_vectors && !source.kind().is_wave,
-            .follows_jumps = built_->follows_jumps,
-            .null_pivots = built_->space.allreduce(built_->null_pivots.value().count()),
-            .constant = source.constant() ? std::optional<Vector>(csr::converted_values(
-                                                *source.constant(), spec_.dtype))
-                                          : std::nullopt};
+    return {
+        .is_rescaled = source.is_rescaled(),
+        .is_rescaled_by_guess = source.is_rescaled() && !source.is_scaled_exactly(),
+        .may_be_scaled = source.may_be_scaled(),
+        .is_scalar = source.block() == 1 && !source.kind().has_vectors && !source.kind().is_wave,
+        .follows_jumps = built_->follows_jumps,
+        .null_pivots = built_->space.allreduce(built_->null_pivots.value().count()),
+        .constant = source.constant() ? std::optional<Vector>(
+                                            csr::converted_values(*source.constant(), spec_.dtype))
+                                      : std::nullopt};
   }
 
  private:
@@ -167,7 +168,9 @@ class Multigrid final : public PreconditionerImpl {
             rows_of(packed_.lock()->slices()),
             a.row_survey(),
             is_symmetric,
-            a.is_hermitian(), is_wave(a, spec_.options.hints.contains("mass")), epsilon_for(spec_.dtype),
+            a.is_hermitian(),
+            is_wave(a, spec_.options.hints.contains("mass")),
+            epsilon_for(spec_.dtype),
             a.matrix()->halo()};
   }
 
@@ -258,7 +261,8 @@ class Multigrid final : public PreconditionerImpl {
   bool may_search() const {
     const Source& source = built_->source;
     return !search_.is_done && source.is_decoupled() && source.block() == 3 &&
-           !source.is_rescaled() && !source.kind().is_complex && !source.kind().is_wave && built_->is_hermitian;
+           !source.is_rescaled() && !source.kind().is_complex && !source.kind().is_wave &&
+           built_->is_hermitian;
   }
 
   std::string search() {

@@ -31,7 +31,7 @@ int Recipe::degree_for(int64_t entries, int64_t finest_entries) const {
   if (has_stages) return 4;
   if (kind.is_hierarchical && entries == finest_entries) return degree.value_or(3);
   const bool pays = (is_symmetric ? 5 : 1) * entries < finest_entries ||
-                    entries < least_entries_to_narrow || kind.has_vectors ;
+                    entries < least_entries_to_narrow || kind.has_vectors;
   return degree.value_or(pays ? 2 : 1);
 }
 
@@ -63,7 +63,7 @@ Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, con
   const bool is_wide = options.double_precision || is_safe ||
                        rows.largest_exponent > largest_exponent_for_float ||
                        rows.largest_exponent - rows.least_exponent > widest_span_for_float ||
-                       rows.coupled_span > widest_coupled_span_for_float ;
+                       rows.coupled_span > widest_coupled_span_for_float;
   // A few steps from a random vector miss the large eigenvalues of a few distorted elements.
   const bool has_elements = kind.is_irregular && rows.mean_coupling > 1.02;
   const bool can_estimate = !has_elements && !kind.has_vectors && !kind.is_complex;
@@ -79,7 +79,8 @@ Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, con
                     : can_estimate                               ? Recipe::Radius::estimated
                                                                  : Recipe::Radius::least_safe,
           .gather_rows = options.gather_rows,
-.has_stages = kind.upstream_share > 0 && !options.sweeps && options.smoother == linalg::Smoother::chebyshev};
+          .has_stages = kind.upstream_share > 0 && !options.sweeps &&
+                        options.smoother == linalg::Smoother::chebyshev};
 }
 
 bool coarsens_enough(int64_t rows, int64_t coarse_rows) {

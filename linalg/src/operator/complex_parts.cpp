@@ -10,8 +10,8 @@ struct PartSizes {
   double imaginary_diagonal = 0;
   double products = 0, product_sizes = 0;  // Of each coupling's two parts.
   friend CUSK_HOST_DEVICE PartSizes operator+(PartSizes a, PartSizes b) {
-    return {a.real + b.real, a.imaginary + b.imaginary,
-            a.imaginary_diagonal + b.imaginary_diagonal, a.products + b.products, a.product_sizes + b.product_sizes};
+    return {a.real + b.real, a.imaginary + b.imaginary, a.imaginary_diagonal + b.imaginary_diagonal,
+            a.products + b.products, a.product_sizes + b.product_sizes};
   }
 };
 
@@ -27,13 +27,15 @@ struct SplitRow {
       const auto value = values.get<Complex<double>>(k);
       real[k] = value.re;
       imaginary[k] = value.im;
-      const PartSizes parts{std::fabs(value.re), std::fabs(value.im), 0, value.re * value.im, std::fabs(value.re * value.im)};
+      const PartSizes parts{std::fabs(value.re), std::fabs(value.im), 0, value.re * value.im,
+                            std::fabs(value.re * value.im)};
       own = own + (j == i ? PartSizes{0, 0, parts.imaginary} : parts);
       diagonal += j == i ? parts.real + parts.imaginary : 0;
     });
     diagonal = lanes.sum(diagonal);
     if (lanes.is_spare || !(diagonal > 0)) return {};
-    return {own.real / diagonal, own.imaginary / diagonal, own.imaginary_diagonal / diagonal, own.products, own.product_sizes};
+    return {own.real / diagonal, own.imaginary / diagonal, own.imaginary_diagonal / diagonal,
+            own.products, own.product_sizes};
   }
 };
 
@@ -52,10 +54,13 @@ ComplexParts split_complex(const csr::Matrix& a, const Space& space) {
   const bool is_turned = sizes.imaginary > sizes.real && sizes.imaginary_diagonal > 0;
   if (is_turned) for_each(a.device(), a.nnz(), Negate{pointer(real)});
   // A link's phase is minus that of the way back, so the products cancel.
-  const bool has_phases =
-      sizes.imaginary > 0.1 * sizes.real && !is_turned && std::fabs(sizes.products) <= 0.01 * sizes.product_sizes;
-  return {{a, (is_turned ? imaginary : real).untyped()}, (is_turned ? real : imaginary).untyped(), is_turned,
-          has_phases, sizes.imaginary + sizes.imaginary_diagonal == 0};
+  const bool has_phases = sizes.imaginary > 0.1 * sizes.real && !is_turned &&
+                          std::fabs(sizes.products) <= 0.01 * sizes.product_sizes;
+  return {{a, (is_turned ? imaginary : real).untyped()},
+          (is_turned ? real : imaginary).untyped(),
+          is_turned,
+          has_phases,
+          sizes.imaginary + sizes.imaginary_diagonal == 0};
 }
 
 }  // namespace cusk::detail

@@ -49,8 +49,7 @@ const RowSurvey& MatrixInfo::row_survey() const {
   rows_ =
       survey_rows(is_complex() ? complex_parts().real : with_narrow_indices(entries()), a_.space());
   if (is_complex()) {
-    rows_->annihilates_constant =
-        rows_->annihilates_constant && complex_parts().is_real;
+    rows_->annihilates_constant = rows_->annihilates_constant && complex_parts().is_real;
   }
   return *rows_;
 }

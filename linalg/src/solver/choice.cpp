@@ -5,8 +5,8 @@
 #include <fmt/ranges.h>
 
 #include "direct/inverse.hpp"
-#include "solver/catalogue.hpp"
 #include "multigrid/source/waves.hpp"
+#include "solver/catalogue.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -52,7 +52,8 @@ Precond precond_for(const linalg::SolverOptions& options, const Circumstances& g
   return objection ? Precond::automatic : Precond::amg;
 }
 
-Method method_for(const MatrixInfo* matrix, Precond precond, const Traits& m, bool has_mass, std::vector<std::string>& findings) {
+Method method_for(const MatrixInfo* matrix, Precond precond, const Traits& m, bool has_mass,
+                  std::vector<std::string>& findings) {
   const bool is_multilevel = m.strength == Strength::multilevel;
   // A cycle is cheap beside the basis of GMRES.
   const Method general = is_multilevel ? Method::bicgstab : Method::gmres;
@@ -131,7 +132,8 @@ Choice choose(const linalg::SolverOptions& options, const Circumstances& given) 
                              (m.leaves_constant_alone || (choice.precond == Precond::automatic &&
                                                           matrix->given().as_sparse() != nullptr));
   if (choice.method == Method::automatic) {
-    choice.method = suited_to(m, method_for(matrix, choice.precond, m, options.hints.contains("mass"), findings));
+    choice.method = suited_to(
+        m, method_for(matrix, choice.precond, m, options.hints.contains("mass"), findings));
   }
   if (choice.precond == Precond::automatic) {
     const DiagonalSurvey diagonal = matrix != nullptr ? matrix->diagonal() : DiagonalSurvey{};

@@ -123,7 +123,8 @@ auto ErrorEstimator::margin_at_hand() const -> std::optional<Margin> {
   if (levels().may_be_scaled && rows.coupled_span <= 1) return std::nullopt;
   const double span = std::ldexp(1.0, std::max(rows.coupled_span, 0));
   // Scaling both sides to a unit diagonal leaves only the root of a jump in the entries.
-  const double weakest = std::max(rows.weakest_entry, known_.connectivity ? known_.connectivity->weakest_link : 0);
+  const double weakest =
+      std::max(rows.weakest_entry, known_.connectivity ? known_.connectivity->weakest_link : 0);
   double contrast = std::max(span, 1 / (margin_of_strong * weakest * weakest));
   // A scalar coarsening follows the weak links of a diffusion.
   if (is_cg(parts_.choice.method) && levels().is_scalar && levels().follows_jumps &&
@@ -262,14 +263,16 @@ ErrorEstimate ErrorEstimator::estimate_with_margin(const Vector& x) {
   if (wants_measurement() || (!margin && !known_.subsystems)) return estimate_by_subsystem(x);
   const double enough = enough_with(margin);
   const bool may_discount = margin && !has_factors();
-  if (may_discount && enough < epsilon_ && discounts_stray_entries(*margin)) return estimate_with_margin(x);
+  if (may_discount && enough < epsilon_ && discounts_stray_entries(*margin))
+    return estimate_with_margin(x);
   const accuracy::RelativeSize size = accuracy::relative_size(method_.scratch(), matrix_->entries(),
                                                               method_.spare(0), factor_, x, enough);
   if (size.local <= enough) return judged(size.local, enough);
   if (may_discount && discounts_stray_entries(*margin)) return estimate_with_margin(x);
-  // Within one firmly linked body, only a jump can give a part its own scale, and by no more than it.
-  if (is_final && is_cg(parts_.choice.method) && known_.connectivity && known_.connectivity->is_one_piece &&
-      size.overall * margin->factor <= enough) {
+  // Within one firmly linked body, only a jump can give a part its own scale, and by no more than
+  // it.
+  if (is_final && is_cg(parts_.choice.method) && known_.connectivity &&
+      known_.connectivity->is_one_piece && size.overall * margin->factor <= enough) {
     return judged(size.overall * margin->factor, enough);
   }
   const bool is_far_off = size.overall > std::max(enough, epsilon_);

@@ -6,9 +6,9 @@
 #include "base/projection.hpp"
 #include "operator/adjoint.hpp"
 #include "operator/fixed_rows.hpp"
+#include "solver/accuracy/connectivity.hpp"
 #include "solver/accuracy/subsystems.hpp"
 #include "solver/choice.hpp"
-#include "solver/accuracy/connectivity.hpp"
 
 namespace cusk::detail {
 

@@ -67,7 +67,8 @@ int64_t csr::longest_row(const Pattern& a) {
 }
 
 std::optional<int64_t> csr::find_unsorted_column(const Pattern& a) {
-  if (sum_on_host(a.device(), greater(a.nnz(), a.rows()), CountUnsorted{view_of(a), a.nnz()}) == 0) {
+  if (sum_on_host(a.device(), greater(a.nnz(), a.rows()), CountUnsorted{view_of(a), a.nnz()}) ==
+      0) {
     return std::nullopt;
   }
   return find_first(a.device(), a.nnz(), IsUnsortedColumn{view_of(a)});

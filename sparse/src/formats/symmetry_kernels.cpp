@@ -221,7 +221,8 @@ class SymmetryTest {
     if (early.certain.found() || a_.nnz() <= first_look) return early;
     // One team walks a row.
     constexpr int64_t longest_row = 4096;
-    const bool is_cleared = csr::longest_row(a_) <= longest_row && (marks_cancel() || upper_triangle_passes());
+    const bool is_cleared =
+        csr::longest_row(a_) <= longest_row && (marks_cancel() || upper_triangle_passes());
     return is_cleared ? Screening{} : sum_on_host(a_.device(), a_.nnz(), screen_);
   }
 

@@ -58,7 +58,8 @@ ShortProduct::ShortProduct(const Matrix& a, const Matrix& b, [[maybe_unused]] bo
       longest_row_ = static_cast<int>(longest);
       const UntypedArray counts = new_counts(a.rows(), a.device());
       const MergeTeams teams{lanes_, longest_row_, mean_row_of(a)};
-      const int64_t room = may_draft && may_gain_from_draft(a, longest) ? long_sampled_row(teams, a, b) : 0;
+      const int64_t room =
+          may_draft && may_gain_from_draft(a, longest) ? long_sampled_row(teams, a, b) : 0;
       if (draft_fits(a, room)) {
         draft_ = draft_rows(teams, a, b, static_cast<int>(room), counts);
       } else {

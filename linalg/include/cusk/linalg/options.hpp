@@ -41,7 +41,7 @@ enum class Precond {
   ilu0,
   ic0,
   fsai,         ///< A factored sparse approximate inverse.
-  amg,          ///< Algebraic multigrid, by smoothed aggregation. For real matrices.
+  amg,          ///< Algebraic multigrid, by aggregation.
   user,         ///< SolverOptions::M.
   field_split,  ///< A preconditioner or a solver for each field; see SolverOptions::settings.
 };

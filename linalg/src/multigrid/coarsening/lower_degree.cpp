@@ -1,5 +1,6 @@
 #include "multigrid/coarsening/lower_degree.hpp"
 
+#include <cusk/internal/halo/shipping.hpp>
 #include <cusk/internal/matrix_info.hpp>
 
 #include "base/halo/positions.hpp"
@@ -7,7 +8,6 @@
 #include "multigrid/coarsening/near_null.hpp"
 #include "multigrid/node_halo.hpp"
 #include "multigrid/recipe.hpp"
-#include <cusk/internal/halo/shipping.hpp>
 
 namespace cusk::detail::amg {
 namespace {
@@ -159,7 +159,8 @@ std::optional<NodeInterpolation> given_interpolation(const SparseOperator& prolo
   const Halo* halo = prolongator.halo();
   // Across ranks, a coarse node's vectors may lie on another rank than the node does.
   if (info.is_complex() || !info.has_row_survey() || whole[1] % block != 0 ||
-      !coarsens_enough(whole[0], whole[1]) || whole[0] > most_coarsening * whole[1] || (halo != nullptr && block > 1)) {
+      !coarsens_enough(whole[0], whole[1]) || whole[0] > most_coarsening * whole[1] ||
+      (halo != nullptr && block > 1)) {
     return std::nullopt;
   }
   const csr::Matrix given = csr::without_zeros(info.in_double_precision());
@@ -178,7 +179,9 @@ std::optional<NodeInterpolation> given_interpolation(const SparseOperator& prolo
   }
   // An empty column would leave the coarse matrix without a diagonal entry.
   const int64_t own = halo != nullptr ? halo->numbering().own : p.columns();
-  const csr::Pattern r = halo != nullptr ? transposed(p, prolongator.space().first_row, *halo).entries : csr::transpose(p);
+  const csr::Pattern r = halo != nullptr
+                             ? transposed(p, prolongator.space().first_row, *halo).entries
+                             : csr::transpose(p);
   const UntypedArray used =
       positions_where(device, own, HasEntries{csr::values_in<Position>(r.indptr)});
   if (!prolongator.space().any(used.size() < own)) {

@@ -71,9 +71,9 @@ struct MeasureRoughness {
   Sample sample;
 
   struct Product {
- double sum = 0, size = 0;
- CUSK_HOST_DEVICE double roughness() const { return size > 0 ? std::fabs(sum) / size : 1; }
-};
+    double sum = 0, size = 0;
+    CUSK_HOST_DEVICE double roughness() const { return size > 0 ? std::fabs(sum) / size : 1; }
+  };
 
   CUSK_HOST_DEVICE Roughness operator()(int64_t number) const {
     const int64_t i = sample[number];
@@ -97,7 +97,7 @@ bool is_smooth(const csr::Matrix& a, const Halo* halo, const Parents& support) {
                   MeasureRoughness{CsrEntries(a), a.rows(), pointer(support.counts), sample}));
   // In a system of several fields, the rest is as smooth as the first.
   return found.of_support < 0.15 * found.rows && found.of_rest > 0.1 * found.rows &&
- found.of_support < 0.5 * found.of_rest;
+         found.of_support < 0.5 * found.of_rest;
 }
 
 }  // namespace
@@ -121,7 +121,8 @@ std::optional<Parents> hierarchical_support(const csr::Matrix& a, const Halo* ha
   return is_smooth(a, halo, support) ? std::optional(support) : std::nullopt;
 }
 
-std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo, std::optional<int> size) {
+std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo,
+                                     std::optional<int> size) {
   const Parents support{empty<int32_t>(a.rows(), a.device())};
   for (int modes = size.value_or(most_modes); modes >= size.value_or(2); --modes) {
     if (space_of(halo).any(a.rows() % modes != 0)) continue;

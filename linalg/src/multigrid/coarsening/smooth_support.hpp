@@ -20,6 +20,7 @@ std::optional<Parents> hierarchical_support(const csr::Matrix& a, const Halo* ha
                                             const Parents& corners);
 
 /// Likewise each element's first unknown, for discontinuous elements of one size.
-std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo, std::optional<int> size = {});
+std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo,
+                                     std::optional<int> size = {});
 
 }  // namespace cusk::detail::amg

@@ -105,7 +105,8 @@ class SmoothedAggregation final : public Coarsening {
       const Aggregates aggregates = aggregate(graph, links);
       const int64_t coarse_rows = space.allreduce(aggregates.count * vectors);
       // On one rank, the next level can follow the links that are cut here.
-      const bool is_gathered_next = roots_cut_rows && coarse_rows > 0 && coarse_rows <= recipe_.most_rows_to_gather(fine.a.device());
+      const bool is_gathered_next = roots_cut_rows && coarse_rows > 0 &&
+                                    coarse_rows <= recipe_.most_rows_to_gather(fine.a.device());
       if (is_gathered_next || coarsens_enough(space.whole_rows(fine.a.rows()), coarse_rows)) {
         return fine.near_null ? least_energy_transfer(fine, halo, own, halo_or_null(nodes),
                                                       aggregates, recipe_.smooths_prolongators)

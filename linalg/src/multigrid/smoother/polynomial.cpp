@@ -1,9 +1,9 @@
 #include "multigrid/smoother/polynomial.hpp"
 
+#include "base/scalars.hpp"
 #include "base/vector_kernels.hpp"
 #include "multigrid/smoother/harmonic_ritz.hpp"
 #include "operator/graph.hpp"
-#include "base/scalars.hpp"
 
 namespace cusk::detail::amg {
 namespace {
@@ -23,7 +23,8 @@ struct SubtractAndDot {
 
 // Arnoldi's Hessenberg matrix of A / M. A relaxation multiplies with I - A / M.
 template <class K>
-std::vector<std::complex<double>> hessenberg_of(const Level& level, const VectorScratch& scratch, const Vector& start) {
+std::vector<std::complex<double>> hessenberg_of(const Level& level, const VectorScratch& scratch,
+                                                const Vector& start) {
   const int steps = level.degree();
   const Device device = level.x.buffer.device();
   const Space& space = scratch.space();
@@ -37,9 +38,10 @@ std::vector<std::complex<double>> hessenberg_of(const Level& level, const Vector
     basis.push_back(v);
     K part{};
     for (int row = 0; row <= step + 1; ++row) {
-      part = space.allreduce(sum_on_host(
-          scratch, v.size(),
-          SubtractAndDot<K>{Reals(v), Reals(basis[std::max(row - 1, 0)]), Reals(basis[row]), part}));
+      part = space.allreduce(
+          sum_on_host(scratch, v.size(),
+                      SubtractAndDot<K>{Reals(v), Reals(basis[std::max(row - 1, 0)]),
+                                        Reals(basis[row]), part}));
       const std::complex<double> entry(real_part(part), imaginary_part(part));
       hessenberg.push_back((row == step ? 1.0 : 0.0) - (row <= step ? entry : std::sqrt(entry)));
     }
@@ -54,7 +56,8 @@ std::vector<std::complex<double>> as_stages(const std::vector<std::complex<doubl
   std::vector<std::complex<double>> coefficients(factors.size() + 1);
   coefficients[0] = 1;
   for (const std::complex<double> factor : factors) {
-    for (std::size_t n = factors.size(); n > 0; --n) coefficients[n] += factor * coefficients[n - 1];
+    for (std::size_t n = factors.size(); n > 0; --n)
+      coefficients[n] += factor * coefficients[n - 1];
   }
   std::vector<std::complex<double>> stages;
   for (std::size_t n = factors.size(); n > 0; --n) {
@@ -66,7 +69,9 @@ std::vector<std::complex<double>> as_stages(const std::vector<std::complex<doubl
 void fit_to(const Level& level, const VectorScratch& scratch, const Vector& start) {
   const bool is_complex = is_complex_type(level.x.dtype);
   const auto factors = inverse_harmonic_ritz_values(
-      is_complex ? hessenberg_of<Complex<double>>(level, scratch, start) : hessenberg_of<double>(level, scratch, start), level.degree());
+      is_complex ? hessenberg_of<Complex<double>>(level, scratch, start)
+                 : hessenberg_of<double>(level, scratch, start),
+      level.degree());
   std::vector<double> parts;
   for (const std::complex<double> weight : level.third ? as_stages(factors) : factors) {
     parts.push_back(weight.real());

@@ -132,8 +132,10 @@ void weigh_relaxations(const Level& level, const Recipe& recipe) {
                            : safe_radius;
   Weigh weigh{moments ? pointer(*moments) : nullptr, is_chebyshev ? bound : 1,
               pointer(level.weights), level.weights.shape(1)};
-  std::ranges::copy(level.third ? runge_kutta_weights() : is_chebyshev ? chebyshev_weights(degree, recipe.is_symmetric) : std::vector(degree, 1.0),
-      weigh.for_radius_of_one);
+  std::ranges::copy(level.third    ? runge_kutta_weights()
+                    : is_chebyshev ? chebyshev_weights(degree, recipe.is_symmetric)
+                                   : std::vector(degree, 1.0),
+                    weigh.for_radius_of_one);
   for_each(level.weights.device(), degree, weigh);
 }
 

@@ -44,8 +44,8 @@ struct IsNumberedByKind {
         if (a.indices[k] / stride == kind) {
           reach += hash_of(node);
         } else if (kind == 0 && node != nodes[number] && a.find(i, node) >= 0) {
- coupled_kinds |= 1U << (a.indices[k] / stride);
- }
+          coupled_kinds |= 1U << (a.indices[k] / stride);
+        }
       }
       if (coupled_kinds != (1U << block) - 1 || (kind > 0 && reach != of_first)) return 0;
       of_first = reach;
@@ -236,8 +236,8 @@ Finding look_at_own_rows(const NodeClues& clues, int64_t points) {
   const csr::Matrix a = own_block_of(clues.a, clues.halo);
   if (const int64_t block = points > 0 && rows % points == 0 ? rows / points : 0;
       block > 1 && block <= max_block) {
-    const bool is_by_kind =
-        clues.packed_block != block && natural_block_size(a) != block && is_numbered_by_kind(a, static_cast<int>(block));
+    const bool is_by_kind = clues.packed_block != block && natural_block_size(a) != block &&
+                            is_numbered_by_kind(a, static_cast<int>(block));
     return {rows, block, is_by_kind ? Order::by_kind : Order::by_node};
   }
   if (clues.packed_block > 1) return {rows, clues.packed_block};

@@ -23,9 +23,16 @@ struct Symptoms {
   int32_t suspects = 0, severe = 0;  // Either, by any margin and by half of the diagonal entry.
 
   friend CUSK_HOST_DEVICE Symptoms operator+(Symptoms a, Symptoms b) {
-    return {a.couplings + b.couplings, a.scaled_couplings + b.scaled_couplings, a.scaled_pushes + b.scaled_pushes,
-            a.opposed + b.opposed, a.samples + b.samples, a.balanced_rows + b.balanced_rows,
-            a.bad_rows + b.bad_rows, a.bad_columns + b.bad_columns, a.suspects + b.suspects, a.severe + b.severe};
+    return {a.couplings + b.couplings,
+            a.scaled_couplings + b.scaled_couplings,
+            a.scaled_pushes + b.scaled_pushes,
+            a.opposed + b.opposed,
+            a.samples + b.samples,
+            a.balanced_rows + b.balanced_rows,
+            a.bad_rows + b.bad_rows,
+            a.bad_columns + b.bad_columns,
+            a.suspects + b.suspects,
+            a.severe + b.severe};
   }
 };
 

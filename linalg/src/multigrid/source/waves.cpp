@@ -77,15 +77,18 @@ struct Element {
 
 RowSums add_up_rows(const csr::Matrix& real, const Space& space) {
   const Sample sample(real.rows());
-  return space.allreduce(sum_rows_on_host(RowTeams::of(real.device(), sample.count, 32 * sample.count),
-                                          AddUpRow{{real, std::nullopt}, sample}));
+  return space.allreduce(
+      sum_rows_on_host(RowTeams::of(real.device(), sample.count, 32 * sample.count),
+                       AddUpRow{{real, std::nullopt}, sample}));
 }
 
 void shift_rows(const csr::Matrix& real, const std::optional<UntypedArray>& imaginary,
                 const std::optional<UntypedArray>& mass, double sign, const UntypedArray& shifted) {
   for_each_row(teams_for(real, 4),
-               ShiftRow{{real, imaginary}, mass ? Reals(*mass) : Reals(),
-                        mass && mass->dtype.kind == DType::Kind::complex ? 2 : 1, sign,
+               ShiftRow{{real, imaginary},
+                        mass ? Reals(*mass) : Reals(),
+                        mass && mass->dtype.kind == DType::Kind::complex ? 2 : 1,
+                        sign,
                         csr::values_out<double>(shifted)});
 }
 
@@ -108,7 +111,8 @@ bool is_coarsest_for_wave(const csr::Matrix& real, const Space& space) {
 void damp(const csr::Matrix& real, const UntypedArray& imaginary,
           const std::optional<UntypedArray>& mass, const Space& space) {
   // Codes differ in the sign of time, and so in that of absorption. Few rows may have any.
-  const double sum = space.allreduce(sum_on_host(real.device(), real.nnz(), Element{csr::values_in<double>(imaginary)}));
+  const double sum = space.allreduce(
+      sum_on_host(real.device(), real.nnz(), Element{csr::values_in<double>(imaginary)}));
   shift_rows(real, imaginary, mass, sum > 0 ? 1 : -1, imaginary);
 }
 

@@ -2,9 +2,9 @@
 
 // Helmholtz's equation, K - k^2 M, is indefinite, and a cycle on it diverges. So the cycle is built
 // on a shifted Laplacian. For a complex system that is the damped wave K - (1 + 0.5i) k^2 M
-// (Erlangga, Oosterlee and Vuik, "A Novel Multigrid Based Preconditioner for Heterogeneous Helmholtz
-// Problems", 2006). For a real one it is K + k^2 M, which is definite and so suits MINRES. K's rows
-// add up to zero, so the real part's row sums give k^2 M. All calls wait.
+// (Erlangga, Oosterlee and Vuik, "A Novel Multigrid Based Preconditioner for Heterogeneous
+// Helmholtz Problems", 2006). For a real one it is K + k^2 M, which is definite and so suits
+// MINRES. K's rows add up to zero, so the real part's row sums give k^2 M. All calls wait.
 
 #include <optional>
 

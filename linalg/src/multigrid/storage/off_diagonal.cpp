@@ -142,8 +142,7 @@ UntypedArray OffDiagonalParts::add_to_owners(const UntypedArray& coarse) const {
 
 void OffDiagonalParts::run(const Pass& pass) const {
   const auto run_own_part = [&] { run_passes({&pass, 1}); };
-  const Columns& columns =
-      is_on_system(pass.action) ? a_ : p_.value();
+  const Columns& columns = is_on_system(pass.action) ? a_ : p_.value();
   if (pass.action == Action::descend) {
     patch({Action::solve, nullptr, pass.x, &columns.buffers.ghosts}, r_, *pass.x);
     columns.halo.push(columns.buffers, run_own_part);

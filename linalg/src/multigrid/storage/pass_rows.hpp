@@ -176,8 +176,7 @@ struct Halves {
                                        : sum_of_last<Most - 1>(row, first, x);
     }
   }
-
-  };
+};
 
 /// `Batch` is the count of scattered loads in flight.
 template <int Batch>

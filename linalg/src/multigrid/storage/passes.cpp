@@ -1,10 +1,11 @@
 #include "multigrid/storage/passes.hpp"
 
+#include <utility>
+
 #include "base/scalars.hpp"
 #include "multigrid/storage/narrow_kernel.hpp"
 #include "multigrid/storage/pass_rows.hpp"
 #include "multigrid/storage/whole_slices.hpp"
-#include <utility>
 
 namespace cusk::detail::amg {
 namespace {
@@ -14,8 +15,8 @@ Outcome<V> outcome_of(const Pass& pass) {
   const auto address = [](const UntypedArray* array) {
     return array != nullptr ? csr::values_out<V>(*array) : nullptr;
   };
-  return {pass.action,      address(pass.x), address(pass.m), address(pass.base), address(pass.b),
-          Reals(*pass.out), pass.weight,     pass.factor};
+  return {pass.action,     address(pass.x),  address(pass.m), address(pass.base),
+          address(pass.b), Reals(*pass.out), pass.weight,     pass.factor};
 }
 
 template <class V, class Entry = V>
@@ -39,11 +40,12 @@ void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bo
   if constexpr (std::is_same_v<V, float>) {
     if (a.values.dtype.bytes == 2) {
       const Halves view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
-                            static_cast<uint32_t>(rows - 1)};
+                        static_cast<uint32_t>(rows - 1)};
       if (teams.device.is_cpu()) return run_by_whole_slices(view, outcome);
- // Scattered columns need more loads in flight than the narrow kernel has registers for.
+      // Scattered columns need more loads in flight than the narrow kernel has registers for.
       if (std::cmp_greater(a.pattern.deltas.size(), a.values.size())) {
-        return for_each_row(teams, ByTeams<V, HalvesView<8>, true>{{view}, outcome}, {256, 1, backwards});
+        return for_each_row(teams, ByTeams<V, HalvesView<8>, true>{{view}, outcome},
+                            {256, 1, backwards});
       }
       // Short blocks, so that what they prefetch stays in the cache.
       return for_each_narrow_row(teams, ByTeams<V, HalvesView<4>, true>{{view}, outcome},

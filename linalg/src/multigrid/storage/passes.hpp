@@ -11,7 +11,7 @@ namespace cusk::detail::amg {
 
 enum class Action : std::uint8_t {
   relax,     ///< out = x + weight (b - A x) / M
-  stage,  ///< out = base + weight (b - A x) / M
+  stage,     ///< out = base + weight (b - A x) / M
   residual,  ///< out = b - A x
   descend,   ///< b = R x, and out = weight b / M: the first relaxation, from zero
   correct,   ///< out += P x

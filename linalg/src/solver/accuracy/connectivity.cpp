@@ -54,7 +54,8 @@ struct Cuts {
   double strongest = 0;
   int64_t least_label = INT64_MAX, largest_label = 0;
   friend CUSK_HOST_DEVICE Cuts operator+(Cuts a, Cuts b) {
-    return {greater(a.strongest, b.strongest), lesser(a.least_label, b.least_label), greater(a.largest_label, b.largest_label)};
+    return {greater(a.strongest, b.strongest), lesser(a.least_label, b.least_label),
+            greater(a.largest_label, b.largest_label)};
   }
 };
 
@@ -102,7 +103,8 @@ Connectivity connectivity_of(const SparseOperator& a) {
       if (halo != nullptr) halo->complete(labels);
       has_changed = halo != nullptr && space.any(has_changed);
     }
-    const Cuts cuts = space.allreduce(sum_rows_on_host(teams, FindCuts{Magnitudes(entries), label}));
+    const Cuts cuts =
+        space.allreduce(sum_rows_on_host(teams, FindCuts{Magnitudes(entries), label}));
     if (cuts.strongest == 0) return {least, round == 0 && cuts.least_label == cuts.largest_label};
     least = std::min(cuts.strongest, least) / 4;
   }

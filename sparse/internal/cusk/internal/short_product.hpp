@@ -25,8 +25,8 @@ struct Draft {
 /// must have the patterns of the first.
 class ShortProduct {
  public:
-  /// Counts the entries. With `may_draft` it may compute them too, in up to 2.5 times A's memory, so
-  /// the first `compute` must be of these very values. Waits.
+  /// Counts the entries. With `may_draft` it may compute them too, in up to 2.5 times A's memory,
+  /// so the first `compute` must be of these very values. Waits.
   ShortProduct(const Matrix& a, const Matrix& b, bool may_draft = true);
 
   std::int64_t nnz() const { return product_.nnz(); }
