@@ -41,8 +41,9 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
                    "The unknowns at each node, for block-jacobi and amg (default: A's own)")
       ->type_name("INT");
   solve
-      ->add_option("--coordinates", arguments.coordinates,
-                   "A file with each node's 2 or 3 coordinates in a row, for amg on a solid or a shell")
+      ->add_option(
+          "--coordinates", arguments.coordinates,
+          "A file with each node's 2 or 3 coordinates in a row, for amg on a solid or a shell")
       ->type_name("FILE");
   solve->add_flag("--hierarchy", arguments.shows_hierarchy, "Print the levels of amg");
   solve->add_option("--shift", arguments.shift, "ilu0 and ic0 factor A + shift diag(A)");

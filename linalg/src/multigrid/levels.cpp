@@ -214,8 +214,8 @@ void Levels::coarsen(Walk& walk) {
     let_pool_catch_up(fine.a.device(), fine.a.nnz());
   }
   clock_.charge(walk.depth, &Figures::prolongator_ms);
-  // A level that has outgrown the finest is where the memory peaks.
-  const bool may_draft = fine.whole_entries <= figures_.front().entries;
+  // The memory peaks at a coarse level that is nearly as large as the finest.
+  const bool may_draft = walk.depth == 0 || 5 * fine.whole_entries <= 3 * figures_.front().entries;
   const auto product_of = [&](const UntypedArray& values) {
     return steps_[walk.depth].product.compute(
         {fine.a, values}, interpolation, operators,

@@ -69,6 +69,9 @@ struct Recipe {
 Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, const SystemKind& kind,
                   const RowSurvey& rows, bool is_symmetric);
 
+/// Whether the finest level's aggregates are so small that P should keep to the firmest links.
+bool wants_short_p(std::int64_t rows, std::int64_t entries, std::int64_t aggregates);
+
 /// Whether a coarser level would be worth its cost.
 bool coarsens_enough(std::int64_t rows, std::int64_t coarse_rows);
 

@@ -184,14 +184,14 @@ void launch_teams(Device device, MergeTeams teams, const Job& job) {
 }
 
 // A team's time hardly depends on how many of its lanes have work. So where a few long rows call for
-// wide teams, the others get narrow ones.
+// far wider teams, the others get narrow ones.
 template <bool Sums>
 void run(Device device, MergeTeams teams, Job job) {
   constexpr int64_t least_rows = 100'000;
   
   int lanes = 4;
   while (lanes * most_cursors < 1.3 * teams.mean_row) lanes *= 2;
-  if (lanes < teams.lanes && teams.lanes <= 32 && job.rows >= least_rows) {
+  if (4 * lanes <= teams.lanes && teams.lanes <= 32 && job.rows >= least_rows) {
     job.longest = lanes * most_cursors;
     launch_teams<Sums>(device, {lanes, lanes * most_cursors, teams.mean_row}, job);
     job.shortest = std::exchange(job.longest, ~0U) + 1;

@@ -11,14 +11,15 @@ struct Sources {
   Sources(const csr::Pattern& pattern, const Prolongation& how)
       : a(pattern),
         aggregates(pointer(how.aggregates.of_rows)),
-        links(how.links ? pointer(*how.links) : nullptr) {}
+        links(how.links ? pointer(*how.links) : nullptr), along(how.along) {}
 
   CsrGraph a;
   const int32_t* aggregates;
   const std::uint8_t* links;
+  std::uint8_t along;
 
   CUSK_HOST_DEVICE bool smooths(Position k) const {
-    return links != nullptr && (links[k] & smoothing) != 0;
+    return links != nullptr && (links[k] & along) != 0;
   }
 };
 
@@ -71,7 +72,7 @@ struct Neighbours : Share {
     });
   }
 
-  CUSK_HOST_DEVICE bool smooths(int n) const { return (links[n] & smoothing) != 0; }
+  CUSK_HOST_DEVICE bool smooths(int n) const { return (links[n] & from.along) != 0; }
   CUSK_HOST_DEVICE int32_t aggregate_at(Position k) const {
     const int32_t found = from.aggregates[from.a.indices[k]];
     return from.smooths(k) ? found : -1;

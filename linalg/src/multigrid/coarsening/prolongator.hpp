@@ -16,6 +16,7 @@ struct Prolongation {
   Aggregates aggregates;
   std::optional<Array<std::uint8_t>> links;  ///< Without them it is not smoothed.
   float damping = 0.8F;  ///< The share of a row that moves to its neighbours' aggregates.
+  std::uint8_t along = smoothing;  ///< The kind of link that it follows.
 };
 
 /// Waits.

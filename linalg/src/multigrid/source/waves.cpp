@@ -10,11 +10,12 @@ constexpr double damping = 0.5;
 // Of a sample of the real part's rows. Each is taken over its diagonal entry.
 struct RowSums {
   double rows = 0;
-  double against = 0, along = 0;  // Those that add up to less or more than zero.
+  double like_wave = 0;  // Those that add up to a little less than zero.
+  double unlike_wave = 0;  // To more than zero, or to far less.
   double mass = 0;
 
   friend CUSK_HOST_DEVICE RowSums operator+(RowSums a, RowSums b) {
-    return {a.rows + b.rows, a.against + b.against, a.along + b.along, a.mass + b.mass};
+    return {a.rows + b.rows, a.like_wave + b.like_wave, a.unlike_wave + b.unlike_wave, a.mass + b.mass};
   }
 };
 
@@ -47,7 +48,7 @@ struct AddUpRow : RowsOfWave {
     const Sums row = sums(sample[number], lanes);
     const double share = row.real / row.diagonal;
     if (!lanes.leads() || !std::isfinite(share) || share > 1 - least) return {};
-    return {1, share < -least ? 1.0 : 0.0, share > least ? 1.0 : 0.0,
+    return {1, share < -least && share > -0.5 ? 1.0 : 0.0, share > least || share <= -0.5 ? 1.0 : 0.0,
             lesser(greater(-share, 0.0), 1.0)};
   }
 };
@@ -99,8 +100,8 @@ bool is_wave(const MatrixInfo& a, bool has_mass) {
   if (!a.row_survey().has_negative_row_sum || a.is_complex() == a.is_hermitian()) return false;
   if (has_mass) return true;
   const RowSums sums = add_up_rows(a.in_double_precision(), a.given().space());
-  // A scaled definite matrix has about as many rows of each sign.
-  return sums.against > 3 * sums.along && sums.against > 0.5 * sums.rows;
+  // A scaled definite matrix has many rows of both kinds.
+  return sums.like_wave > 3 * sums.unlike_wave && sums.like_wave > 0.5 * sums.rows;
 }
 
 bool is_coarsest_for_wave(const csr::Matrix& real, const Space& space) {
