@@ -46,7 +46,7 @@ struct MultiplyBlocks {
 #ifdef __CUDA_ARCH__
   static constexpr int most_columns = 1;
 #else
-  static constexpr int most_columns = largest_node;
+  static constexpr int most_columns = most_near_null_vectors;
 #endif
   static constexpr int rows = Height > 0 ? Height : 1;
 
@@ -153,7 +153,7 @@ UntypedArray BlockProduct::compute(const UntypedArray& a, const UntypedArray& b)
   const Device device = a.buffer.device();
   UntypedArray values = allocate(a.dtype, product_.nnz(), device);
   const auto multiply = [&]<int Height, int Inner>() {
-    const int across = device.is_cuda() ? b_.width : 1;
+    const int across = device.is_cuda() || b_.width > most_near_null_vectors ? b_.width : 1;
     const int down = Height > 0 ? 1 : a_.height;
     for_each(device, product_.nodes.nnz() * across * down,
              MultiplyBlocks<Height, Inner>{BlockGraph(a_), BlockGraph(b_), BlockGraph(product_),

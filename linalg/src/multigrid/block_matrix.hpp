@@ -7,6 +7,8 @@
 
 namespace cusk::detail::amg {
 
+inline constexpr int most_near_null_vectors = 12;
+
 struct BlockPattern {
   csr::Pattern nodes;  ///< An entry for each block.
   int height = 1, width = 1;

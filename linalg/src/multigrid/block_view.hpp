@@ -7,9 +7,6 @@
 
 namespace cusk::detail::amg {
 
-/// No node has more unknowns, on any level.
-inline constexpr int largest_node = 12;
-
 /// A BlockPattern as a kernel sees it.
 struct BlockGraph : CsrGraph {
   explicit BlockGraph(const BlockPattern& a)

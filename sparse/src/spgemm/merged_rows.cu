@@ -2,12 +2,13 @@
 // each step (F. Gremse et al., "GPU-Accelerated Sparse Matrix-Matrix Multiplication by Iterative
 // Row Merging", 2015). It needs no table and no sort.
 
+#include <algorithm>
+#include <utility>
+
 #include <cusk/internal/row_teams.hpp>
 #include <cusk/internal/sample.hpp>
 
 #include "spgemm/short_rows.hpp"
-#include <algorithm>
-#include <utility>
 
 namespace cusk::detail::csr {
 namespace {
@@ -24,8 +25,8 @@ struct Job {
   uint32_t* indices = nullptr;
   double* values = nullptr;
   uint32_t room = ~0U;
-  uint32_t longest_done = 0;  // Rows of the result that are no longer are passed over.
-  Sample sample = Sample(0);  // If it has any rows, only those are counted.
+  uint32_t longest_done = 0;             // Rows of the result that are no longer are passed over.
+  Sample sample = Sample(0);             // If it has any rows, only those are counted.
   uint32_t shortest = 0, longest = ~0U;  // Other rows of A are left to another launch.
 };
 
@@ -183,12 +184,12 @@ void launch_teams(Device device, MergeTeams teams, const Job& job) {
   }
 }
 
-// A team's time hardly depends on how many of its lanes have work. So where a few long rows call for
-// far wider teams, the others get narrow ones.
+// A team's time hardly depends on how many of its lanes have work. So where a few long rows call
+// for far wider teams, the others get narrow ones.
 template <bool Sums>
 void run(Device device, MergeTeams teams, Job job) {
   constexpr int64_t least_rows = 100'000;
-  
+
   int lanes = 4;
   while (lanes * most_cursors < 1.3 * teams.mean_row) lanes *= 2;
   if (4 * lanes <= teams.lanes && teams.lanes <= 32 && job.rows >= least_rows) {

@@ -54,7 +54,7 @@ struct Widen {
 // of the aggregates in that row. `Vectors` is their count, or zero if that is known at run time.
 template <int Vectors>
 struct Constraints {
-  static constexpr int most = Vectors > 0 ? Vectors : largest_node;
+  static constexpr int most = Vectors > 0 ? Vectors : most_near_null_vectors;
   BlockGraph p;
   const double* coarse;
   double* factors;  // Cholesky's, of each node's U^T U, with the inverses of their diagonals.

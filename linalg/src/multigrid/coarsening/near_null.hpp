@@ -9,7 +9,7 @@
 
 namespace cusk::detail::amg {
 
-inline constexpr int most_near_null_vectors = 12;
+
 
 struct Tentative {
   /// The vectors, made orthonormal in A's energy on each aggregate. That leaves the coarse

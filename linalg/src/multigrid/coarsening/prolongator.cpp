@@ -11,7 +11,8 @@ struct Sources {
   Sources(const csr::Pattern& pattern, const Prolongation& how)
       : a(pattern),
         aggregates(pointer(how.aggregates.of_rows)),
-        links(how.links ? pointer(*how.links) : nullptr), along(how.along) {}
+        links(how.links ? pointer(*how.links) : nullptr),
+        along(how.along) {}
 
   CsrGraph a;
   const int32_t* aggregates;

@@ -15,7 +15,7 @@ inline constexpr int weight_steps = 255;
 struct Prolongation {
   Aggregates aggregates;
   std::optional<Array<std::uint8_t>> links;  ///< Without them it is not smoothed.
-  float damping = 0.8F;  ///< The share of a row that moves to its neighbours' aggregates.
+  float damping = 0.8F;            ///< The share of a row that moves to its neighbours' aggregates.
   std::uint8_t along = smoothing;  ///< The kind of link that it follows.
 };
 

@@ -120,7 +120,9 @@ class SmoothedAggregation final : public Coarsening {
   Transfer for_constant(const LevelMatrix& fine, Aggregates aggregates, const Links& links,
                         Thresholds thresholds, const Halo* halo) const {
     const Space space = space_of(halo);
-    const bool is_short = fine.depth == 0 && wants_short_p(space.whole_rows(fine.a.rows()), fine.whole_entries, space.allreduce(aggregates.count));
+    const bool is_short =
+        fine.depth == 0 && wants_short_p(space.whole_rows(fine.a.rows()), fine.whole_entries,
+                                         space.allreduce(aggregates.count));
     auto columns = share_groups(halo, aggregates.of_rows, aggregates.count);
     if (columns) aggregates.count = columns->numbering().size();
     const bool is_rounded = recipe_.format_for(fine.whole_entries).is_narrow;
@@ -132,7 +134,10 @@ class SmoothedAggregation final : public Coarsening {
                   is_rounded),
               std::move(columns)};
     }
-    const Prolongation how{.aggregates = aggregates, .links = recipe_.smooths_prolongators ? std::optional(links.of_entries) : std::nullopt, .along = is_short ? firmly_smoothing : smoothing};
+    const Prolongation how{
+        .aggregates = aggregates,
+        .links = recipe_.smooths_prolongators ? std::optional(links.of_entries) : std::nullopt,
+        .along = is_short ? firmly_smoothing : smoothing};
     return {std::make_unique<ForConstant>(how, is_rounded), std::move(columns)};
   }
 

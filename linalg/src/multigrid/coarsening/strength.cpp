@@ -57,7 +57,8 @@ struct MarkLinks {
       const bool smooths = pull > floor && pull >= thresholds.filter * own * own;
       const bool is_firm = smooths && pull >= 2 * thresholds.filter * own * own;
       has_strong |= is_strong;
-      links[k] = (pulls ? pulling : 0) | (is_strong ? strong : 0) | (smooths ? smoothing : 0) | (is_firm ? firmly_smoothing : 0);
+      links[k] = (pulls ? pulling : 0) | (is_strong ? strong : 0) | (smooths ? smoothing : 0) |
+                 (is_firm ? firmly_smoothing : 0);
     });
     const Role role = lanes.any(has_strong) ? Role::strongly_linked : Role::weakly_linked;
     if (lanes.leads()) roles[i] = static_cast<std::uint8_t>(own > 0 ? role : Role::left_out);

@@ -16,8 +16,8 @@ inline constexpr double share_of_push = 0.6;
 // What an entry is, as bits.
 inline constexpr std::uint8_t pulling =
     1;  ///< Against its diagonal's sign, to a row that takes part.
-inline constexpr std::uint8_t strong = 2;     ///< Aggregates grow along these.
-inline constexpr std::uint8_t smoothing = 4;  ///< The prolongator is smoothed along these.
+inline constexpr std::uint8_t strong = 2;            ///< Aggregates grow along these.
+inline constexpr std::uint8_t smoothing = 4;         ///< The prolongator is smoothed along these.
 inline constexpr std::uint8_t firmly_smoothing = 8;  ///< They also pass twice the filter.
 
 enum class Role : std::uint8_t { left_out, weakly_linked, strongly_linked };

@@ -10,12 +10,13 @@ constexpr double damping = 0.5;
 // Of a sample of the real part's rows. Each is taken over its diagonal entry.
 struct RowSums {
   double rows = 0;
-  double like_wave = 0;  // Those that add up to a little less than zero.
+  double like_wave = 0;    // Those that add up to a little less than zero.
   double unlike_wave = 0;  // To more than zero, or to far less.
   double mass = 0;
 
   friend CUSK_HOST_DEVICE RowSums operator+(RowSums a, RowSums b) {
-    return {a.rows + b.rows, a.like_wave + b.like_wave, a.unlike_wave + b.unlike_wave, a.mass + b.mass};
+    return {a.rows + b.rows, a.like_wave + b.like_wave, a.unlike_wave + b.unlike_wave,
+            a.mass + b.mass};
   }
 };
 
@@ -48,8 +49,8 @@ struct AddUpRow : RowsOfWave {
     const Sums row = sums(sample[number], lanes);
     const double share = row.real / row.diagonal;
     if (!lanes.leads() || !std::isfinite(share) || share > 1 - least) return {};
-    return {1, share < -least && share > -0.5 ? 1.0 : 0.0, share > least || share <= -0.5 ? 1.0 : 0.0,
-            lesser(greater(-share, 0.0), 1.0)};
+    return {1, share < -least && share > -0.5 ? 1.0 : 0.0,
+            share > least || share <= -0.5 ? 1.0 : 0.0, lesser(greater(-share, 0.0), 1.0)};
   }
 };
 

@@ -42,7 +42,8 @@ void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bo
       const Halves view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
                         static_cast<uint32_t>(rows - 1)};
       if (teams.device.is_cpu()) return run_by_whole_slices(view, outcome);
-      // Columns so far apart that most deltas take four bytes need more loads in flight than the narrow kernel has registers for.
+      // Columns so far apart that most deltas take four bytes need more loads in flight than the
+      // narrow kernel has registers for.
       if (std::cmp_greater(a.pattern.deltas.size(), 5 * a.values.size() / 2)) {
         return for_each_row(teams, ByTeams<V, HalvesView<8>, true>{{view}, outcome},
                             {256, 1, backwards});
