@@ -36,8 +36,14 @@ Matrix random_blocks(int height, int width) {
 }
 
 TEST(Blocks, ProductsAndTransposesMatchTheReference) {
-  for (const auto [height, inner, width] :
-       {std::array{3, 3, 6}, {6, 3, 6}, {6, 6, 6}, {3, 3, 3}, {2, 2, 3}, {1, 1, 12}, {12, 1, 12}, {14, 14, 14}}) {
+  for (const auto [height, inner, width] : {std::array{3, 3, 6},
+                                            {6, 3, 6},
+                                            {6, 6, 6},
+                                            {3, 3, 3},
+                                            {2, 2, 3},
+                                            {1, 1, 12},
+                                            {12, 1, 12},
+                                            {14, 14, 14}}) {
     const Matrix a = random_blocks(height, inner);
     const Matrix b = random_blocks(inner, width);
     const amg::BlockPattern of_a = amg::blocks_of(untyped(a), height, inner);

@@ -287,8 +287,10 @@ void expect_cycle_of(const amg::Levels& multigrid, const Matrix& a, double toler
   Matrix current = a;
   for (const amg::Level& level : multigrid.levels().first(multigrid.levels().size() - 1)) {
     const bool is_rounded = std::holds_alternative<amg::NarrowRows>(level.p.storage);
-    amg::Thresholds thresholds = multigrid.recipe().thresholds_for({level.a.entries, 1, levels.empty(), false});
-    if (levels.empty() && amg::wants_short_p(level.a.rows, level.a.entries, level.r.rows)) thresholds.filter *= 2;
+    amg::Thresholds thresholds =
+        multigrid.recipe().thresholds_for({level.a.entries, 1, levels.empty(), false});
+    if (levels.empty() && amg::wants_short_p(level.a.rows, level.a.entries, level.r.rows))
+      thresholds.filter *= 2;
     const Matrix p = on_host(prolongator_of(current, is_rounded, false, thresholds));
     const Matrix r =
         reference::transpose(on_host(prolongator_of(current, is_rounded, true, thresholds)));
