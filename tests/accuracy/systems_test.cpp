@@ -143,6 +143,30 @@ TEST(Cause, IsThatThereIsNoSolution) {
   EXPECT_TRUE(contains(report.reason, "no solution")) << report;
 }
 
+// The last row is a combination of the others, exactly, and b breaks that. Whether a pivot is zero
+// or merely tiny depends on rounding, so many matrices are tried.
+TYPED_TEST(Accuracy, ASystemWithoutASolutionNeverConverges) {
+  Random random;
+  for (int trial = 0; trial < 1000; ++trial) {
+    const int n = 3 + trial % 3;
+    Vector a(static_cast<std::size_t>(n) * n);
+    for (int i = 0; i < n - 1; ++i) {
+      const double weight = i % 2 == 0 ? -1 : 2;
+      for (int j = 0; j < n; ++j) {
+        a[i * n + j] = static_cast<double>(random.integer(1, 9));
+        a[(n - 1) * n + j] += weight * a[i * n + j];
+      }
+    }
+    const Matrix singular = from_dense(n, a);
+    // Every other b is near A's range.
+    const double in_range = trial % 2 == 0 ? 0 : std::ceil(1e-5 / default_rtol<TypeParam>);
+    Vector b = reference::multiply(singular, Vector(n, in_range));
+    b[random.integer(0, n - 1)] += 1;
+    const Report report = System<TypeParam>(singular, b).solve();
+    EXPECT_FALSE(report.converged()) << "trial " << trial << ": " << report;
+  }
+}
+
 TEST(Cause, IsTheMemoryForFactors) {
   const Report report = System<double>(cantilever(2000)).solve({.direct_memory_limit = 1000});
   EXPECT_FALSE(report.converged()) << report;

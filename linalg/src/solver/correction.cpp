@@ -58,9 +58,13 @@ void Correction::measure() {
   residual_ = norm_of(method_.scratch(), r);
 }
 
-// A function's own rounding keeps both residuals alike.
+// A function's own rounding keeps both residuals alike. Otherwise x + low must meet the target, as
+// far as two words can: a huge null vector in x makes any error look small, and its rounding would
+// hide a part of b that has no solution.
 bool Correction::is_residual_small(double target) const {
-  return of_rounded_ <= target || residual_ <= of_rounded_ / 4 || a_.is_function();
+  const double floor = 100 * epsilon_for(x_.dtype) * of_rounded_;
+  return of_rounded_ <= target || a_.is_function() ||
+         residual_ <= std::min(of_rounded_ / 4, std::max(target, floor));
 }
 
 double Correction::reduction_wanted(double target) const {
