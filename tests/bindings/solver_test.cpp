@@ -176,9 +176,9 @@ TEST(CHints, ReachAFieldSplitAndMultigrid) {
   ASSERT_OK(cusk_solver_set_option(solver, "field.2.precond", "default"));
   ASSERT_OK(cusk_solver_set_hint(solver, "fields", described(fields), 0, 0));
   ASSERT_OK(cusk_solver_set_hint(solver, "coordinates", described(points), 3, 0));
-  ASSERT_OK(cusk_solver_set_matrix_hint(solver, "mass", matrix_of(a)));
+  ASSERT_OK(cusk_solver_set_matrix_hint(solver, "pressure_mass", matrix_of(a)));
   solved(solver, b);
-  EXPECT_TRUE(contains(report_of(solver).summary, "Nothing in this solve used mass."));
+  EXPECT_TRUE(contains(report_of(solver).summary, "Nothing in this solve used pressure_mass."));
 
   ASSERT_OK(cusk_solver_set_hint(solver, "nodes", described(nodes), 1, 1));
   EXPECT_OK(cusk_solver_set_up(solver));

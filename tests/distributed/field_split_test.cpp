@@ -56,8 +56,9 @@ TEST(Hints, EachRankGivesItsOwnRows) {
     const DistributedSystem<double> system(group, serial, 3);
     const Range own = system.a.rows();
     const Array<double> points = grid_points(10)(slice(own.first / 3, (own.first + own.count) / 3));
-    const Report report = system.solve({.hints = {{"coordinates", points}, {"mass", system.a}}});
-    EXPECT_EQ(report.unused_options, std::vector<std::string>{"mass"});
+    const Report report =
+        system.solve({.hints = {{"coordinates", points}, {"pressure_mass", system.a}}});
+    EXPECT_EQ(report.unused_options, std::vector<std::string>{"pressure_mass"});
     EXPECT_EQ(report.history,
               system
                   .solve({.precond_options = {.block_size = 3},
