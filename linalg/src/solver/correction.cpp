@@ -62,7 +62,10 @@ void Correction::measure() {
 // far as two words can: a huge null vector in x makes any error look small, and its rounding would
 // hide a part of b that has no solution.
 bool Correction::is_residual_small(double target) const {
-  const double floor = 100 * epsilon_for(x_.dtype) * of_rounded_;
+  // The margin is for an x whose rounding happens to leave little. In double precision a null
+  // vector can grow enough to hide behind a wider one.
+  const double margin = is_single_precision(x_.dtype) ? 1e4 : 100;
+  const double floor = margin * epsilon_for(x_.dtype) * of_rounded_;
   return of_rounded_ <= target || a_.is_function() ||
          residual_ <= std::min(of_rounded_ / 4, std::max(target, floor));
 }

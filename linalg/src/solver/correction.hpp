@@ -19,7 +19,7 @@ class Correction {
              const Vector& b, const Vector& x);
 
   /// Changes x until the estimate passes, and returns whether it did. Then either the residual
-  /// meets the target, or it is mostly x's rounding. Waits.
+  /// meets the target, or x's rounding is all that keeps it from that. Waits.
   bool run(const Rules& rules);
 
   const ErrorEstimate& estimate() const { return estimate_; }
