@@ -9,8 +9,6 @@
 
 namespace cusk::detail::amg {
 
-
-
 struct Tentative {
   /// The vectors, made orthonormal in A's energy on each aggregate. That leaves the coarse
   /// matrix's diagonal blocks nearly diagonal, so Jacobi smooths about as well as block Jacobi. A
