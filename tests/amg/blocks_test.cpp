@@ -93,8 +93,9 @@ struct Solid {
 TEST(Blocks, VectorsAreFittedOnEachAggregate) {
   const Solid solid;
   reference::Indices of_rows;
-  for (const int32_t own : solid.aggregates.of_rows.to_vector())
+  for (const int32_t own : solid.aggregates.of_rows.to_vector()) {
     of_rows.insert(of_rows.end(), 3, own);
+  }
   const Matrix vectors = from_dense(6, to_reference(solid.modes));
   EXPECT_TRUE(
       same_matrix(solid.t, reference::tentative_prolongator(solid.matrix, vectors, of_rows), 1e-4));

@@ -24,10 +24,31 @@ double scattered(int64_t number) {
   return wave - std::floor(wave);
 }
 
+// Nodes on a face stay in it.
+double jitter(int64_t place, int64_t side, int64_t number) {
+  return place > 0 && place + 1 < side ? 0.4 * scattered(number) - 0.2 : 0;
+}
+
 struct Function {
   double value;
   Point slope;
 };
+
+// An element's shape functions at one of the quadrature's points.
+std::vector<Function> functions_at(int point, const std::array<Point, 4>& slopes, bool is_linear) {
+  const auto at = [&](int n) { return n == point ? 0.5854101966249685 : 0.1381966011250105; };
+  std::vector<Function> functions;
+  functions.reserve(4 + edges.size());
+  for (int n = 0; n < 4; ++n) {
+    functions.push_back(
+        is_linear ? Function{at(n), slopes[n]}
+                  : Function{at(n) * (2 * at(n) - 1), mixed(4 * at(n) - 1, slopes[n], 0, {})});
+  }
+  for (const auto [m, n] : edges) {
+    functions.push_back({4 * at(m) * at(n), mixed(4 * at(m), slopes[n], 4 * at(n), slopes[m])});
+  }
+  return functions;
+}
 
 // Sums `term(test, trial, test's kind, trial's kind)` with a rule that is exact for quadratics.
 template <class Term>
@@ -45,16 +66,7 @@ Matrix assembled(const Mesh& mesh, int kinds, const Term& term) {
     }
     const std::size_t first = all.size();
     for (int point = 0; point < 4; ++point) {
-      const auto at = [&](int n) { return n == point ? 0.5854101966249685 : 0.1381966011250105; };
-      std::vector<Function> functions;
-      for (int n = 0; n < 4; ++n) {
-        functions.push_back(nodes.size() == 4 ? Function{at(n), slopes[n]}
-                                              : Function{at(n) * (2 * at(n) - 1),
-                                                         mixed(4 * at(n) - 1, slopes[n], 0, {})});
-      }
-      for (const auto [m, n] : edges) {
-        functions.push_back({4 * at(m) * at(n), mixed(4 * at(m), slopes[n], 4 * at(n), slopes[m])});
-      }
+      const std::vector<Function> functions = functions_at(point, slopes, nodes.size() == 4);
       const int size = static_cast<int>(nodes.size()) * kinds;
       for (int k = 0; k < size * size; ++k) {
         const int i = k / size;
@@ -99,13 +111,13 @@ Mesh::Mesh(std::array<int64_t, 3> cubes, int degree) {
     bool is_corner = true;
     for (int axis = 0; axis < 3; ++axis) {
       const int64_t place = node / strides[axis] % sides[axis];
-      const bool is_inside = place > 0 && place + 1 < sides[axis];
       is_corner = is_corner && place % degree == 0;
-      points[node][axis] = static_cast<double>(place) / degree +
-                           (is_inside ? 0.4 * scattered(3 * node + axis) - 0.2 : 0);
+      points[node][axis] =
+          static_cast<double>(place) / degree + jitter(place, sides[axis], 3 * node + axis);
     }
     if (is_corner) corners.emplace(node, corners.size());
   }
+  const auto split_edges = std::span(edges).first(degree == 2 ? 6 : 0);
   std::map<std::pair<int64_t, int64_t>, double> weights;
   for (int64_t cube = 0; cube < cubes[0] * cubes[1] * cubes[2]; ++cube) {
     const std::array<int64_t, 3> place{cube / cubes[2] / cubes[1], cube / cubes[2] % cubes[1],
@@ -116,7 +128,7 @@ Mesh::Mesh(std::array<int64_t, 3> cubes, int degree) {
       std::vector<int64_t> own{degree * (place[0] * strides[0] + place[1] * strides[1] + place[2])};
       for (const int axis : axes) own.push_back(own.back() + degree * strides[axis]);
       for (int n = 0; n < 4; ++n) weights[{own[n], corners.at(own[n])}] = 1;
-      for (const auto [m, n] : std::span(edges).first(degree == 2 ? 6 : 0)) {
+      for (const auto [m, n] : split_edges) {
         own.push_back((own[m] + own[n]) / 2);
         points[own.back()] = mixed(0.5, points[own[m]], 0.5, points[own[n]]);
         for (const int end : {m, n}) weights[{own.back(), corners.at(own[end])}] = 0.5;

@@ -126,7 +126,7 @@ TEST(Stages, TheProlongatorMatchesTheReference) {
     for (const bool is_mirrored : {false, true}) {
       const Matrix expected =
           reference::smoothed_prolongator(a, is_mirrored ? reference::transpose(a) : a, aggregates,
-                                          usual.filter, amg::Prolongation{}.damping);
+                                          usual.filter, prolongation_of(a).damping);
       EXPECT_TRUE(same_matrix(on_host(prolongator_of(a, false, is_mirrored)), expected, 1e-5));
       const Matrix error = reference::add(on_host(prolongator_of(a, true, is_mirrored)),
                                           reference::scale(-1, expected));
@@ -289,8 +289,9 @@ void expect_cycle_of(const amg::Levels& multigrid, const Matrix& a, double toler
     const bool is_rounded = std::holds_alternative<amg::NarrowRows>(level.p.storage);
     amg::Thresholds thresholds =
         multigrid.recipe().thresholds_for({level.a.entries, 1, levels.empty(), false});
-    if (levels.empty() && amg::wants_short_p(level.a.rows, level.a.entries, level.r.rows))
+    if (levels.empty() && amg::wants_short_p(level.a.rows, level.a.entries, level.r.rows)) {
       thresholds.filter *= 2;
+    }
     const Matrix p = on_host(prolongator_of(current, is_rounded, false, thresholds));
     const Matrix r =
         reference::transpose(on_host(prolongator_of(current, is_rounded, true, thresholds)));

@@ -57,7 +57,7 @@ struct MultiplyBlocks {
   int across, down;  // The items that share a block.
 
   CUSK_HOST_DEVICE void operator()(int64_t item) const {
-    const auto block = static_cast<Position>(item / (across * down));
+    const auto block = static_cast<Position>(item / (int64_t{across} * down));
     const auto part = static_cast<int>(item - int64_t{block} * across * down);
     const int first_row = part / across * rows;
     const int first_column = part % across;

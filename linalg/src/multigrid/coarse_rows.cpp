@@ -46,17 +46,21 @@ struct Settle {
     if (scale * diagonal > tolerance * size) return;
     values[k] = sign * size / scale;
     // Only up to two matter.
-    if (is_used && compare_and_swap(*count, int64_t{0}, int64_t{1}) != 0)
+    if (is_used && compare_and_swap(*count, int64_t{0}, int64_t{1}) != 0) {
       store_relaxed(*count, int64_t{2});
+    }
   }
 };
 
-struct Spread {
+struct DenseCopy {
   CsrEntries a;
   Reals given_sizes;
   double scale;
   int64_t n;
   double *dense, *sizes;
+};
+
+struct Spread : DenseCopy {
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
     a.each(i, lanes, [&](Position k, int32_t j) { dense[i * n + j] = scale * a.values[k]; });
     sizes[i] = std::fabs(given_sizes[i]);
@@ -73,7 +77,7 @@ struct PhaseOfDiagonal {
 };
 
 // The real form of (1 + turn i) A, with two rows and columns for each of A's.
-struct SpreadComplex : Spread {
+struct SpreadComplex : DenseCopy {
   const double* imaginary;
   double turn;
 
@@ -136,16 +140,16 @@ void invert_densely(const csr::Matrix& a, const std::optional<UntypedArray>& ima
   const int64_t rows = inverse.shape(0);
   const auto magnitudes = empty<double>(rows, a.device());
   inverse.assign(0);
-  const Spread spread{CsrEntries(a), Reals(sizes.of_rows), sizes.scale,
-                      rows,          pointer(inverse),     pointer(magnitudes)};
+  const DenseCopy target{CsrEntries(a), Reals(sizes.of_rows), sizes.scale,
+                         rows,          pointer(inverse),     pointer(magnitudes)};
   // Pivots come from the real part, so an eighth of a turn adds the imaginary part to it.
   double turn = 0;
   if (imaginary) {
     const auto* parts = csr::values_in<double>(*imaginary);
     turn = sum_on_host(a.device(), a.rows(), PhaseOfDiagonal{CsrEntries(a), parts}) > 0 ? -1 : 1;
-    for_each_row(teams_for(a), SpreadComplex{spread, parts, turn});
+    for_each_row(teams_for(a), SpreadComplex{target, parts, turn});
   } else {
-    for_each_row(teams_for(a), spread);
+    for_each_row(teams_for(a), Spread{target});
   }
   // The last pivot of a singular part gathers the rounding of all its rows.
   sweep_inverse(inverse, magnitudes, null_pivots.tolerance * static_cast<double>(rows));

@@ -123,6 +123,11 @@ void Levels::descend(Walk& walk) {
     let_pool_catch_up(device, own_entries);
   }
   // The smoothers' weights come last, to keep the device busy while the host records the solver.
+  fit_smoothers(walk);
+  if (space.is_distributed()) count_traffic(space);
+}
+
+void Levels::fit_smoothers(const Walk& walk) {
   for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
     const Level& level = levels_[depth];
     if (level.relaxes_once || (level.third && recipe_.smoother == linalg::Smoother::chebyshev)) {
@@ -132,7 +137,6 @@ void Levels::descend(Walk& walk) {
     }
     clock_.charge(depth, &Figures::smoother_ms);
   }
-  if (space.is_distributed()) count_traffic(space);
 }
 
 void Levels::add_level(Walk& walk, const csr::Matrix& own_block) {

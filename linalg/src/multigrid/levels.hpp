@@ -57,6 +57,7 @@ class Levels {
   };
 
   void descend(Walk& walk);
+  void fit_smoothers(const Walk& walk);
   void add_level(Walk& walk, const csr::Matrix& own_block);
   void fill_level(Walk& walk);
   bool add_step(Walk& walk);

@@ -76,8 +76,9 @@ class Multigrid final : public PreconditionerImpl {
   }
 
   void describe(Description& description) const override {
-    if (built_)
+    if (built_) {
       std::ranges::copy(built_->source.used_hints(), std::back_inserter(description.used));
+    }
   }
 
   bool can_recover(Failure failure) const override {

@@ -56,10 +56,8 @@ ComplexParts split_complex(const csr::Matrix& a, const Space& space) {
   // A link's phase is minus that of the way back, so the products cancel.
   const bool has_phases = sizes.imaginary > 0.1 * sizes.real && !is_turned &&
                           std::fabs(sizes.products) <= 0.01 * sizes.product_sizes;
-  return {{a, (is_turned ? imaginary : real).untyped()},
-          (is_turned ? real : imaginary).untyped(),
-          is_turned,
-          has_phases,
+  return {csr::Matrix{a, (is_turned ? imaginary : real).untyped()},
+          (is_turned ? real : imaginary).untyped(), is_turned, has_phases,
           sizes.imaginary + sizes.imaginary_diagonal == 0};
 }
 

@@ -263,8 +263,9 @@ ErrorEstimate ErrorEstimator::estimate_with_margin(const Vector& x) {
   if (wants_measurement() || (!margin && !known_.subsystems)) return estimate_by_subsystem(x);
   const double enough = enough_with(margin);
   const bool may_discount = margin && !has_factors();
-  if (may_discount && enough < epsilon_ && discounts_stray_entries(*margin))
+  if (may_discount && enough < epsilon_ && discounts_stray_entries(*margin)) {
     return estimate_with_margin(x);
+  }
   const accuracy::RelativeSize size = accuracy::relative_size(method_.scratch(), matrix_->entries(),
                                                               method_.spare(0), factor_, x, enough);
   if (size.local <= enough) return judged(size.local, enough);

@@ -107,7 +107,7 @@ struct Constraints {
       for (int s = 0; s < i; ++s) y[i] -= l[i * m + s] * y[s];
       y[i] *= l[i * m + i];
     }
-    for (int i = m - 1; i >= 0; --i) {
+    for (int i = m; i-- > 0;) {
       for (int s = i + 1; s < m; ++s) y[i] -= l[s * m + i] * y[s];
       y[i] *= l[i * m + i];
     }
@@ -263,7 +263,7 @@ class LeastEnergy final : public Interpolation {
       state.length = square / space_.allreduce(sum_on_host(
                                   device(), p_.nnz(), Curvature{state.direction, state.image}));
       // Either P is at its minimum, or A is not definite and there is none.
-      if (!(state.length > 0 && std::isfinite(state.length))) return;
+      if (!std::isfinite(state.length) || state.length <= 0) return;
       const double before = std::exchange(square, take_step());
       state.length = square / before;
       // Beyond this, the gradient is the rounding of the projection.

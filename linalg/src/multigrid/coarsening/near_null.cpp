@@ -145,8 +145,7 @@ Tentative fit_vectors(const csr::Matrix& a, const BlockPattern& blocks,
   const BlockPattern t{membership(aggregates, nodes, blocks.nodes.columns()), blocks.height, count};
   const csr::Pattern own{
       {nodes, aggregates.count}, csr::part(t.nodes.indptr, 0, nodes + 1), t.nodes.indices};
-  Tentative fit{{own, t.height, count},
-                allocate(a.data.dtype, t.nnz(), device),
+  Tentative fit{BlockPattern{own, t.height, count}, allocate(a.data.dtype, t.nnz(), device),
                 zeros<double>({aggregates.count * count, count}, device)};
   auto* values = csr::values_out<double>(fit.values);
   const Array<double> diagonal = coupled_diagonal(a);

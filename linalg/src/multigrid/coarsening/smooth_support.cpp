@@ -123,7 +123,7 @@ std::optional<Parents> hierarchical_support(const csr::Matrix& a, const Halo* ha
 
 std::optional<Parents> modal_support(const csr::Matrix& a, const Halo* halo,
                                      std::optional<int> size) {
-  const Parents support{empty<int32_t>(a.rows(), a.device())};
+  Parents support{empty<int32_t>(a.rows(), a.device())};
   for (int modes = size.value_or(most_modes); modes >= size.value_or(2); --modes) {
     if (space_of(halo).any(a.rows() % modes != 0)) continue;
     for (const bool is_by_element : {true, false}) {

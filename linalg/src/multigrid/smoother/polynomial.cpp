@@ -56,8 +56,9 @@ std::vector<std::complex<double>> as_stages(const std::vector<std::complex<doubl
   std::vector<std::complex<double>> coefficients(factors.size() + 1);
   coefficients[0] = 1;
   for (const std::complex<double> factor : factors) {
-    for (std::size_t n = factors.size(); n > 0; --n)
+    for (std::size_t n = factors.size(); n > 0; --n) {
       coefficients[n] += factor * coefficients[n - 1];
+    }
   }
   std::vector<std::complex<double>> stages;
   for (std::size_t n = factors.size(); n > 0; --n) {
@@ -109,7 +110,7 @@ void fit_polynomial(const Level& level) {
   for (int fits = 1; fits < most_fits; ++fits) {
     const double growth =
         power_iteration(scratch, amplified, power_steps, [&] { relax_error(level, amplified); });
-    if (!(growth > 1 && std::isfinite(growth))) return;
+    if (!std::isfinite(growth) || growth <= 1) return;
     add_scaled(start, 0.3, amplified, start);
     fit_to(level, scratch, start);
   }

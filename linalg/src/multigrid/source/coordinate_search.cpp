@@ -65,7 +65,7 @@ std::optional<Array<double>> search_for_coordinates(int64_t nodes, Device device
       a(turned, force);
       for_each(device, rows, TurnNode{pointer(force), axis, -1, axis > 0, pointer(sum)});
     }
-    return sum;
+    return Array<double>(sum);
   };
   const VectorScratch scratch(device, rows, space);
   const double radius =

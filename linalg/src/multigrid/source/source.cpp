@@ -28,7 +28,7 @@ double usual_diagonal(const RowSurvey& rows) {
 
 UntypedArray row_sums_of(const Operator& matrix) {
   const Vector ones = Vector::empty(matrix.dtype(), matrix.shape()[1], matrix.device());
-  const Vector sums = Vector::empty(matrix.dtype(), matrix.shape()[0], matrix.device());
+  Vector sums = Vector::empty(matrix.dtype(), matrix.shape()[0], matrix.device());
   ones.fill(1);
   matrix.apply(ones, sums);
   return sums;
@@ -66,8 +66,9 @@ Source::Source(const Given& given, const linalg::SolverOptions& options,
       vectors_ && block_ > 1 &&
       (given.halo != nullptr || (packed_block != block_ && !block_pattern(a, block_)));
   if (nodes.slots || needs_padding) layout_.emplace(a, given.halo, nodes);
-  if (layout_ && vectors_ && !options.near_null_space.empty())
+  if (layout_ && vectors_ && !options.near_null_space.empty()) {
     vectors_ = layout_->arranged(*vectors_);
+  }
   if (given.is_wave && hints_.contains("mass") && !layout_) {
     mass_ = row_sums_of(*hints_.at("mass").matrix());
     used_.emplace_back("mass");
@@ -152,16 +153,19 @@ void Source::classify(const Finest& finest, const Given& given) {
   if (kind_.is_hierarchical && block_ == 1) constant_ = row_sums_of(*sparse_operator(lower_->p));
 }
 
+bool Source::take_given_prolongator(int block) {
+  if (!hints_.contains("prolongator") || layout_) return false;
+  lower_ = given_interpolation(*hints_.at("prolongator").matrix()->matrix(), block);
+  if (lower_) used_.emplace_back("prolongator");
+  return lower_.has_value();
+}
+
 // Returns whether the coarse space accounts for A's smooth vector.
 bool Source::find_lower_degree(const Finest& finest, bool may_be_hierarchical) {
   const csr::Matrix& a = finest.a;
   const Space space = space_of(finest.halo);
   const int block = vectors_ ? block_ : 1;
-  if (hints_.contains("prolongator") && !layout_) {
-    lower_ = given_interpolation(*hints_.at("prolongator").matrix()->matrix(), block);
-    if (lower_) used_.emplace_back("prolongator");
-    if (lower_) return true;
-  }
+  if (take_given_prolongator(block)) return true;
   const std::optional<Halo> of_nodes = halo_of_nodes(finest.halo, block);
   const Halo* halo = halo_or_null(of_nodes);
   const auto take = [&](const Parents& parents) {
@@ -179,16 +183,16 @@ bool Source::find_lower_degree(const Finest& finest, bool may_be_hierarchical) {
     if (is_taken && support->is_constant) vectors_.reset();
     return is_taken;
   }
+  const bool seeks_support = may_be_hierarchical && !vectors_;
   if (kind_.is_irregular && !kind_.has_hubs) {
     const csr::Pattern nodes = block > 1 ? blocks_of(a, block, block).nodes : csr::Pattern(a);
     if (has_middle_nodes(nodes, halo)) {
       const Parents corners = find_corners(nodes, halo, values);
-      const auto support =
-          may_be_hierarchical && !vectors_ ? hierarchical_support(a, halo, corners) : std::nullopt;
+      const auto support = seeks_support ? hierarchical_support(a, halo, corners) : std::nullopt;
       return take(support.value_or(corners)) && support;
     }
   }
-  const auto support = may_be_hierarchical && !vectors_ ? modal_support(a, halo) : std::nullopt;
+  const auto support = seeks_support ? modal_support(a, halo) : std::nullopt;
   return support && take(*support);
 }
 

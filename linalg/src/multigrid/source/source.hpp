@@ -66,6 +66,7 @@ class Source {
  private:
   void find_vectors(const Given& given, const linalg::SolverOptions& options, const Nodes& nodes);
   void classify(const Finest& finest, const Given& given);
+  bool take_given_prolongator(int block);
   bool find_lower_degree(const Finest& finest, bool may_be_hierarchical);
   void rescale(Finest& finest, bool is_symmetric);
   void pack(Finest& finest);
