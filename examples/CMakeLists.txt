@@ -16,7 +16,7 @@ cusk_example(${CMAKE_CURRENT_BINARY_DIR}/readme cusk::io cusk::linalg)
 
 cusk_example(solve cusk::io cusk::linalg)
 cusk_example(heat cusk::dense)
-foreach(name assemble elasticity matrix_free pressure vibration)
+foreach(name assemble eddy_currents elasticity matrix_free pressure stokes vibration)
   cusk_example(${name} cusk::linalg)
 endforeach()
 cusk_example(monte_carlo cusk::dense cusk::io cusk::random)

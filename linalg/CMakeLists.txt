@@ -9,6 +9,7 @@ find_library(CUSK_COLAMD colamd REQUIRED)
 cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
   SOURCES
     src/base/halo/halo.cpp
+    src/base/halo/node_halo.cpp
     src/base/halo/parts.cpp
     src/base/halo/shipping.cpp
     src/base/space.cpp
@@ -71,7 +72,6 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/multigrid/hierarchy.cpp
     src/multigrid/levels.cpp
     src/multigrid/multigrid.cpp
-    src/multigrid/node_halo.cpp
     src/multigrid/recipe.cpp
     src/multigrid/recovery.cpp
     src/multigrid/smoother/harmonic_ritz.cpp
@@ -83,6 +83,8 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/operator/linear_operator.cpp
     src/operator/matrix_info.cpp
     src/operator/sparse_operator.cpp
+    src/precond/composed.cpp
+    src/precond/field_split.cpp
     src/precond/identity.cpp
     src/precond/jacobi.cpp
     src/precond/node.cpp
@@ -168,20 +170,29 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/operator/adjoint.cpp
     src/operator/adjoint_slices.cpp
     src/operator/complex_parts.cpp
+    src/operator/corrections.cpp
     src/operator/dense_operator.cpp
     src/operator/diagonal.cpp
     src/operator/fingerprint.cpp
     src/operator/fixed_rows.cpp
+    src/operator/matrix_plans.cpp
     src/operator/row_survey.cpp
     src/operator/transposed_values.cpp
     src/operator/unpack.cpp
+    src/precond/auxiliary_spaces.cpp
     src/precond/block_jacobi.cpp
     src/precond/chebyshev.cpp
+    src/precond/coupled/cells.cpp
+    src/precond/coupled/curl_curl.cpp
+    src/precond/coupled/fields.cpp
+    src/precond/coupled/saddle_point.cpp
+    src/precond/cpr.cpp
     src/precond/elimination_order.cpp
-    src/precond/field_split.cpp
     src/precond/fsai.cpp
+    src/precond/schur.cpp
     src/precond/triangular_factors.cpp
     src/solver/accuracy/columns.cpp
+    src/solver/accuracy/materials.cpp
     src/solver/accuracy/subsystems.cpp
     src/solver/accuracy/vectors.cpp
     src/solver/accuracy/connectivity.cpp

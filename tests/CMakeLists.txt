@@ -91,6 +91,9 @@ target_link_libraries(cusk-accuracy PRIVATE cusk_trials CLI11::CLI11 fmt::fmt)
 cusk_test(amg LINK cusk::linalg cusk_linalg_parts
   SOURCES amg/as_m_test.cpp amg/blocks_test.cpp amg/elements.cpp amg/meshes_test.cpp
           amg/solves_test.cpp amg/stages_test.cpp amg/upkeep_test.cpp)
+cusk_test(coupled LINK cusk::linalg
+  SOURCES amg/elements.cpp coupled/ams_test.cpp coupled/cpr_test.cpp coupled/property_test.cpp
+          coupled/schur_test.cpp coupled/systems.cpp)
 # Without FFTW, the CPU has only the refusal to test.
 set(fft_devices cuda)
 if(CUSK_FFTW)

@@ -40,6 +40,7 @@ TABLES: list[Mapping[str, tuple[Any, ...]]] = [ON_MESHES, ON_GRIDS, MODELS]
 LEVELS = {name: row[0] for table in TABLES for name, row in table.items()}
 GROUPS = {
     "field": "heat heat_p2 reservoir transport bracket bracket_p2 girder_p2 duct".split(),
+    "coupled": "stokes oseen waterflood eddy".split(),
     "models": list(MODELS),
 }
 

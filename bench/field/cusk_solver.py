@@ -4,6 +4,7 @@ import ctypes
 import time
 from contextlib import ExitStack
 from ctypes import POINTER, Structure, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -96,16 +97,22 @@ class Cusk:
         a, x = system.a, xp.zeros_like(system.b)
         solver, report = c_void_p(), POINTER(Report)()
         callback = None if seconds is None else cancel_after(seconds)
+        matrix: list[c_void_p] = []
         with ExitStack() as handles:
 
             def set_up() -> None:
-                self.call("solver_create", byref(solver), self.matrix(a, handles))
+                matrix.append(self.matrix(a, handles))
+                self.call("solver_create", byref(solver), matrix[0])
                 handles.callback(self.call, "solver_destroy", solver)
                 for name, value in [("rtol", str(system.rtol)), *self.options]:
                     self.call("solver_set_option", solver, name.encode(), value.encode())
                 for name, hint in system.hints.items() if with_hints else ():
                     self.set_hint(solver, name, hint, handles)
                 self.call("solver_set_callback", solver, callback, None)
+                self.call("solver_set_up", solver)
+
+            def update() -> None:
+                self.call("matrix_set_values", matrix[0], lend(a.data))
                 self.call("solver_set_up", solver)
 
             self.memory.start()
@@ -117,10 +124,15 @@ class Cusk:
             self.call("solver_get_report", solver, byref(report))
             method = f"{report[0].method.decode()} with {report[0].preconditioner.decode()}"
             residual = residual_over_tolerance(system, x)
-            # On the CPU cusk copies A, b and x, which its peak would include.
-            return Run(
-                setup_ms, solve_ms, report[0].iterations, method, residual, peak if ON_GPU else None
-            )
+            run = Run(setup_ms, solve_ms, report[0].iterations, method, residual)
+            # On the CPU cusk copies A, b and x: its peak includes them, and it sees no writes.
+            if not ON_GPU:
+                return run
+            a.data *= 2
+            try:
+                return replace(run, peak_memory=peak, update_ms=milliseconds(update))
+            finally:
+                a.data /= 2
 
     def matrix(self, a: Matrix, handles: ExitStack) -> c_void_p:
         matrix, arrays = c_void_p(), map(lend, (a.indptr, a.indices, a.data))

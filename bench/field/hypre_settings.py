@@ -30,6 +30,8 @@ CHOICES: dict[str, Settings] = {
     "three functions": {"NumFunctions": 3},
     "filtered": {"FilterFunctions": 1},
     VENDOR_PRODUCT: {},
+    # These name what is built around the cycle.
+    **{name: {} for name in ("pressure mass", "diagonal Schur", "CPR", "AMS", "aggressive")},
 }
 
 
@@ -55,6 +57,10 @@ def bicgstab(*choices: str) -> Configuration:
     return Configuration("BiCGSTAB", choices)
 
 
+def blocks(*choices: str) -> Configuration:
+    return Configuration("FGMRES", choices)
+
+
 def either_product(own: Configuration) -> list[Configuration]:
     """The configuration with hypre's own sparse product, and with cuSPARSE's."""
     return [own, Configuration(own.krylov, (*own.choices, VENDOR_PRODUCT))]
@@ -62,7 +68,7 @@ def either_product(own: Configuration) -> list[Configuration]:
 
 SCALAR = [cg("Jacobi 0.7", "threshold 0.25")]
 SOLID = [cg("l1", "threshold 0.25", "three functions", "filtered")]
-# The other systems are complex, or need more of hypre than one BoomerAMG.
+# duct is complex, which this hypre does not take.
 BEST_KNOWN = {
     "heat": SCALAR,
     "heat_p2": SCALAR,
@@ -71,6 +77,10 @@ BEST_KNOWN = {
     "bracket": SOLID,
     "bracket_p2": SOLID,
     "girder_p2": SOLID,
+    "stokes": [blocks("pressure mass", smoother) for smoother in ("l1", "Jacobi 0.7")],
+    "oseen": [blocks("diagonal Schur", "l1")],
+    "waterflood": [blocks("CPR", smoother) for smoother in ("l1", "Jacobi 0.7")],
+    "eddy": [cg("AMS", "aggressive")],
     "poisson7": either_product(cg("Jacobi 0.85", "multipass")),
     "poisson27": [cg("Jacobi 0.85", "interpolation 18")],
     "poisson5": either_product(cg("Jacobi 0.85")),
@@ -84,6 +94,11 @@ BEST_KNOWN = {
 
 def wider_list(best: Configuration) -> list[Configuration]:
     """Other configurations for the kind of system that `best` serves."""
+    if "AMS" in best.choices:
+        return [cg("AMS")]
+    if best.krylov == "FGMRES":
+        cycles = [("l1",), ("Jacobi 0.7",), ("Chebyshev",), ("l1", "two-stage")]
+        return [blocks(best.choices[0], *cycle) for cycle in cycles]
     if "three functions" in best.choices:
         unfiltered = [
             ("Chebyshev", "threshold 0.5"),

@@ -49,7 +49,8 @@ class Hypre:
         with ExitStack() as handles:
             a = self.matrix(system.a, handles)
             operands = a, self.vector(system.b, handles), self.vector(x, handles)
-            run = partial(self.run, system, x, operands, configuration)
+            nodal = self.nodal_operands(system, handles) if "AMS" in configuration.choices else []
+            run = partial(self.run, system, x, operands, nodal, configuration)
             run(PROBE_ITERATIONS)  # Loads the kernels.
             probe = run(PROBE_ITERATIONS)
             limit = min(int(1e3 * seconds * probe.iterations / probe.solve_ms) + 1, 2**31 - 1)
@@ -60,30 +61,64 @@ class Hypre:
         system: System,
         x: Array,
         operands: tuple[c_void_p, ...],
+        nodal: list[c_void_p],
         configuration: Configuration,
         max_iterations: int,
     ) -> Run:
-        krylov, solver, amg, iterations = configuration.krylov, c_void_p(), c_void_p(), c_int()
+        krylov, solver, iterations = configuration.krylov, c_void_p(), c_int()
         x.fill(0)
         with ExitStack() as handles:
             self.call("SetSpGemmUseVendor", int(VENDOR_PRODUCT in configuration.choices))
-            self.call("BoomerAMGCreate", byref(amg))
-            handles.callback(self.call, "BoomerAMGDestroy", amg)
-            for name, value in configuration.settings.items():
-                self.call(f"BoomerAMGSet{name}", amg, value)
+            if nodal:
+                kind, amg = "AMS", self.ams(configuration, nodal, handles)
+            else:
+                kind, amg = "BoomerAMG", self.boomer_amg(configuration, handles)
             self.call(f"ParCSR{krylov}Create", COMMUNICATOR, byref(solver))
             handles.callback(self.call, f"ParCSR{krylov}Destroy", solver)
             self.call(f"{krylov}SetTol", solver, TOLERANCE_MARGIN * system.rtol)
             self.call(f"{krylov}SetMaxIter", solver, max_iterations)
             if krylov == "PCG":
                 self.call("PCGSetTwoNorm", solver, 1)
-            cycle = self.library.HYPRE_BoomerAMGSolve, self.library.HYPRE_BoomerAMGSetup
+            cycle = [getattr(self.library, f"HYPRE_{kind}{step}") for step in ("Solve", "Setup")]
             self.call(f"{krylov}SetPrecond", solver, *cycle, amg)
             setup_ms = milliseconds(lambda: self.call(f"ParCSR{krylov}Setup", solver, *operands))
             solve_ms = milliseconds(lambda: self.call(f"ParCSR{krylov}Solve", solver, *operands))
             self.call(f"{krylov}GetNumIterations", solver, byref(iterations))
         residual = residual_over_tolerance(system, x)
         return Run(setup_ms, solve_ms, iterations.value, str(configuration), residual)
+
+    def boomer_amg(self, configuration: Configuration, handles: ExitStack) -> c_void_p:
+        amg = c_void_p()
+        self.call("BoomerAMGCreate", byref(amg))
+        handles.callback(self.call, "BoomerAMGDestroy", amg)
+        for name, value in configuration.settings.items():
+            self.call(f"BoomerAMGSet{name}", amg, value)
+        return amg
+
+    def nodal_operands(self, system: System, handles: ExitStack) -> list[c_void_p]:
+        """The gradient, and a vector for each axis."""
+        axes = [xp.ascontiguousarray(axis) for axis in system.hints["coordinates"].T]
+        handles.callback(axes.clear)  # hypre borrows them until then.
+        gradient = self.matrix(system.hints["gradient"], handles)
+        return [gradient, *(self.vector(axis, handles) for axis in axes)]
+
+    def ams(
+        self, configuration: Configuration, nodal: list[c_void_p], handles: ExitStack
+    ) -> c_void_p:
+        """One multiplicative cycle, with l1 smoothers, and PMIS in both spaces."""
+        ams, aggressive = c_void_p(), int("aggressive" in configuration.choices)
+        self.call("AMSCreate", byref(ams))
+        handles.callback(self.call, "AMSDestroy", ams)
+        settings = {"Dimension": 3, "MaxIter": 1, "Tol": 0.0, "PrintLevel": 0, "CycleType": 1}
+        for name, value in settings.items():
+            self.call(f"AMSSet{name}", ams, value)
+        self.call("AMSSetDiscreteGradient", ams, nodal[0])
+        self.call("AMSSetCoordinateVectors", ams, *nodal[1:])
+        self.call("AMSSetSmoothingOptions", ams, 1, 1, 1.0, 1.0)
+        for space in ("Alpha", "Beta"):
+            self.call(f"AMSSet{space}AMGOptions", ams, 8, aggressive, 18, 0.25, 6, 4)
+            self.call(f"AMSSet{space}AMGCoarseRelaxType", ams, 18)
+        return ams
 
     def matrix(self, a: Matrix, handles: ExitStack) -> c_void_p:
         """hypre's own form of A, without stored zeros. Making it is not timed."""
@@ -93,7 +128,7 @@ class Hypre:
         arrays = counts, xp.arange(n, dtype=xp.int32), a.indices[kept], a.data[kept]
         synchronize()
         ij, matrix = c_void_p(), c_void_p()
-        self.call("IJMatrixCreate", COMMUNICATOR, 0, n - 1, 0, n - 1, byref(ij))
+        self.call("IJMatrixCreate", COMMUNICATOR, 0, n - 1, 0, a.shape[1] - 1, byref(ij))
         handles.callback(self.call, "IJMatrixDestroy", ij)
         self.call("IJMatrixSetObjectType", ij, PARCSR)
         self.call("IJMatrixInitialize", ij)

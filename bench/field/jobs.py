@@ -8,6 +8,7 @@ from pathlib import Path
 from backend import device_name, release_memory
 from catalogue import Case, generate
 from cusk_solver import Cusk
+from hypre_coupled import measure_blocks
 from hypre_settings import Configuration
 from hypre_solver import Hypre
 from system import System
@@ -46,7 +47,10 @@ def time_hypre(
     arguments: Namespace, case: Case, configuration: Configuration, seconds: float
 ) -> Run:
     system = system_of(case, arguments.meshes)
-    return load_hypre(arguments.hypre).measure(system, configuration, seconds)
+    hypre = load_hypre(arguments.hypre)
+    if configuration.krylov == "FGMRES":
+        return measure_blocks(hypre, system, configuration, seconds)
+    return hypre.measure(system, configuration, seconds)
 
 
 def log_cusk(arguments: Namespace, case: Case, with_hints: bool) -> Run:

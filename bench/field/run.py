@@ -19,7 +19,8 @@ from timing import RUNS, Run
 from worker import Failure, Worker
 
 LEGEND = f"""Set-up + solve in ms (iterations), the median of {RUNS}.
-A ratio is hypre's total over cusk's. Memory is cusk's peak beyond A, b and x, over A's bytes."""
+A ratio is hypre's total over cusk's. Memory is cusk's peak beyond A, b and x, over A's bytes.
+The update is to 2 A, in ms."""
 
 
 def option(text: str) -> tuple[str, str]:
@@ -30,7 +31,7 @@ def option(text: str) -> tuple[str, str]:
 def parse_arguments() -> tuple[Namespace, list[Case]]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("systems", nargs="*", metavar="system[:level]", help="or a group: field (default), models")
+    add("systems", nargs="*", metavar="system[:level]", help="or a group: field (default), coupled, models")
     add("--cusk", type=Path, required=True, metavar="LIBDIR", help="the folder of libcusk_c.so.0")
     add("--meshes", type=Path, metavar="DIR", help="as make_meshes.py writes it")
     add("--hypre", type=Path, metavar="LIBRARY", help="libHYPRE.so, without MPI, 32-bit indices")
@@ -79,7 +80,9 @@ def measure(worker: Worker, arguments: Namespace, case: Case) -> Row:
     if isinstance(facts, Failure):
         return Row(case, plain=noted(case, "assembly", facts))
     row, hints = Row(case, facts[0]), facts[1]
-    row.plain = noted(case, "cusk", worker.call(jobs.time_cusk, arguments, case, False))
+    # Without its hints, a curl-curl system takes thousands of iterations.
+    if arguments.no_hints or "gradient" not in hints:
+        row.plain = noted(case, "cusk", worker.call(jobs.time_cusk, arguments, case, False))
     if not arguments.no_hints:
         row.hinted = row.plain
         if hints:
@@ -92,7 +95,7 @@ def measure(worker: Worker, arguments: Namespace, case: Case) -> Row:
 
 def print_reports(worker: Worker, arguments: Namespace, row: Row) -> None:
     has_hinted_run = row.hinted is not None and row.hinted is not row.plain
-    for with_hints in (False, True) if has_hinted_run else (False,):
+    for with_hints in [False] * (row.plain is not None) + [True] * has_hinted_run:
         print(f"\n{row.case}, {'with' if with_hints else 'without'} hints:\n\n```", flush=True)
         outcome = worker.call(jobs.log_cusk, arguments, row.case, with_hints)
         print(f"no answer: {outcome.reason}\n```" if isinstance(outcome, Failure) else "```")

@@ -31,6 +31,10 @@ def memory(outcome: Outcome) -> float | None:
     return outcome.peak_memory if isinstance(outcome, Run) else None
 
 
+def update(outcome: Outcome) -> str:
+    return f"{outcome.update_ms:.1f}" if isinstance(outcome, Run) and outcome.update_ms else ""
+
+
 def multiple(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}x"
 
@@ -57,6 +61,7 @@ def markdown(rows: list[Row]) -> str:
         "ratio, none": [multiple(ratio(row.hypre, row.plain)) for row in rows],
         "memory, hints": [multiple(memory(row.hinted)) for row in rows],
         "memory, none": [multiple(memory(row.plain)) for row in rows],
+        "update": [update(row.hinted or row.plain) for row in rows],
         "hypre's configuration": [
             row.hypre.method if isinstance(row.hypre, Run) else "" for row in rows
         ],

@@ -25,6 +25,7 @@ class Run:
     method: str
     residual: float  # Recomputed, as a multiple of the tolerance.
     peak_memory: float | None = None  # Beyond A, b and x, as a multiple of A's bytes.
+    update_ms: float | None = None  # To new values in the same pattern.
 
     @property
     def total_ms(self) -> float:
@@ -58,4 +59,5 @@ def median_run(solve: Callable[[], Run]) -> Run:
     return replace(
         sorted(runs, key=lambda run: run.solve_ms)[RUNS // 2],
         setup_ms=statistics.median(run.setup_ms for run in runs),
+        update_ms=runs[0].update_ms and statistics.median(run.update_ms or 0 for run in runs),
     )

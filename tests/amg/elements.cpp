@@ -6,17 +6,8 @@ namespace support {
 namespace {
 
 using std::int64_t;
-using Point = std::array<double, 3>;
 
 constexpr std::array<std::array<int, 2>, 6> edges{{{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}}};
-
-Point mixed(double a, const Point& p, double b, const Point& q) {
-  return {a * p[0] + b * q[0], a * p[1] + b * q[1], a * p[2] + b * q[2]};
-}
-double dot(const Point& p, const Point& q) { return p[0] * q[0] + p[1] * q[1] + p[2] * q[2]; }
-Point cross(const Point& p, const Point& q) {
-  return {p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]};
-}
 
 // Between zero and one.
 double scattered(int64_t number) {
@@ -28,11 +19,6 @@ double scattered(int64_t number) {
 double jitter(int64_t place, int64_t side, int64_t number) {
   return place > 0 && place + 1 < side ? 0.4 * scattered(number) - 0.2 : 0;
 }
-
-struct Function {
-  double value;
-  Point slope;
-};
 
 // An element's shape functions at one of the quadrature's points.
 std::vector<Function> functions_at(int point, const std::array<Point, 4>& slopes, bool is_linear) {
@@ -50,40 +36,6 @@ std::vector<Function> functions_at(int point, const std::array<Point, 4>& slopes
   return functions;
 }
 
-// Sums `term(test, trial, test's kind, trial's kind)` with a rule that is exact for quadratics.
-template <class Term>
-Matrix assembled(const Mesh& mesh, int kinds, const Term& term) {
-  std::vector<Triplet> all;
-  for (const auto& nodes : mesh.elements) {
-    const auto side = [&](int n) {
-      return mixed(1, mesh.points[nodes[n]], -1, mesh.points[nodes[0]]);
-    };
-    const double determinant = dot(side(1), cross(side(2), side(3)));
-    std::array<Point, 4> slopes{};
-    for (int n = 1; n < 4; ++n) {
-      slopes[n] = mixed(1 / determinant, cross(side(n % 3 + 1), side((n + 1) % 3 + 1)), 0, {});
-      slopes[0] = mixed(1, slopes[0], -1, slopes[n]);
-    }
-    const std::size_t first = all.size();
-    for (int point = 0; point < 4; ++point) {
-      const std::vector<Function> functions = functions_at(point, slopes, nodes.size() == 4);
-      const int size = static_cast<int>(nodes.size()) * kinds;
-      for (int k = 0; k < size * size; ++k) {
-        const int i = k / size;
-        const int j = k % size;
-        if (point == 0) {
-          all.push_back(
-              {nodes[i / kinds] * kinds + i % kinds, nodes[j / kinds] * kinds + j % kinds, 0});
-        }
-        all[first + k].value +=
-            std::abs(determinant) / 24 *
-            term(functions[i / kinds], functions[j / kinds], i % kinds, j % kinds);
-      }
-    }
-  }
-  return reference::from_triplets(mesh.nodes() * kinds, mesh.nodes() * kinds, all);
-}
-
 Matrix held(const Matrix& a, int64_t first_rows) {
   return changed(a, [=](auto i, auto j, double value) {
     return i >= first_rows && j >= first_rows ? value : i == j ? 1.0 : 0.0;
@@ -99,6 +51,42 @@ void add_square(std::vector<Triplet>& all, double weight,
 }
 
 }  // namespace
+
+std::array<Point, 4> Mesh::slopes_in(const std::vector<int64_t>& element, double& volume) const {
+  const auto side = [&](int n) { return mixed(1, points[element[n]], -1, points[element[0]]); };
+  const double determinant = dot(side(1), cross(side(2), side(3)));
+  volume = std::abs(determinant) / 6;
+  std::array<Point, 4> slopes{};
+  for (int n = 1; n < 4; ++n) {
+    slopes[n] = mixed(1 / determinant, cross(side(n % 3 + 1), side((n + 1) % 3 + 1)), 0, {});
+    slopes[0] = mixed(1, slopes[0], -1, slopes[n]);
+  }
+  return slopes;
+}
+
+Matrix assembled(const Mesh& mesh, int kinds, const Term& term) {
+  std::vector<Triplet> all;
+  for (const auto& nodes : mesh.elements) {
+    double volume = 0;
+    const std::array<Point, 4> slopes = mesh.slopes_in(nodes, volume);
+    const std::size_t first = all.size();
+    for (int point = 0; point < 4; ++point) {
+      const std::vector<Function> functions = functions_at(point, slopes, nodes.size() == 4);
+      const int size = static_cast<int>(nodes.size()) * kinds;
+      for (int k = 0; k < size * size; ++k) {
+        const int i = k / size;
+        const int j = k % size;
+        if (point == 0) {
+          all.push_back(
+              {nodes[i / kinds] * kinds + i % kinds, nodes[j / kinds] * kinds + j % kinds, 0});
+        }
+        all[first + k].value +=
+            volume / 4 * term(functions[i / kinds], functions[j / kinds], i % kinds, j % kinds);
+      }
+    }
+  }
+  return reference::from_triplets(mesh.nodes() * kinds, mesh.nodes() * kinds, all);
+}
 
 Mesh::Mesh(std::array<int64_t, 3> cubes, int degree) {
   const std::array<int64_t, 3> sides{degree * cubes[0] + 1, degree * cubes[1] + 1,

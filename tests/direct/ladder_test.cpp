@@ -43,14 +43,16 @@ TYPED_TEST(Ladder, ASmallSystemIsFactored) {
   EXPECT_LE(system.true_residual(), default_rtol<T>);
 }
 
-TEST(Ladder, StokesGoesStraightToFactors) {
+TEST(Ladder, StokesNeedsNoFactorsButCanHaveThem) {
   const auto a = stokes(260);
   ASSERT_GE(a.shape(0), 200'000);
   const Report report = solved(a);
   EXPECT_TRUE(report.converged()) << report;
-  EXPECT_EQ(report.method, Method::direct);
-  EXPECT_EQ(report.factored_on, home_of_large_factors());
+  EXPECT_EQ(report.precond, Precond::schur);
   EXPECT_TRUE(report.attempts.empty()) << report;
+  const Report direct = solved(a, {.method = Method::direct});
+  EXPECT_TRUE(direct.converged()) << direct;
+  EXPECT_EQ(direct.factored_on, home_of_large_factors());
 }
 
 TEST(Ladder, HelmholtzEndsAtFactors) {

@@ -18,7 +18,8 @@ set(on_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 add_executable(mpi_tests)
 cusk_sources(mpi_tests SOURCES c_test.cpp errors_test.cpp files_test.cpp matrix_test.cpp
                                meshes_test.cpp ../amg/elements.cpp multigrid_test.cpp pointers_test.cpp ranks.cpp solver_test.cpp
-                               accuracy_test.cpp field_split_test.cpp symmetry_test.cpp)
+                               accuracy_test.cpp coupled_test.cpp ../coupled/systems.cpp
+                               field_split_test.cpp symmetry_test.cpp)
 target_link_libraries(mpi_tests PRIVATE cusk_test_support cusk::c_mpi cusk::distributed
                                         cusk_distributed_internal)
 target_include_directories(mpi_tests PRIVATE ${PROJECT_SOURCE_DIR}/distributed/src)

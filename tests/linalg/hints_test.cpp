@@ -41,7 +41,8 @@ TEST(Hints, ThoseThatNothingUsedAreNamed) {
             (Names{"coordinates", "fields", "mass", "nodes", "pressure_mass", "prolongator"}));
   EXPECT_EQ(report.history, expect_solved(system, 20).history);
   EXPECT_EQ(expect_solved(system, 20,
-                          {.hints = {{"gradient", ones<double>({n, 4})},
+                          {.precond = Precond::amg,
+                           .hints = {{"gradient", ones<double>({n, 4})},
                                      {"coordinates", ones<float>({4, 2})}}})
                 .unused_options,
             (Names{"coordinates", "gradient"}));

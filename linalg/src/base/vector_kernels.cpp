@@ -131,6 +131,12 @@ void multiply_pairs(const Vector& a, const Vector& b, const Vector& product, boo
   });
 }
 
+template <class K>
+struct TermOfDot {
+  const K *x, *y;
+  CUSK_HOST_DEVICE Wide<K> operator()(int64_t i) const { return dot_of(x[i], y[i]); }
+};
+
 }  // namespace
 
 Vector Vector::empty(DType type, int64_t length, Device device) {
@@ -188,6 +194,13 @@ double norm_of(const VectorScratch& scratch, const Vector& v) {
     return sum_on_host(scratch, v.size(), Square<K>{v.in<K>()});
   });
   return scratch.space().allreduce(own).root();
+}
+
+double size_of_dot(const VectorScratch& scratch, const Vector& x, const Vector& y) {
+  return with_kernel_type(x.dtype, [&]<class K>(K /*type*/) {
+    return magnitude(scratch.space().allreduce(
+        sum_on_host(scratch, x.size(), TermOfDot<K>{x.in<K>(), y.in<K>()})));
+  });
 }
 
 SystemNorms measure_system(const VectorScratch& scratch, const Vector& b, const Vector& x,

@@ -47,6 +47,9 @@ struct SystemNorms {
 /// The 2-norm, which neither overflows nor underflows on the way. Waits.
 double norm_of(const VectorScratch& scratch, const Vector& v);
 
+/// |x^H y|. Waits.
+double size_of_dot(const VectorScratch& scratch, const Vector& x, const Vector& y);
+
 /// Several such norms for one wait. `null_space_weights` holds a few doubles, or none, that are the
 /// same on all ranks.
 SystemNorms measure_system(const VectorScratch& scratch, const Vector& b, const Vector& x,

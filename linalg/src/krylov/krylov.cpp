@@ -73,13 +73,18 @@ void Krylov::record() {
 }
 
 void Krylov::start(const Goal& goal) {
-  scale_ = scale_towards_one(goal.norm);
+  if (problem_.row_weights) {
+    multiply_elements(*problem_.row_weights, r_, r_);
+    weighting_ = norm_of(scratch_, r_) / goal.norm;
+  }
+  scale_ = scale_towards_one(goal.norm * weighting_);
   gain_ = goal.gain;
   state_ = {};
   log_.clear();
   scale(scale_, r_, r_);
   d_.fill(0);
-  for_each(r_.device(), 1, Reset{iteration(), goal.limit, goal.target * scale_, gain_});
+  for_each(r_.device(), 1,
+           Reset{iteration(), goal.limit, goal.target * weighting_ * scale_, gain_});
   begin(goal);
 }
 

@@ -31,6 +31,10 @@ struct Problem {
   std::optional<FastOperator> adjoint{};  ///< For least squares, where `a` includes M.
   bool is_negative = false;               ///< For CG: A and M are both negative definite.
   Space space{};
+
+  /// With these, the method solves W A d = W r: `a` is W A, and `m` is M W^-1. Goals and estimates
+  /// are then shares of |W r|, times the goal's norm.
+  std::optional<Vector> row_weights{};
 };
 
 struct Goal {
@@ -89,7 +93,7 @@ class Krylov {
   /// An entry for each step since start().
   const std::vector<LogEntry>& log() const { return log_; }
   double estimate(const LogEntry& entry) const {
-    return std::sqrt(entry.residual_squared) / scale_;
+    return std::sqrt(entry.residual_squared) / (scale_ * weighting_);
   }
 
  protected:
@@ -127,6 +131,7 @@ class Krylov {
   std::vector<LogEntry> log_;
   double scale_ = 1;
   double gain_ = 1;
+  double weighting_ = 1;  // |W r| over the goal's norm.
 };
 
 using KrylovPointer = std::unique_ptr<Krylov>;

@@ -45,7 +45,7 @@ struct Settle {
         std::fabs(values[k]) + (imaginary != nullptr ? std::fabs(imaginary[k]) : 0);
     if (scale * diagonal > tolerance * size) return;
     values[k] = sign * size / scale;
-    // Only up to two matter.
+    // The error estimate only asks whether there are more null pivots than one.
     if (is_used && compare_and_swap(*count, int64_t{0}, int64_t{1}) != 0) {
       store_relaxed(*count, int64_t{2});
     }

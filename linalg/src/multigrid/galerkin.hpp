@@ -38,7 +38,7 @@ class GalerkinProduct {
   };
 
   std::optional<csr::ShortProduct> a_p_, r_a_p_;
-  std::optional<OfBlocks> blocks_;  // In their place.
+  std::optional<OfBlocks> blocks_;  // In place of those two, for dense blocks.
   std::optional<Fetch> p_of_ghosts_;
   std::optional<Fold> fold_;
 };

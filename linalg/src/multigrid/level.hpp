@@ -22,7 +22,7 @@ struct Level {
   /// A row for each relaxation, before and again after the coarser levels. It holds a real number,
   /// or the two parts of a complex one.
   Array<double> weights;
-  bool relaxes_once = false;  ///< It is the last, and they do not repeat.
+  bool relaxes_once = false;  ///< The last level of a wave, which has no second round.
 
   /// With this vector, the relaxations are an even number of stages, as in a Runge-Kutta step: each
   /// starts from the same x. Real weights can then make a polynomial with complex roots.

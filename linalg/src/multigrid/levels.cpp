@@ -75,10 +75,7 @@ struct Levels::Walk {
 
 Levels::Levels(const Recipe& recipe, std::shared_ptr<const Coarsening> coarsening,
                const Finest& finest, std::optional<NearNullSpace> near_null)
-    : recipe_(recipe),
-      coarsening_(std::move(coarsening)),
-
-      clock_(finest.a.device()) {
+    : recipe_(recipe), coarsening_(std::move(coarsening)), clock_(finest.a.device()) {
   Walk walk{finest, true, true};
   walk.fine.near_null = std::move(near_null);
   descend(walk);

@@ -286,13 +286,12 @@ class Multigrid final : public PreconditionerImpl {
     search_ = {true, search_for_coordinates(levels.front().a.rows / 3, device, built_->space,
                                             multiply, run)};
     rebuild();
-    return search_.coordinates
-               ? "Multigrid was slow, so it recovered the nodes' coordinates from A, and was set "
-                 "up "
-                 "anew with their rigid-body modes; the hint coordinates would spare that"
-               : "Multigrid was slow, and A did not show its nodes' coordinates; if A is of a "
-                 "solid, "
-                 "give them as the hint coordinates";
+    if (search_.coordinates) {
+      return "Multigrid was slow, so it recovered the nodes' coordinates from A, and was set up "
+             "anew with their rigid-body modes; the hint coordinates would spare that";
+    }
+    return "Multigrid was slow, and A did not show its nodes' coordinates; if A is of a solid, "
+           "give them as the hint coordinates";
   }
 
   std::optional<std::string> advice() const {

@@ -57,8 +57,8 @@ Thresholds Recipe::thresholds_for(const LevelSize& level) const {
   return {.strength = share * strength, .filter = keeps_p_short ? 0.3 : 0.2};
 }
 
-// Such aggregates follow a direction, and a P that also spread across it would give the next level
-// more entries than the finest has.
+// Aggregates of under four rows follow a direction, and a P that also spread across it would give
+// the next level more entries than the finest has.
 bool wants_short_p(int64_t rows, int64_t entries, int64_t aggregates) {
   return entries >= least_entries_to_narrow && rows < 4 * aggregates;
 }

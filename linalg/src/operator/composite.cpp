@@ -1,6 +1,8 @@
 // Operators that are made of others. Each product takes its intermediate vectors from the pool, so
 // that threads can share an operator, and one operand can occur twice.
 
+#include "operator/composite.hpp"
+
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -26,7 +28,6 @@ class Composite : public Operator {
   Composite(const Shape& shape, DType dtype, Device device, Operands operands)
       : Operator(shape, dtype, device), operands_(std::move(operands)) {
     for (const SharedOperator& operand : operands_) {
-      require_one_process(*operand, "an operand");
       require_same_device("an operand", operand->device(), "the first operand", device);
       shapes_.push_back(operand->shape());
     }
@@ -197,7 +198,29 @@ class Partition {
   std::vector<std::optional<int64_t>> lengths_;
 };
 
+template <class T>
+SharedOperator operand_of(const LinearOperator<T>& a) {
+  require_one_process(a.implementation(), "an operand");
+  return a.shared();
+}
+
 }  // namespace
+
+SharedOperator sum_of(const SharedOperator& a, const SharedOperator& b) {
+  const Place whole{slice(), slice(), 0, 0};
+  return std::make_shared<Blocks>(a->shape(), Operands{a, b}, std::vector{whole, whole});
+}
+
+SharedOperator product_of(std::initializer_list<SharedOperator> factors) {
+  SharedOperator all;
+  for (const SharedOperator& next : factors)
+    all = all ? std::make_shared<Product>(all, next) : next;
+  return all;
+}
+
+SharedOperator scaled_by(std::complex<double> factor, const SharedOperator& a) {
+  return std::make_shared<Scaled>(factor, a);
+}
 
 template <class T>
 LinearOperator<T> operator_sum(const LinearOperator<T>& a, const LinearOperator<T>& b) {
@@ -205,14 +228,12 @@ LinearOperator<T> operator_sum(const LinearOperator<T>& a, const LinearOperator<
     throw ShapeError(fmt::format("operators of shapes {} and {} cannot be added",
                                  to_string(a.shape()), to_string(b.shape())));
   }
-  const Place whole{slice(), slice(), 0, 0};
-  return {Unchecked{}, std::make_shared<Blocks>(a.shape(), Operands{a.shared(), b.shared()},
-                                                std::vector{whole, whole})};
+  return {Unchecked{}, sum_of(operand_of(a), operand_of(b))};
 }
 
 template <class T>
 LinearOperator<T> scaled_operator(T factor, const LinearOperator<T>& a) {
-  return {Unchecked{}, std::make_shared<Scaled>(factor, a.shared())};
+  return {Unchecked{}, scaled_by(factor, operand_of(a))};
 }
 
 template <class T>
@@ -221,7 +242,7 @@ LinearOperator<T> operator_product(const LinearOperator<T>& a, const LinearOpera
     throw ShapeError(fmt::format("operators of shapes {} and {} cannot be multiplied",
                                  to_string(a.shape()), to_string(b.shape())));
   }
-  return {Unchecked{}, std::make_shared<Product>(a.shared(), b.shared())};
+  return {Unchecked{}, product_of({operand_of(a), operand_of(b)})};
 }
 
 }  // namespace detail
@@ -253,7 +274,7 @@ LinearOperator<T> block_operator(
       if (!block) continue;
       rows.note(i, block->shape(0));
       columns.note(j, block->shape(1));
-      operands.push_back(block->shared());
+      operands.push_back(detail::operand_of(*block));
       indices.emplace_back(i, j);
     }
   }

@@ -34,6 +34,10 @@ class RowsOperator final : public SparseOperator {
   SharedMatrix matrix() const override { return distributed_operator(rows_); }
   std::shared_ptr<PackedMatrix> pack() const override;
 
+  SharedMatrix with_values(const UntypedArray& values) const override {
+    return distributed_operator(std::make_shared<DistributedRows>(rows_->layout, values));
+  }
+
   SharedMatrix own_block() const override {
     return sparse_operator(detail::own_block(entries(), rows_->layout->border, shape()[1]));
   }

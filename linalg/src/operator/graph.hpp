@@ -123,6 +123,55 @@ struct Reals {
   }
 };
 
+/// An array of any of the four scalar types. A real one takes only the real part of what is set.
+struct Scalars {
+  explicit Scalars(const UntypedArray& array)
+      : parts(array), has_two_parts(array.dtype.kind == DType::Kind::complex) {}
+
+  Reals parts;
+  bool has_two_parts;
+
+  CUSK_HOST_DEVICE Complex<double> operator[](int64_t i) const {
+    return has_two_parts ? parts.get<Complex<double>>(i) : Complex<double>{parts[i], 0};
+  }
+  CUSK_HOST_DEVICE double size(int64_t i) const {
+    return has_two_parts ? magnitude((*this)[i]) : std::fabs(parts[i]);
+  }
+  CUSK_HOST_DEVICE void set(int64_t i, Complex<double> value) const {
+    has_two_parts ? parts.set(i, value) : parts.set(i, value.re);
+  }
+};
+
+struct RowSums {
+  Complex<double> diagonal;
+  double rest;  ///< Of the other entries' magnitudes.
+};
+
+/// A matrix of any scalar type.
+struct ScalarEntries : CsrGraph {
+  explicit ScalarEntries(const csr::Matrix& a) : CsrGraph(a), values(a.data) {}
+  Scalars values;
+
+  CUSK_HOST_DEVICE Complex<double> at(int64_t row, int64_t column) const {
+    const int64_t k = find(row, column);
+    return k < 0 ? Complex<double>{} : values[k];
+  }
+
+  /// Every lane gets them.
+  CUSK_HOST_DEVICE RowSums sums(int64_t row, const Lanes& lanes) const {
+    RowSums own{};
+    for (Position k = indptr[row] + lanes.lane; k < indptr[row + 1]; k += lanes.count) {
+      const double size = values.size(k);
+      if (indices[k] == row) {
+        own.diagonal = values[k];
+      } else {
+        own.rest += size;
+      }
+    }
+    return {{lanes.sum(own.diagonal.re), lanes.sum(own.diagonal.im)}, lanes.sum(own.rest)};
+  }
+};
+
 /// From counts for `csr::scan`, with room for the indices. Waits.
 inline csr::Pattern pattern_from_counts(const Shape& shape, const UntypedArray& counts) {
   const int64_t nnz = csr::scan(counts);

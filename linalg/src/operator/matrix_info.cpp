@@ -7,16 +7,14 @@
 #include "base/scalars.hpp"
 
 namespace cusk::detail {
-namespace {
 
-csr::Matrix with_narrow_indices(csr::Matrix a) {
-  if (a.index_type() == csr::int32) return a;
+SharedMatrix MatrixInfo::with_narrow_indices() const {
+  csr::Matrix a = entries();
+  if (a.index_type() == csr::int32) return matrix_;
   a.indptr = csr::converted(a.indptr, csr::int32);
   a.indices = csr::converted(a.indices, csr::int32);
-  return a;
+  return sparse_operator(a);
 }
-
-}  // namespace
 
 bool MatrixInfo::is_hermitian() const {
   if (!is_hermitian_) {
@@ -46,8 +44,8 @@ bool MatrixInfo::has_row_survey() const {
 
 const RowSurvey& MatrixInfo::row_survey() const {
   if (rows_) return *rows_;
-  rows_ =
-      survey_rows(is_complex() ? complex_parts().real : with_narrow_indices(entries()), a_.space());
+  rows_ = survey_rows(is_complex() ? complex_parts().real : with_narrow_indices()->entries(),
+                      a_.space());
   if (is_complex()) {
     rows_->annihilates_constant = rows_->annihilates_constant && complex_parts().is_real;
   }
@@ -55,13 +53,13 @@ const RowSurvey& MatrixInfo::row_survey() const {
 }
 
 const ComplexParts& MatrixInfo::complex_parts() const {
-  if (!parts_) parts_ = split_complex(with_narrow_indices(entries()), a_.space());
+  if (!parts_) parts_ = split_complex(with_narrow_indices()->entries(), a_.space());
   return *parts_;
 }
 
 csr::Matrix MatrixInfo::in_double_precision() const {
   if (is_complex()) return complex_parts().real;
-  csr::Matrix a = with_narrow_indices(entries());
+  csr::Matrix a = with_narrow_indices()->entries();
   if (a.data.dtype != dtype_of<double>()) {
     a.data = csr::converted_values(a.data, dtype_of<double>());
   }

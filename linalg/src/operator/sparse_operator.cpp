@@ -97,6 +97,10 @@ SharedOperator SparseOperator::adjoint() const {
 
 SharedMatrix SparseOperator::matrix() const { return sparse_operator(entries()); }
 
+SharedMatrix SparseOperator::with_values(const UntypedArray& values) const {
+  return sparse_operator({entries(), values});
+}
+
 std::shared_ptr<PackedMatrix> SparseOperator::pack() const {
   return with_csr(entries(), []<class T, class Index>(const sparse::Csr<T, Index>& a) {
     return std::shared_ptr<PackedMatrix>(std::make_shared<PackedCsr<T>>(sparse::Packed<T>(a)));

@@ -40,7 +40,8 @@ class AttemptRun {
         test_(setup, parts_, b, limits_.rtol, limits_.atol),
         best_(parts_, test_, x),
         now_(best_.result()),
-        stall_limit_for_error_(parts_.has_factors() ? stall_limit_with_factors : rules.stall_limit),
+        stall_limit_for_error_(parts_.has_factors() ? stall_limit_with_factors
+                                                    : stall_limit_of_iteration(rules.stall_limit)),
         stall_limit_(parts_.has_factors() || may_switch(setup.options()) ? stall_limit_for_error_
                                                                          : INT64_MAX),
         monitor_({limits_.maxiter, test_.norm_of_b(), setup.options().callback,
@@ -112,8 +113,29 @@ class AttemptRun {
 
   const Operator& a() const { return setup_.a(); }
 
+  // A coupled kind that suits A halves the residual in a few steps.
+  static constexpr int64_t stall_limit_of_coupled = 30;
+
+  bool has_coupled_gmres() const {
+    return is_coupled(parts_.choice.precond) && !is_cg(parts_.choice.method);
+  }
+
+  // Factors are next, and the larger A is, the more steps they would cost.
+  int64_t stall_limit_of_iteration(int64_t usual) const {
+    if (!has_coupled_gmres() || usual == INT64_MAX) return usual;
+    return std::clamp(a().whole_shape()[0] / 1000, stall_limit_of_coupled, usual);
+  }
+
   bool may_speed_up() const {
-    return is_cg(parts_.choice.method) && setup_.can_recover(Failure::slow);
+    return (is_cg(parts_.choice.method) || has_coupled_gmres()) &&
+           setup_.can_recover(Failure::slow);
+  }
+
+  int64_t stall_limit_of_run() const {
+    if (has_coupled_gmres()) return may_speed_up() ? stall_limit_of_coupled : stall_limit_;
+    if (may_speed_up()) return stall_limit_before_speeding_up;
+    const bool may_recover = setup_.can_recover(Failure::stalled) && !is_cg(parts_.choice.method);
+    return may_recover ? stall_limit_before_recovery : stall_limit_;
   }
 
   bool is_automatic() const { return setup_.options().method == linalg::Method::automatic; }
@@ -218,11 +240,7 @@ class AttemptRun {
         .normal_reduction = has_missed_ ? margin * test_.rtol() / now_.normal.value_or(1) : 1,
         .bold = is_bold_};
     if (now_.working == 0) return Stop::target_reached;
-    const bool may_recover = setup_.can_recover(Failure::stalled) && !is_cg(parts_.choice.method);
-    const int64_t stall_limit = may_speed_up() ? stall_limit_before_speeding_up
-                                : may_recover  ? stall_limit_before_recovery
-                                               : stall_limit_;
-    Stop stop = monitor_.run(method_, goal, stall_window(), stall_limit);
+    Stop stop = monitor_.run(method_, goal, stall_window(), stall_limit_of_run());
     method_.finish(x_);
     if (method_.state().stop == Stop::breakdown) stop = Stop::breakdown;
     if (is_cg(parts_.choice.method)) {
@@ -275,9 +293,10 @@ class AttemptRun {
       return Failure::imprecise;
     }
     const bool has_progressed = now_.working <= least_progress_before_recovery * before.working;
-    const bool is_stuck = (stop == Stop::stalled && !is_cg(parts_.choice.method)) ||
-                          (stop == Stop::breakdown && !has_progressed) ||
-                          (stop == Stop::restart && !has_progressed && is_on_track_);
+    const bool is_stuck =
+        (stop == Stop::stalled && !is_cg(parts_.choice.method) && !has_coupled_gmres()) ||
+        (stop == Stop::breakdown && !has_progressed) ||
+        (stop == Stop::restart && !has_progressed && is_on_track_);
     const bool has_diverged = stop == Stop::indefinite_preconditioner || stop == Stop::not_finite;
     const Failure failure = has_diverged ? Failure::diverged : Failure::stalled;
     return (has_diverged || is_stuck) && setup_.can_recover(failure) ? std::optional(failure)

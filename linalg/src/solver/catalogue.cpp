@@ -39,6 +39,14 @@ constexpr std::array preconditioner_rows = std::to_array<PreconditionerRow>({
      {},
      {"split", {"additive", "multiplicative"}},
      "field"},
+    {Precond::schur,
+     "schur",
+     make_schur,
+     {},
+     {"schur", {"auto", "diagonal", "product", "commutator", "pressure-mass"}},
+     "field"},
+    {Precond::cpr, "cpr", make_cpr, {"block_size", "sweeps"}, {}, "field"},
+    {Precond::ams, "ams", make_auxiliary_spaces, {}, {}, "space"},
 });
 
 template <class Row>
@@ -81,8 +89,9 @@ PreconditionerNode::Make maker_for(PreconditionerSpec spec) {
   const PreconditionerRow& row = row_of(spec.options.precond);
   spec.name = row.name;
   if (!row.children.empty()) {
-    spec.make_child = [parent = spec, &row](int number, const MatrixInfo& a) {
-      return make_child(parent, row.children, number, a);
+    spec.make_child = [parent = spec, &row](int number, const MatrixInfo& a,
+                                            const linalg::SolverOptions& defaults) {
+      return make_child(parent, row.children, number, a, defaults);
     };
   }
   return [spec = std::move(spec), &row] { return row.make(spec); };

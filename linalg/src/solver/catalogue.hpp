@@ -15,7 +15,7 @@ struct PreconditionerRow {
   /// An option that has no field, and so stays among the settings. The first word is its default.
   struct Keyword {
     std::string_view name;
-    std::array<std::string_view, 2> words;
+    std::array<std::string_view, 5> words;
   };
 
   linalg::Precond kind;

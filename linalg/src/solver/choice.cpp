@@ -6,6 +6,9 @@
 
 #include "direct/inverse.hpp"
 #include "multigrid/source/waves.hpp"
+#include "precond/coupled/cells.hpp"
+#include "precond/coupled/curl_curl.hpp"
+#include "precond/coupled/saddle_point.hpp"
 #include "solver/catalogue.hpp"
 
 namespace cusk::detail {
@@ -39,47 +42,96 @@ std::optional<std::string> objection_to_multigrid(const MatrixInfo& a, Method me
   return std::nullopt;
 }
 
-// `findings` collects what was found out about A, for the report.
+// What has been found out about A.
+struct Findings {
+  std::vector<std::string> phrases;  // For the report.
+  std::optional<SaddlePoint> split;
+
+  void add(std::string phrase) { phrases.push_back(std::move(phrase)); }
+};
+
+std::optional<Precond> coupled_kind_for(const linalg::SolverOptions& options, const MatrixInfo& a,
+                                        Findings& findings) {
+  if (a.given().as_sparse() == nullptr || a.given().whole_shape()[0] <= most_rows_for_direct ||
+      !a.has_row_survey() || a.row_survey().not_finite) {
+    return std::nullopt;
+  }
+  if (options.hints.contains("gradient")) {
+    findings.add("has the hint gradient");
+    return Precond::ams;
+  }
+  if (is_cg(options.method)) return std::nullopt;
+  if (options.method != Method::minres && find_cells(a, options, false)) {
+    findings.add("looks like a fully implicit reservoir");
+    return Precond::cpr;
+  }
+  findings.split = find_saddle_point(a, options.hints, false);
+  if (!findings.split) return std::nullopt;
+  findings.add("looks like a saddle point");
+  return Precond::schur;
+}
+
 Precond precond_for(const linalg::SolverOptions& options, const Circumstances& given,
-                    std::vector<std::string>& findings) {
+                    Findings& findings) {
   if (options.M.held) return Precond::user;
-  if (options.precond != Precond::automatic || given.matrix == nullptr) return options.precond;
-  const auto objection =
-      given.multigrid_has_failed
-          ? "has made multigrid fail"
-          : objection_to_multigrid(*given.matrix, options.method, most_rows_for_direct + 1);
-  findings.push_back(objection.value_or("looks elliptic"));
+  if (given.matrix == nullptr) return options.precond;
+  const MatrixInfo& a = *given.matrix;
+  if (options.precond == Precond::schur && a.has_row_survey()) {
+    findings.split = find_saddle_point(a, options.hints, true);
+  }
+  if (options.precond != Precond::automatic) return options.precond;
+  if (given.ruled_out == RuledOut::multigrid) {
+    findings.add("has made multigrid fail");
+    return Precond::automatic;
+  }
+  if (given.ruled_out == RuledOut::coupled_kinds) {
+    findings.add("does not suit the preconditioner for its kind of coupled system");
+  } else if (const auto kind = coupled_kind_for(options, a, findings)) {
+    return *kind;
+  }
+  auto objection = objection_to_multigrid(a, options.method, most_rows_for_direct + 1);
+  if (!objection && looks_like_curl_curl(a)) {
+    objection =
+        "looks like a curl-curl system (the hints gradient and coordinates would spare most "
+        "iterations)";
+  }
+  findings.add(objection.value_or("looks elliptic"));
   return objection ? Precond::automatic : Precond::amg;
 }
 
 Method method_for(const MatrixInfo* matrix, Precond precond, const Traits& m, bool has_mass,
-                  std::vector<std::string>& findings) {
+                  Findings& findings) {
   const bool is_multilevel = m.strength == Strength::multilevel;
-  // A cycle is cheap beside the basis of GMRES.
-  const Method general = is_multilevel ? Method::bicgstab : Method::gmres;
+  // A cycle is cheap beside the basis of GMRES, but a coupled kind is not. FGMRES keeps each M v,
+  // so M's floats force no restart.
+  const Method general = m.is_coupled    ? Method::fgmres
+                         : is_multilevel ? Method::bicgstab
+                                         : Method::gmres;
+  if (m.is_coupled && !m.is_hermitian) return general;
   if (matrix == nullptr) {
-    findings.emplace_back("is a function");
+    findings.add("is a function");
     return general;
   }
   const std::string symmetric =
       is_complex_type(matrix->given().dtype()) ? "Hermitian" : "symmetric";
   if (!matrix->is_hermitian()) {
-    findings.push_back("is not " + symmetric);
+    findings.add("is not " + symmetric);
     return general;
   }
-  if (is_multilevel && matrix->has_row_survey() && amg::is_wave(*matrix, has_mass)) {
-    findings.emplace_back("is symmetric, and looks like Helmholtz's equation");
+  if (is_multilevel && !m.is_coupled && matrix->has_row_survey() &&
+      amg::is_wave(*matrix, has_mass)) {
+    findings.add("is symmetric, and looks like Helmholtz's equation");
     return Method::minres;
   }
   if (!matrix->diagonal().not_positive) {
-    findings.push_back("is " + symmetric + " with a positive diagonal");
+    findings.add("is " + symmetric + " with a positive diagonal");
     return Method::cg;
   }
   if (is_multilevel && matrix->diagonal().is_negative()) {
-    findings.emplace_back("is symmetric with a negative diagonal");
+    findings.add("is symmetric with a negative diagonal");
     return Method::cg;
   }
-  findings.push_back("is " + symmetric + " but not positive definite");
+  findings.add("is " + symmetric + " but not positive definite");
   const bool m_is_definite =
       precond == Precond::automatic || precond == Precond::none || precond == Precond::jacobi;
   return m_is_definite ? Method::minres : general;
@@ -95,6 +147,7 @@ std::optional<CaseForDirect> case_for_direct(const Choice& usual,
                                              const MatrixInfo& a) {
   if (!may_switch(options) || a.given().space().is_distributed()) return std::nullopt;
   if (!options.null_space.empty() || usual.has_constant_null_space) return std::nullopt;
+  if (is_coupled(usual.precond)) return std::nullopt;
   if (a.diagonal().not_invertible) return CaseForDirect{"A has a zero on its diagonal"};
   if (usual.method == Method::minres && a.diagonal().has_both_signs) {
     return CaseForDirect{"A looks like a saddle point"};
@@ -122,7 +175,7 @@ std::optional<std::size_t> memory_limit_for(const Choice& choice,
 Choice choose(const linalg::SolverOptions& options, const Circumstances& given) {
   if (options.method == Method::direct) return {options.method, Precond::none};
   const MatrixInfo* matrix = given.matrix;
-  std::vector<std::string> findings;
+  Findings findings;
   Choice choice{options.method == Method::least_squares ? Method::lsmr : options.method,
                 precond_for(options, given, findings)};
   const Traits m = options.M.held
@@ -140,14 +193,19 @@ Choice choose(const linalg::SolverOptions& options, const Circumstances& given) 
     const bool jacobi_suits = matrix != nullptr && !diagonal.not_invertible &&
                               !(is_cg(choice.method) && diagonal.not_positive);
     choice.precond = jacobi_suits ? Precond::jacobi : Precond::none;
-    if (diagonal.not_invertible) findings.emplace_back("has a zero on its diagonal");
+    if (diagonal.not_invertible) findings.add("has a zero on its diagonal");
   }
   choice.has_constant_null_space = looks_at_rows && !options.null_space.untyped() &&
                                    matrix->row_survey().annihilates_constant &&
                                    matrix->is_hermitian();
-  if (choice.has_constant_null_space) findings.emplace_back("has the constant as a null vector");
-  if (findings.size() > 1) findings.back().insert(0, "and ");
-  if (!findings.empty()) choice.reason = fmt::format("A {}", fmt::join(findings, ", "));
+  if (choice.has_constant_null_space) findings.add("has the constant as a null vector");
+  if (findings.split && options.null_space.empty()) {
+    choice.null_vector = constant_pressure(*matrix, *findings.split);
+    if (choice.null_vector) findings.add("has a constant pressure as a null vector");
+  }
+  std::vector<std::string>& phrases = findings.phrases;
+  if (phrases.size() > 1) phrases.back().insert(0, "and ");
+  if (!phrases.empty()) choice.reason = fmt::format("A {}", fmt::join(phrases, ", "));
   return choice;
 }
 
@@ -173,7 +231,8 @@ Choice choose_for(std::optional<AttemptKind> kind, Choice usual,
                 .precond = Precond::none,
                 .has_constant_null_space = usual.has_constant_null_space,
                 .reason = at_once ? at_once->reason : "a cheaper method has failed on A",
-                .kind = *kind};
+                .kind = *kind,
+                .null_vector = usual.null_vector};
   if (kind == AttemptKind::minres) {
     choice.method = Method::minres;
     choice.precond = Precond::jacobi;

@@ -17,6 +17,12 @@ inline bool may_switch(const linalg::SolverOptions& options) {
          options.precond == linalg::Precond::automatic && !options.M.held;
 }
 
+/// Whether it is one of the kinds for coupled systems, which the solver also chooses by itself.
+inline bool is_coupled(linalg::Precond kind) {
+  using enum linalg::Precond;
+  return kind == schur || kind == cpr || kind == ams;
+}
+
 /// What the default solver may try. `small_direct` takes factors only if they are cheap.
 enum class AttemptKind : std::uint8_t { usual, minres, stronger, direct, small_direct };
 
@@ -31,16 +37,22 @@ struct Choice {
   std::string reason{};
   AttemptKind kind = AttemptKind::usual;
 
+  /// Any other null vector that was found: an enclosed flow's constant pressure.
+  std::optional<Vector> null_vector{};
+
   bool makes_the_same(const Choice& other) const {
     return method == other.method && precond == other.precond &&
            has_constant_null_space == other.has_constant_null_space && kind == other.kind;
   }
 };
 
+/// The automatic preconditioners that have failed on A. Each step takes in those before it.
+enum class RuledOut : std::uint8_t { nothing, coupled_kinds, multigrid };
+
 /// What a choice depends on, beside the options.
 struct Circumstances {
   const MatrixInfo* matrix = nullptr;  ///< Null for a function and for least squares.
-  bool multigrid_has_failed = false;
+  RuledOut ruled_out = RuledOut::nothing;
 
   /// Those of the user's M, if it is a Preconditioner of this very matrix.
   std::optional<Traits> traits_of_m{};

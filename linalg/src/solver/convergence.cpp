@@ -60,6 +60,7 @@ TestResult ConvergenceTest::operator()(const Vector& x) {
     test_projected(*parts_.projection, (penalties_ != nullptr ? measure(x) : norms).null_space_part,
                    result);
   }
+  if (const auto& weights = method_.problem().row_weights) weigh_rows(*weights, result);
   // Against the norm of a penalty, any A^H r is small.
   if (parts_.adjoint && !parts_.penalties) test_least_squares(x, result);
   return result;
@@ -107,6 +108,16 @@ void ConvergenceTest::test_projected(const Projection& projection, double fixed,
   // only once it stands far above the rest.
   result.target = std::min(result.target, fixed / 100);
   result.inconsistent = !result.converged && result.working <= result.target;
+}
+
+// Progress is judged in the method's own norm, which must fall by as much as the plain one must.
+void ConvergenceTest::weigh_rows(const Vector& weights, TestResult& result) {
+  if (result.working == 0) return;
+  multiply_elements(weights, r_, method_.spare(0));
+  const double ratio = norm(method_.spare(0)) / result.working;
+  if (!unit_) unit_ = 1 / ratio;
+  result.working *= ratio * *unit_;
+  result.target *= ratio * *unit_;
 }
 
 void ConvergenceTest::test_least_squares(const Vector& x, TestResult& result) const {

@@ -51,6 +51,7 @@ class ConvergenceTest {
 
   void test_penalties(const Vector& x, double reduced_norm, TestResult& result) const;
   void test_projected(const Projection& projection, double fixed, TestResult& result) const;
+  void weigh_rows(const Vector& weights, TestResult& result);
   void test_least_squares(const Vector& x, TestResult& result) const;
 
   const Operator& a_;
@@ -61,6 +62,7 @@ class ConvergenceTest {
   double rtol_, atol_, damp_;
   double norm_of_b_ = 0;
   bool is_first_ = true;
+  std::optional<double> unit_;  // Makes the first weighted norm equal to the plain one.
 
   const FixedRows* penalties_ = nullptr;  // If they hold most of b.
 };

@@ -6,6 +6,7 @@
 #include <cusk/internal/trace.hpp>
 
 #include "base/vector_kernels.hpp"
+#include "solver/accuracy/materials.hpp"
 #include "solver/accuracy/vectors.hpp"
 
 namespace cusk::detail {
@@ -14,6 +15,14 @@ namespace {
 // Factors miss only modes that are below their own rounding, and a cycle on a diffusion follows its
 // jumps. Both get this margin in place of the contrast.
 constexpr double margin_of_strong = 100;
+
+// A coupled kind's estimate takes in each material by itself, so a moderate contrast needs no
+// margin, and one that its cycles follow needs little.
+double margin_of_coupled(const Fields& fields) {
+  constexpr int moderate_span = 16;
+  return std::max({1.0, std::min(4.0, std::ldexp(1.0, fields.followed_span - moderate_span)),
+                   std::ldexp(1.0, fields.other_span - moderate_span)});
+}
 
 // What a cycle is taken to amplify until a solve shows more.
 constexpr double usual_amplification_of_cycle = 3;
@@ -41,7 +50,12 @@ ErrorEstimator::ErrorEstimator(const Setup& setup, const Parts& parts, const Vec
       epsilon_(epsilon_for(b.dtype)),
       bound_(error_bound_for(b.dtype, tolerance)),
       least_scale_(least_scale_for(b.dtype, tolerance, has_factors())),
-      matrix_(a().matrix()) {}
+      matrix_(a().matrix()) {
+  // A field may be far smaller than the terms that drive it, like the flux through clay.
+  if (parts.fitted && parts.fitted->traits().is_coupled) {
+    least_scale_.of_neighbours = std::pow(epsilon_, 2.0 / 3);
+  }
+}
 
 bool ErrorEstimator::wants_measurement() const {
   if (is_strong() || known_.is_dominant || known_.has_measured_amplification) return false;
@@ -113,6 +127,12 @@ auto ErrorEstimator::margin_at_hand() const -> std::optional<Margin> {
     return Margin{std::clamp(bound_ / (100 * noise), margin_of_strong, 1e10), true};
   }
   if (known_.is_dominant) return Margin{1, true};
+  if (is_coupled()) {
+    if (!known_.connectivity) known_.connectivity = accuracy::connectivity_of(*matrix_, 1);
+    if (!known_.connectivity->is_one_piece || levels().fields.may_hide_jumps) return std::nullopt;
+    const double margin = margin_of_coupled(levels().fields);
+    return Margin{margin, margin <= well_conditioned};
+  }
   if (has_levels() && levels().is_rescaled) return std::nullopt;
   const int64_t known_null_vectors = parts_.projection ? parts_.projection->count() : 0;
   if (!has_levels() || !known_.rows ||
@@ -146,6 +166,9 @@ void ErrorEstimator::precondition() {
   const double norm = norm_of(method_.scratch(), r);
   factor_ = norm == 0 ? 1 : 1 / scale_towards_one(norm);
   scale(1 / factor_, r, method_.iterate());
+  if (const auto& weights = method_.problem().row_weights) {
+    multiply_elements(*weights, method_.iterate(), method_.iterate());
+  }
   method_.problem().m.apply(method_.iterate(), method_.spare(0));
   if (has_fitted_m() || norm == 0) return;
   // Any other M may approximate any multiple of the inverse.
@@ -215,7 +238,7 @@ ErrorEstimate ErrorEstimator::operator()(const Vector& x) {
 // CG's own M r comes from its recurrence, which is compared with the true residual only in norm. So
 // it serves only if every row is large enough to show in that norm, and no link is very weak.
 std::optional<ErrorEstimate> ErrorEstimator::from_last_step(const Vector& x) {
-  if (!has_levels() || !known_.rows) return std::nullopt;
+  if (!has_levels() || is_coupled() || !known_.rows) return std::nullopt;
   const RowSurvey& rows = *known_.rows;
   if (rows.has_fixed_rows || rows.coupled_span > 16 || rows.weakest_entry < 1e-7) {
     return std::nullopt;
@@ -233,11 +256,25 @@ std::optional<ErrorEstimate> ErrorEstimator::from_last_step(const Vector& x) {
 ErrorEstimate ErrorEstimator::estimate_for_matrix(const Vector& x) {
   if (!has_fitted_m()) return estimate_by_subsystem(x);
   precondition();
+  if (is_coupled()) return estimate_by_field(x);
   // A hierarchical basis's higher unknowns are small corrections, which have no scale of their own.
   if (has_levels() && levels().constant) {
     multiply_elements(*levels().constant, method_.spare(0), method_.spare(0));
   }
   return estimate_with_margin(x);
+}
+
+// A few more steps cost less than the subsystems. Those are for a field or a part that is about
+// zero, and so needs a scale from its neighbours.
+ErrorEstimate ErrorEstimator::estimate_by_field(const Vector& x) {
+  const std::optional<Margin> margin = margin_at_hand();
+  if (!margin || !margin->is_final) return estimate_by_subsystem(x);
+  const double enough = enough_with(margin);
+  const accuracy::RelativeSize size =
+      accuracy::relative_size_by_material(*matrix_, levels().fields, method_.spare(0), factor_, x);
+  if (size.local <= 1000 * enough) return judged(size.local, enough);
+  return size.overall > std::max(enough, epsilon_) ? judged(size.overall, enough)
+                                                   : estimate_by_subsystem(x);
 }
 
 // Returns whether the margin at hand has shrunk.

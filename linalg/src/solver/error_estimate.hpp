@@ -70,6 +70,7 @@ class ErrorEstimator {
 
  private:
   bool has_levels() const { return parts_.strength() == Strength::multilevel; }
+  bool is_coupled() const { return has_levels() && parts_.fitted->traits().is_coupled; }
   bool has_fitted_m() const { return parts_.fitted != nullptr; }
   const Operator& a() const { return setup_.a(); }
 
@@ -88,6 +89,7 @@ class ErrorEstimator {
   bool probes_factors(const Vector& x);
   ErrorEstimate estimate_for_matrix(const Vector& x);
   ErrorEstimate estimate_with_margin(const Vector& x);
+  ErrorEstimate estimate_by_field(const Vector& x);
   ErrorEstimate estimate_by_subsystem(const Vector& x);
   ErrorEstimate estimate_for_function(const Vector& x);
   Array<double> errors(const Array<double>& row_sizes);

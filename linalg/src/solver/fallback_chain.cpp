@@ -28,7 +28,12 @@ void prepend(const Report& earlier, Report& report) {
 int64_t FallbackChain::begin_attempt() {
   const bool is_automatic = setup_.options().method == Method::automatic;
   guess_.reset();
-  if (is_automatic && setup_.prepare().choice.method == Method::direct) guess_ = x_.copy();
+  if (!is_automatic) return INT64_MAX;
+  const Choice& choice = setup_.prepare().choice;
+  if (is_coupled(choice.precond) && !start_) start_ = x_.copy();
+  if (choice.method == Method::direct) guess_ = x_.copy();
+  // A failed run may have blown up a nearly null mode, beyond what refinement can take back.
+  if (guess_ && start_) x_.assign(*start_);
   return is_last_ ? INT64_MAX : stall_limit_before_fallback;
 }
 
@@ -52,9 +57,9 @@ void FallbackChain::record(Outcome outcome, bool is_out_of_iterations) {
   is_over_ = report.converged() || report.status == Status::cancelled || is_out_of_iterations ||
              outcome.has_bad_input || outcome.is_at_floor;
   has_used_factors_ = has_used_factors_ || kind == AttemptKind::direct;
-  const bool is_discarded =
-      guess_ && !is_over_ &&
-      !(report.relative_residual <= least_gain_of_factors * report.history.front());
+  const double to_beat = std::min(least_gain_of_factors * report.history.front(),
+                                  start_ && latest_ ? latest_->relative_residual : INFINITY);
+  const bool is_discarded = guess_ && !is_over_ && !(report.relative_residual <= to_beat);
   if (!is_discarded || !latest_) latest_place_ = std::ssize(attempts_) - 1;
   if (is_discarded) {
     x_.assign(*guess_);
@@ -70,7 +75,7 @@ void FallbackChain::record(Outcome outcome, bool is_out_of_iterations) {
   const bool lacks_diagonal = report.precond == linalg::Precond::none && !setup_.a().is_function();
   if (report.method != Method::direct &&
       (wants_minres_ || report.method == Method::minres ||
-       outcome.strength == Strength::multilevel || lacks_diagonal)) {
+       outcome.strength == Strength::multilevel || is_coupled(report.precond) || lacks_diagonal)) {
     tried_.insert(AttemptKind::stronger);
   }
   if (latest_) prepend(*latest_, report);

@@ -35,6 +35,7 @@ class FallbackChain {
   const Vector& x_;
   bool is_last_;
   std::optional<Vector> guess_;  // What x was before an attempt with factors.
+  std::optional<Vector> start_;  // What it was before one with a coupled kind.
   std::set<AttemptKind> tried_;
   std::vector<linalg::Attempt> attempts_;
   std::optional<linalg::Report> latest_;     // That of x.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/vector_kernels.hpp"
+#include "operator/corrections.hpp"
 #include "solver/parts.hpp"
 
 namespace cusk::detail {
@@ -67,6 +68,15 @@ Problem projected(const Problem& problem, const Projection& projection) {
   return result;
 }
 
+Problem weighted(Problem problem, const RowWeights& rows) {
+  const Vector between = problem.a.new_operand();
+  problem.a = chained(problem.a, FastOperator(diagonal_operator(rows.weights)), between);
+  problem.m.general =
+      chained(FastOperator(diagonal_operator(rows.inverses)), problem.m.general.value(), between);
+  problem.row_weights = rows.weights;
+  return problem;
+}
+
 SharedOperator preconditioner_of(const Parts& parts, const linalg::SolverOptions& options) {
   return parts.preconditioner ? parts.preconditioner : options.M.held;
 }
@@ -88,10 +98,14 @@ KrylovPointer new_method(const Parts& parts, const Problem& problem,
   // Factors need a second step only where they are old, or of a singular matrix.
   constexpr int64_t restart_with_factors = 8;
   constexpr int64_t stronger_restart = 100;
-  const int64_t restart =
-      choice.method == linalg::Method::direct
-          ? restart_with_factors
-          : std::max(options.restart, choice.kind == AttemptKind::stronger ? stronger_restart : 0);
+  // A flow with convection gains most in its later steps.
+  constexpr int64_t restart_for_flow = 60;
+  int64_t restart = options.restart;
+  if (choice.precond == linalg::Precond::schur && restart == linalg::SolverOptions{}.restart) {
+    restart = restart_for_flow;
+  }
+  if (choice.kind == AttemptKind::stronger) restart = std::max(restart, stronger_restart);
+  if (choice.method == linalg::Method::direct) restart = restart_with_factors;
   return row_of(choice.method)
       .make(problem, {within_rows(restart), within_rows(options.shadow_vectors)});
 }
@@ -101,12 +115,7 @@ Problem least_squares_problem_for(const Parts& parts, const SharedOperator& m, d
   if (m) both.emplace(FastOperator(m, false), FastOperator(adjoint_of(*m), false));
   const auto weights = parts.penalties ? parts.penalties->weights() : std::nullopt;
   if (const auto scales = weights ? weights : parts.column_scales) {
-    const FastOperator scaling(
-        {scales->size(), scales->size()}, scales->dtype, scales->device(),
-        [diagonal = *scales](const Vector& x, const Vector& y) {
-          multiply_elements(diagonal, x, y);
-        },
-        true);
+    const FastOperator scaling(diagonal_operator(*scales));
     both.emplace(scaling, scaling);
   }
   const FastOperator& adjoint = parts.adjoint.value().fast();
@@ -135,8 +144,11 @@ Problem square_problem_for(const Parts& parts, const SharedOperator& m) {
   // Such a preconditioner is done long before rounding could build the constant up.
   const bool projects_outside_only =
       parts.choice.has_constant_null_space && traits.leaves_constant_alone;
-  return parts.projection && !projects_outside_only ? projected(problem, *parts.projection)
-                                                    : problem;
+  if (parts.projection && !projects_outside_only) problem = projected(problem, *parts.projection);
+  const auto weights = node != nullptr && !needs_hermitian(parts.choice.method)
+                           ? node->impl().row_weights()
+                           : std::nullopt;
+  return weights ? weighted(problem, *weights) : problem;
 }
 
 }  // namespace

@@ -28,10 +28,18 @@ struct Setting {
   std::string_view value;
 };
 
-bool is_second_of(const Words& words, Setting setting) {
-  if (setting.value == words[0] || setting.value == words[1]) return setting.value == words[1];
-  throw ValueError(fmt::format("{} must be {} or {}, but is '{}'", setting.name, words[0], words[1],
+// The words end at the first empty one.
+void require_one_of(std::span<const std::string_view> words, Setting setting) {
+  words = {words.begin(), std::ranges::find(words, "")};
+  if (std::ranges::count(words, setting.value) > 0) return;
+  throw ValueError(fmt::format("{} must be {} or {}, but is '{}'", setting.name,
+                               fmt::join(words.first(words.size() - 1), ", "), words.back(),
                                setting.value));
+}
+
+bool is_second_of(const Words& words, Setting setting) {
+  require_one_of(words, setting);
+  return setting.value == words[1];
 }
 
 void parse(Setting setting, double& field) {
@@ -145,9 +153,8 @@ bool set_field(SolverOptions& options, Setting setting) {
   for_each_field(any, [&](const char* own, const auto&... /*field*/) { names.emplace_back(own); });
   for (const detail::PreconditionerRow& row : detail::catalogue()) {
     if (!row.keyword.name.empty()) names.emplace_back(row.keyword.name);
-    if (!row.children.empty()) {
-      names.push_back(fmt::format("{0}.NAME, {0}.NUMBER.NAME", row.children));
-    }
+    const std::string dotted = fmt::format("{0}.NAME, {0}.NUMBER.NAME", row.children);
+    if (!row.children.empty() && std::ranges::count(names, dotted) == 0) names.push_back(dotted);
   }
   throw ValueError(
       fmt::format("unknown option '{}'; the known ones are {}", name, fmt::join(names, ", ")));
@@ -161,7 +168,7 @@ void require_valid_text(Setting setting) {
   }
   for (const detail::PreconditionerRow& row : detail::catalogue()) {
     if (!setting.name.empty() && setting.name == row.keyword.name) {
-      if (setting.value != "default") is_second_of(row.keyword.words, setting);
+      if (setting.value != "default") require_one_of(row.keyword.words, setting);
       return;
     }
     const auto of_child =

@@ -81,9 +81,11 @@ std::optional<ChildSetting> child_setting(std::string_view name, std::string_vie
 
 std::shared_ptr<PreconditionerNode> make_child(const PreconditionerSpec& parent,
                                                std::string_view children, int number,
-                                               const MatrixInfo& a) {
+                                               const MatrixInfo& a,
+                                               linalg::SolverOptions defaults) {
   const auto settings = settings_of_child(parent.options, children, number);
-  linalg::SolverOptions options = with_settings_applied({.settings = settings});
+  defaults.settings = settings;
+  linalg::SolverOptions options = with_settings_applied(std::move(defaults));
   std::vector<std::string> reads{"method", "precond"};
   const auto node = [&](const std::string& name, PreconditionerNode::Make make) {
     return std::make_shared<PreconditionerNode>(name, std::move(reads), std::move(make), a);

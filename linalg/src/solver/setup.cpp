@@ -67,7 +67,8 @@ void Setup::run_together(const Space& among, const std::function<void()>& call) 
   among.together([&] {
     if (among.any(std::exchange(was_cut_short_, among.is_distributed()))) {
       parts_.reset();
-      keeps_preconditioner_ = preconditioner_is_old_ = multigrid_has_failed_ = false;
+      keeps_preconditioner_ = preconditioner_is_old_ = false;
+      ruled_out_ = RuledOut::nothing;
       kind_.reset();
       refusals_.clear();
     }
@@ -81,7 +82,7 @@ void Setup::run_together(const Space& among, const std::function<void()>& call) 
 void Setup::begin_solve() {
   unused_ = optional_names_.value();
   recoveries_.clear();
-  has_just_dropped_multigrid_ = false;
+  has_just_ruled_out_ = false;
   if (!parts_ || a_->as_sparse() != nullptr) return;
   if (parts_->inverse_column_norms) {
     refresh();
@@ -119,7 +120,8 @@ bool Setup::can_recover(Failure failure) const {
       preconditioner_is_old_ || (parts_->preconditioner && options_.precond == Precond::automatic &&
                                  failure != Failure::imprecise);
   return parts_->fitted->impl().can_recover(failure) ||
-         (may_replace && parts_->strength() == Strength::multilevel);
+         (may_replace &&
+          (parts_->strength() == Strength::multilevel || parts_->fitted->traits().is_coupled));
 }
 
 void Setup::recover(Failure failure) {
@@ -139,9 +141,12 @@ void Setup::recover(Failure failure) {
     recoveries_.push_back(parts->fitted->recover(failure));
     parts_ = std::move(parts);
   } else {
-    recoveries_.emplace_back(
-        "The multigrid cycle diverged or stalled, so the solve went on without it");
-    multigrid_has_failed_ = has_just_dropped_multigrid_ = true;
+    const Precond kind = parts_->choice.precond;
+    recoveries_.push_back(
+        (is_coupled(kind) ? "The preconditioner " + to_string(kind) : "The multigrid cycle") +
+        " diverged or stalled, so the solve went on without it");
+    ruled_out_ = is_coupled(kind) ? RuledOut::coupled_kinds : RuledOut::multigrid;
+    has_just_ruled_out_ = true;
     refresh(true);
   }
 }
@@ -155,8 +160,8 @@ void Setup::conclude(linalg::Report& last_run) {
   // A preconditioner whose solve was only stopped early may well have been cured.
   const bool was_stopped =
       last_run.status == Status::iteration_limit || last_run.status == Status::cancelled;
-  const bool was_in_vain = !recoveries_.empty() && !last_run.converged() &&
-                           (!was_stopped || has_just_dropped_multigrid_);
+  const bool was_in_vain =
+      !recoveries_.empty() && !last_run.converged() && (!was_stopped || has_just_ruled_out_);
   std::unique_ptr<Parts> parts = std::move(parts_);
   std::vector<std::string> changes;
   if (was_in_vain) {
@@ -169,8 +174,8 @@ void Setup::conclude(linalg::Report& last_run) {
          was_in_vain});
   }
   // Without the parts, the next solve or update chooses again.
-  if (std::exchange(has_just_dropped_multigrid_, false) && was_in_vain) {
-    multigrid_has_failed_ = false;
+  if (std::exchange(has_just_ruled_out_, false) && was_in_vain) {
+    ruled_out_ = RuledOut::nothing;
   } else {
     parts_ = std::move(parts);
   }
@@ -222,11 +227,13 @@ void Setup::start_over() {
 }
 
 Change Setup::refresh(bool rebuilds_preconditioner) {
-  const std::optional<Change> change = try_refresh(rebuilds_preconditioner);
-  return change ? *change : refresh_parts(true);
+  std::optional<Change> change = try_refresh(rebuilds_preconditioner);
+  while (!change) change = try_refresh(true);
+  return *change;
 }
 
-// What the solver chose in place of the usual may refuse A, and the usual is then next.
+// What the solver chose in place of the usual may refuse A, and the usual is then next. So may a
+// coupled kind that it chose, and it then chooses again.
 std::optional<Change> Setup::try_refresh(bool rebuilds_preconditioner) {
   under_way_.reset();
   try {
@@ -236,7 +243,11 @@ std::optional<Change> Setup::try_refresh(bool rebuilds_preconditioner) {
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& error) {
-    if (space().any(!under_way_) || under_way_->kind == AttemptKind::usual) throw;
+    if (space().any(!under_way_)) throw;
+    const bool was_coupled = options_.precond == Precond::automatic &&
+                             is_coupled(under_way_->precond) &&
+                             !space().any(dynamic_cast<const ValueError*>(&error) != nullptr);
+    if (under_way_->kind == AttemptKind::usual && !was_coupled) throw;
     parts_.reset();  // A rank that had finished still has them.
     const bool lacks_memory = dynamic_cast<const OutOfMemoryError*>(&error) != nullptr;
     const linalg::Attempt attempt{
@@ -244,6 +255,10 @@ std::optional<Change> Setup::try_refresh(bool rebuilds_preconditioner) {
         .precond = under_way_->precond,
         .status = lacks_memory ? linalg::Status::out_of_memory : linalg::Status::breakdown,
         .reason = error.what()};
+    if (was_coupled) {
+      ruled_out_ = RuledOut::coupled_kinds;
+      return std::nullopt;
+    }
     // The allowance for small factors is the solver's own, and no failure.
     if (under_way_->kind != AttemptKind::small_direct) {
       refusals_.emplace_back(under_way_->kind, attempt);
@@ -282,7 +297,7 @@ Change Setup::refresh_parts(bool rebuilds_preconditioner) {
   if (parts && rebuilds_preconditioner) drop_preconditioner(*parts);
   if (change == Change::pattern) {
     const bool starts_afresh = parts && !rebuilds_preconditioner && a_->as_sparse() != nullptr;
-    if (starts_afresh) multigrid_has_failed_ = false;
+    if (starts_afresh) ruled_out_ = RuledOut::nothing;
     if (starts_afresh || (parts && !same_space)) kind_.reset();
     parts = for_new_pattern(std::move(parts), same_space);
   }
@@ -305,7 +320,7 @@ Change Setup::refresh_parts(bool rebuilds_preconditioner) {
 }
 
 Choice Setup::choose_for_square(Parts& parts, const MatrixInfo& matrix) {
-  Circumstances given{matrix.matrix() ? &matrix : nullptr, multigrid_has_failed_};
+  Circumstances given{matrix.matrix() ? &matrix : nullptr, ruled_out_};
   if (const auto m = as_preconditioner(options_.M)) {
     parts.fingerprint =
         matrix.matrix() ? std::optional(fingerprint_of(matrix.entries(), space())) : std::nullopt;
@@ -342,6 +357,10 @@ void Setup::refresh_square(Parts& parts) {
                      choice.method == parts.choice.method && !has_new_sign;
   if (keeps) choice.precond = parts.choice.precond;
   if (!choice.makes_the_same(parts.choice)) parts.method.reset();
+  if (choice.null_vector || parts.choice.null_vector) {
+    parts.method.reset();
+    parts.projection.reset();
+  }
   // A NaN in A is left for the solve to report.
   const bool is_direct = choice.method == Method::direct;
   const bool wants_none = is_direct
@@ -353,8 +372,10 @@ void Setup::refresh_square(Parts& parts) {
   }
   parts.choice = choice;
 
-  const linalg::NullSpace null_space =
-      choice.has_constant_null_space ? linalg::NullSpace::constant() : options_.null_space;
+  const linalg::NullSpace null_space = choice.has_constant_null_space
+                                           ? linalg::NullSpace::constant()
+                                       : choice.null_vector ? linalg::NullSpace(*choice.null_vector)
+                                                            : options_.null_space;
   if (null_space.empty()) {
     parts.projection.reset();
   } else if (!parts.projection) {

@@ -89,7 +89,7 @@ class Setup {
   bool keeps_preconditioner_ = false;
   bool preconditioner_is_old_ = false;
   bool was_cut_short_ = false;
-  bool multigrid_has_failed_ = false;
+  RuledOut ruled_out_ = RuledOut::nothing;
   double setup_ms_ = 0;
   std::optional<AttemptKind> kind_;  // Without one, the matrix decides.
   std::optional<Choice> under_way_;  // What is being set up.
@@ -98,7 +98,7 @@ class Setup {
   Refusals refusals_;
   std::vector<std::string> unused_;
   std::vector<std::string> recoveries_;
-  bool has_just_dropped_multigrid_ = false;
+  bool has_just_ruled_out_ = false;
 };
 
 }  // namespace cusk::detail

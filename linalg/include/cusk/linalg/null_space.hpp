@@ -29,6 +29,7 @@ class NullSpace {
   bool empty() const { return !is_constant_ && !vectors_; }
 
   // For cusk's own modules.
+  explicit NullSpace(detail::UntypedArray vectors) : vectors_(std::move(vectors)) {}
   const std::optional<detail::UntypedArray>& untyped() const { return vectors_; }
 
  private:

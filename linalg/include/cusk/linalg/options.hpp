@@ -32,7 +32,7 @@ enum class Method {
 };
 
 enum class Precond {
-  automatic,  ///< Multigrid for an elliptic system, else Jacobi where it can be.
+  automatic,  ///< Multigrid or a coupled kind where A suits one, else Jacobi where it can be.
   none,
   jacobi,
   block_jacobi,
@@ -44,6 +44,9 @@ enum class Precond {
   amg,          ///< Algebraic multigrid, by aggregation.
   user,         ///< SolverOptions::M.
   field_split,  ///< A preconditioner or a solver for each field; see SolverOptions::settings.
+  schur,        ///< For a saddle point: block triangular, with an approximate Schur complement.
+  cpr,          ///< For a fully implicit reservoir: multigrid on the pressure, then relaxation.
+  ams,          ///< For edge elements: auxiliary spaces, from the hints gradient and coordinates.
 };
 
 enum class Smoother { chebyshev, l1_jacobi };

@@ -38,6 +38,9 @@ class MatrixInfo {
   /// Empty unless row_survey() has been called.
   const std::optional<RowSurvey>& row_survey_so_far() const { return rows_; }
 
+  /// The matrix with 32-bit indices, which must reach it.
+  SharedMatrix with_narrow_indices() const;
+
   /// The surveyed entries as doubles with 32-bit indices. Shares the arrays that have those types.
   csr::Matrix in_double_precision() const;
 

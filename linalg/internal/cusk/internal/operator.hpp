@@ -112,6 +112,9 @@ class SparseOperator : public Operator {
   /// The entries in this rank's own columns.
   virtual SharedMatrix own_block() const { return matrix(); }
 
+  /// The same pattern with other values, of any scalar type.
+  virtual SharedMatrix with_values(const UntypedArray& values) const;
+
   void apply(const Vector& x, const Vector& y) const override;
   void residual(const Vector& x, const Vector& b, const Vector& r) const override;
   SharedOperator adjoint() const override;

@@ -37,6 +37,9 @@ struct Traits {
 
   /// It does not amplify a constant null vector, so a method need not project after each step.
   bool leaves_constant_alone = false;
+
+  /// It is made for one kind of system with several fields or spaces.
+  bool is_coupled = false;
 };
 
 /// What a solver has seen go wrong.
@@ -44,7 +47,7 @@ enum class Failure : std::uint8_t {
   diverged,   ///< M was indefinite, or a value overflowed.
   stalled,    ///< The residual has stopped falling.
   imprecise,  ///< M's rounding may have misled the method.
-  slow,       ///< CG has long gained nothing, so a costlier set-up would pay.
+  slow,       ///< The method has long gained little, so a costlier set-up would pay.
 };
 
 /// How a solve with this preconditioner went.
@@ -62,6 +65,19 @@ struct Description {
   std::optional<Device> factored_on;
 };
 
+/// How a coupled system's unknowns differ in kind and in material.
+struct Fields {
+  int count = 1;
+  std::optional<Array<std::int32_t>> labels{};  ///< If there are several.
+  std::optional<Vector> diagonal{};             ///< In place of A's, where that has zeros.
+
+  /// The widest RowSurvey::coupled_span among the children's blocks: in those whose cycle follows
+  /// a diffusion's jumps, and in the others.
+  int followed_span = 0, other_span = 0;
+
+  bool may_hide_jumps = false;  ///< A block looks scaled to a unit diagonal.
+};
+
 /// What tells the error estimate how much of an error a multilevel preconditioner sees.
 struct LevelFacts {
   bool is_rescaled;
@@ -73,6 +89,13 @@ struct LevelFacts {
 
   /// In a hierarchical basis: the constant function's ones and zeros, in A's type.
   std::optional<Vector> constant{};
+
+  Fields fields{};  ///< Of a coupled kind.
+};
+
+/// Brings equations in very different units to one size, for GMRES's norm.
+struct RowWeights {
+  Vector weights, inverses;
 };
 
 struct FloatCycle;
@@ -106,6 +129,9 @@ class PreconditionerImpl {
   /// Whether solves have slowed down so much that the next set_up() will start afresh.
   virtual bool has_aged() const { return false; }
 
+  /// Only where A's own residual would mislead the method.
+  virtual std::optional<RowWeights> row_weights() const { return std::nullopt; }
+
   // These let a method fuse M with its own kernels.
   virtual std::optional<Vector> as_diagonal() const { return std::nullopt; }
   virtual const FloatCycle* as_float_cycle() const { return nullptr; }
@@ -131,8 +157,11 @@ struct PreconditionerSpec {
   /// MINRES needs M positive, whatever the signs on A's diagonal.
   bool must_be_positive = false;
 
-  /// For a composed kind: sets up child `number` on a matrix, as the dotted options say.
-  std::function<std::shared_ptr<PreconditionerNode>(int number, const MatrixInfo&)> make_child{};
+  /// For a composed kind: sets up child `number` on a matrix, as the dotted options say. They
+  /// override the defaults.
+  std::function<std::shared_ptr<PreconditionerNode>(int number, const MatrixInfo&,
+                                                    const linalg::SolverOptions& defaults)>
+      make_child{};
 };
 
 using PreconditionerFactory = std::unique_ptr<PreconditionerImpl> (*)(const PreconditionerSpec&);

@@ -1,8 +1,8 @@
 #include "multigrid/coarsening/blocks.hpp"
 
+#include "base/halo/node_halo.hpp"
 #include "multigrid/block_matrix.hpp"
 #include "multigrid/coarsening/strength.hpp"
-#include "multigrid/node_halo.hpp"
 #include "operator/graph.hpp"
 
 namespace cusk::detail::amg {
@@ -57,10 +57,6 @@ struct LooksLikeNode : Kinds {
 
   CUSK_HOST_DEVICE int64_t operator()(int64_t number) const {
     const int64_t first = nodes[number] * block;
-    const auto reach = [&](int64_t i) {
-      return int64_t{a.indices[a.indptr[i]] / block} * INT32_MAX +
-             a.indices[a.indptr[i + 1] - 1] / block;
-    };
     for (int64_t i = first; i < first + block; ++i) {
       double others = 0;
       double their_size = 0;
@@ -69,7 +65,7 @@ struct LooksLikeNode : Kinds {
         others += other;
         their_size += std::fabs(other);
       }
-      if (reach(i) != reach(first) || !(std::fabs(others) < tolerance * their_size)) return 0;
+      if (!(std::fabs(others) < tolerance * their_size)) return 0;
     }
     return 1;
   }
@@ -122,14 +118,13 @@ struct MeasureBlocks {
 
 }  // namespace
 
-int cancelling_block_size(const csr::Matrix& a, double epsilon) {
+int cancelling_block_size(const csr::Matrix& a, double epsilon, double least_share) {
   for (int block = 2; block <= 6; ++block) {
     if (a.rows() % block != 0) continue;
     const Sample nodes(a.rows() / block);
     const LooksLikeNode looks{{a, block}, nodes, 1e-6 + 10 * epsilon};
-    if (4 * sum_on_host(a.device(), nodes.count, looks) >= nodes.count) {
-      return block;
-    }
+    const auto found = static_cast<double>(sum_on_host(a.device(), nodes.count, looks));
+    if (found >= least_share * static_cast<double>(nodes.count)) return block;
   }
   return 1;
 }

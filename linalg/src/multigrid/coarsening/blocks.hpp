@@ -13,9 +13,9 @@ struct Decoupling {
   bool is_plausible;
 };
 
-/// For blocks that lack some of their zeros: the size at which a node's rows reach the same nodes,
-/// and their couplings with other kinds cancel. Otherwise 1. From a sample. Waits.
-int cancelling_block_size(const csr::Matrix& a, double epsilon);
+/// For blocks that lack some of their zeros: the size at which a row's couplings with other kinds
+/// cancel, at `least_share` of the nodes or more. Otherwise 1. From a sample. Waits.
+int cancelling_block_size(const csr::Matrix& a, double epsilon, double least_share);
 
 /// The couplings of each unknown with its own kind. Waits.
 Decoupling plan_decoupling(const csr::Matrix& a, int block, const Halo* halo = nullptr);

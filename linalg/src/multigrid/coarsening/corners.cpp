@@ -1,6 +1,6 @@
 #include "multigrid/coarsening/corners.hpp"
 
-#include "multigrid/node_halo.hpp"
+#include "base/halo/node_halo.hpp"
 #include "operator/graph.hpp"
 
 namespace cusk::detail::amg {

@@ -4,9 +4,9 @@
 #include <cusk/internal/keep_entries.hpp>
 #include <cusk/internal/short_product.hpp>
 
+#include "base/halo/node_halo.hpp"
 #include "multigrid/block_view.hpp"
 #include "multigrid/coarsening/near_null.hpp"
-#include "multigrid/node_halo.hpp"
 
 namespace cusk::detail::amg {
 namespace {

@@ -3,10 +3,10 @@
 #include <cusk/internal/halo/shipping.hpp>
 #include <cusk/internal/matrix_info.hpp>
 
+#include "base/halo/node_halo.hpp"
 #include "base/halo/positions.hpp"
 #include "multigrid/block_view.hpp"
 #include "multigrid/coarsening/near_null.hpp"
-#include "multigrid/node_halo.hpp"
 #include "multigrid/recipe.hpp"
 
 namespace cusk::detail::amg {

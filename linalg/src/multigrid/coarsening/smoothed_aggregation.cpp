@@ -1,10 +1,10 @@
 #include "multigrid/coarsening/smoothed_aggregation.hpp"
 
+#include "base/halo/node_halo.hpp"
 #include "multigrid/coarsening/blocks.hpp"
 #include "multigrid/coarsening/cut_links.hpp"
 #include "multigrid/coarsening/least_energy.hpp"
 #include "multigrid/coarsening/prolongator.hpp"
-#include "multigrid/node_halo.hpp"
 
 namespace cusk::detail::amg {
 namespace {

@@ -4,7 +4,8 @@
 
 namespace cusk::detail::amg {
 
-/// Even. With this many relaxations, a damped wave's last level does as well as a direct solve.
+/// An even number. With this many relaxations, a damped wave's last level does as well as a direct
+/// solve.
 inline constexpr int polynomial_degree = 14;
 
 /// Gives a level that is complex or has stages the weights that make GMRES's polynomial for a

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "multigrid/node_halo.hpp"
+#include "base/halo/node_halo.hpp"
 #include "multigrid/source/nodes.hpp"
 
 namespace cusk::detail::amg {

@@ -2,9 +2,9 @@
 
 #include <cusk/internal/packed_state.hpp>
 
+#include "base/halo/node_halo.hpp"
 #include "base/halo/positions.hpp"
 #include "multigrid/coarsening/blocks.hpp"
-#include "multigrid/node_halo.hpp"
 #include "operator/graph.hpp"
 
 namespace cusk::detail::amg {
@@ -259,9 +259,11 @@ Finding look_at_own_rows(const NodeClues& clues, int64_t points) {
   if (block > 1 && block <= max_block &&
       (rows % block != 0 ||
        20 * count_runs(static_cast<int>(block)).unaligned_starts > runs.starts)) {
-    return {rows, block, Order::by_runs};
+    // Whole nodes have uneven runs too, if their zeros were dropped.
+    const int whole = cancelling_block_size(a, clues.epsilon, 0.8);
+    return whole > 1 ? Finding{rows, whole} : Finding{rows, block, Order::by_runs};
   }
-  const int by_values = cancelling_block_size(a, clues.epsilon);
+  const int by_values = cancelling_block_size(a, clues.epsilon, 0.25);
   return {rows, by_values > 1 ? by_values : otherwise};
 }
 

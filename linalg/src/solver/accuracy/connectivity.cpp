@@ -11,18 +11,26 @@
 namespace cusk::detail::accuracy {
 namespace {
 
-constexpr int most_rounds = 6;
-
 struct JoinLinks {
   Magnitudes a;
   Forest forest;
   double least;
+  ElementMagnitudes diagonals;  // Read only for ghosts.
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
-    const double bound = least * a.at(i, i);
     const Span row = a.span(i);
+    const double diagonal = a.at(i, i);
+    // A constraint has no diagonal entry, so its largest stands in.
+    double largest = 0;
+    for (int64_t k = row.first + lanes.lane; k < row.last && diagonal == 0; k += lanes.count) {
+      largest = greater(largest, a[k]);
+    }
+    const double bound = least * greater(diagonal, lanes.largest(largest));
     for (int64_t k = row.first + lanes.lane; k < row.last; k += lanes.count) {
-      if (a[k] >= bound) forest.join(i, a.column(k));
+      const int64_t j = a.column(k);
+      // Labels reach only the rank that makes a link, so both sides make a constraint's.
+      const bool is_constraint = j >= a.pattern.rows && diagonals[j] == 0;
+      if (a[k] > 0 && (a[k] >= bound || is_constraint)) forest.join(i, j);
     }
   }
 };
@@ -83,7 +91,7 @@ struct FindCuts {
 
 }  // namespace
 
-Connectivity connectivity_of(const SparseOperator& a) {
+Connectivity connectivity_of(const SparseOperator& a, int most_rounds) {
   const csr::Matrix entries = a.entries();
   const Device device = a.device();
   const Space& space = a.space();
@@ -94,9 +102,16 @@ Connectivity connectivity_of(const SparseOperator& a) {
   const Forest forest{csr::values_out<int64_t>(parents)};
   auto* label = csr::values_out<int64_t>(labels);
   const RowTeams teams = RowTeams::of(device, entries.rows(), entries.nnz(), 4);
+  const UntypedArray diagonals =
+      allocate(a.dtype(), halo != nullptr ? entries.columns() : 0, device);
+  if (halo != nullptr) {
+    assign(csr::part(diagonals, 0, entries.rows()), csr::diagonal(entries, 0));
+    halo->complete(diagonals);
+  }
   double least = firm_link;
   for (int round = 0; round < most_rounds; ++round) {
-    for_each_row(teams, JoinLinks{Magnitudes(entries), forest, least});
+    for_each_row(teams,
+                 JoinLinks{Magnitudes(entries), forest, least, ElementMagnitudes(diagonals)});
     for (bool has_changed = true; has_changed;) {
       for_each(device, entries.columns(), RaiseLabel{forest, label});
       has_changed = sum_on_host(device, entries.rows(), TakeLabel{forest, label}) > 0;

@@ -16,7 +16,7 @@ struct Connectivity {
   bool is_one_piece = false;  ///< Firm links join all rows that need more than smoothing.
 };
 
-/// Waits.
-Connectivity connectivity_of(const SparseOperator& a);
+/// One round is enough for `is_one_piece`. Waits.
+Connectivity connectivity_of(const SparseOperator& a, int most_rounds = 6);
 
 }  // namespace cusk::detail::accuracy

@@ -2,12 +2,24 @@
 
 // How strongly a square matrix ties two unknowns together. For files listed as KERNELS.
 
+#include <cusk/internal/atomics.hpp>
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/reduce_ranges.hpp>
 
 #include "base/scalars.hpp"
 
 namespace cusk::detail::accuracy {
+
+CUSK_HOST_DEVICE double infinite_for_nan(double value) { return value >= 0 ? value : INFINITY; }
+CUSK_HOST_DEVICE double ratio_of(double error, double scale) {
+  return error == 0 ? 0 : infinite_for_nan(error / scale);
+}
+
+/// Non-negative doubles sort as their bits do.
+CUSK_HOST_DEVICE void raise_bits(int64_t& word, double value) {
+  const auto bits = bits_as<int64_t>(value);
+  if (bits > load_relaxed(word)) raise_to(word, bits);
+}
 
 /// The magnitudes of an array's elements. The branch on their type is the same in every thread, and
 /// spares compiling each kernel four times.

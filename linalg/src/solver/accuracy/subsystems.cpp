@@ -33,12 +33,6 @@ CUSK_HOST_DEVICE int64_t band_of(double diagonal) {
   return (bits_as<int64_t>(diagonal) >> 52) / 12;
 }
 
-// Non-negative doubles sort as their bits do.
-CUSK_HOST_DEVICE void raise_bits(int64_t& word, double value) {
-  const auto bits = bits_as<int64_t>(value);
-  if (bits > load_relaxed(word)) raise_to(word, bits);
-}
-
 struct Links : Magnitudes {
   const double *diagonal, *rest, *transposed;
   double epsilon;  // Of the entries.

@@ -9,11 +9,6 @@
 namespace cusk::detail::accuracy {
 namespace {
 
-CUSK_HOST_DEVICE double infinite_for_nan(double value) { return value >= 0 ? value : INFINITY; }
-CUSK_HOST_DEVICE double ratio_of(double error, double scale) {
-  return error == 0 ? 0 : infinite_for_nan(error / scale);
-}
-
 template <class K>
 struct TakeMagnitude {
   const K* v;

@@ -1,6 +1,6 @@
-#include "multigrid/node_halo.hpp"
+#include "base/halo/node_halo.hpp"
 
-namespace cusk::detail::amg {
+namespace cusk::detail {
 
 std::optional<Halo> halo_of_nodes(const Halo* unknowns, int block) {
   if (unknowns == nullptr) return std::nullopt;
@@ -50,4 +50,4 @@ Array<double> with_ghosts(const Halo* halo, const Array<double>& own) {
   return columns.transpose().copy();
 }
 
-}  // namespace cusk::detail::amg
+}  // namespace cusk::detail

@@ -6,7 +6,7 @@
 
 #include <cusk/internal/halo/halo.hpp>
 
-namespace cusk::detail::amg {
+namespace cusk::detail {
 
 inline const Halo* halo_or_null(const std::optional<Halo>& halo) { return halo ? &*halo : nullptr; }
 
@@ -22,4 +22,4 @@ std::optional<Halo> share_groups(const Halo* items, const Array<std::int32_t>& l
 /// The rows of `own`, with the ghosts' rows below them. Waits.
 Array<double> with_ghosts(const Halo* halo, const Array<double>& own);
 
-}  // namespace cusk::detail::amg
+}  // namespace cusk::detail
