@@ -1,6 +1,7 @@
 """Draws the README's chart from the tables that field/run.py prints."""
 
 import argparse
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -14,6 +15,8 @@ def read_ratios(text: str) -> dict[str, float]:
     """Each system's speed over hypre's: with hints where a table has that column."""
     ratios: dict[str, float] = {}
     header: list[str] = []
+    # The chart is of one card, and the manual's coupled systems are from another.
+    text = re.sub(r"### Coupled systems.*?(?=###)", "", text, flags=re.DOTALL)
     for line in text.splitlines():
         if not line.startswith("|"):
             header = []

@@ -31,7 +31,7 @@ def option(text: str) -> tuple[str, str]:
 def parse_arguments() -> tuple[Namespace, list[Case]]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("systems", nargs="*", metavar="system[:level]", help="or a group: field (default), coupled, models")
+    add("systems", nargs="*", metavar="system[:level]", help="or field (default), coupled, models")
     add("--cusk", type=Path, required=True, metavar="LIBDIR", help="the folder of libcusk_c.so.0")
     add("--meshes", type=Path, metavar="DIR", help="as make_meshes.py writes it")
     add("--hypre", type=Path, metavar="LIBRARY", help="libHYPRE.so, without MPI, 32-bit indices")

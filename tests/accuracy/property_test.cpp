@@ -42,6 +42,14 @@ TEST(Property, SlowModesDoNotPassUnseen) {
   }
 }
 
+// Saddle points with parts that hang on weak links, or with jumps near the precision.
+TEST(Property, SlowModesDoNotPassUnseenUnderASchurComplement) {
+  for (const std::uint64_t seed : {7335, 7808, 8785}) {
+    const accuracy::Trial trial = accuracy::try_linear_system(seed, 4500);
+    EXPECT_FALSE(trial.is_wrong()) << trial.description;
+  }
+}
+
 // A system a little short of singular, and a fit whose few heavy rows look dependent.
 TEST(Property, NearlySingularProblemsAreSolved) {
   for (const accuracy::Trial& trial :

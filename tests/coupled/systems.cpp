@@ -57,6 +57,73 @@ void add_flux(std::vector<Triplet>& all, std::array<int64_t, 2> rows, int64_t co
   all.insert(all.end(), {{rows[0], column, slope}, {rows[1], column, -slope}});
 }
 
+Term terms_of(const Fluid& fluid, double stabilization) {
+  return [=](Function v, Function u, int i, int j) {
+    if (i == 3 && j == 3) {
+      return -stabilization * dot(v.slope, u.slope) - fluid.compressibility * v.value * u.value;
+    }
+    if (i == 3 || j == 3) return i == 3 ? -v.value * u.slope[j] : -v.slope[i] * u.value;
+    const double own = fluid.viscosity * dot(v.slope, u.slope) +
+                       v.value * (fluid.inertia * u.value + fluid.wind * u.slope[0]);
+    const double shear = fluid.has_stress_form ? fluid.viscosity * v.slope[j] * u.slope[i] : 0;
+    return (i == j ? own : 0) + shear;
+  };
+}
+
+// Water flows from the first cell to the last.
+struct Waterflood {
+  Reservoir given;
+  std::vector<Triplet> all{};
+
+  double distance(int64_t cell) const {
+    const int64_t row = cell / given.n;
+    return std::hypot(row, cell % given.n) / static_cast<double>(given.n);
+  }
+  double saturation(int64_t cell, int phase) const {
+    const double water = 0.1 + 0.7 / (1 + std::exp(20 * (distance(cell) - 0.5)));
+    return phase == 0 ? water : (1 - water) / (given.phases - 1);
+  }
+  double mobility(int64_t cell, int phase) const {
+    return std::pow(saturation(cell, phase), 2) / (0.3 + phase);
+  }
+
+  // The last phase fills what the others leave.
+  void add_by_saturation(int64_t row, int64_t cell, int phase, double slope) {
+    for (int other = 0; other < given.phases - 1; ++other) {
+      if (other != phase && phase < given.phases - 1) continue;
+      all.push_back({row, given.phases * cell + other + 1, other == phase ? slope : -slope});
+    }
+  }
+
+  void add_face(int64_t cell, int phase, int axis) {
+    const int64_t next = cell + (axis == 0 ? 1 : given.n);
+    const int64_t here = given.phases * cell;
+    const int64_t there = given.phases * next;
+    const std::array<int64_t, 2> rows{here + phase, there + phase};
+    const double flux =
+        1e-5 * std::pow(rough(cell, axis), given.decades / 2) * mobility(cell, phase);
+    add_flux(all, rows, here, flux);
+    add_flux(all, rows, there, -flux);
+    const double carried = 2e7 * flux / saturation(cell, phase) * (distance(next) - distance(cell));
+    add_by_saturation(rows[0], cell, phase, carried);
+    add_by_saturation(rows[1], cell, phase, -carried);
+    if (phase > 0 || given.capillarity == 0) return;
+    add_flux(all, rows, here + 1, flux * given.capillarity);
+    add_flux(all, rows, there + 1, -flux * given.capillarity);
+  }
+
+  // Returns the well's source.
+  double add_storage_and_well(int64_t cell, int phase) {
+    const int64_t row = given.phases * cell + phase;
+    const bool produces = cell == given.n * given.n - 1;
+    const double well = cell == 0 || produces ? 1e-4 * mobility(cell, phase) : 0;
+    all.push_back({row, row - phase, 1e-9 * given.storage * saturation(cell, phase) + well});
+    add_by_saturation(row, cell, phase, given.storage);
+    if (produces) return -saturation(cell, phase);
+    return row == 0 ? 1 : 0;
+  }
+};
+
 // The unknown of each edge that lies on no wall, or -1.
 class Edges {
  public:
@@ -65,8 +132,9 @@ class Edges {
   int64_t number(int64_t from, int64_t to) {
     if ((faces_at(mesh_, from) & faces_at(mesh_, to)) != 0) return -1;
     const auto [place, is_new] = numbers_.try_emplace({from, to}, numbers_.size());
-    if (is_new)
+    if (is_new) {
       gradient.insert(gradient.end(), {{place->second, from, -1}, {place->second, to, 1}});
+    }
     return place->second;
   }
   int64_t count() const { return std::ssize(numbers_); }
@@ -112,16 +180,7 @@ Coupled Coupled::in_units(double of_equations, double of_unknowns) const {
 
 Coupled flow(const Mesh& mesh, const Fluid& fluid) {
   const double stabilization = mesh.elements[0].size() == 4 ? 0.1 / fluid.viscosity : 0;
-  const Matrix equal = assembled(mesh, 4, [&](Function v, Function u, int i, int j) {
-    if (i == 3 && j == 3) {
-      return -stabilization * dot(v.slope, u.slope) - fluid.compressibility * v.value * u.value;
-    }
-    if (i == 3 || j == 3) return i == 3 ? -v.value * u.slope[j] : -v.slope[i] * u.value;
-    const double own = fluid.viscosity * dot(v.slope, u.slope) +
-                       v.value * (fluid.inertia * u.value + fluid.wind * u.slope[0]);
-    return (i == j ? own : 0) +
-           (fluid.has_stress_form ? fluid.viscosity * v.slope[j] * u.slope[i] : 0);
-  });
+  const Matrix equal = assembled(mesh, 4, terms_of(fluid, stabilization));
   Coupled system;
   reference::Indices nodes;
   const Matrix t = to_equal_order(mesh, system.fields, nodes);
@@ -146,7 +205,7 @@ Coupled darcy(int64_t n, double sand, double clay) {
   const int64_t along = (n + 1) * n;
   const int64_t fluxes = along + n * (n - 1);
   std::vector<Triplet> all;
-  Coupled system{{}, Vector(fluxes + n * n), std::vector<int>(fluxes)};
+  Coupled system{Matrix(), Vector(fluxes + n * n), std::vector<int>(fluxes)};
   system.fields.resize(fluxes + n * n, 1);
   system.parts.resize(fluxes + n * n);
   for (int64_t cell = 0; cell < n * n; ++cell) {
@@ -173,50 +232,19 @@ Coupled darcy(int64_t n, double sand, double clay) {
 }
 
 Coupled reservoir(const Reservoir& given) {
-  const int64_t n = given.n;
-  const int size = given.phases;
-  const auto distance = [n](int64_t cell) {
-    const int64_t row = cell / n;
-    return std::hypot(row, cell % n) / static_cast<double>(n);
-  };
-  const auto saturation = [&](int64_t cell, int phase) {
-    const double water = 0.1 + 0.7 / (1 + std::exp(20 * (distance(cell) - 0.5)));
-    return phase == 0 ? water : (1 - water) / (size - 1);
-  };
-  std::vector<Triplet> all;
-  Coupled system{{}, Vector(size * n * n), {}};
-  for (int64_t row = 0; row < size * n * n; ++row) {
-    const int64_t cell = row / size;
-    const auto phase = static_cast<int>(row % size);
-    const double s = saturation(cell, phase);
-    const double viscosity = 0.3 + phase;
-    // The last phase fills what the others leave.
-    const auto by_saturation = [&](std::array<int64_t, 2> rows, double slope) {
-      for (int other = 0; other < size - 1; ++other) {
-        if (other != phase && phase < size - 1) continue;
-        all.push_back({rows[0], size * cell + other + 1, other == phase ? slope : -slope});
-        if (rows[1] >= 0) all.push_back({rows[1], all.back().column, -all.back().value});
-      }
-    };
-    for (const int64_t next : {cell % n < n - 1 ? cell + 1 : n * n, cell + n}) {
-      if (next >= n * n) continue;
-      const double t = 1e-5 * std::pow(rough(cell, next == cell + 1 ? 0 : 1), given.decades / 2);
-      const std::array<int64_t, 2> rows{row, size * next + phase};
-      const double flux = t * s * s / viscosity;
-      add_flux(all, rows, size * cell, flux);
-      add_flux(all, rows, size * next, -flux);
-      by_saturation(rows, 2 * flux / s * 1e7 * (distance(next) - distance(cell)));
-      if (phase > 0 || given.capillarity == 0) continue;
-      add_flux(all, rows, size * cell + 1, flux * given.capillarity);
-      add_flux(all, rows, size * next + 1, -flux * given.capillarity);
-    }
-    const double well = cell == 0 || cell == n * n - 1 ? 1e-4 * s * s / viscosity : 0;
-    all.push_back({row, size * cell, 1e-9 * given.storage * s + well});
-    by_saturation({row, -1}, given.storage);
-    system.b[row] = cell == 0 && phase == 0 ? 1 : cell == n * n - 1 ? -s : 0;
+  const int64_t cells = given.n * given.n;
+  const int64_t rows = given.phases * cells;
+  Waterflood flood{given};
+  Coupled system;
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t cell = row / given.phases;
+    const auto phase = static_cast<int>(row % given.phases);
+    if (cell % given.n < given.n - 1) flood.add_face(cell, phase, 0);
+    if (cell + given.n < cells) flood.add_face(cell, phase, 1);
+    system.b.emplace_back(flood.add_storage_and_well(cell, phase));
     system.fields.push_back(phase);
   }
-  system.a = reference::from_triplets(size * n * n, size * n * n, all);
+  system.a = reference::from_triplets(rows, rows, flood.all);
   system.parts = system.fields;
   return system;
 }
@@ -253,9 +281,9 @@ EddyCurrents eddy_currents(const Mesh& mesh, Material around, Material inside) {
     }
   }
   const int64_t count = edges.count();
-  EddyCurrents system{{reference::from_triplets(count, count, all), {}, std::vector<int>(count)},
-                      reference::from_triplets(count, mesh.nodes(), edges.gradient),
-                      mesh.coordinates()};
+  EddyCurrents system{
+      Coupled{reference::from_triplets(count, count, all), Vector(), std::vector<int>(count)},
+      reference::from_triplets(count, mesh.nodes(), edges.gradient), mesh.coordinates()};
   for (const auto& [row, both] : loads_and_parts) {
     system.b.emplace_back(both.first);
     system.parts[row] = both.second;
@@ -272,8 +300,9 @@ double error_by_part(const Vector& x, const Vector& expected, const std::vector<
     size = std::max(size, std::abs(expected[i]));
   }
   double worst = 0;
-  for (const auto& [part, both] : errors_and_sizes)
+  for (const auto& [part, both] : errors_and_sizes) {
     worst = std::max(worst, both.first / both.second);
+  }
   return worst;
 }
 

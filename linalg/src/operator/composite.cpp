@@ -213,8 +213,9 @@ SharedOperator sum_of(const SharedOperator& a, const SharedOperator& b) {
 
 SharedOperator product_of(std::initializer_list<SharedOperator> factors) {
   SharedOperator all;
-  for (const SharedOperator& next : factors)
+  for (const SharedOperator& next : factors) {
     all = all ? std::make_shared<Product>(all, next) : next;
+  }
   return all;
 }
 

@@ -94,8 +94,9 @@ MatrixLayout::MatrixLayout(const csr::Pattern& pattern, const SharedRanks& ranks
   const UntypedArray global = columns.global(pattern.indices);
   const Numbering used = Numbering::covering(columns.first, columns.own, {global});
   pattern_ = {{pattern.rows(), used.size()}, pattern.indptr, used.local(global)};
-  across_ranks_ = std::make_shared<RowLayout>(ranks, ranks->items_before(pattern.rows()),
-                                              LocalRows{{pattern_, UntypedArray()}, used});
+  across_ranks_ =
+      std::make_shared<RowLayout>(ranks, ranks->items_before(pattern.rows()),
+                                  LocalRows{csr::Matrix{pattern_, UntypedArray()}, used});
 }
 
 MatrixLayout MatrixLayout::of(const csr::Pattern& pattern, const Halo* columns) {

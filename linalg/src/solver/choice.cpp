@@ -199,7 +199,7 @@ Choice choose(const linalg::SolverOptions& options, const Circumstances& given) 
                                    matrix->row_survey().annihilates_constant &&
                                    matrix->is_hermitian();
   if (choice.has_constant_null_space) findings.add("has the constant as a null vector");
-  if (findings.split && options.null_space.empty()) {
+  if (matrix != nullptr && findings.split && options.null_space.empty()) {
     choice.null_vector = constant_pressure(*matrix, *findings.split);
     if (choice.null_vector) findings.add("has a constant pressure as a null vector");
   }

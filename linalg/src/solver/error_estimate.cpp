@@ -117,6 +117,16 @@ Array<double> ErrorEstimator::scales_of(const Vector& x) const {
   return subsystems().scales(x, b_, least_scale_).of_unknowns;
 }
 
+auto ErrorEstimator::margin_for_fields() const -> std::optional<Margin> {
+  if (!known_.connectivity) known_.connectivity = accuracy::connectivity_of(*matrix_, 1);
+  if (!known_.connectivity->is_one_piece || levels().fields.may_hide_jumps) return std::nullopt;
+  // No cycle follows a jump that nears the precision.
+  if (std::ldexp(std::pow(epsilon_, 2.0 / 3), levels().fields.followed_span) > 1)
+    return std::nullopt;
+  const double margin = margin_of_coupled(levels().fields);
+  return Margin{margin, margin <= well_conditioned};
+}
+
 // From the survey of the rows, which set-up has made anyway.
 auto ErrorEstimator::margin_at_hand() const -> std::optional<Margin> {
   if (has_factors()) {
@@ -127,12 +137,7 @@ auto ErrorEstimator::margin_at_hand() const -> std::optional<Margin> {
     return Margin{std::clamp(bound_ / (100 * noise), margin_of_strong, 1e10), true};
   }
   if (known_.is_dominant) return Margin{1, true};
-  if (is_coupled()) {
-    if (!known_.connectivity) known_.connectivity = accuracy::connectivity_of(*matrix_, 1);
-    if (!known_.connectivity->is_one_piece || levels().fields.may_hide_jumps) return std::nullopt;
-    const double margin = margin_of_coupled(levels().fields);
-    return Margin{margin, margin <= well_conditioned};
-  }
+  if (is_coupled()) return margin_for_fields();
   if (has_levels() && levels().is_rescaled) return std::nullopt;
   const int64_t known_null_vectors = parts_.projection ? parts_.projection->count() : 0;
   if (!has_levels() || !known_.rows ||
@@ -336,7 +341,8 @@ double ErrorEstimator::deepest(double weakest_hold) const {
 // more pivots for zero than A's null vectors explain, since it then leaves a mode to the smoother.
 bool ErrorEstimator::may_miss_a_mode(double enough) const {
   if (has_factors() || known_.reaches_slow_modes || !known_.subsystems) return false;
-  if (!has_levels()) {
+  // A coupled kind's cycles each see one block, and not the weak links between parts.
+  if (!has_levels() || is_coupled()) {
     return enough <= std::max(deepest(subsystems().contrast().weakest_hold), epsilon_of<double>);
   }
   const int64_t constants = known_.rows && known_.rows->annihilates_constant ? 1 : 0;

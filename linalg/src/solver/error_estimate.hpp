@@ -79,6 +79,7 @@ class ErrorEstimator {
     bool is_final;  // The subsystems would not lower it by much.
   };
   std::optional<Margin> margin_at_hand() const;
+  std::optional<Margin> margin_for_fields() const;
   bool discounts_stray_entries(const Margin& margin);
   double enough_with(const std::optional<Margin>& margin) const;
   const LevelFacts& levels() const;

@@ -33,6 +33,22 @@ void follow_fixed_rows(Parts& parts, const csr::Matrix& a, const DiagonalSurvey&
   FixedRows::follow(parts.lone_rows, a, minds_lone_rows ? diagonal.lone_rows : std::nullopt);
 }
 
+// A null vector that was found may differ from the last one, which the method has recorded.
+void follow_null_space(Parts& parts, const Choice& choice, const Operator& a,
+                       linalg::NullSpace null_space) {
+  if (choice.null_vector || parts.choice.null_vector) {
+    parts.method.reset();
+    parts.projection.reset();
+  }
+  if (choice.null_vector) null_space = linalg::NullSpace(*choice.null_vector);
+  if (choice.has_constant_null_space) null_space = linalg::NullSpace::constant();
+  if (null_space.empty()) {
+    parts.projection.reset();
+  } else if (!parts.projection) {
+    parts.projection.emplace(null_space, a.dtype(), a.shape()[0], a.device(), a.space());
+  }
+}
+
 void drop_preconditioner(Parts& parts) {
   parts.method.reset();
   parts.preconditioner = parts.fitted = nullptr;
@@ -357,10 +373,6 @@ void Setup::refresh_square(Parts& parts) {
                      choice.method == parts.choice.method && !has_new_sign;
   if (keeps) choice.precond = parts.choice.precond;
   if (!choice.makes_the_same(parts.choice)) parts.method.reset();
-  if (choice.null_vector || parts.choice.null_vector) {
-    parts.method.reset();
-    parts.projection.reset();
-  }
   // A NaN in A is left for the solve to report.
   const bool is_direct = choice.method == Method::direct;
   const bool wants_none = is_direct
@@ -370,17 +382,9 @@ void Setup::refresh_square(Parts& parts) {
                                choice.precond != parts.choice.precond)) {
     drop_preconditioner(parts);
   }
+  follow_null_space(parts, choice, *a_, options_.null_space);
   parts.choice = choice;
 
-  const linalg::NullSpace null_space = choice.has_constant_null_space
-                                           ? linalg::NullSpace::constant()
-                                       : choice.null_vector ? linalg::NullSpace(*choice.null_vector)
-                                                            : options_.null_space;
-  if (null_space.empty()) {
-    parts.projection.reset();
-  } else if (!parts.projection) {
-    parts.projection.emplace(null_space, a_->dtype(), a_->shape()[0], a_->device(), space());
-  }
   if (parts.preconditioner) {
     if (!keeps) parts.preconditioner->set_up(matrix);
   } else if (!wants_none) {

@@ -56,8 +56,8 @@ struct LookAtStencil {
   CUSK_HOST_DEVICE void operator()(int64_t item) const {
     const auto kind = static_cast<int>(item % most);
     const auto equation = static_cast<int>(item / most % most);
-    const int64_t number = item / (most * most) % sampled_cells;
-    const CellView& cells = layouts[item / (most * most * sampled_cells)];
+    const int64_t number = item / most / most % sampled_cells;
+    const CellView& cells = layouts[item / most / most / sampled_cells];
     const bool exists = greater(kind, equation) < cells.block && cells.count > 0;
     stencils[item] =
         exists ? look(cells, static_cast<int64_t>(hash_of(number) % cells.count), equation, kind)

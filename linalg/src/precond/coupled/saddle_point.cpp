@@ -260,7 +260,7 @@ class Search {
     }
     // Fields that leave out the multipliers, such as a solid's directions, settle nothing.
     if (has_marks && constraining == 0) return;
-    if (constraining == 0) constraining = uint64_t{1} << last_field_;
+    if (constraining == 0) constraining = uint64_t{1} << static_cast<unsigned>(last_field_);
     is_pressure_ = empty<int32_t>(a_.rows(), a_.device());
     for_each(a_.device(), a_.rows(),
              MarkByField{pointer(*fields_), pointer(signs_), constraining, pointer(roles_),

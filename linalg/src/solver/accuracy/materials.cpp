@@ -29,8 +29,10 @@ struct RaiseBand {
 
 void keep_larger(void* left, const void* right, std::size_t bytes) {
   auto* own = static_cast<double*>(left);
-  std::transform(own, own + bytes / sizeof(double), static_cast<const double*>(right), own,
-                 greater<double>);
+  const std::size_t count = bytes / sizeof(double);
+  for (std::size_t k = 0; k < count; ++k) {
+    own[k] = std::max(own[k], static_cast<const double*>(right)[k]);
+  }
 }
 
 }  // namespace
@@ -39,7 +41,7 @@ RelativeSize relative_size_by_material(const SparseOperator& a, const Fields& fi
                                        const Vector& z, double factor, const Vector& x) {
   const Vector diagonal =
       fields.diagonal ? *fields.diagonal : Vector(csr::diagonal(a.entries(), 0));
-  const auto on_device = zeros<double>(2 * fields.count * bands, x.device());
+  const auto on_device = zeros<double>(2 * bands * fields.count, x.device());
   for_each(x.device(), x.size(),
            RaiseBand{ElementMagnitudes(diagonal), ElementMagnitudes(z), ElementMagnitudes(x),
                      fields.labels ? pointer(*fields.labels) : nullptr,
