@@ -121,8 +121,9 @@ auto ErrorEstimator::margin_for_fields() const -> std::optional<Margin> {
   if (!known_.connectivity) known_.connectivity = accuracy::connectivity_of(*matrix_, 1);
   if (!known_.connectivity->is_one_piece || levels().fields.may_hide_jumps) return std::nullopt;
   // No cycle follows a jump that nears the precision.
-  if (std::ldexp(std::pow(epsilon_, 2.0 / 3), levels().fields.followed_span) > 1)
+  if (std::ldexp(std::pow(epsilon_, 2.0 / 3), levels().fields.followed_span) > 1) {
     return std::nullopt;
+  }
   const double margin = margin_of_coupled(levels().fields);
   return Margin{margin, margin <= well_conditioned};
 }
