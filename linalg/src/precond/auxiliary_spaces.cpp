@@ -24,11 +24,11 @@ namespace {
 // l1-Jacobi converges with any weight below 2.
 constexpr double over_relaxation = 1.9;
 
-// In roundings of its terms: what P^T A P's diagonal entry must exceed to be more than noise.
+// A diagonal entry of P^T A P counts as zero below so many roundings of its terms.
 constexpr double noise = 256;
 
-// A share of the diagonal. Where A has null gradients, both spaces may be singular, and a cycle
-// would amplify its own floats' rounding along them.
+// Where A has null gradients, both spaces may be singular, and a cycle would amplify its own
+// rounding along the null vectors. So their diagonals grow by this share.
 constexpr double shift_if_singular = 1e-6;
 
 // Gives each row its smoother's weight, and the size of its diagonal entry unless the row is fixed.

@@ -83,7 +83,7 @@ struct IsUnusable {
   }
 };
 
-// `rows` are the diagonal's among A's.
+// `rows` gives each entry's row in A, for the message.
 void require_invertible(const Vector& diagonal, const UntypedArray& rows, const Space& space,
                         const std::string& whose) {
   auto row = find_first(diagonal.device(), diagonal.size(), IsUnusable{Scalars(diagonal)});
@@ -129,8 +129,7 @@ class SchurComplement final : public ComposedPreconditioner {
     form_ = "commutator";
     start_afresh();
     return "The Schur complement's approximation was slow, so the least-squares commutator took "
-           "its "
-           "place";
+           "its place";
   }
 
   std::vector<std::string> conclude(const Feedback& feedback) override {
@@ -273,7 +272,8 @@ class SchurComplement final : public ComposedPreconditioner {
                WeighRow{Scalars(plan.diagonal), pointer(plan.split.roles), of_constraints,
                         Scalars(rows.weights), Scalars(rows.inverses)});
     };
-    // The diagonal evens out the materials, and a second look any units of the equations alone.
+    // Scaling by the diagonal balances the materials. The factor is then measured again, which also
+    // balances constraints whose rows were scaled without their columns.
     write(1);
     const Vector of_constraints = taken(rows.weights, plan.constraints);
     multiply_elements(of_constraints, q, q);
@@ -288,13 +288,14 @@ class SchurComplement final : public ComposedPreconditioner {
     const Vector given = diagonal_of(*hints().at("pressure_mass").matrix()->matrix());
     const Vector all = Vector::zeros(given.dtype, plan_->split.roles.size(), given.device());
     csr::scatter(all, plan_->split.pressures, given);
-    return taken(all, plan_->constraints);
+    Vector diagonal = taken(all, plan_->constraints);
+    require_invertible(diagonal, plan_->constraints, space_, "the hint pressure_mass");
+    return diagonal;
   }
 
   void weigh_terms(const SparseOperator& rows, const SparseOperator& l, const Vector& of_l) {
     Plan& plan = *plan_;
     const Vector sizes = reads_mass() ? mass_of_constraints() : of_l;
-    require_invertible(sizes, plan.constraints, space_, "the hint pressure_mass");
     const Vector diagonal = of_l.empty_like();
     const Vector q = of_l.empty_like();
     const Vector product = of_l.empty_like();
@@ -342,7 +343,7 @@ class SchurComplement final : public ComposedPreconditioner {
         Invert{Scalars(diagonal), Scalars(plan.of_diagonal), plan.alpha, spec().must_be_positive});
   }
 
-  // L's diagonal takes fewer iterations, since it knows of the walls and the elements' shapes.
+  // The form auto ignores pressure_mass, since L's diagonal takes fewer iterations.
   bool reads_mass() const { return form_ == "pressure-mass"; }
   bool has_product() const { return form_ != "diagonal" && !reads_mass(); }
 
