@@ -2,6 +2,7 @@
 #include <cusk/internal/scan_sort.hpp>
 #include <cusk/internal/step.hpp>
 
+#include "graph/recording.hpp"
 #include "runtime/backend.hpp"
 
 namespace cusk::detail {
@@ -30,9 +31,12 @@ void exclusive_scan(const Array<std::int64_t>& values) {
 }
 
 std::int64_t counts_to_offsets(const Array<std::int64_t>& counts) {
+  Recording::forbid("reading a value on the host");
   counts(-1) = 0;
   exclusive_scan(counts);
-  return counts(-1).item();
+  std::int64_t total = 0;
+  backend(counts.device()).download_result(&total, counts(-1).data(), sizeof total);
+  return total;
 }
 
 void sort_by_key(Array<std::uint64_t>& keys, Array<std::int64_t>& values, int bits) {

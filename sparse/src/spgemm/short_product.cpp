@@ -18,18 +18,21 @@ namespace {
   return fills_the_gpu && a.nnz() >= 30 * a.rows() && b.nnz() >= 7 * b.rows();
 }
 
-// Counting takes most of the time of a merge, and a draft spares it for the price of a copy. That
-// does not pay where a row has few terms for each entry, or the sample is much of the matrix.
-[[maybe_unused]] bool may_gain_from_draft(const Pattern& a, int64_t longest_row) {
-  return a.rows() >= 30'000 && longest_row > 8;
-}
-
 [[maybe_unused]] double mean_row_of(const Pattern& a) {
   return static_cast<double>(a.nnz()) / static_cast<double>(a.rows());
 }
 
-[[maybe_unused]] bool draft_fits(const Pattern& a, int64_t room) {
-  return room > 0 && a.rows() * room <= std::min<int64_t>(5 * a.nnz() / 2, INT32_MAX);
+// Counting takes most of the time of a merge, and a draft spares it for the price of a copy.
+// Returns the draft's room for each row, or zero where a row has few terms for each entry.
+template <class LongRow>
+int64_t room_for_draft(const Pattern& a, const Pattern& b, int64_t longest_row,
+                       const LongRow& long_sampled_row) {
+  if (longest_row <= 8) return 0;
+  const int64_t most = std::min<int64_t>(5 * a.nnz() / 2, INT32_MAX) / a.rows();
+  // Among few rows, a sample would take as long as a count.
+  if (a.rows() < 30'000) return std::min(most, b.columns());
+  const int64_t room = long_sampled_row();
+  return room <= most ? room : 0;
 }
 
 }  // namespace
@@ -58,9 +61,8 @@ ShortProduct::ShortProduct(const Matrix& a, const Matrix& b, [[maybe_unused]] bo
       longest_row_ = static_cast<int>(longest);
       const UntypedArray counts = new_counts(a.rows(), a.device());
       const MergeTeams teams{lanes_, longest_row_, mean_row_of(a)};
-      const int64_t room =
-          may_draft && may_gain_from_draft(a, longest) ? long_sampled_row(teams, a, b) : 0;
-      if (draft_fits(a, room)) {
+      const auto sample = [&] { return long_sampled_row(teams, a, b); };
+      if (const int64_t room = may_draft ? room_for_draft(a, b, longest, sample) : 0) {
         draft_ = draft_rows(teams, a, b, static_cast<int>(room), counts);
       } else {
         count_merged(teams, a, b, counts);
