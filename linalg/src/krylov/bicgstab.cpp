@@ -1,6 +1,7 @@
 // H. A. van der Vorst, "Bi-CGSTAB" (1992), preconditioned from the right. Where the shadow residual
 // has become orthogonal to r, r takes its place.
 
+#include "base/vector_kernels.hpp"
 #include "krylov/steps.hpp"
 
 namespace cusk::detail {
@@ -120,6 +121,12 @@ class Bicgstab final : public Method<T> {
         m_r_(this->preconditioned(this->residual())) {}
 
   Vector spare(int /*number*/) const override { return t_; }
+
+  bool recall_preconditioned() const override {
+    if (!this->is_general() || this->problem().row_weights) return false;
+    scale(1 / this->scale_of_residual(), m_r_, t_);
+    return true;
+  }
 
  private:
   Kernels<Kernel<T>> kernels() const {

@@ -65,6 +65,7 @@ struct Kernels : ScalarSteps {
   const double* factor;  // z and p are in the cycle's units, since A's may be beyond a float's.
   double *d, *r, *q;
   float* z;
+  const double* dots;
   Group<float>* directions;
   Pending* pending;
   int64_t rows, groups;
@@ -88,6 +89,7 @@ struct Kernels : ScalarSteps {
   }
 
   CUSK_HOST_DEVICE double each(WeighResidual /*step*/, int64_t group, Scalars /*now*/) const {
+    if (dots != nullptr) return dots[group];
     const Group<float> input = in_groups(enter.b).load(group);
     const Group<float> output = in_groups(z).load(group);
     double sum = 0;
@@ -218,6 +220,7 @@ class CgInCycle final : public Method<double> {
             pointer(residual()),
             pointer(q_),
             pointer(cycle_.z),
+            cycle_.dots.size() > 0 ? pointer(cycle_.dots) : nullptr,
             pointer_to<Group<float>>(directions_),
             pointer_to<Pending>(pending_),
             q_.size(),
@@ -226,11 +229,11 @@ class CgInCycle final : public Method<double> {
 
   void begin(const Goal& /*goal*/) override { reduce(Enter{}, kernels()); }
 
-  // Moves A and 9.4 vectors of doubles. With the cycle as a general M, that would be 15.
+  // Moves A and about 9 vectors of doubles. With the cycle as a general M, that would be 15.
   void step(int /*phase*/) override {
     const Kernels k = kernels();
     cycle_.run();
-    reduce(WeighResidual{}, k, groups_);
+    reduce(WeighResidual{}, k, k.dots != nullptr ? cycle_.dots.size() : groups_);
     for_each(q_.device(), groups_, NextDirection{k}, {256, 2, turn()});
     const SlicedMatrix<double>& a = problem().a.sliced<double>();
     a.visit([&]<class View>(const View& view) {

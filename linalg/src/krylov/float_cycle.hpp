@@ -39,6 +39,7 @@ struct CycleEntrance {
 struct FloatCycle {
   Array<double> weight, factor;  ///< Their first elements.
   Array<float> m, b, x, z;
+  Array<double> dots;  ///< Terms of b^T z. Empty unless the cycle finds them on its way.
 
   /// From the entrance to z. It keeps b.
   std::function<void()> run;

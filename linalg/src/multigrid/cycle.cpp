@@ -19,9 +19,11 @@ class VCycle {
  public:
   // The last pass writes its result times `factor` into z. Without a z, it stays in the finest
   // level.
-  static void run(std::span<const Level> levels, const UntypedArray* z, const double* factor) {
+  static void run(std::span<const Level> levels, const UntypedArray* z, const double* factor,
+                  const Array<double>* dots = nullptr) {
     VCycle cycle;
     cycle.visit(levels, z, factor);
+    if (dots != nullptr) cycle.passes_.back().dots = dots;
     if (!cycle.passes_.empty()) run_passes(cycle.passes_);
   }
 
@@ -108,13 +110,17 @@ void run_cycle(std::span<const Level> levels, const UntypedArray& r, const Untyp
 std::optional<FloatCycle> open_cycle(std::span<const Level> levels, const Array<double>& factor) {
   const Level& finest = levels.front();
   if (finest.m.dtype != dtype_of<float>() || finest.off_diagonal) return std::nullopt;
+  const auto dots = empty<double>(finest.inverse ? 0 : count_of_dots(finest.a), factor.device());
   return FloatCycle{.weight = finest.weights,
                     .factor = factor,
                     .m = Array<float>(finest.m),
                     .b = Array<float>(finest.b),
                     .x = Array<float>(finest.x),
                     .z = Array<float>(VCycle::result_of(finest)),
-                    .run = [levels] { VCycle::run(levels, nullptr, nullptr); }};
+                    .dots = dots,
+                    .run = [levels, dots] {
+                      VCycle::run(levels, nullptr, nullptr, dots.size() > 0 ? &dots : nullptr);
+                    }};
 }
 
 // The relaxations after a correction repeat those before it in reverse, so the weights stay.

@@ -28,8 +28,8 @@ ConvergenceTest::ConvergenceTest(const Setup& setup, const Parts& parts, const V
 
 double ConvergenceTest::norm(const Vector& v) const { return norm_of(method_.scratch(), v); }
 
-SystemNorms ConvergenceTest::measure(const Vector& x) const {
-  return measure_system(method_.scratch(), b_, x, r_,
+SystemNorms ConvergenceTest::measure(const Vector& x, const Vector& r) const {
+  return measure_system(method_.scratch(), b_, x, r,
                         parts_.projection ? parts_.projection->weigh(r_) : Buffer());
 }
 
@@ -46,7 +46,7 @@ TestResult ConvergenceTest::operator()(const Vector& x) {
   } else {
     a_.residual(x, b_, r_);
   }
-  const SystemNorms norms = measure(x);
+  const SystemNorms norms = starts_from_zero ? measure(b_, b_) : measure(x, r_);
   norm_of_b_ = norms.b;
   // Written so that a NaN cannot pass.
   TestResult result{.converged = norms.residual <= tolerance(),
@@ -57,8 +57,8 @@ TestResult ConvergenceTest::operator()(const Vector& x) {
   if (penalties_ != nullptr) test_penalties(x, reduced_norm, result);
   if (parts_.projection) {
     // The penalties' test has changed r.
-    test_projected(*parts_.projection, (penalties_ != nullptr ? measure(x) : norms).null_space_part,
-                   result);
+    test_projected(*parts_.projection,
+                   (penalties_ != nullptr ? measure(x, r_) : norms).null_space_part, result);
   }
   if (const auto& weights = method_.problem().row_weights) weigh_rows(*weights, result);
   // Against the norm of a penalty, any A^H r is small.

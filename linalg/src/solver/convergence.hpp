@@ -47,7 +47,7 @@ class ConvergenceTest {
  private:
   double norm(const Vector& v) const;
 
-  SystemNorms measure(const Vector& x) const;
+  SystemNorms measure(const Vector& x, const Vector& r) const;
 
   void test_penalties(const Vector& x, double reduced_norm, TestResult& result) const;
   void test_projected(const Projection& projection, double fixed, TestResult& result) const;

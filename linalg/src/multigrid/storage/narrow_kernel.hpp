@@ -2,6 +2,8 @@
 
 // The kernel for passes over narrow values. For files listed as KERNELS.
 
+#include <cusk/internal/reduce.hpp>
+
 #include "multigrid/storage/pass_rows.hpp"
 
 namespace cusk::detail::amg {
@@ -41,6 +43,20 @@ __device__ __forceinline__ void prefetch_rows(const ByTeams<float, HalvesView<4>
   }
 }
 
+// For Pass::dots. A warp has one slice.
+struct WithDots : ByTeams<float, HalvesView<4>, true> {
+  double* dots;
+
+  __device__ void operator()(int64_t i, const Lanes& lanes) const {
+    const auto row = static_cast<uint32_t>(i);
+    const auto own = outcome.load<true>(row);
+    const float sum = a.row_times(row, outcome.x);
+    const float value = lanes.is_spare ? 0 : outcome.store<true>(row, sum, own);
+    const double dot = sum_over_lanes(double{own.b} * value, slice_rows);
+    if (threadIdx.x % slice_rows == 0) dots[row / slice_rows] = dot;
+  }
+};
+
 // for_each_row in few registers: with so few bytes a row, only a full multiprocessor keeps enough
 // loads in flight.
 template <class Work>
@@ -64,15 +80,18 @@ static __global__ void __maxnreg__(32)
   }
 }
 
+template <class Work>
+static void launch_narrow(const RowTeams& teams, const Work& work, Tiling tiling) {
+  const Grid grid = plan_grid(teams.device, teams.items(), tiling, INT32_MAX);
+  launch(teams.device, narrow_kernel<Work>, grid, teams.rows, teams.shift, grid, work);
+}
+
 #endif
 
 template <class Work>
 static void for_each_narrow_row(const RowTeams& teams, const Work& work, Tiling tiling) {
 #ifdef __CUDACC__
-  if (teams.device.is_cuda()) {
-    const Grid grid = plan_grid(teams.device, teams.items(), tiling, INT32_MAX);
-    return launch(teams.device, narrow_kernel<Work>, grid, teams.rows, teams.shift, grid, work);
-  }
+  if (teams.device.is_cuda()) return launch_narrow(teams, work, tiling);
 #endif
   for_each_row(teams, work, tiling);
 }

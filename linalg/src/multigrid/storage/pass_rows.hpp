@@ -40,7 +40,7 @@ struct Outcome {
   }
 
   template <bool IsSystem>
-  CUSK_HOST_DEVICE void store(uint32_t i, V sum, Operands own) const {
+  CUSK_HOST_DEVICE V store(uint32_t i, V sum, Operands own) const {
     V value = own.x + sum;
     if (IsSystem) {
       value = own.b - (own.m * own.x + sum);
@@ -50,8 +50,12 @@ struct Outcome {
       b[i] = sum;
       value = weight * divided(sum, own.m);
     }
-    if (factor_at != nullptr) return out.set(i, *factor_at * convert<Wide<V>>(value));
-    static_cast<V*>(out.data)[i] = value;
+    if (factor_at != nullptr) {
+      out.set(i, *factor_at * convert<Wide<V>>(value));
+    } else {
+      static_cast<V*>(out.data)[i] = value;
+    }
+    return value;
   }
 };
 

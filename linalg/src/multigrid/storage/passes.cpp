@@ -33,8 +33,16 @@ int64_t entries_of(const Pass& pass) {
   return pass.dense != nullptr ? pass.dense->size() : pass.matrix->entries;
 }
 
+// Columns so far apart that most deltas take four bytes need more loads in flight than the narrow
+// kernel has registers for.
+bool is_scattered(const SlicedRows& a) {
+  return std::cmp_greater(a.pattern.deltas.size(), 5 * a.values.size() / 2);
+}
+
 template <class V>
-void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bool backwards) {
+void run_sliced(const Pass& pass, const SlicedRows& a, bool backwards) {
+  const Outcome<V> outcome = outcome_of<V>(pass);
+  const int64_t rows = pass.out->size();
   const RowTeams teams{a.values.buffer.device(), rows};
   const Tiling tiling = a.pattern.tiling.heading(backwards);
   if constexpr (std::is_same_v<V, float>) {
@@ -42,15 +50,18 @@ void run_sliced(const SlicedRows& a, const Outcome<V>& outcome, int64_t rows, bo
       const Halves view{a.pattern.view(), csr::values_in<std::uint16_t>(a.values),
                         static_cast<uint32_t>(rows - 1)};
       if (teams.device.is_cpu()) return run_by_whole_slices(view, outcome);
-      // Columns so far apart that most deltas take four bytes need more loads in flight than the
-      // narrow kernel has registers for.
-      if (std::cmp_greater(a.pattern.deltas.size(), 5 * a.values.size() / 2)) {
+      if (is_scattered(a)) {
         return for_each_row(teams, ByTeams<V, HalvesView<8>, true>{{view}, outcome},
                             {256, 1, backwards});
       }
       // Short blocks, so that what they prefetch stays in the cache.
-      return for_each_narrow_row(teams, ByTeams<V, HalvesView<4>, true>{{view}, outcome},
-                                 {tiling.threads, std::min(tiling.items_per_thread, 2), backwards});
+      const Tiling blocks{tiling.threads, std::min(tiling.items_per_thread, 2), backwards};
+      const ByTeams<V, HalvesView<4>, true> work{{view}, outcome};
+#ifdef __CUDACC__
+      if (pass.dots != nullptr)
+        return launch_narrow(teams, WithDots{work, pointer(*pass.dots)}, blocks);
+#endif
+      return for_each_narrow_row(teams, work, blocks);
     }
   }
   const auto run = [&]<class View>(const View& view) {
@@ -118,8 +129,6 @@ void run_complex(std::span<const Pass> passes) {
 template <class V>
 void run_alone(const Pass& pass, bool backwards) {
   if (pass.dense != nullptr) return run_dense<V>(pass);
-  const Outcome<V> outcome = outcome_of<V>(pass);
-  const int64_t rows = pass.out->size();
   const Tiling tiling{512, 2, backwards};
   const bool is_system = is_on_system(pass.action);
   const auto& storage = pass.matrix->storage;
@@ -131,16 +140,16 @@ void run_alone(const Pass& pass, bool backwards) {
                      : run_blocks<V, false>(pass, *blocks, tiling);
   }
   if (const auto* sliced = std::get_if<SlicedRows>(&storage)) {
-    return run_sliced(*sliced, outcome, rows, backwards);
+    return run_sliced<V>(pass, *sliced, backwards);
   }
   if constexpr (std::is_same_v<V, float>) {
     const auto& narrow = std::get<NarrowRows>(storage);
     const auto run = [&]<bool HoldsWeights>(std::bool_constant<HoldsWeights>) {
       const NarrowView<HoldsWeights> view{csr::values_in<Position>(narrow.indptr),
                                           pointer(narrow.words), narrow.band};
-      for_each_narrow_row(teams_of(pass, 10),
-                          ByTeams<V, NarrowView<HoldsWeights>, !HoldsWeights>{view, outcome},
-                          tiling);
+      for_each_narrow_row(
+          teams_of(pass, 10),
+          ByTeams<V, NarrowView<HoldsWeights>, !HoldsWeights>{view, outcome_of<V>(pass)}, tiling);
     };
     if (narrow.holds_weights) return run(std::true_type{});
     run(std::false_type{});
@@ -238,6 +247,13 @@ struct Enter {
 };
 
 }  // namespace
+
+int64_t count_of_dots(const PackedRows& a) {
+  const auto* sliced = std::get_if<SlicedRows>(&a.storage);
+  const bool is_narrow = sliced != nullptr && sliced->values.buffer.device().is_cuda() &&
+                         sliced->values.dtype.bytes == 2 && !is_scattered(*sliced);
+  return is_narrow ? divide_up(a.rows, slice_rows) : 0;
+}
 
 void run_passes(std::span<const Pass> passes) {
   with_kernel_type(passes.front().x->dtype, [&]<class V>(V /*type*/) {

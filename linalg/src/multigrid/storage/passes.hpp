@@ -38,7 +38,13 @@ struct Pass {
 
   const Array<double>* dense = nullptr;
   const UntypedArray* base = nullptr;  ///< Zero if left out.
+
+  /// If given, takes the terms of b^T out, each over a slice of rows. See count_of_dots.
+  const Array<double>* dots = nullptr;
 };
+
+/// How many terms a pass over `a` can write to Pass::dots, or zero if its kernel cannot.
+std::int64_t count_of_dots(const PackedRows& a);
 
 /// Runs them in order. On a GPU, small ones in a row share a launch. Neither waits nor allocates.
 void run_passes(std::span<const Pass> passes);
