@@ -58,6 +58,11 @@ TEST(Property, NearlySingularProblemsAreSolved) {
   }
 }
 
+TEST(Property, AnUnknownNearZeroDoesNotMakeASystemLookSingular) {
+  const accuracy::Trial trial = accuracy::try_linear_system(9034, 4500);
+  EXPECT_TRUE(trial.converged && !trial.is_wrong()) << trial.description;
+}
+
 // Beyond the quick forms' seeds: a smoothly graded conductivity, two drifts that spoil the vectors.
 TEST(Property, HoldsOnRareProblems) {
   EXPECT_FALSE(accuracy::try_linear_system(117, 50'000).is_wrong());

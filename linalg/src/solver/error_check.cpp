@@ -96,7 +96,9 @@ std::optional<double> ErrorCheck::doubt_after_displacement(const Correction::Rul
 bool ErrorCheck::is_decided_by_rounding() {
   const bool leaves_much = best_.result().residual > 0.01 * test_.norm_of_b();
   const double most = (leaves_much ? 0.1 : 1) / epsilon_for(x_.dtype);
-  return !(estimator_.sensitivity(x_, most) <= most);
+  // An unknown where x passes through zero is sensitive too, but says nothing of a null vector.
+  constexpr double of_neighbours = 0.1;
+  return !(estimator_.sensitivity(x_, most, of_neighbours) <= most);
 }
 
 std::optional<double> ErrorCheck::distance_to_solutions() {

@@ -190,7 +190,7 @@ double ErrorEstimator::rounding_of_factors() const {
   return a().as_sparse() != nullptr ? epsilon_of<double> : epsilon_;
 }
 
-double ErrorEstimator::sensitivity(const Vector& x, double harmless) {
+double ErrorEstimator::sensitivity(const Vector& x, double harmless, double of_neighbours) {
   if (!matrix_) return 0;
   const Vector& v = method_.iterate();
   const Vector& r = method_.residual();
@@ -212,7 +212,10 @@ double ErrorEstimator::sensitivity(const Vector& x, double harmless) {
                  .local;
     }
     if (size > harmless) {
-      size = accuracy::largest_ratio(errors(subsystems().row_sizes()), scales_of(x), a().space());
+      const accuracy::Scales scales =
+          subsystems().scales(x, b_, {of_neighbours, least_scale_.of_largest});
+      size = accuracy::largest_ratio(errors(subsystems().row_sizes()), scales.of_unknowns,
+                                     a().space());
     }
     largest = std::max(largest, size);
   }
@@ -226,7 +229,7 @@ bool ErrorEstimator::probes_factors(const Vector& x) {
       std::min(0.01 / rounding_of_factors(), bound_ / (100 * epsilon_ * epsilon_));
   if (sensitivity_ || known_.sensitivity.value_or(INFINITY) < harmless / 1e4) return false;
   const Vector r = method_.residual().copy();
-  known_.sensitivity = sensitivity_ = sensitivity(x, harmless);
+  known_.sensitivity = sensitivity_ = sensitivity(x, harmless, least_scale_.of_neighbours);
   method_.residual().assign(r);
   // The probes have overwritten M r too.
   return true;

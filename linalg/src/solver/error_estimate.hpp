@@ -58,8 +58,9 @@ class ErrorEstimator {
   void write_preconditioned(const Vector& z) const;
 
   /// How much x changes, as a share of itself, for each share by which A's entries change at
-  /// random. Up to `harmless` it may be overstated. Overwrites the method's vectors. Waits.
-  double sensitivity(const Vector& x, double harmless);
+  /// random. Up to `harmless` it may be overstated. An unknown's scale is at least `of_neighbours`
+  /// times the one that they give it. Overwrites the method's vectors. Waits.
+  double sensitivity(const Vector& x, double harmless, double of_neighbours);
 
   /// The size against which each unknown's error is measured. Waits.
   Array<double> scales_of(const Vector& x) const;
