@@ -160,6 +160,7 @@ cusk_module(linalg "Solvers, factorizations and eigenvalues" UNITE_BY_FOLDER
     src/multigrid/source/node_layout.cpp
     src/multigrid/source/nodes.cpp
     src/multigrid/source/rescaling.cpp
+    src/multigrid/source/species.cpp
     src/multigrid/source/symmetrizer.cpp
     src/multigrid/source/vector_map.cpp
     src/multigrid/source/waves.cpp

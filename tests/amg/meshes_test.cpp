@@ -198,6 +198,30 @@ TEST(Convection, StabilizedAndPlainElementsConvergeAtOnce) {
   expect_fast(convection(Mesh({16, 6, 6}, 2), 0.1, 0), 25);
 }
 
+TEST(Convection, QuadraticElementsDropToLinearOnesWhereItIsMild) {
+  const Mesh mesh({16, 6, 6}, 2);
+  for (const double diffusivity : {100.0, 1.0}) {
+    const linalg::Hierarchy hierarchy = expect_fast(convection(mesh, diffusivity, 0), 15);
+    const auto corners = static_cast<double>(mesh.from_corners.columns);
+    EXPECT_NEAR(static_cast<double>(hierarchy.levels.at(1).rows), corners, 0.05 * corners);
+  }
+}
+
+TEST(Species, AreFoundInEitherNumbering) {
+  const Matrix drift = gallery("convdiff7", 12);
+  const Matrix one = reference::diagonal_matrix(Vector(drift.rows, 1));
+  for (const Matrix& reactions :
+       {from_dense(2, {2, -3, 2, 1}), from_dense(3, {2, -3, 0, 2, 1, 1, 0, -2, 1})}) {
+    Vector speeds;
+    for (int64_t n = 1; n <= reactions.rows; ++n) speeds.emplace_back(static_cast<double>(n));
+    const Matrix each = reference::diagonal_matrix(speeds);
+    for (const Matrix& a : {reference::add(kron(drift, each), kron(one, reactions)),
+                            reference::add(kron(each, drift), kron(reactions, one))}) {
+      EXPECT_EQ(expect_fast(a, 30).block_size, reactions.rows);
+    }
+  }
+}
+
 TEST(ComplexCycle, TakesAboutTheIterationsOfARealOne) {
   const Mesh mesh({16, 14, 12}, 1);
   const Matrix k = stiffness(mesh);

@@ -49,6 +49,7 @@ program fortran_test
   call pointers()
   call spaces()
   call hints()
+  call saddle_point()
   call functions()
   call files()
   call errors()
@@ -219,6 +220,24 @@ contains
     call cusk_solver_set_hint(solver, "nodes", [1, 2, 3], base=0)
     call cusk_solver_set_up(solver, stat)
     call expect_error(CUSK_ERROR_SHAPE, "element 2 of the hint nodes")
+    call finish()
+  end subroutine
+
+  ! Two springs, whose ends must add up to 3.
+  subroutine saddle_point()
+    real(c_double) :: x(3)
+    type(cusk_report) :: outcome
+    x = 0
+    call cusk_matrix_create_csr(matrix, 3, 3, [1, 3, 5, 7], [1, 3, 2, 3, 1, 2], &
+                                real([2, 1, 4, 1, 1, 1], c_double))
+    call cusk_solver_create(solver, matrix)
+    call cusk_solver_set_option(solver, "precond", "schur")
+    call cusk_solver_set_option(solver, "schur", "product")
+    call cusk_solver_set_hint(solver, "fields", [1, 1, 2])
+    call cusk_solver_solve(solver, real([0, 0, 3], c_double), x)
+    call cusk_solver_get_report(solver, outcome)
+    call expect(all(abs(x - [2, 1, -4]) < 1e-7), "a saddle point")
+    call expect(index(outcome%summary, "schur: product") > 0, "the Schur complement's form")
     call finish()
   end subroutine
 

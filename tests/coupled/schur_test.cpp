@@ -113,6 +113,15 @@ TEST(Saddles, TakeTheFormThatSuitsThem) {
   form_of(flow(quadratic(), {.compressibility = 1e-4, .has_stress_form = true}), 90);
 }
 
+// A little asymmetry must not pass for scaled rows, which would call for a far smaller residual.
+TEST(Saddles, ALittleConvectionCostsLittle) {
+  const Report still = expect_solved_by(Precond::schur, pinned(flow(quadratic())), 65);
+  for (const double wind : {0.01, 0.1, 1.0}) {
+    expect_solved_by(Precond::schur, pinned(flow(quadratic(), {.wind = wind})),
+                     still.iterations * 5 / 4);
+  }
+}
+
 TEST(Saddles, EachNamedFormConverges) {
   const Coupled stokes = pinned(flow(quadratic())).solved();
   const Matrix& p = quadratic().from_corners;

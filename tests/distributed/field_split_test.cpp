@@ -28,6 +28,9 @@ TEST(FieldSplit, IsTheSameOperatorAsInOneProcess) {
       EXPECT_LE(reference::relative_error(group.whole(m.matvec(system.b)),
                                           to_reference(whole.matvec(serial.b))),
                 1e-14);
+      EXPECT_LE(reference::relative_error(group.whole(m.rmatvec(system.b)),
+                                          to_reference(whole.rmatvec(serial.b))),
+                1e-14);
     }
   });
 }

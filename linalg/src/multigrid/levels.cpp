@@ -127,7 +127,7 @@ void Levels::descend(Walk& walk) {
 void Levels::fit_smoothers(const Walk& walk) {
   for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
     const Level& level = levels_[depth];
-    if (level.relaxes_once || (level.third && recipe_.smoother == linalg::Smoother::chebyshev)) {
+    if (level.relaxes_once || level.third) {
       fit_polynomial(level);
     } else if (walk.weighs && !level.gathered) {
       weigh_relaxations(level, recipe_);

@@ -20,11 +20,7 @@ namespace cusk::detail::amg {
 namespace {
 
 void require_usable(const MatrixInfo& a) {
-  if (!a.has_row_survey()) {
-    throw ValueError(
-        fmt::format("amg takes up to {} rows and entries, but the matrix has {} and {}", INT32_MAX,
-                    a.entries().rows(), a.entries().nnz()));
-  }
+  require_row_survey(a, "amg");
   if (const auto row = a.row_survey().not_finite) {
     throw linalg::LinAlgError(fmt::format(
         "amg cannot use row {}: it holds a NaN or an infinity, or its sum overflows", *row));
@@ -176,7 +172,7 @@ class Multigrid final : public PreconditionerImpl {
   }
 
   Recipe recipe_of(const Finest& finest, const Source::Given& given) const {
-    return recipe_for(options(), policy_.safety(), built_->source.kind(), finest.rows,
+    return recipe_for(spec_, policy_.safety(), built_->source.kind(), finest.rows,
                       given.is_symmetric);
   }
 

@@ -63,8 +63,9 @@ bool wants_short_p(int64_t rows, int64_t entries, int64_t aggregates) {
   return entries >= least_entries_to_narrow && rows < 4 * aggregates;
 }
 
-Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, const SystemKind& kind,
+Recipe recipe_for(const PreconditionerSpec& spec, SafetyLevel safety, const SystemKind& kind,
                   const RowSurvey& rows, bool is_symmetric) {
+  const linalg::PrecondOptions& options = spec.options.precond_options;
   const bool is_safe = safety >= SafetyLevel::safe_smoother;
   const bool is_wide = options.double_precision || is_safe ||
                        rows.largest_exponent > largest_exponent_for_float ||
@@ -86,6 +87,7 @@ Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, con
                                                                  : Recipe::Radius::least_safe,
           .gather_rows = options.gather_rows,
           .has_stages = kind.upstream_share > 0 && !options.sweeps &&
+                        (is_safe || !spec.may_be_rough) &&
                         options.smoother == linalg::Smoother::chebyshev};
 }
 

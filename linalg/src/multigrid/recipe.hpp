@@ -66,7 +66,7 @@ struct Recipe {
   bool operator==(const Recipe&) const = default;
 };
 
-Recipe recipe_for(const linalg::PrecondOptions& options, SafetyLevel safety, const SystemKind& kind,
+Recipe recipe_for(const PreconditionerSpec& spec, SafetyLevel safety, const SystemKind& kind,
                   const RowSurvey& rows, bool is_symmetric);
 
 /// Whether the finest level's aggregates are so small that P should keep to the firmest links.

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <cusk/core/stream.hpp>
 #include <cusk/dense.hpp>
 #include <cusk/internal/dispatch.hpp>
 #include <cusk/internal/operands.hpp>
@@ -70,12 +71,6 @@ class Composite : public Operator {
     return *a;
   }
 
-  Vector product_with(std::size_t i, const Vector& x) const {
-    Vector y = Vector::empty(dtype(), shapes_[i][0], device());
-    operand(i).apply(x, y);
-    return y;
-  }
-
  private:
   Operands operands_;
   std::vector<Shape> shapes_;
@@ -118,12 +113,34 @@ class Product final : public Composite {
       : Composite({a->shape()[0], b->shape()[1]}, a->dtype(), a->device(), {a, b}) {}
 
   void apply(const Vector& x, const Vector& y) const override {
-    operand(0).apply(product_with(1, x), y);
+    operand(0).apply(product_with(operand(1), x), y);
   }
 
  private:
   SharedOperator adjoint_from(Operands adjoints) const override {
     return std::make_shared<Product>(adjoints[1], adjoints[0]);
+  }
+};
+
+class ConcurrentSum final : public Composite {
+ public:
+  ConcurrentSum(const SharedOperator& a, const SharedOperator& b)
+      : Composite(a->shape(), a->dtype(), a->device(), {a, b}) {}
+
+  void apply(const Vector& x, const Vector& y) const override {
+    const Vector first = [&] {
+      // Outside a graph, the host's launches set the pace of small kernels.
+      std::optional<StreamScope> branch;
+      if (recording_number() != 0) branch.emplace(Stream(device()));
+      return product_with(operand(0), x);
+    }();
+    operand(1).apply(x, y);
+    add_scaled(y, 1, first, y);
+  }
+
+ private:
+  SharedOperator adjoint_from(Operands adjoints) const override {
+    return std::make_shared<ConcurrentSum>(adjoints[0], adjoints[1]);
   }
 };
 
@@ -146,7 +163,7 @@ class Blocks final : public Composite {
       const Place& place = places_[i];
       const Vector rows = y(place.rows);
       if (is_written[place.block_row]) {
-        add_scaled(rows, 1, product_with(i, x(place.columns)), rows);
+        add_scaled(rows, 1, product_with(operand(i), x(place.columns)), rows);
       } else {
         operand(i).apply(x(place.columns), rows);
         is_written[place.block_row] = true;
@@ -209,6 +226,16 @@ SharedOperator operand_of(const LinearOperator<T>& a) {
 SharedOperator sum_of(const SharedOperator& a, const SharedOperator& b) {
   const Place whole{slice(), slice(), 0, 0};
   return std::make_shared<Blocks>(a->shape(), Operands{a, b}, std::vector{whole, whole});
+}
+
+SharedOperator concurrent_sum_of(const SharedOperator& a, const SharedOperator& b) {
+  return std::make_shared<ConcurrentSum>(a, b);
+}
+
+Vector product_with(const Operator& a, const Vector& x) {
+  Vector y = Vector::empty(a.dtype(), a.shape()[0], a.device());
+  a.apply(x, y);
+  return y;
 }
 
 SharedOperator product_of(std::initializer_list<SharedOperator> factors) {

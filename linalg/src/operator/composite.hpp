@@ -10,6 +10,12 @@ namespace cusk::detail {
 
 SharedOperator sum_of(const SharedOperator& a, const SharedOperator& b);
 
+/// The same for terms that share no work memory. In recorded work, they run side by side.
+SharedOperator concurrent_sum_of(const SharedOperator& a, const SharedOperator& b);
+
+/// A x, in a new vector.
+Vector product_with(const Operator& a, const Vector& x);
+
 /// The last factor is applied first.
 SharedOperator product_of(std::initializer_list<SharedOperator> factors);
 

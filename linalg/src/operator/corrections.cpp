@@ -5,6 +5,7 @@
 #include <cusk/internal/for_each.hpp>
 
 #include "base/vector_kernels.hpp"
+#include "operator/composite.hpp"
 
 namespace cusk::detail {
 namespace {
@@ -44,12 +45,6 @@ void run(const Move& move) {
                             move.weights ? move.weights->in<K>() : nullptr, list(move.from),
                             list(move.to), move.y.out<K>(), move.adds});
   });
-}
-
-Vector product_with(const Operator& a, const Vector& x) {
-  Vector y = Vector::empty(a.dtype(), a.shape()[0], a.device());
-  a.apply(x, y);
-  return y;
 }
 
 class SuccessiveCorrections final : public Operator {

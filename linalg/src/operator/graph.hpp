@@ -72,6 +72,11 @@ struct CsrGraph {
   }
 };
 
+struct HasEntries {
+  CsrGraph a;
+  CUSK_HOST_DEVICE bool operator()(int64_t i) const { return a.indptr[i + 1] > a.indptr[i]; }
+};
+
 struct CsrEntries : CsrGraph {
   explicit CsrEntries(const csr::Matrix& a) : CsrGraph(a), values(csr::values_in<double>(a.data)) {}
   const double* values;

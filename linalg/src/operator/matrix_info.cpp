@@ -70,6 +70,12 @@ double symmetry_tolerance_for(DType dtype) {
   return is_single_precision(dtype) ? symmetry_tolerance<float>() : symmetry_tolerance<double>();
 }
 
+void require_row_survey(const MatrixInfo& a, std::string_view kind) {
+  if (a.has_row_survey()) return;
+  throw ValueError(fmt::format("{} takes up to {} rows and entries, but the matrix has {} and {}",
+                               kind, INT32_MAX, a.entries().rows(), a.entries().nnz()));
+}
+
 std::optional<std::string> explain_asymmetry(const Operator& a, std::string_view needed_by,
                                              std::string_view name) {
   const auto matrix = a.matrix();

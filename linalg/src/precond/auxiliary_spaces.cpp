@@ -102,11 +102,6 @@ struct Turn {
   }
 };
 
-struct HasEntries {
-  CsrGraph a;
-  CUSK_HOST_DEVICE bool operator()(int64_t i) const { return a.indptr[i + 1] > a.indptr[i]; }
-};
-
 struct Census {
   using IsPlainSum = void;
   double nodes = 0, annihilated = 0, null = 0, negative = 0;
@@ -317,7 +312,7 @@ class AuxiliarySpaces final : public ComposedPreconditioner {
       for_each(coarse.device(), coarse.rows(), ShiftDiagonal{ScalarEntries(coarse)});
     }
     set_up_child(number, *matrices.coarse,
-                 {.precond = linalg::Precond::amg, .precond_options = {.block_size = 1}});
+                 {{.precond = linalg::Precond::amg, .precond_options = {.block_size = 1}}});
     plan_->is_definite = number == 0 || sign_of_child(0) == sign_of_child(1);
   }
 
@@ -326,7 +321,7 @@ class AuxiliarySpaces final : public ComposedPreconditioner {
       return product_of({space.p.shared(), child(number), space.r.shared()});
     };
     SharedOperator spaces = correction(0, plan_->gradients);
-    if (has_vectors()) spaces = sum_of(spaces, correction(1, plan_->vectors));
+    if (has_vectors()) spaces = concurrent_sum_of(spaces, correction(1, plan_->vectors));
     const SharedOperator smoother = diagonal_operator(plan_->weights);
     return successive_corrections(*packed_a(),
                                   {{smoother}, {spaces, packed_a()}, {smoother, packed_a()}});

@@ -7,10 +7,7 @@
 namespace cusk::detail {
 
 Change ComposedPreconditioner::set_up(const MatrixInfo& a) {
-  if (!a.has_row_survey()) {
-    throw ValueError(fmt::format("{} takes up to {} rows and entries, but the matrix has {} and {}",
-                                 spec_.name, INT32_MAX, a.entries().rows(), a.entries().nnz()));
-  }
+  require_row_survey(a, spec_.name);
   adjoint_.reset();
   const auto version = [&] { return std::pair(builds_, tree_ ? tree_->generation() : 0); };
   const auto before = version();
@@ -48,13 +45,13 @@ void ComposedPreconditioner::apply_adjoint(const Vector& x, const Vector& y) con
 }
 
 void ComposedPreconditioner::set_up_child(int number, const SparseOperator& block,
-                                          const linalg::SolverOptions& defaults) try {
+                                          const ChildRequest& request) try {
   const MatrixInfo info(block);
   Child& child = children_[number];
   if (child.node) {
     child.node->set_up(info);
   } else {
-    child.node = spec_.make_child(number, info, defaults);
+    child.node = spec_.make_child(number, info, request);
   }
   const bool is_weak = child.node->traits().strength == Strength::weak;
   child.is_strong = !is_weak || (child.node->as_diagonal() && info.is_dominant());

@@ -44,9 +44,8 @@ class ComposedPreconditioner : public PreconditionerImpl {
   /// Puts the leaves together, after the first fill() of a plan.
   virtual SharedOperator compose() = 0;
 
-  /// Makes the child at its first call. The dotted options override `defaults`.
-  void set_up_child(int number, const SparseOperator& block,
-                    const linalg::SolverOptions& defaults = {});
+  /// Makes the child at its first call.
+  void set_up_child(int number, const SparseOperator& block, const ChildRequest& request = {});
 
   /// The first is negated where the child is negative and MINRES needs it positive.
   SharedOperator child(int number) const;

@@ -107,6 +107,7 @@ class SchurComplement final : public ComposedPreconditioner {
   Traits traits() const override {
     Traits own = ComposedPreconditioner::traits();
     own.is_hermitian = own.is_hermitian && spec().must_be_positive;
+    own.restart = 60;  // A flow with convection gains most in its later steps.
     // A diagonal alone may miss the smooth pressures by far.
     if (!has_product()) own.strength = Strength::weak;
     return own;
@@ -233,14 +234,15 @@ class SchurComplement final : public ComposedPreconditioner {
     Plan& plan = *plan_;
     const Vector diagonal = taken(diagonal_of_a, plan.primal);
     require_invertible(diagonal, plan.primal, space_, "a primal unknown");
-    linalg::SolverOptions defaults;
+    // Under convection, even an exact F~ takes no fewer steps with the diagonal and the product.
+    ChildRequest request{.may_be_rough = form_ != "commutator"};
     // The coordinates belong to numbered nodes, which the primal unknowns keep.
     for (const char* name : {"nodes", "fields", "coordinates"}) {
       if (!hints().contains("nodes") || !hints().contains(name)) continue;
       const UntypedArray& all = hints().at(name).array().value();
-      defaults.hints.emplace(name, all.shape.size() == 1 ? taken(all, plan.primal) : all);
+      request.defaults.hints.emplace(name, all.shape.size() == 1 ? taken(all, plan.primal) : all);
     }
-    set_up_child(0, f, defaults);
+    set_up_child(0, f, request);
     if (form_ != "commutator") return;
     plan.packed_f.take(f);
     for_each(f.device(), diagonal.size(),
@@ -337,7 +339,8 @@ class SchurComplement final : public ComposedPreconditioner {
     const double share = beta * or_one(rough.s / rough.l);
     plan.alpha =
         form_ == "product" || share > 0.8 ? 0 : (1 - share) * or_one(rough.diagonal / rough.s);
-    plan.of_product.fill(beta);
+    // The smoothest modes need the least weight. Those above them get too little from the diagonal.
+    plan.of_product.fill(plan.alpha > 0 ? 2 * beta : beta);
     for_each(
         q.device(), q.size(),
         Invert{Scalars(diagonal), Scalars(plan.of_diagonal), plan.alpha, spec().must_be_positive});

@@ -90,8 +90,8 @@ PreconditionerNode::Make maker_for(PreconditionerSpec spec) {
   spec.name = row.name;
   if (!row.children.empty()) {
     spec.make_child = [parent = spec, &row](int number, const MatrixInfo& a,
-                                            const linalg::SolverOptions& defaults) {
-      return make_child(parent, row.children, number, a, defaults);
+                                            const ChildRequest& request) {
+      return make_child(parent, row.children, number, a, request);
     };
   }
   return [spec = std::move(spec), &row] { return row.make(spec); };

@@ -165,6 +165,8 @@ std::optional<CaseForDirect> case_for_direct(const Choice& usual,
 
 }  // namespace
 
+bool is_coupled(Precond kind) { return kind != Precond::user && traits_of(kind, {}).is_coupled; }
+
 std::optional<std::size_t> memory_limit_for(const Choice& choice,
                                             const linalg::SolverOptions& options) {
   if (options.method != Method::automatic) return options.direct_memory_limit;

@@ -18,10 +18,7 @@ inline bool may_switch(const linalg::SolverOptions& options) {
 }
 
 /// Whether it is one of the kinds for coupled systems, which the solver also chooses by itself.
-inline bool is_coupled(linalg::Precond kind) {
-  using enum linalg::Precond;
-  return kind == schur || kind == cpr || kind == ams;
-}
+bool is_coupled(linalg::Precond kind);
 
 /// What the default solver may try. `small_direct` takes factors only if they are cheap.
 enum class AttemptKind : std::uint8_t { usual, minres, stronger, direct, small_direct };

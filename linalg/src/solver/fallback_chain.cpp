@@ -84,7 +84,7 @@ void FallbackChain::record(Outcome outcome, bool is_out_of_iterations) {
 
 void FallbackChain::take_refusals() {
   for (auto& [kind, attempt] : setup_.take_refusals()) {
-    tried_.insert(kind);
+    if (kind) tried_.insert(*kind);
     attempts_.push_back(std::move(attempt));
   }
 }

@@ -81,6 +81,11 @@ SharedOperator preconditioner_of(const Parts& parts, const linalg::SolverOptions
   return parts.preconditioner ? parts.preconditioner : options.M.held;
 }
 
+Traits traits_of_operator(const SharedOperator& m) {
+  const auto* node = dynamic_cast<const PreconditionerNode*>(m.get());
+  return node != nullptr ? node->traits() : Traits{};
+}
+
 KrylovPointer new_method(const Parts& parts, const Problem& problem,
                          const linalg::SolverOptions& options) {
   const Choice& choice = parts.choice;
@@ -98,11 +103,9 @@ KrylovPointer new_method(const Parts& parts, const Problem& problem,
   // Factors need a second step only where they are old, or of a singular matrix.
   constexpr int64_t restart_with_factors = 8;
   constexpr int64_t stronger_restart = 100;
-  // A flow with convection gains most in its later steps.
-  constexpr int64_t restart_for_flow = 60;
   int64_t restart = options.restart;
-  if (choice.precond == linalg::Precond::schur && restart == linalg::SolverOptions{}.restart) {
-    restart = restart_for_flow;
+  if (restart == linalg::SolverOptions{}.restart) {
+    restart = std::max(restart, traits_of_operator(preconditioner_of(parts, options)).restart);
   }
   if (choice.kind == AttemptKind::stronger) restart = std::max(restart, stronger_restart);
   if (choice.method == linalg::Method::direct) restart = restart_with_factors;
@@ -130,7 +133,7 @@ Problem least_squares_problem_for(const Parts& parts, const SharedOperator& m, d
 Problem square_problem_for(const Parts& parts, const SharedOperator& m) {
   Problem problem{.a = parts.fast};
   const auto* node = dynamic_cast<const PreconditionerNode*>(m.get());
-  const Traits traits = node != nullptr ? node->traits() : Traits{};
+  const Traits traits = traits_of_operator(m);
   const bool is_negative = traits.sign == Sign::negative;
   if (m) {
     problem.m = is_negative && parts.choice.method == linalg::Method::minres

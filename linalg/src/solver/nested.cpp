@@ -81,11 +81,10 @@ std::optional<ChildSetting> child_setting(std::string_view name, std::string_vie
 
 std::shared_ptr<PreconditionerNode> make_child(const PreconditionerSpec& parent,
                                                std::string_view children, int number,
-                                               const MatrixInfo& a,
-                                               linalg::SolverOptions defaults) {
+                                               const MatrixInfo& a, ChildRequest request) {
   const auto settings = settings_of_child(parent.options, children, number);
-  defaults.settings = settings;
-  linalg::SolverOptions options = with_settings_applied(std::move(defaults));
+  request.defaults.settings = settings;
+  linalg::SolverOptions options = with_settings_applied(std::move(request.defaults));
   std::vector<std::string> reads{"method", "precond"};
   const auto node = [&](const std::string& name, PreconditionerNode::Make make) {
     return std::make_shared<PreconditionerNode>(name, std::move(reads), std::move(make), a);
@@ -108,7 +107,8 @@ std::shared_ptr<PreconditionerNode> make_child(const PreconditionerSpec& parent,
   return node(std::string(row.name), maker_for({.name = {},
                                                 .dtype = parent.dtype,
                                                 .options = options,
-                                                .must_be_positive = parent.must_be_positive}));
+                                                .must_be_positive = parent.must_be_positive,
+                                                .may_be_rough = request.may_be_rough}));
 }
 
 }  // namespace cusk::detail

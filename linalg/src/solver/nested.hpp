@@ -17,6 +17,6 @@ std::optional<ChildSetting> child_setting(std::string_view name, std::string_vie
 /// A child is one application of a preconditioner, or a whole solve if it is given a `method`.
 std::shared_ptr<PreconditionerNode> make_child(const PreconditionerSpec& parent,
                                                std::string_view children, int number,
-                                               const MatrixInfo& a, linalg::SolverOptions defaults);
+                                               const MatrixInfo& a, ChildRequest request);
 
 }  // namespace cusk::detail

@@ -265,16 +265,17 @@ std::optional<Change> Setup::try_refresh(bool rebuilds_preconditioner) {
                              !space().any(dynamic_cast<const ValueError*>(&error) != nullptr);
     if (under_way_->kind == AttemptKind::usual && !was_coupled) throw;
     parts_.reset();  // A rank that had finished still has them.
-    if (was_coupled) {
-      ruled_out_ = RuledOut::coupled_kinds;
-      return std::nullopt;
-    }
     const bool lacks_memory = dynamic_cast<const OutOfMemoryError*>(&error) != nullptr;
     const linalg::Attempt attempt{
         .method = under_way_->method,
         .precond = under_way_->precond,
         .status = lacks_memory ? linalg::Status::out_of_memory : linalg::Status::breakdown,
         .reason = error.what()};
+    if (was_coupled) {
+      refusals_.emplace_back(std::nullopt, attempt);
+      ruled_out_ = RuledOut::coupled_kinds;
+      return std::nullopt;
+    }
     // The allowance for small factors is the solver's own, and no failure.
     if (under_way_->kind != AttemptKind::small_direct) {
       refusals_.emplace_back(under_way_->kind, attempt);

@@ -49,7 +49,8 @@ class Setup {
   /// After all kinds have failed. Takes effect at the next solve or update.
   void start_over();
 
-  using Refusals = std::vector<std::pair<AttemptKind, linalg::Attempt>>;
+  /// A coupled kind's refusal names no kind of attempt, since the usual one is still to come.
+  using Refusals = std::vector<std::pair<std::optional<AttemptKind>, linalg::Attempt>>;
   Refusals take_refusals() { return std::exchange(refusals_, {}); }
 
   /// The present method and preconditioner.

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <any>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <typeindex>
 
 #include <cusk/internal/operator.hpp>
 #include <cusk/internal/surveys.hpp>
@@ -47,6 +50,14 @@ class MatrixInfo {
   bool is_complex() const { return a_.dtype().kind == DType::Kind::complex; }
   const ComplexParts& complex_parts() const;
 
+  /// Where a search leaves its result, so that the policy and a preconditioner can share it.
+  template <class Finding>
+  std::optional<Finding>& finding() const {
+    std::any& place =
+        findings_.try_emplace(typeid(Finding), std::optional<Finding>()).first->second;
+    return std::any_cast<std::optional<Finding>&>(place);
+  }
+
  private:
   const Operator& a_;
   SharedMatrix matrix_;
@@ -55,9 +66,13 @@ class MatrixInfo {
   mutable std::optional<RowSurvey> rows_;
   mutable std::optional<ComplexParts> parts_;
   mutable std::optional<DiagonalSurvey> diagonal_;
+  mutable std::map<std::type_index, std::any> findings_;
 };
 
 double symmetry_tolerance_for(DType dtype);
+
+/// Throws a ValueError unless A has a row survey. `kind` names the preconditioner that needs one.
+void require_row_survey(const MatrixInfo& a, std::string_view kind);
 
 /// Names an entry that keeps A from being Hermitian, beyond rounding.
 std::optional<std::string> explain_asymmetry(const Operator& a, std::string_view needed_by,

@@ -40,6 +40,9 @@ struct Traits {
 
   /// It is made for one kind of system with several fields or spaces.
   bool is_coupled = false;
+
+  /// GMRES's restart, where the option is at its default. Zero for that default.
+  std::int64_t restart = 0;
 };
 
 /// What a solver has seen go wrong.
@@ -143,6 +146,12 @@ class PreconditionerImpl {
 
 class PreconditionerNode;
 
+/// What a composed kind asks of a child.
+struct ChildRequest {
+  linalg::SolverOptions defaults{};  ///< The dotted options override them.
+  bool may_be_rough = false;         ///< See PreconditionerSpec.
+};
+
 /// What a kind is made from.
 struct PreconditionerSpec {
   std::string name;  ///< For messages.
@@ -157,10 +166,12 @@ struct PreconditionerSpec {
   /// MINRES needs M positive, whatever the signs on A's diagonal.
   bool must_be_positive = false;
 
-  /// For a composed kind: sets up child `number` on a matrix, as the dotted options say. They
-  /// override the defaults.
+  /// Its parent's own approximation sets the pace, so a costly smoother would spare no step.
+  bool may_be_rough = false;
+
+  /// For a composed kind: sets up child `number` on a matrix, as the dotted options say.
   std::function<std::shared_ptr<PreconditionerNode>(int number, const MatrixInfo&,
-                                                    const linalg::SolverOptions& defaults)>
+                                                    const ChildRequest&)>
       make_child{};
 };
 

@@ -54,11 +54,6 @@ struct CopyWeights : RowsOfNodes {
   }
 };
 
-struct HasEntries {
-  const Position* indptr;
-  CUSK_HOST_DEVICE bool operator()(int64_t i) const { return indptr[i + 1] > indptr[i]; }
-};
-
 // Each unknown takes from its own kind. A row that only needs smoothing gets zeros.
 struct ExpandWeights {
   BlockGraph p;
@@ -182,8 +177,7 @@ std::optional<NodeInterpolation> given_interpolation(const SparseOperator& prolo
   const csr::Pattern r = halo != nullptr
                              ? transposed(p, prolongator.space().first_row, *halo).entries
                              : csr::transpose(p);
-  const UntypedArray used =
-      positions_where(device, own, HasEntries{csr::values_in<Position>(r.indptr)});
+  const UntypedArray used = positions_where(device, own, HasEntries{CsrGraph(r)});
   if (!prolongator.space().any(used.size() < own)) {
     return NodeInterpolation{p, halo != nullptr ? std::optional(*halo) : std::nullopt};
   }

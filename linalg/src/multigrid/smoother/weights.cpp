@@ -83,9 +83,6 @@ struct Weigh {
 // Of the interval that a symmetric smoother damps, as a share of the radius.
 double lower_end(int degree) { return 1 / std::max(5.0, 1.25 * degree * degree); }
 
-// The classical method's stages, at the longest step that is stable on the unit half-disc.
-std::vector<double> runge_kutta_weights() { return {2.6 / 4, 2.6 / 3, 2.6 / 2, 2.6}; }
-
 // Overwrites the level's vectors.
 Array<double> moments_of(const Level& level) {
   const Device device = level.m.buffer.device();
@@ -132,10 +129,9 @@ void weigh_relaxations(const Level& level, const Recipe& recipe) {
                            : safe_radius;
   Weigh weigh{moments ? pointer(*moments) : nullptr, is_chebyshev ? bound : 1,
               pointer(level.weights), level.weights.shape(1)};
-  std::ranges::copy(level.third    ? runge_kutta_weights()
-                    : is_chebyshev ? chebyshev_weights(degree, recipe.is_symmetric)
-                                   : std::vector(degree, 1.0),
-                    weigh.for_radius_of_one);
+  std::ranges::copy(
+      is_chebyshev ? chebyshev_weights(degree, recipe.is_symmetric) : std::vector(degree, 1.0),
+      weigh.for_radius_of_one);
   for_each(level.weights.device(), degree, weigh);
 }
 

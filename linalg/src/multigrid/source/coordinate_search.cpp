@@ -42,11 +42,6 @@ struct ChebyshevStep {
   }
 };
 
-struct TermOfDot {
-  const double *x, *y;
-  CUSK_HOST_DEVICE double operator()(int64_t i) const { return x[i] * y[i]; }
-};
-
 }  // namespace
 
 std::optional<Array<double>> search_for_coordinates(int64_t nodes, Device device,
@@ -91,9 +86,7 @@ std::optional<Array<double>> search_for_coordinates(int64_t nodes, Device device
   }
 
   normalize(scratch, x);
-  const auto energy = [&](const Array<double>& image) {
-    return space.allreduce(sum_on_host(scratch, rows, TermOfDot{pointer(x), pointer(image)}));
-  };
+  const auto energy = [&](const Array<double>& image) { return size_of_dot(scratch, x, image); };
   a(x, step);
   // For a vector at random, this is about two.
   const double share = energy(multiply(x)) / energy(step);

@@ -5,6 +5,7 @@
 #include "base/halo/node_halo.hpp"
 #include "base/halo/positions.hpp"
 #include "multigrid/coarsening/blocks.hpp"
+#include "multigrid/source/species.hpp"
 #include "operator/graph.hpp"
 
 namespace cusk::detail::amg {
@@ -21,6 +22,7 @@ struct Finding {
   int64_t rows;
   int64_t block = 1;
   Order order = Order::by_node;
+  bool has_species = false;
 
   // Across ranks, the one with the most rows decides.
   friend Finding operator+(Finding a, Finding b) { return b.rows > a.rows ? b : a; }
@@ -243,6 +245,11 @@ Finding look_at_own_rows(const NodeClues& clues, int64_t points) {
   if (clues.packed_block > 1) return {rows, clues.packed_block};
   if (const int natural = natural_block_size(a); natural > 1) return {rows, natural};
   // A scalar diffusion's couplings add up to its diagonal at most.
+  const bool may_react = !clues.rows.is_surely_symmetric && clues.rows.largest_coupling > 1.02;
+  if (const auto species = may_react ? find_species(a) : std::nullopt) {
+    return {rows, species->count, species->is_numbered_by_kind ? Order::by_kind : Order::by_node,
+            true};
+  }
   const bool may_be_system = clues.rows.mean_coupling > 1.02 && points != rows;
   const int otherwise = clues.vectors == 6 && rows % 3 == 0 ? 3 : 1;
   if (!may_be_system) return {rows, otherwise};
@@ -288,7 +295,8 @@ Nodes nodes_from_matrix(const NodeClues& clues, std::optional<int64_t> block_siz
   }
   // Ranks that share a node would each have to take part of it.
   if (block > 1 && space.any(a.rows() % block != 0)) return {1, a.rows()};
-  Nodes nodes{.block = block, .count = a.rows() / block, .is_stated = block_size.has_value()};
+  Nodes nodes{
+      .block = block, .count = a.rows() / block, .is_certain = block_size || found.has_species};
   if (found.order == Order::by_kind) {
     nodes.slots = empty<int32_t>(a.rows(), device);
     for_each(device, a.rows(), PlaceByKind{nodes.count, block, pointer(*nodes.slots)});
@@ -333,7 +341,7 @@ std::optional<Nodes> nodes_from_hint(const NodeClues& clues, const linalg::Hints
   Nodes nodes{.block = static_cast<int>(largest),
               .count = groups.count,
               .slots = empty<int32_t>(a.rows(), device),
-              .is_stated = true,
+              .is_certain = true,
               .used = {"nodes"}};
   const auto fields = array_in(hints, "fields");
   if (fields && !space.any(sum_on_host(device, groups.count,

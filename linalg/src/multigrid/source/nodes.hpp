@@ -21,7 +21,7 @@ struct Nodes {
   /// A row for each node, if the hint is given and the nodes are those of a solid or a shell.
   std::optional<Array<double>> coordinates{};
 
-  bool is_stated = false;           ///< By the caller.
+  bool is_certain = false;          ///< The caller has stated them, or they hold species.
   std::vector<std::string> used{};  ///< The hints that were read.
 };
 

@@ -20,6 +20,9 @@ constexpr int64_t longest_row_of_mesh = 1500;
 // Of the couplings: with more opposed, a row's upstream neighbours also push on it.
 constexpr double strong_convection = 0.35;
 
+// With more opposed, linear elements on the same mesh would have more convection than they bear.
+constexpr double most_convection_for_lower_degree = 0.15;
+
 // The middle of the diagonal's range, which is harmless in an added row.
 double usual_diagonal(const RowSurvey& rows) {
   return std::ldexp(rows.couples_negative ? -1.0 : 1.0,
@@ -78,8 +81,8 @@ Source::Source(const Given& given, const linalg::SolverOptions& options,
       layout_ ? plan_decoupling(layout_->arranged(a.data, 1), block_, layout_->halo())
               : plan_decoupling(a, block_, given.halo);
   // An element's modes come in blocks too, but are not fields that each have a constant.
-  if (!nodes.is_stated && !layout_) modal_ = modal_support(a, given.halo, block_);
-  if (nodes.is_stated || (decoupling.is_plausible && !modal_)) {
+  if (!nodes.is_certain && !layout_) modal_ = modal_support(a, given.halo, block_);
+  if (nodes.is_certain || (decoupling.is_plausible && !modal_)) {
     own_kind_ = decoupling.pattern;
   } else {
     block_ = 1;
@@ -140,12 +143,12 @@ void Source::classify(const Finest& finest, const Given& given) {
                        14 * space.allreduce(given.a.nnz());
   kind_.has_hubs = given.rows.longest > longest_row_of_mesh * block_;
   if (plan.opposed > least_convection && !given.is_symmetric) {
-    kind_.upstream_share = plan.opposed > strong_convection ? 0.4F : 0.8F;
+    kind_.upstream_share = plan.opposed > strong_convection ? 0.4F : 0.6F;
   }
 
   const bool is_rough = plan.is_constant_rough && !kind_.is_wave && block_ == 1;
-  // Linear elements on the same mesh would have more convection in each cell than they can bear.
-  const bool has_smooth_vector = kind_.upstream_share == 0 && find_lower_degree(finest, is_rough);
+  const bool is_mild = given.is_symmetric || plan.opposed < most_convection_for_lower_degree;
+  const bool has_smooth_vector = is_mild && find_lower_degree(finest, is_rough);
   if (has_smooth_vector || kind_.is_complex || kind_.is_wave) plan = {};
   rescaling_ = plan;
   kind_.has_vectors = vectors_.has_value();

@@ -100,9 +100,10 @@ bool is_wave(const MatrixInfo& a, bool has_mass) {
   // A real cycle needs symmetry, and a damped one would lose it.
   if (!a.row_survey().has_negative_row_sum || a.is_complex() == a.is_hermitian()) return false;
   if (has_mass) return true;
-  const RowSums sums = add_up_rows(a.in_double_precision(), a.given().space());
+  std::optional<RowSums>& sums = a.finding<RowSums>();
+  if (!sums) sums = add_up_rows(a.in_double_precision(), a.given().space());
   // A scaled definite matrix has many rows of both kinds.
-  return sums.like_wave > 3 * sums.unlike_wave && sums.like_wave > 0.5 * sums.rows;
+  return sums->like_wave > 3 * sums->unlike_wave && sums->like_wave > 0.5 * sums->rows;
 }
 
 bool is_coarsest_for_wave(const csr::Matrix& real, const Space& space) {

@@ -153,6 +153,8 @@ std::vector<Cells> layouts_for(const Operator& a, const linalg::SolverOptions& o
 std::optional<Cells> find_cells(const MatrixInfo& a, const linalg::SolverOptions& options,
                                 bool is_stated) {
   using namespace cells;
+  std::optional<Cells>& known = a.finding<Cells>();
+  if (known) return known;
   if (a.is_complex() || !(is_stated || may_be_coupled(a.row_survey()))) return std::nullopt;
   std::vector<Cells> layouts = layouts_for(a.given(), options);
   if (layouts.empty()) return std::nullopt;
@@ -167,7 +169,7 @@ std::optional<Cells> find_cells(const MatrixInfo& a, const linalg::SolverOptions
   for (std::size_t k = 0; k < layouts.size(); ++k) {
     const Verdict verdict = judge(layouts[k].view.block, &stencils[k * each], a.given().space());
     layouts[k].pressure = verdict.pressure;
-    if (verdict.is_reservoir && (is_stated || !a.is_hermitian())) return layouts[k];
+    if (verdict.is_reservoir && (is_stated || !a.is_hermitian())) return known = layouts[k];
   }
   const bool has_block = layouts.front().kinds || options.precond_options.block_size;
   return is_stated && has_block ? std::optional(layouts.front()) : std::nullopt;

@@ -24,21 +24,50 @@ constexpr int rounds_of_votes = 4;
 // With more terms for each of A's entries, the Schur complement would be nearly dense.
 constexpr double most_terms = 50;
 
-struct Counts {
+// A count, and how many of those have some property.
+struct Share {
   using IsPlainSum = void;
-  double first = 0, second = 0, third = 0, fourth = 0;
-  friend CUSK_HOST_DEVICE Counts operator+(Counts a, Counts b) {
-    return {a.first + b.first, a.second + b.second, a.third + b.third, a.fourth + b.fourth};
+  double all = 0, some = 0;
+  friend CUSK_HOST_DEVICE Share operator+(Share a, Share b) {
+    return {a.all + b.all, a.some + b.some};
+  }
+};
+
+struct SignCounts {
+  using IsPlainSum = void;
+  double negative = 0, zero = 0, positive = 0;
+  friend CUSK_HOST_DEVICE SignCounts operator+(SignCounts a, SignCounts b) {
+    return {a.negative + b.negative, a.zero + b.zero, a.positive + b.positive};
+  }
+};
+
+// Of the sampled rows that have links.
+struct SampledRows {
+  using IsPlainSum = void;
+  Share with_skew_links;
+  Share opposed_in_last_field;  // Their links to the other fields, on the whole.
+  friend CUSK_HOST_DEVICE SampledRows operator+(SampledRows a, SampledRows b) {
+    return {a.with_skew_links + b.with_skew_links,
+            a.opposed_in_last_field + b.opposed_in_last_field};
+  }
+};
+
+struct RoleCounts {
+  using IsPlainSum = void;
+  double primal = 0, constraints = 0;
+  double odd = 0;    // Constraints on other constraints, with a zero on the diagonal.
+  double terms = 0;  // Of B B^T.
+  friend CUSK_HOST_DEVICE RoleCounts operator+(RoleCounts a, RoleCounts b) {
+    return {a.primal + b.primal, a.constraints + b.constraints, a.odd + b.odd, a.terms + b.terms};
   }
 };
 
 CUSK_HOST_DEVICE double one_if(bool holds) { return holds ? 1 : 0; }
 
-// Counts the negative, zero and positive rows.
 struct FindSign {
   ScalarEntries a;
   int32_t* signs;
-  CUSK_HOST_DEVICE Counts operator()(int64_t i, const Lanes& lanes) const {
+  CUSK_HOST_DEVICE SignCounts operator()(int64_t i, const Lanes& lanes) const {
     const RowSums row = a.sums(i, lanes);
     if (!lanes.leads()) return {};
     const int32_t sign = signs[i] = row.diagonal == Complex<double>{} ? zero
@@ -80,29 +109,27 @@ struct Links {
   }
 };
 
-// Counts the sampled rows that have links, and skew ones. Then the same for the last field, where
-// it is enough that the links to the other fields are opposed on the whole.
 struct SampleLinks {
   Links links;
   Sample sample;
   const int32_t* fields;
   int last_field;
 
-  CUSK_HOST_DEVICE Counts operator()(int64_t number, const Lanes& lanes) const {
+  CUSK_HOST_DEVICE SampledRows operator()(int64_t number, const Lanes& lanes) const {
     const int64_t i = sample[number];
     const bool is_last = fields != nullptr && fields[i] == last_field;
-    Counts own;
+    Share skew;
+    double feedback = 0;
     links.each(i, lanes, [&](int32_t j, double forth, double back) {
-      own.first = 1;
-      own.second += one_if(links.is_skew(forth, back));
-      if (is_last && fields[j] != last_field) own.fourth -= forth * back / links.a.at(j, j).re;
+      skew = skew + Share{1, one_if(links.is_skew(forth, back))};
+      if (is_last && fields[j] != last_field) feedback -= forth * back / links.a.at(j, j).re;
     });
-    const bool has_links = lanes.sum(own.first) > 0;
-    const bool has_skew = lanes.sum(own.second) > 0;
-    const double feedback = lanes.sum(own.fourth) / links.a.at(i, i).re;
+    const bool has_links = lanes.sum(skew.all) > 0;
+    const bool has_skew = lanes.sum(skew.some) > 0;
+    feedback = lanes.sum(feedback) / links.a.at(i, i).re;
     if (!lanes.leads()) return {};
-    return {one_if(has_links), one_if(has_skew), one_if(is_last && has_links),
-            one_if(feedback > 0.05)};
+    return {{one_if(has_links), one_if(has_skew)},
+            {one_if(is_last && has_links), one_if(feedback > 0.05)}};
   }
 };
 
@@ -110,11 +137,11 @@ struct ShareOfSkew {
   Links links;
   double* shares;
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
-    Counts own;
+    Share skew;
     links.each(i, lanes, [&](int32_t /*j*/, double forth, double back) {
-      own = own + Counts{1, one_if(links.is_skew(forth, back))};
+      skew = skew + Share{1, one_if(links.is_skew(forth, back))};
     });
-    const double share = lanes.sum(own.second) / greater(lanes.sum(own.first), 1.0);
+    const double share = lanes.sum(skew.some) / greater(lanes.sum(skew.all), 1.0);
     if (lanes.leads()) shares[i] = share;
   }
 };
@@ -128,16 +155,17 @@ struct Vote {
   const int32_t* before;  // Null for the first vote.
   int32_t* roles;
 
-  CUSK_HOST_DEVICE Counts operator()(int64_t i, const Lanes& lanes) const {
-    Counts own;
+  CUSK_HOST_DEVICE Share operator()(int64_t i, const Lanes& lanes) const {
+    double count = 0;
+    double votes = 0;
     links.each(i, lanes, [&](int32_t j, double forth, double back) {
       const bool is_skew = links.is_skew(forth, back);
-      const double vote = before == nullptr ? one_if(is_skew) * (shares[i] - shares[j])
-                                            : 2 * one_if(is_skew == (before[j] == primal)) - 1;
-      own = own + Counts{1, vote};
+      ++count;
+      votes += before == nullptr ? one_if(is_skew) * (shares[i] - shares[j])
+                                 : 2 * one_if(is_skew == (before[j] == primal)) - 1;
     });
-    const double count = lanes.sum(own.first);
-    const double votes = lanes.sum(own.second);
+    count = lanes.sum(count);
+    votes = lanes.sum(votes);
     if (!lanes.leads()) return {};
     roles[i] = votes > 0 ? constraint : primal;
     return {count, (count - std::fabs(votes)) / 2};
@@ -148,7 +176,7 @@ struct Vote {
 struct CountInField {
   const int32_t *fields, *signs, *roles;
   int field;
-  CUSK_HOST_DEVICE Counts operator()(int64_t i) const {
+  CUSK_HOST_DEVICE Share operator()(int64_t i) const {
     const bool counts = fields[i] == field && signs[i] != lone;
     return {one_if(counts), one_if(counts && roles[i] == constraint)};
   }
@@ -164,23 +192,25 @@ struct MarkByField {
   }
 };
 
-// Finds the empty rows. Counts the primal rows, the constraints, those that a saddle point would
-// not have, and the terms of B B^T.
+// Finds the empty rows.
 struct CheckRow {
   ScalarEntries a;
   const int32_t *signs, *roles;
   int32_t* final_roles;
 
-  CUSK_HOST_DEVICE Counts operator()(int64_t i, const Lanes& lanes) const {
-    Counts own;
+  CUSK_HOST_DEVICE RoleCounts operator()(int64_t i, const Lanes& lanes) const {
+    bool has_links = false;
+    bool links_constraint = false;
+    double multipliers = 0;
     a.each(i, lanes, [&](Position k, int32_t j) {
       const bool is_linked = j != i && a.values.size(k) > 0 && signs[j] != lone;
-      own = own + Counts{one_if(is_linked), one_if(is_linked && roles[j] != primal),
-                         one_if(roles[j] != primal)};
+      has_links = has_links || is_linked;
+      links_constraint = links_constraint || (is_linked && roles[j] != primal);
+      multipliers += one_if(roles[j] != primal);
     });
-    const bool is_empty = lanes.sum(own.first) == 0 && signs[i] == zero;
-    const bool is_odd = lanes.sum(own.second) > 0 && signs[i] == zero;
-    const double multipliers = lanes.sum(own.third);
+    const bool is_empty = !lanes.any(has_links) && signs[i] == zero;
+    const bool is_odd = lanes.any(links_constraint) && signs[i] == zero;
+    multipliers = lanes.sum(multipliers);
     if (!lanes.leads()) return {};
     const int32_t role = final_roles[i] = is_empty ? empty_row : roles[i];
     return {one_if(role == primal), one_if(role == constraint), one_if(is_odd),
@@ -212,6 +242,11 @@ struct SumOverConstraints {
 };
 
 class Search {
+  template <class Work>
+  auto all(const RowTeams& teams, const Work& work) const {
+    return matrix_->space().allreduce(sum_rows_on_host(teams, work));
+  }
+
  public:
   Search(const MatrixInfo& a, const linalg::Hints& hints)
       : matrix_(a.with_narrow_indices()),
@@ -220,7 +255,7 @@ class Search {
         fields_(given_fields(hints)),
         last_field_(fields_ ? last_field(*fields_, matrix_->space()) : 0) {}
 
-  Counts sample_links() const {
+  SampledRows sample_links() const {
     const Sample sample(a_.rows());
     return all(RowTeams::of(a_.device(), sample.count, 32 * sample.count),
                SampleLinks{links_, sample, fields_ ? pointer(*fields_) : nullptr, last_field_});
@@ -228,24 +263,26 @@ class Search {
 
   // Returns whether there are constraints.
   bool mark_by_signs() {
-    const Counts counts = all(teams_for(a_), FindSign{links_.a, pointer(signs_ = new_labels())});
+    const SignCounts counts =
+        all(teams_for(a_), FindSign{links_.a, pointer(signs_ = new_labels())});
     complete(signs_);
     for_each(a_.device(), a_.columns(),
-             MarkBySign{pointer(signs_), counts.first > counts.third ? negative : positive,
+             MarkBySign{pointer(signs_), counts.negative > counts.positive ? negative : positive,
                         pointer(roles_ = new_labels())});
-    return counts.second + lesser(counts.first, counts.third) > 0;
+    return counts.zero + lesser(counts.negative, counts.positive) > 0;
   }
 
   bool mark_by_skew_links() {
     const auto shares = empty<double>(a_.rows(), a_.device());
     for_each_row(teams_for(a_, 2), ShareOfSkew{links_, pointer(shares)});
-    Counts links;
+    Share dissent;
     for (int round = 0; round <= rounds_of_votes; ++round) {
       const Array<int32_t> before = std::exchange(roles_, new_labels());
-      links = all(teams_for(a_, 2), Vote{links_, pointer(shares),
-                                         round == 0 ? nullptr : pointer(before), pointer(roles_)});
+      dissent = all(
+          teams_for(a_, 2),
+          Vote{links_, pointer(shares), round == 0 ? nullptr : pointer(before), pointer(roles_)});
     }
-    return links.second < 0.1 * links.first;
+    return dissent.some < 0.1 * dissent.all;
   }
 
   // The fields in which most rows are marked, or else the last, become the constraints.
@@ -253,10 +290,10 @@ class Search {
     if (!fields_) return;
     uint64_t constraining = 0;
     for (int field = 0; field <= last_field_ && has_marks; ++field) {
-      const Counts rows = matrix_->space().allreduce(
+      const Share rows = matrix_->space().allreduce(
           sum_on_host(a_.device(), a_.rows(),
                       CountInField{pointer(*fields_), pointer(signs_), pointer(roles_), field}));
-      if (2 * rows.second > rows.first) constraining |= uint64_t{1} << field;
+      if (2 * rows.some > rows.all) constraining |= uint64_t{1} << field;
     }
     // Fields that leave out the multipliers, such as a solid's directions, settle nothing.
     if (has_marks && constraining == 0) return;
@@ -270,12 +307,14 @@ class Search {
   std::optional<SaddlePoint> result(bool is_stated) const {
     complete(roles_);
     const auto roles = empty<int32_t>(a_.rows(), a_.device());
-    const Counts rows =
+    const RoleCounts rows =
         all(teams_for(a_), CheckRow{links_.a, pointer(signs_), pointer(roles_), pointer(roles)});
     const auto entries = static_cast<double>(matrix_->space().allreduce(a_.nnz()));
-    const bool is_plausible = rows.second <= rows.first && rows.third <= 0.1 * rows.second &&
-                              rows.fourth <= most_terms * entries;
-    if (rows.first == 0 || rows.second == 0 || !(is_plausible || is_stated)) return std::nullopt;
+    const bool is_plausible = rows.constraints <= rows.primal &&
+                              rows.odd <= 0.1 * rows.constraints &&
+                              rows.terms <= most_terms * entries;
+    if (rows.primal == 0 || rows.constraints == 0 || !(is_plausible || is_stated))
+      return std::nullopt;
     return SaddlePoint{roles, rows_in_fields(is_pressure_.value_or(roles), constraint, empty_row)};
   }
 
@@ -286,11 +325,6 @@ class Search {
 
   void complete(const Array<int32_t>& labels) const {
     if (matrix_->halo() != nullptr) matrix_->halo()->complete(labels.untyped());
-  }
-
-  template <class Work>
-  Counts all(const RowTeams& teams, const Work& work) const {
-    return matrix_->space().allreduce(sum_rows_on_host(teams, work));
   }
 
   SharedMatrix matrix_;
@@ -306,6 +340,8 @@ class Search {
 
 std::optional<SaddlePoint> find_saddle_point(const MatrixInfo& a, const linalg::Hints& hints,
                                              bool is_stated) {
+  std::optional<SaddlePoint>& known = a.finding<SaddlePoint>();
+  if (known) return known;
   const RowSurvey& rows = a.row_survey();
   const bool has_telling_signs = rows.zero_diagonal || (rows.has_positive && rows.has_negative);
   const bool has_pressure = is_stated || hints.contains("pressure_mass");
@@ -314,17 +350,17 @@ std::optional<SaddlePoint> find_saddle_point(const MatrixInfo& a, const linalg::
   const bool has_signs = has_telling_signs && search.mark_by_signs();
   bool has_marks = has_signs;
   if (!has_signs) {
-    const saddle::Counts sampled = search.sample_links();
+    const auto [skew, opposed] = search.sample_links();
     const bool is_last_field =
-        search.has_fields() && (has_pressure || 2 * sampled.fourth > sampled.third);
-    const bool has_skew = 2 * sampled.second > sampled.first;
+        search.has_fields() && (has_pressure || 2 * opposed.some > opposed.all);
+    const bool has_skew = 2 * skew.some > skew.all;
     if (!is_last_field && !has_skew) return std::nullopt;
     search.mark_by_signs();
     has_marks = has_skew && search.mark_by_skew_links();
     if (!has_marks && !is_last_field) return std::nullopt;
   }
   search.follow_fields(has_marks);
-  return search.result(is_stated);
+  return known = search.result(is_stated);
 }
 
 std::optional<Vector> constant_pressure(const MatrixInfo& a, const SaddlePoint& split) {
