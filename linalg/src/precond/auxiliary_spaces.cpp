@@ -311,8 +311,10 @@ class AuxiliarySpaces final : public ComposedPreconditioner {
       const csr::Matrix coarse = matrices.coarse->entries();
       for_each(coarse.device(), coarse.rows(), ShiftDiagonal{ScalarEntries(coarse)});
     }
-    set_up_child(number, *matrices.coarse,
-                 {{.precond = linalg::Precond::amg, .precond_options = {.block_size = 1}}});
+    set_up_child(
+        number, *matrices.coarse,
+        {.defaults = {.precond = linalg::Precond::amg, .precond_options = {.block_size = 1}},
+         .keeps_symmetry = plan_->turn == 0});
     plan_->is_definite = number == 0 || sign_of_child(0) == sign_of_child(1);
   }
 

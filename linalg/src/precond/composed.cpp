@@ -28,6 +28,7 @@ void ComposedPreconditioner::build(const MatrixInfo& a, bool is_new) {
     return all;
   };
   const std::vector<bool> before = outline();
+  is_known_hermitian_ = a.is_known_hermitian();
   fill(*a.with_narrow_indices());
   if (!is_new && outline() == before) return;
   tree_ = compose();
@@ -46,7 +47,8 @@ void ComposedPreconditioner::apply_adjoint(const Vector& x, const Vector& y) con
 
 void ComposedPreconditioner::set_up_child(int number, const SparseOperator& block,
                                           const ChildRequest& request) try {
-  const MatrixInfo info(block);
+  MatrixInfo info(block);
+  if (request.keeps_symmetry && is_known_hermitian_) info.take_as_hermitian();
   Child& child = children_[number];
   if (child.node) {
     child.node->set_up(info);

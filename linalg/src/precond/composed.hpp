@@ -77,6 +77,7 @@ class ComposedPreconditioner : public PreconditionerImpl {
   SharedOperator tree_;
   mutable SharedOperator adjoint_;
   int64_t builds_ = 0;
+  bool is_known_hermitian_ = false;
 };
 
 }  // namespace cusk::detail

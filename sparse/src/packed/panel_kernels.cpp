@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include <cusk/core/creation.hpp>
 #include <cusk/internal/csr_view.hpp>
@@ -37,16 +38,17 @@ struct LocatePiece {
   }
 };
 
-// Each row's piece of one panel: where it starts in the matrix, and where in the panel.
+// Each row's piece of one panel: where it starts in the matrix, and where in the panel. Both are
+// empty if the panel is the whole matrix.
 struct Pieces {
-  Array<int64_t> sources;
-  Array<int64_t> offsets;
+  std::optional<Array<int64_t>> sources, offsets;
   int64_t nnz;
 };
 
 template <class T, class Index>
 Pieces locate_pieces(const sparse::Csr<T, Index>& matrix, int64_t columns_per_panel,
                      int64_t number) {
+  if (columns_per_panel >= matrix.shape(1)) return {std::nullopt, std::nullopt, matrix.nnz()};
   const int64_t rows = matrix.shape(0);
   const auto sources = empty<int64_t>(rows, matrix.device());
   const auto offsets = empty<int64_t>(rows + 1, matrix.device());
@@ -63,7 +65,7 @@ Pieces locate_pieces(const sparse::Csr<T, Index>& matrix, int64_t columns_per_pa
 template <class K, class Index, bool Compare>
 struct CopyPiece {
   CsrView<K, Index> a;
-  const int64_t* sources;
+  const int64_t* sources;  // Null if the panel is the whole matrix, which spares the search.
   const int64_t* offsets;
   Index* indptr;
   Index* indices;
@@ -78,10 +80,16 @@ struct CopyPiece {
 
   CUSK_HOST_DEVICE Differences operator()(int64_t i) const {
     Differences found;
-    if (i <= a.rows) found.pattern = replace(indptr[i], static_cast<Index>(offsets[i]));
-    if (i >= offsets[a.rows]) return found;
-    const int64_t row = segment_of(offsets, a.rows, i);
-    const int64_t source = sources[row] + (i - offsets[row]);
+    const bool is_whole = sources == nullptr;
+    if (i <= a.rows) {
+      found.pattern = replace(indptr[i], is_whole ? a.indptr[i] : static_cast<Index>(offsets[i]));
+    }
+    if (i >= (is_whole ? a.nnz : offsets[a.rows])) return found;
+    int64_t source = i;
+    if (!is_whole) {
+      const int64_t row = segment_of(offsets, a.rows, i);
+      source = sources[row] + (i - offsets[row]);
+    }
     return found +
            Differences{replace(data[i], a.data[source]), replace(indices[i], a.indices[source])};
   }
@@ -92,12 +100,13 @@ Change copy_pieces(const sparse::Csr<T, Index>& panel, const sparse::Csr<T, Inde
                    const Pieces& pieces) {
   if (panel.nnz() != pieces.nnz) return Change::pattern;
   // A panel's pattern is the snapshot's own memory.
-  const CopyPiece<Kernel<T>, Index, Compare> copy{view_of(matrix),
-                                                  pointer(pieces.sources),
-                                                  pointer(pieces.offsets),
-                                                  const_cast<Index*>(pointer(panel.indptr())),
-                                                  const_cast<Index*>(pointer(panel.indices())),
-                                                  pointer(panel.data())};
+  const CopyPiece<Kernel<T>, Index, Compare> copy{
+      view_of(matrix),
+      pieces.sources ? pointer(*pieces.sources) : nullptr,
+      pieces.offsets ? pointer(*pieces.offsets) : nullptr,
+      const_cast<Index*>(pointer(panel.indptr())),
+      const_cast<Index*>(pointer(panel.indices())),
+      pointer(panel.data())};
   return sum_on_host(matrix.device(), greater(matrix.shape(0) + 1, pieces.nnz), copy).change();
 }
 

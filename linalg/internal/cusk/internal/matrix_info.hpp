@@ -28,6 +28,13 @@ class MatrixInfo {
   csr::Matrix entries() const { return matrix_->entries(); }
 
   bool is_hermitian() const;
+
+  /// Whether that has been asked, and is so.
+  bool is_known_hermitian() const { return is_hermitian_.value_or(false); }
+
+  /// For a matrix that is so by construction, which spares the test.
+  void take_as_hermitian() { is_hermitian_ = true; }
+
   const DiagonalSurvey& diagonal() const;
 
   /// Whether every row's other entries add up to at most `dominant_coupling` of its diagonal entry.

@@ -150,6 +150,7 @@ class PreconditionerNode;
 struct ChildRequest {
   linalg::SolverOptions defaults{};  ///< The dotted options override them.
   bool may_be_rough = false;         ///< See PreconditionerSpec.
+  bool keeps_symmetry = false;       ///< The child's matrix is Hermitian wherever its parent's is.
 };
 
 /// What a kind is made from.
