@@ -311,10 +311,10 @@ class AuxiliarySpaces final : public ComposedPreconditioner {
       const csr::Matrix coarse = matrices.coarse->entries();
       for_each(coarse.device(), coarse.rows(), ShiftDiagonal{ScalarEntries(coarse)});
     }
-    set_up_child(
-        number, *matrices.coarse,
-        {.defaults = {.precond = linalg::Precond::amg, .precond_options = {.block_size = 1}},
-         .keeps_symmetry = plan_->turn == 0});
+    ChildRequest request{.keeps_symmetry = plan_->turn == 0};
+    request.defaults.precond = linalg::Precond::amg;
+    request.defaults.precond_options.block_size = 1;
+    set_up_child(number, *matrices.coarse, request);
     plan_->is_definite = number == 0 || sign_of_child(0) == sign_of_child(1);
   }
 

@@ -249,7 +249,9 @@ class ConstrainedPressureResidual final : public ComposedPreconditioner {
     const SharedMatrix weights = plan.pressure_rows.of(*all_weights);
     plan.weights.take(*weights);
     const SharedMatrix pressure = plan.of_pressures.of(*weights, *plan.pressure_columns.of(a));
-    set_up_child(0, *pressure, {{.precond_options = {.block_size = 1}}});
+    ChildRequest scalar;
+    scalar.defaults.precond_options.block_size = 1;
+    set_up_child(0, *pressure, scalar);
   }
 
   SharedMatrix inverted(const SparseOperator& a, const Blocks& blocks,

@@ -230,6 +230,15 @@ bool is_numbered_by_kind(const csr::Matrix& a, int block) {
   return 2 * sum_on_host(a.device(), nodes.count, test) > nodes.count;
 }
 
+std::optional<Finding> look_for_species(const csr::Matrix& a, const RowSurvey& rows) {
+  // Where every row is dominant, a scalar coarsening copes.
+  if (rows.is_surely_symmetric || rows.largest_coupling <= 1.02) return std::nullopt;
+  const auto species = find_species(a);
+  if (!species) return std::nullopt;
+  return Finding{a.rows(), species->count,
+                 species->is_numbered_by_kind ? Order::by_kind : Order::by_node, true};
+}
+
 // `points` is the count of the coordinates' rows, or zero.
 Finding look_at_own_rows(const NodeClues& clues, int64_t points) {
   const int64_t rows = clues.a.rows();
@@ -244,12 +253,8 @@ Finding look_at_own_rows(const NodeClues& clues, int64_t points) {
   }
   if (clues.packed_block > 1) return {rows, clues.packed_block};
   if (const int natural = natural_block_size(a); natural > 1) return {rows, natural};
+  if (const auto species = look_for_species(a, clues.rows)) return *species;
   // A scalar diffusion's couplings add up to its diagonal at most.
-  const bool may_react = !clues.rows.is_surely_symmetric && clues.rows.largest_coupling > 1.02;
-  if (const auto species = may_react ? find_species(a) : std::nullopt) {
-    return {rows, species->count, species->is_numbered_by_kind ? Order::by_kind : Order::by_node,
-            true};
-  }
   const bool may_be_system = clues.rows.mean_coupling > 1.02 && points != rows;
   const int otherwise = clues.vectors == 6 && rows % 3 == 0 ? 3 : 1;
   if (!may_be_system) return {rows, otherwise};

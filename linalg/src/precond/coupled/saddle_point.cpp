@@ -313,8 +313,9 @@ class Search {
     const bool is_plausible = rows.constraints <= rows.primal &&
                               rows.odd <= 0.1 * rows.constraints &&
                               rows.terms <= most_terms * entries;
-    if (rows.primal == 0 || rows.constraints == 0 || !(is_plausible || is_stated))
+    if (rows.primal == 0 || rows.constraints == 0 || !(is_plausible || is_stated)) {
       return std::nullopt;
+    }
     return SaddlePoint{roles, rows_in_fields(is_pressure_.value_or(roles), constraint, empty_row)};
   }
 
