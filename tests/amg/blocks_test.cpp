@@ -142,7 +142,7 @@ TEST(Corners, CoordinatesMakeTheInterpolationExactForLinearFunctions) {
 
 TEST(WeakestLink, CountsOnlyLinksThatHoldSomething) {
   const auto weakest = [](const Matrix& a) {
-    return detail::accuracy::connectivity_of(*detail::sparse_operator(untyped(a))).weakest_link;
+    return detail::accuracy::connectivity_of(*detail::sparse_operator(untyped(a)), 0).weakest_link;
   };
   const auto with_links = [](const std::function<bool(int64_t)>& is_weak) {
     return diffusion(20,
@@ -154,7 +154,7 @@ TEST(WeakestLink, CountsOnlyLinksThatHoldSomething) {
   EXPECT_LE(of_cut, 1e-9 / 2);
   EXPECT_GE(of_cut, 1e-9 / 16);
   const auto is_one_piece = [](const Matrix& a) {
-    return detail::accuracy::connectivity_of(*detail::sparse_operator(untyped(a))).is_one_piece;
+    return detail::accuracy::connectivity_of(*detail::sparse_operator(untyped(a)), 0).is_one_piece;
   };
   const Matrix body = steel(Mesh({4, 3, 3}, 1));
   EXPECT_TRUE(is_one_piece(body));

@@ -2,6 +2,7 @@
 
 #include <cusk/internal/csr_values.hpp>
 #include <cusk/internal/matrix_info.hpp>
+#include <cusk/internal/short_product.hpp>
 #include <cusk/internal/symmetry_marks.hpp>
 
 #include "base/scalars.hpp"
@@ -44,8 +45,10 @@ bool MatrixInfo::has_row_survey() const {
 
 const RowSurvey& MatrixInfo::row_survey() const {
   if (rows_) return *rows_;
-  rows_ = survey_rows(is_complex() ? complex_parts().real : with_narrow_indices()->entries(),
-                      a_.space());
+  const csr::Matrix a = is_complex() ? complex_parts().real : with_narrow_indices()->entries();
+  // Packing has found the rows to be even, if it has made slices.
+  const bool is_uneven = packed_ && std::holds_alternative<std::monostate>(packed_->slices());
+  rows_ = survey_rows(a, a_.space(), is_uneven ? csr::longest_row(a) : 0);
   if (is_complex()) {
     rows_->annihilates_constant = rows_->annihilates_constant && complex_parts().is_real;
   }

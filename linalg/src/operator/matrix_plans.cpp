@@ -110,7 +110,7 @@ SharedMatrix MatrixLayout::with(const UntypedArray& values) const {
              : sparse_operator({pattern_, values});
 }
 
-SharedMatrix Submatrix::of(const SparseOperator& a) {
+SharedMatrix Submatrix::of(const SparseOperator& a, int64_t longest_row) {
   const csr::Matrix all = a.entries();
   const Device device = all.device();
   const bool is_first = !layout_;
@@ -125,7 +125,8 @@ SharedMatrix Submatrix::of(const SparseOperator& a) {
                             numbers_ ? pointer(*numbers_) : nullptr};
   const int64_t rows = rows_ ? rows_->size() : all.rows();
   const RowTeams teams =
-      RowTeams::of(device, rows, all.nnz() / greater<int64_t>(all.rows(), 1) * rows, 4);
+      RowTeams::of(device, rows, all.nnz() / greater<int64_t>(all.rows(), 1) * rows, 4)
+          .suited_to(longest_row);
   csr::Pattern pattern;
   if (is_first) {
     const UntypedArray counts = csr::new_counts(rows, device);

@@ -38,7 +38,9 @@ using Subset = std::optional<UntypedArray>;
 class Submatrix {
  public:
   Submatrix(Subset rows, Subset columns) : rows_(std::move(rows)), columns_(std::move(columns)) {}
-  SharedMatrix of(const SparseOperator& a);
+
+  /// `longest_row` is A's, if it is known.
+  SharedMatrix of(const SparseOperator& a, std::int64_t longest_row = 0);
 
  private:
   Subset rows_, columns_;

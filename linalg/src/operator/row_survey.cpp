@@ -135,17 +135,18 @@ struct SurveyRow {
 
 }  // namespace
 
-RowSurvey survey_rows(const csr::Matrix& a, const Space& space) {
+RowSurvey survey_rows(const csr::Matrix& a, const Space& space, int64_t longest_row) {
   const bool is_float = a.data.dtype.bytes == 4;
   const double epsilon = is_float ? 0x1p-23 : 0x1p-52;
   const bool is_whole = !space.is_distributed();
   const auto survey = [&]<class K>(K /*type*/) {
-    return sum_rows_on_host(teams_for(a), SurveyRow<K>{CsrGraph(a),
-                                                       csr::values_in<K>(a.data),
-                                                       epsilon,
-                                                       space.first_row,
-                                                       {a.rows(), symmetry_tolerance<K>()},
-                                                       is_whole});
+    return sum_rows_on_host(teams_for(a).suited_to(longest_row),
+                            SurveyRow<K>{CsrGraph(a),
+                                         csr::values_in<K>(a.data),
+                                         epsilon,
+                                         space.first_row,
+                                         {a.rows(), symmetry_tolerance<K>()},
+                                         is_whole});
   };
   const Findings found = space.allreduce(is_float ? survey(0.0F) : survey(0.0));
   const auto rows = static_cast<double>(space.whole_rows(a.rows()));

@@ -154,6 +154,7 @@ class SchurComplement final : public ComposedPreconditioner {
  private:
   struct Plan {
     SaddlePoint split;
+    int64_t longest_row;
     UntypedArray primal = rows_with(split, Role::primal);
     UntypedArray constraints = rows_with(split, Role::constraint);
     Submatrix f{primal, primal};
@@ -187,7 +188,7 @@ class SchurComplement final : public ComposedPreconditioner {
   void plan(const MatrixInfo& a) override {
     plan_.reset();
     space_ = a.given().space();
-    plan_ = std::make_unique<Plan>(Plan{split_of(a)});
+    plan_ = std::make_unique<Plan>(Plan{split_of(a), a.row_survey().longest});
     Plan& plan = *plan_;
     const Operator& given = a.given();
     plan.of_diagonal = Vector::empty(given.dtype(), plan.constraints.size(), given.device());
@@ -209,8 +210,8 @@ class SchurComplement final : public ComposedPreconditioner {
     Plan& plan = *plan_;
     const Vector diagonal = diagonal_of(a);
     set_up_primal(*plan.f.of(a), diagonal);
-    const SharedMatrix rows = plan.rows.of(a);
-    const SharedMatrix columns = plan.columns.of(a);
+    const SharedMatrix rows = plan.rows.of(a, plan.longest_row);
+    const SharedMatrix columns = plan.columns.of(a, plan.longest_row);
     plan.packed_b1.take(*plan.b1.of(*columns));
     const csr::Matrix entries = columns->entries();
     for_each_row(teams_for(entries, 4),

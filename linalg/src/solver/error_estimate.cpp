@@ -118,7 +118,9 @@ Array<double> ErrorEstimator::scales_of(const Vector& x) const {
 }
 
 auto ErrorEstimator::margin_for_fields() const -> std::optional<Margin> {
-  if (!known_.connectivity) known_.connectivity = accuracy::connectivity_of(*matrix_, 1);
+  if (!known_.connectivity)
+    known_.connectivity =
+        accuracy::connectivity_of(*matrix_, known_.rows ? known_.rows->longest : 0, 1);
   if (!known_.connectivity->is_one_piece || levels().fields.may_hide_jumps) return std::nullopt;
   // No cycle follows a jump that nears the precision.
   if (std::ldexp(std::pow(epsilon_, 2.0 / 3), levels().fields.followed_span) > 1) {
@@ -292,7 +294,7 @@ bool ErrorEstimator::discounts_stray_entries(const Margin& margin) {
       known_.rows.value().weakest_entry >= accuracy::firm_link) {
     return false;
   }
-  known_.connectivity = accuracy::connectivity_of(*matrix_);
+  known_.connectivity = accuracy::connectivity_of(*matrix_, known_.rows->longest);
   return margin_at_hand().value().factor < margin.factor;
 }
 

@@ -74,7 +74,8 @@ struct CopyPiece {
   template <class Value>
   CUSK_HOST_DEVICE static int32_t replace(Value& stored, Value value) {
     const bool differs = Compare && !(stored == value);
-    stored = value;
+    // Equal values may still differ in the sign of zero.
+    if (differs || !Compare || !std::is_integral_v<Value>) stored = value;
     return differs ? 1 : 0;
   }
 

@@ -85,6 +85,19 @@ struct RowTeams {
     return teams;
   }
 
+  /// With wider teams if one row, such as a dense constraint, would outlast all the others.
+  RowTeams suited_to(int64_t longest_row) const {
+    // A lane takes about as long for one entry as the whole GPU for so many threads.
+    constexpr int64_t threads_per_step = 300;
+    RowTeams teams = *this;
+    const auto steps = [&] { return longest_row >> teams.shift; };
+    while (device.is_cuda() && teams.shift < 5 && steps() > 256 &&
+           steps() * threads_per_step > (rows << teams.shift)) {
+      ++teams.shift;
+    }
+    return teams;
+  }
+
   CUSK_HOST_DEVICE static int64_t items_for(int64_t rows, int shift) {
     return divide_up(rows << shift, 32) * 32;
   }

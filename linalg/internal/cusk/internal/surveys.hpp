@@ -79,8 +79,8 @@ struct RowSurvey {
   bool is_surely_symmetric;
 };
 
-/// For a real matrix with 32-bit indices. Waits.
-RowSurvey survey_rows(const csr::Matrix& a, const Space& space = {});
+/// For a real matrix with 32-bit indices. Zero stands for a longest row that is not known. Waits.
+RowSurvey survey_rows(const csr::Matrix& a, const Space& space = {}, std::int64_t longest_row = 0);
 
 /// A complex matrix, or -i times it, so that the real part holds most of the couplings.
 struct ComplexParts {

@@ -242,15 +242,18 @@ struct SumOverConstraints {
 };
 
 class Search {
+  RowTeams teams(int per_lane = 8) const { return teams_for(a_, per_lane).suited_to(longest_); }
+
   template <class Work>
-  auto all(const RowTeams& teams, const Work& work) const {
-    return matrix_->space().allreduce(sum_rows_on_host(teams, work));
+  auto all(const RowTeams& rows, const Work& work) const {
+    return matrix_->space().allreduce(sum_rows_on_host(rows, work));
   }
 
  public:
   Search(const MatrixInfo& a, const linalg::Hints& hints)
       : matrix_(a.with_narrow_indices()),
         a_(matrix_->entries()),
+        longest_(a.row_survey().longest),
         links_{ScalarEntries(a_), a_.rows(), epsilon_for(a_.data.dtype)},
         fields_(given_fields(hints)),
         last_field_(fields_ ? last_field(*fields_, matrix_->space()) : 0) {}
@@ -263,8 +266,7 @@ class Search {
 
   // Returns whether there are constraints.
   bool mark_by_signs() {
-    const SignCounts counts =
-        all(teams_for(a_), FindSign{links_.a, pointer(signs_ = new_labels())});
+    const SignCounts counts = all(teams(), FindSign{links_.a, pointer(signs_ = new_labels())});
     complete(signs_);
     for_each(a_.device(), a_.columns(),
              MarkBySign{pointer(signs_), counts.negative > counts.positive ? negative : positive,
@@ -274,13 +276,12 @@ class Search {
 
   bool mark_by_skew_links() {
     const auto shares = empty<double>(a_.rows(), a_.device());
-    for_each_row(teams_for(a_, 2), ShareOfSkew{links_, pointer(shares)});
+    for_each_row(teams(2), ShareOfSkew{links_, pointer(shares)});
     Share dissent;
     for (int round = 0; round <= rounds_of_votes; ++round) {
       const Array<int32_t> before = std::exchange(roles_, new_labels());
-      dissent = all(
-          teams_for(a_, 2),
-          Vote{links_, pointer(shares), round == 0 ? nullptr : pointer(before), pointer(roles_)});
+      dissent = all(teams(2), Vote{links_, pointer(shares), round == 0 ? nullptr : pointer(before),
+                                   pointer(roles_)});
     }
     return dissent.some < 0.1 * dissent.all;
   }
@@ -308,7 +309,7 @@ class Search {
     complete(roles_);
     const auto roles = empty<int32_t>(a_.rows(), a_.device());
     const RoleCounts rows =
-        all(teams_for(a_), CheckRow{links_.a, pointer(signs_), pointer(roles_), pointer(roles)});
+        all(teams(), CheckRow{links_.a, pointer(signs_), pointer(roles_), pointer(roles)});
     const auto entries = static_cast<double>(matrix_->space().allreduce(a_.nnz()));
     const bool is_plausible = rows.constraints <= rows.primal &&
                               rows.odd <= 0.1 * rows.constraints &&
@@ -330,6 +331,7 @@ class Search {
 
   SharedMatrix matrix_;
   csr::Matrix a_;
+  int64_t longest_;
   Links links_;
   std::optional<Array<int32_t>> fields_, is_pressure_;
   int last_field_;
@@ -373,7 +375,7 @@ std::optional<Vector> constant_pressure(const MatrixInfo& a, const SaddlePoint& 
   const Vector ones = Vector::empty(matrix->dtype(), entries.rows(), entries.device());
   const double epsilon = epsilon_for(matrix->dtype());
   const double leaks = sum_rows_on_host(
-      teams_for(entries),
+      teams_for(entries).suited_to(a.row_survey().longest),
       saddle::SumOverConstraints{ScalarEntries(entries), pointer(roles), epsilon, Scalars(ones)});
   if (matrix->space().any(leaks > 0)) return std::nullopt;
   // On the left, the constraints must add up to zero for any x.

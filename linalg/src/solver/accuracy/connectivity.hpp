@@ -16,7 +16,8 @@ struct Connectivity {
   bool is_one_piece = false;  ///< Firm links join all rows that need more than smoothing.
 };
 
-/// One round is enough for `is_one_piece`. Waits.
-Connectivity connectivity_of(const SparseOperator& a, int most_rounds = 6);
+/// One round is enough for `is_one_piece`. `longest_row` is zero if it is not known. Waits.
+Connectivity connectivity_of(const SparseOperator& a, std::int64_t longest_row,
+                             int most_rounds = 6);
 
 }  // namespace cusk::detail::accuracy
