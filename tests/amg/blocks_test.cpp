@@ -161,4 +161,10 @@ TEST(WeakestLink, CountsOnlyLinksThatHoldSomething) {
   EXPECT_FALSE(is_one_piece(side_by_side({body, body})));
 }
 
+TEST(Survey, TheLongestRowMayBeAConstraint) {
+  const Matrix a = reference::from_triplets(
+      4, 4, {{0, 0, 1}, {1, 1, 1}, {2, 2, 1}, {3, 0, 1}, {3, 1, 1}, {3, 2, 1}});
+  EXPECT_EQ(detail::survey_rows(untyped(a)).longest, 3);
+}
+
 }  // namespace

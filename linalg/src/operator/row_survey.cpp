@@ -107,7 +107,8 @@ struct SurveyRow {
     if (!lanes.leads()) return {};
     const double inverse = 1 / std::fabs(diagonal);
     if (!std::isfinite(diagonal) || !std::isfinite(rest)) return {.not_finite = {first_row + i}};
-    if (!std::isfinite(inverse)) return {.zero_diagonal = {first_row + i}};
+    const Position length = a.indptr[i + 1] - a.indptr[i];
+    if (!std::isfinite(inverse)) return {.zero_diagonal = {first_row + i}, .longest = length};
 
     const double coupling = rest * inverse;
     uint32_t marks = diagonal > 0 ? positive : negative;
@@ -119,7 +120,7 @@ struct SurveyRow {
     const int weakness = first_weakness + (1 - exponent_of(second.weakest * inverse)) / 2;
     if (is_coupled) marks |= 1U << lesser(weakness, int{last_weakness});
     const auto exponent = static_cast<std::int16_t>(exponent_of(diagonal));
-    return {.longest = a.indptr[i + 1] - a.indptr[i],
+    return {.longest = length,
             .weak_links = second.weak_links,
             .marks = marks,
             .least_exponent = exponent,

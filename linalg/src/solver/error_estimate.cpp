@@ -118,9 +118,10 @@ Array<double> ErrorEstimator::scales_of(const Vector& x) const {
 }
 
 auto ErrorEstimator::margin_for_fields() const -> std::optional<Margin> {
-  if (!known_.connectivity)
-    known_.connectivity =
-        accuracy::connectivity_of(*matrix_, known_.rows ? known_.rows->longest : 0, 1);
+  if (!known_.connectivity) {
+    const int64_t longest_row = known_.rows ? known_.rows->longest : 0;
+    known_.connectivity = accuracy::connectivity_of(*matrix_, longest_row, 1);
+  }
   if (!known_.connectivity->is_one_piece || levels().fields.may_hide_jumps) return std::nullopt;
   // No cycle follows a jump that nears the precision.
   if (std::ldexp(std::pow(epsilon_, 2.0 / 3), levels().fields.followed_span) > 1) {
@@ -294,7 +295,7 @@ bool ErrorEstimator::discounts_stray_entries(const Margin& margin) {
       known_.rows.value().weakest_entry >= accuracy::firm_link) {
     return false;
   }
-  known_.connectivity = accuracy::connectivity_of(*matrix_, known_.rows->longest);
+  known_.connectivity = accuracy::connectivity_of(*matrix_, known_.rows.value().longest);
   return margin_at_hand().value().factor < margin.factor;
 }
 

@@ -16,7 +16,6 @@ struct JoinLinks {
   Forest forest;
   double least;
   ElementMagnitudes diagonals;  // Read only for ghosts.
-  int64_t step;                 // It takes one entry in so many.
 
   CUSK_HOST_DEVICE void operator()(int64_t i, const Lanes& lanes) const {
     const Span row = a.span(i);
@@ -27,23 +26,12 @@ struct JoinLinks {
       largest = greater(largest, a[k]);
     }
     const double bound = least * greater(diagonal, lanes.largest(largest));
-    const int64_t root = forest.root_of(i);
-    for (int64_t k = row.first + i % step + step * lanes.lane; k < row.last;
-         k += step * lanes.count) {
+    for (int64_t k = row.first + lanes.lane; k < row.last; k += lanes.count) {
       const int64_t j = a.column(k);
-      if (load_relaxed(forest.parents[j]) == root) continue;
       // Labels reach only the rank that makes a link, so both sides make a constraint's.
       const bool is_constraint = j >= a.pattern.rows && diagonals[j] == 0;
       if (a[k] > 0 && (a[k] >= bound || is_constraint)) forest.join(i, j);
     }
-  }
-};
-
-struct PointAtRoot {
-  Forest forest;
-  CUSK_HOST_DEVICE void operator()(int64_t i) const {
-    const int64_t root = forest.root_of(i);
-    if (root != i) store_relaxed(forest.parents[i], root);
   }
 };
 
@@ -123,12 +111,8 @@ Connectivity connectivity_of(const SparseOperator& a, int64_t longest_row, int m
   }
   double least = firm_link;
   for (int round = 0; round < most_rounds; ++round) {
-    // A few links of each row join nearly everything, and the others then cost one look each.
-    for (const int64_t step : {7, 1}) {
-      for_each_row(
-          teams, JoinLinks{Magnitudes(entries), forest, least, ElementMagnitudes(diagonals), step});
-      for_each(device, entries.columns(), PointAtRoot{forest});
-    }
+    for_each_row(teams,
+                 JoinLinks{Magnitudes(entries), forest, least, ElementMagnitudes(diagonals)});
     for (bool has_changed = true; has_changed;) {
       for_each(device, entries.columns(), RaiseLabel{forest, label});
       has_changed = sum_on_host(device, entries.rows(), TakeLabel{forest, label}) > 0;
