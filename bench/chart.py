@@ -1,7 +1,6 @@
 """Draws the README's chart from the tables that field/run.py prints."""
 
 import argparse
-import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -15,8 +14,6 @@ def read_ratios(text: str) -> dict[str, float]:
     """Each system's speed over hypre's: with hints where a table has that column."""
     ratios: dict[str, float] = {}
     header: list[str] = []
-    # The chart is of one card, and the manual's coupled systems are from another.
-    text = re.sub(r"### Coupled systems.*?(?=###)", "", text, flags=re.DOTALL)
     for line in text.splitlines():
         if not line.startswith("|"):
             header = []
@@ -33,7 +30,7 @@ def read_ratios(text: str) -> dict[str, float]:
 def draw(ratios: dict[str, float], picture: Path) -> None:
     # With the salt and no date, the same tables give the same file.
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cusk"})
-    figure, axes = plt.subplots(figsize=(8, 4.6), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8, 5.4), layout="constrained")
     bars = axes.barh(list(ratios), list(ratios.values()), color="#2a7ab0")
     axes.bar_label(bars, fmt="%.1fx", padding=4)
     axes.axvline(1, color="black", linestyle="--", linewidth=1)
