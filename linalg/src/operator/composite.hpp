@@ -10,7 +10,7 @@ namespace cusk::detail {
 
 SharedOperator sum_of(const SharedOperator& a, const SharedOperator& b);
 
-/// The same for terms that share no work memory. In recorded work, they run side by side.
+/// A sum whose terms run side by side in a graph. They must share no work memory.
 SharedOperator concurrent_sum_of(const SharedOperator& a, const SharedOperator& b);
 
 /// A x, in a new vector.

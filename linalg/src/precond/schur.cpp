@@ -235,7 +235,7 @@ class SchurComplement final : public ComposedPreconditioner {
     Plan& plan = *plan_;
     const Vector diagonal = taken(diagonal_of_a, plan.primal);
     require_invertible(diagonal, plan.primal, space_, "a primal unknown");
-    // Under convection, even an exact F~ takes no fewer steps with the diagonal and the product.
+    // Under convection S~ limits convergence, so only the commutator gains from a costlier F~.
     ChildRequest request{.may_be_rough = form_ != "commutator"};
     // The coordinates belong to numbered nodes, which the primal unknowns keep.
     for (const char* name : {"nodes", "fields", "coordinates"}) {
@@ -340,7 +340,7 @@ class SchurComplement final : public ComposedPreconditioner {
     const double share = beta * or_one(rough.s / rough.l);
     plan.alpha =
         form_ == "product" || share > 0.8 ? 0 : (1 - share) * or_one(rough.diagonal / rough.s);
-    // The smoothest modes need the least weight. Those above them get too little from the diagonal.
+    // beta fits only L's smoothest modes. Twice that also serves those that the diagonal misses.
     plan.of_product.fill(plan.alpha > 0 ? 2 * beta : beta);
     for_each(
         q.device(), q.size(),

@@ -85,7 +85,7 @@ struct RowTeams {
     return teams;
   }
 
-  /// With wider teams if one row, such as a dense constraint, would outlast all the others.
+  /// Widens the teams where one long row, such as a dense constraint, would set the kernel's time.
   RowTeams suited_to(int64_t longest_row) const {
     // A lane takes about as long for one entry as the whole GPU for so many threads.
     constexpr int64_t threads_per_step = 300;

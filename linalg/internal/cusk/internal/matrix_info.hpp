@@ -29,10 +29,10 @@ class MatrixInfo {
 
   bool is_hermitian() const;
 
-  /// Whether that has been asked, and is so.
+  /// Whether an earlier test has found A Hermitian. Makes no test itself.
   bool is_known_hermitian() const { return is_hermitian_.value_or(false); }
 
-  /// For a matrix that is so by construction, which spares the test.
+  /// Spares the test of symmetry, for a matrix that is Hermitian by construction.
   void take_as_hermitian() { is_hermitian_ = true; }
 
   const DiagonalSurvey& diagonal() const;

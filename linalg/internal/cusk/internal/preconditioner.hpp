@@ -167,7 +167,7 @@ struct PreconditionerSpec {
   /// MINRES needs M positive, whatever the signs on A's diagonal.
   bool must_be_positive = false;
 
-  /// Its parent's own approximation sets the pace, so a costly smoother would spare no step.
+  /// A child may take a cheap smoother where its parent's approximation limits convergence.
   bool may_be_rough = false;
 
   /// For a composed kind: sets up child `number` on a matrix, as the dotted options say.

@@ -177,7 +177,7 @@ RescalingPlan plan_rescaling(const csr::Matrix& given, bool is_symmetric, const 
     return plan(false, false, false, false);
   }
   // Finite elements have entries of the diagonal's sign, and rows beside a wall have lost some.
-  // Scaling opposes no entries, so a little convection explains an asymmetry better.
+  // Scaling gives no a_ij the sign opposite to a_ji, so such pairs show convection instead.
   if ((is_symmetric || found.opposed > 0) && found.scaled_pushes > 0.01 * found.scaled_couplings &&
       found.balanced_rows > 0.25 * found.samples && found.severe <= 0.1 * few) {
     return plan(false, false, false, false);

@@ -20,7 +20,8 @@ constexpr int64_t longest_row_of_mesh = 1500;
 // Of the couplings: with more opposed, a row's upstream neighbours also push on it.
 constexpr double strong_convection = 0.35;
 
-// With more opposed, linear elements on the same mesh would have more convection than they bear.
+// Linear elements on the same mesh have twice the cell Peclet number. They serve as a coarse space
+// only up to this share of couplings whose transposed entries have the other sign.
 constexpr double most_convection_for_lower_degree = 0.15;
 
 // The middle of the diagonal's range, which is harmless in an added row.

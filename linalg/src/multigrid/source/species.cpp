@@ -23,7 +23,8 @@ struct Vote {
   int32_t rows;
   Sample sample;
 
-  // A reaction that is no exchange leaves an entry with the diagonal's sign.
+  // Row i's vote: a veto if it links another species at another node, and one if it links its own
+  // node with the diagonal's sign, as a reaction does and an exchange of mass does not.
   CUSK_HOST_DEVICE int32_t on(Species species, int32_t i) const {
     constexpr int32_t veto = -10;
     if (rows % species.count != 0) return veto;

@@ -43,7 +43,7 @@ __device__ __forceinline__ void prefetch_rows(const ByTeams<float, HalvesView<4>
   }
 }
 
-// For Pass::dots. A warp has one slice.
+// A relaxation that also writes each slice's part of b^T out, for Pass::dots. A warp has one slice.
 struct WithDots : ByTeams<float, HalvesView<4>, true> {
   double* dots;
 
